@@ -1,0 +1,1 @@
+"""Builds, launches, watches and renders. Whatever runs per call or per input is C, in fuzz/."""
