@@ -1,0 +1,95 @@
+/* The invariant checker. It trusts no header and no link: each offset is compared with the top of
+ * the heap before it is followed. */
+#include "bins.h"
+
+#define DAMAGED 0xFFFFFFFFU /* in place of a count */
+
+/* True if b has a size that a block can have there, and the header after it agrees. */
+static bool size_is_sound(const hp_heap *heap, block b)
+{
+    if (b >= heap->top)
+        return false;
+    uint32_t bytes = header(heap, b)->word[SIZE];
+    uint32_t cells = bytes / CELL;
+    return bytes % HP_ALIGN == 0 && cells >= MIN_CELLS && cells <= heap->top - b &&
+           header(heap, b + cells)->word[TAG] / CELL == cells;
+}
+
+static bool block_is_sound(const hp_heap *heap, block b)
+{
+    if (!size_is_sound(heap, b))
+        return false;
+    const cell *head = header(heap, b);
+    uint32_t state = head->word[TAG] % CELL;
+    if (state == HP_FREE)
+        return header(heap, b + head->word[SIZE] / CELL)->word[TAG] % CELL != HP_FREE;
+    return state == HP_LIVE || state == HP_GAP;
+}
+
+static bool ends_are_sound(const hp_heap *heap)
+{
+    if (heap->limit == 0)
+        return heap->top == 0;
+    if (heap->top >= heap->limit / CELL)
+        return false;
+    const cell *marker = header(heap, heap->top);
+    return marker->word[SIZE] == CELL && marker->word[TAG] % CELL == HP_END &&
+           header(heap, 0)->word[TAG] / CELL == 0;
+}
+
+/* Walks the blocks in address order. */
+static uint32_t count_free_blocks(const hp_heap *heap)
+{
+    uint32_t count = 0;
+    //@ CHECK_BLOCKS_LOOP(heap, b, count);
+    for (block b = 0; b < heap->top; b += header(heap, b)->word[SIZE] / CELL) {
+        if (!block_is_sound(heap, b))
+            return DAMAGED;
+        if (header(heap, b)->word[TAG] % CELL == HP_FREE)
+            count++;
+    }
+    return count;
+}
+
+static bool belongs_in_bin(const hp_heap *heap, block b, uint32_t bin, block previous)
+{
+    if (!size_is_sound(heap, b))
+        return false;
+    const cell *head = header(heap, b);
+    return head->word[TAG] % CELL == HP_FREE && bin_for(head->word[SIZE] / CELL) == bin &&
+           links(heap, b)->word[PREVIOUS] == previous;
+}
+
+/* Takes the blocks of one bin off the count of those not seen yet, which also ends any cycle. */
+static uint32_t count_down_bin(const hp_heap *heap, uint32_t bin, uint32_t unseen)
+{
+    block previous = NO_BLOCK;
+    //@ CHECK_LIST_LOOP(heap, bin, b, previous, unseen);
+    for (block b = heap->bins[bin]; b != NO_BLOCK; b = links(heap, b)->word[NEXT]) {
+        if (unseen == 0 || !belongs_in_bin(heap, b, bin, previous))
+            return DAMAGED;
+        unseen--;
+        previous = b;
+    }
+    return unseen;
+}
+
+static bool bit_is_sound(const hp_heap *heap, uint32_t bin)
+{
+    bool marked = (heap->occupied[bin / 64] & bit(bin % 64)) != 0;
+    return marked == (heap->bins[bin] != NO_BLOCK);
+}
+
+bool hp_check(const hp_heap *heap)
+{
+    if (!ends_are_sound(heap))
+        return false;
+    uint32_t unseen = count_free_blocks(heap);
+    //@ CHECK_BINS_LOOP(heap, bin, unseen);
+    for (uint32_t bin = 0; bin < HP_BINS; bin++) {
+        if (unseen == DAMAGED || !bit_is_sound(heap, bin))
+            return false;
+        unseen = count_down_bin(heap, bin, unseen);
+    }
+    return unseen == 0;
+}

@@ -1,0 +1,76 @@
+/* Getting bytes from the source and giving them back. Others may use the same source, so a grant
+ * need not start where the last one ended, nor at a round address. */
+#ifndef HEAPPROOF_SOURCE_H
+#define HEAPPROOF_SOURCE_H
+
+#include "layout.h"
+
+/* Bytes to skip so that a header placed there is followed by an aligned payload. */
+static inline uint32_t padding_at(uintptr_t address)
+{
+    return (uint32_t)((2 * HP_ALIGN - CELL - address % HP_ALIGN) % HP_ALIGN);
+}
+
+/* The first grant fixes where the heap lies. It starts as nothing but an end marker. */
+static inline void settle_at(hp_heap *heap, uintptr_t start, uint32_t bytes)
+{
+    uint32_t padding = padding_at(start);
+    heap->base = start + padding;
+    heap->limit = bytes - padding;
+    //@ ghost MODEL_SETTLE(heap);
+    write_header(heap, 0, 1, 0, HP_END);
+}
+
+/* Notes a later grant, which lies `offset` bytes from the base. */
+static inline void note_grant(hp_heap *heap, uint32_t offset, uint32_t bytes)
+{
+    if (offset != heap->limit)
+        heap->resume = (offset + HP_ALIGN - 1) / HP_ALIGN * GRAIN;
+    heap->limit = offset + bytes;
+    //@ ghost MODEL_EXTENT(heap);
+}
+
+/* Gives back the bytes just below `end`, where the break was last seen. False if we keep them. */
+static inline bool give_back(hp_heap *heap, uintptr_t end, uint32_t bytes)
+{
+    uintptr_t found = move_break(heap, -(intptr_t)bytes);
+    if (found == end)
+        return true;
+    if (found == REFUSED)
+        return false;
+    /* The break moved at the last moment, so that released someone else's bytes: undo it. If
+     * that fails too, the source might grant them to us, and ours may be gone. */
+    if (move_break(heap, (intptr_t)bytes) == found - bytes)
+        return false;
+    heap->source_retired = true;
+    return true;
+}
+
+/* Asks once. A grant that offsets cannot reach is as good as a refusal. */
+static inline bool request(hp_heap *heap, uint32_t bytes)
+{
+    if (heap->source_retired || bytes > HP_MAX_HEAP - heap->limit)
+        return false;
+    uintptr_t start = move_break(heap, (intptr_t)bytes);
+    if (start == REFUSED)
+        return false;
+    if (heap->limit == 0) {
+        settle_at(heap, start, bytes);
+        return true;
+    }
+    if (start >= heap->base + heap->limit && start - heap->base <= HP_MAX_HEAP - bytes) {
+        note_grant(heap, (uint32_t)(start - heap->base), bytes);
+        return true;
+    }
+    if (!give_back(heap, start + bytes, bytes))
+        heap->source_retired = true; /* or every later call could lose as much again */
+    return false;
+}
+
+/* Whole pieces keep calls to the source rare, but its last few bytes must not go unused. */
+static inline bool obtain(hp_heap *heap, uint32_t bytes)
+{
+    return (bytes < HP_PIECE && request(heap, HP_PIECE)) || request(heap, bytes);
+}
+
+#endif
