@@ -1,0 +1,69 @@
+/* What an adapter may define, and the hooks that it may call. Including this header is optional:
+   it only lets the compiler check the signatures. Of the definitions, target_malloc alone is needed. */
+#ifndef HEAPPROOF_TARGET_H
+#define HEAPPROOF_TARGET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Before each sequence, all static state is as at program start. Define one of these two, or
+   neither. False declines this pool, or says that the start failed. */
+bool target_init(void *memory, size_t size);
+bool target_start(void);
+
+/* A further pool, at any point in a sequence. False declines it. */
+bool target_add_region(void *memory, size_t size);
+
+void *target_malloc(size_t size);
+void *target_calloc(size_t count, size_t size);
+void *target_realloc(void *block, size_t size);
+void *target_memalign(size_t alignment, size_t size);
+int target_posix_memalign(void **block, size_t alignment, size_t size);
+/* The size is always a multiple of the alignment. */
+void *target_aligned_alloc(size_t alignment, size_t size);
+size_t target_malloc_usable_size(void *block);
+void target_free(void *block);
+
+/* In place of free and realloc, where those need the size that the block was asked with. */
+void target_free_sized(void *block, size_t size);
+void *target_realloc_sized(void *block, size_t old_size, size_t size);
+
+/* Where aligned blocks have their own free. They are then never passed to realloc. */
+void target_free_aligned(void *block, size_t alignment, size_t size);
+
+/* Gives free memory back to the system. Called at any point in a sequence. */
+void target_trim(void);
+
+/* The allocator's own checker. True is healthy. */
+bool target_check(void);
+
+/* The alignment that malloc promises. --align overrides it. */
+extern const size_t target_alignment;
+
+/* For the allocator's lock hooks; they nest. The depth must be 0 after each call, and the heap may
+   grow only while it is not. Under --threads they are a real lock. */
+void heapproof_lock(void);
+void heapproof_unlock(void);
+
+/* For a grow callback: `size` more bytes, aligned to 16 and apart from all others, or NULL. */
+void *heapproof_grow(size_t size);
+
+/* For an assertion or error hook: ends the sequence with a `checker` finding. */
+__attribute__((noreturn)) void heapproof_fail(const char *message);
+
+/* A number below `count` (at most 256) that the input picks, fixed for the sequence. Use it to
+   cover several configurations in one campaign. A typed trace gets 0 unless it says `choice N`. */
+unsigned heapproof_choice(unsigned count);
+
+/* The pool that target_init would get, for a target_start that needs one only sometimes. */
+void *heapproof_pool(size_t *size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

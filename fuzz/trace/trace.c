@@ -1,0 +1,62 @@
+#include "trace/trace.h"
+
+#include <err.h>
+#include <stdlib.h>
+
+void trace_reserve(struct trace *trace, size_t capacity)
+{
+    if (capacity <= trace->capacity)
+        return;
+    trace->calls = reallocarray(trace->calls, capacity, sizeof *trace->calls);
+    if (trace->calls == NULL)
+        err(2, "a trace of %zu calls", capacity);
+    trace->capacity = capacity;
+}
+
+void trace_append(struct trace *trace, struct call call)
+{
+    if (trace->length == trace->capacity)
+        trace_reserve(trace, 2 * trace->capacity + 16);
+    trace->calls[trace->length++] = call;
+    if (call.block >= trace->blocks)
+        trace->blocks = call.block + 1;
+}
+
+void trace_copy(struct trace *to, const struct trace *from)
+{
+    to->environment = from->environment;
+    to->length = 0;
+    to->blocks = 0;
+    for (size_t i = 0; i < from->length; i++)
+        trace_append(to, from->calls[i]);
+}
+
+void trace_destroy(struct trace *trace)
+{
+    for (size_t i = 0; trace->names != NULL && i < trace->length; i++)
+        free(trace->names[i]);
+    free(trace->names);
+    free(trace->calls);
+    *trace = (struct trace){0};
+}
+
+const char *op_name(enum op op)
+{
+    static const char *const names[OP_COUNT] = {
+        [OP_MALLOC] = "malloc",
+        [OP_CALLOC] = "calloc",
+        [OP_MEMALIGN] = "memalign",
+        [OP_POSIX_MEMALIGN] = "posix_memalign",
+        [OP_ALIGNED_ALLOC] = "aligned_alloc",
+        [OP_REALLOC] = "realloc",
+        [OP_FREE] = "free",
+        [OP_TRIM] = "trim",
+        [OP_REGION] = "region",
+        [OP_REFUSE] = "refuse",
+        [OP_JUMP] = "jump",
+        [OP_EXHAUST] = "exhaust",
+        [OP_LARGEST] = "largest",
+        [OP_FREE_ALL] = "free-all",
+    };
+    return names[op];
+}
