@@ -1,0 +1,94 @@
+/* glibc's mtrace logs. A line is "@ CALLER" if that is known, and then one of
+     + ADDRESS SIZE    any allocation; ADDRESS is (nil) if it failed
+     - ADDRESS         free, or realloc to size 0
+     < ADDRESS         realloc, whose result is on the next line:
+     > ADDRESS SIZE
+     ! ADDRESS SIZE    a realloc that failed */
+#include "trace/reader.h"
+
+#include <string.h>
+
+bool looks_like_mtrace(const char *line)
+{
+    line += strspn(line, " ");
+    if (line[0] == '\0' || line[1] != ' ')
+        return false;
+    const char *rest = line + 1 + strspn(line + 1, " ");
+    return line[0] == '@' || (line[0] == '=' && strncasecmp(rest, "Start", 5) == 0) ||
+           (strchr("+-<!", line[0]) != NULL && strncasecmp(rest, "0x", 2) == 0);
+}
+
+/* The address in plain hex, however the file spelt it. Empty for (nil). */
+static struct word scan_address(struct reader *reader, char *end)
+{
+    char *start = end;
+    if (!scan_keyword(reader, "(nil)"))
+        for (uint64_t address = scan_integer(reader, "an address"); address != 0; address >>= 4)
+            *--start = "0123456789abcdef"[address & 15];
+    return (struct word){start, (int)(end - start)};
+}
+
+/* A program that is killed leaves its log cut anywhere. */
+static bool ends_early(struct reader *reader)
+{
+    const char *rest = reader->at + strspn(reader->at, " ");
+    return reader->line_is_cut &&
+           (strncmp(rest, "(nil", strlen(rest)) == 0 || strcmp(rest, "0x") == 0);
+}
+
+/* Calls that failed in the program, and frees of blocks older than the log, are left out. */
+static void add_event(struct reader *reader, char event, struct word address, uint64_t size)
+{
+    struct word none = {"", 0}, old = {reader->resized, (int)strlen(reader->resized)};
+    if ((event == '>') != (old.length > 0))
+        read_fail(reader, "a realloc must be a '<' line and then a '>' line");
+    if (address.length == 0 || event == '!')
+        return;
+
+    if (event == '<') {
+        memcpy(reader->resized, address.text, address.length);
+        reader->resized[address.length] = '\0';
+    } else if (event == '-') {
+        if (name_holds(reader, address) == HOLDS_BLOCK)
+            add_call(reader, (struct call){.op = OP_FREE}, none, address);
+    } else {
+        bool known = event == '>' && name_holds(reader, old) == HOLDS_BLOCK;
+        add_call(reader, (struct call){.op = known ? OP_REALLOC : OP_MALLOC, .size = size}, address,
+                 old);
+        reader->resized[0] = '\0';
+    }
+}
+
+void read_mtrace_line(struct reader *reader)
+{
+    if (scan_char(reader, '=') || scan_char(reader, '#'))
+        return;
+    if (scan_char(reader, '@')) {
+        /* The caller is a path, which may hold anything, and ends with an address in brackets. */
+        const char *bracket = strrchr(reader->at, ']');
+        if (bracket == NULL && reader->line_is_cut)
+            return;
+        if (bracket == NULL)
+            read_fail(reader, "expected the caller's [address] after '@', as in any mtrace log");
+        reader->at = bracket + 1;
+    }
+    if (ends_early(reader))
+        return;
+    char event = scan_peek(reader), digits[16];
+    if (event == '\0' || strchr("+-<>!", event) == NULL)
+        scan_fail(reader, "one of + - < > !, as in any mtrace log");
+    reader->at++;
+
+    if (ends_early(reader))
+        return;
+    struct word address = scan_address(reader, digits + sizeof digits);
+    uint64_t size = 0;
+    if (event != '-' && event != '<') {
+        if (ends_early(reader))
+            return;
+        size = scan_integer(reader, "a size");
+    }
+    if (scan_peek(reader) != '\0')
+        scan_fail(reader, "the end of the line");
+    add_event(reader, event, address, size);
+}

@@ -1,0 +1,105 @@
+/* What the readers of the line formats share. Private to fuzz/trace. */
+#ifndef TRACE_READER_H
+#define TRACE_READER_H
+
+#include "trace/read.h"
+
+#include <setjmp.h>
+
+enum {
+    MAX_LINES = 30 * 1000 * 1000, /* and as many calls */
+    MAX_LINE_LENGTH = 16383,
+    MAX_NAMED_CALLS = 100 * 1000, /* a longer trace is never shown whole, so it keeps no names */
+    MAX_NAME_LENGTH = 63,
+    REP_HEADER_NUMBERS = 4,
+};
+
+/* A piece of the current line. */
+struct word {
+    const char *text;
+    int length;
+};
+
+/* For "%.*s" in a message. */
+#define QUOTED(word) ((word).length < 64 ? (word).length : 64), (word).text
+
+enum holding { HOLDS_UNKNOWN, HOLDS_NULL, HOLDS_BLOCK, HOLDS_FREED, HOLDS_MOVED };
+
+/* Which variable each name, id or address of the file stands for. */
+struct names {
+    struct name **buckets;
+    size_t bucket_count, count;
+    /* Variables of freed blocks: a stack for each thread, linked through `below` and counted
+       from 1, so that 0 ends it. */
+    uint32_t spare[MAX_THREADS], spare_count;
+    uint32_t *below;
+    size_t below_capacity;
+    uint32_t variables;
+    uint32_t free_alls, free_all_line;
+    const char *shown_prefix; /* NULL if the names mean nothing to a person */
+    size_t shown_capacity;
+};
+
+struct reader {
+    struct trace *trace;
+    const char *path;
+    char *error;
+    jmp_buf failure;
+
+    char text[MAX_LINE_LENGTH + 1];
+    const char *at; /* the next character of `text` to parse */
+    uint32_t line;
+    bool line_is_cut;      /* the file ends without a newline */
+    uint32_t comment_line; /* where the block comment that is still open began */
+
+    struct names names;
+    uint32_t setting_lines[8];
+    struct {
+        uint64_t header[REP_HEADER_NUMBERS];
+        int count;
+    } rep;
+    char resized[MAX_NAME_LENGTH + 1]; /* the address on an mtrace '<' line, until its '>' */
+};
+
+/* read.c. A failure leaves through trace_read. */
+__attribute__((format(printf, 2, 3))) _Noreturn void read_fail(struct reader *reader,
+                                                               const char *format, ...);
+
+/* read_words.c. Each scan_ skips blanks first, and moves on only over what it matched. */
+void strip_comments(struct reader *reader);
+char scan_peek(struct reader *reader);
+bool scan_char(struct reader *reader, char wanted);
+bool scan_keyword(struct reader *reader, const char *keyword);
+struct word scan_word(struct reader *reader);
+bool word_is(struct word word, const char *keyword);
+_Noreturn void scan_fail(struct reader *reader, const char *expected);
+
+/* read_number.c. `what` names the number in a message. */
+uint64_t scan_integer(struct reader *reader, const char *what);
+uint64_t scan_expression(struct reader *reader, const char *what);
+
+/* read_names.c. These append a call, and choose its variable. A name may be empty. */
+enum holding name_holds(struct reader *reader, struct word name);
+void name_set_null(struct reader *reader, struct word name);
+void add_call(struct reader *reader, struct call call, struct word result, struct word argument);
+void names_destroy(struct names *names);
+
+/* The formats. Each is given the file one line at a time. */
+bool looks_like_mtrace(const char *line);
+void read_mtrace_line(struct reader *reader);
+bool looks_like_rep(const char *line);
+void read_rep_line(struct reader *reader);
+void read_rep_end(struct reader *reader);
+void read_text_line(struct reader *reader);
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_word_char(char c)
+{
+    return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+#endif
