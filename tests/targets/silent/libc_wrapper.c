@@ -1,6 +1,7 @@
 /* Counts bytes on top of libc's malloc, so none of its memory comes from heapproof.
 
    heapproof fuzz tests/targets/silent/libc_wrapper.c --prefix counted_ */
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 

@@ -13,13 +13,13 @@ enum { CHUNK_UNITS = 256 };
 
 static header *free_list;
 
-void target_free(void *payload)
+void target_free(void *block)
 {
-    if (!payload)
+    if (!block)
         return;
-    header *block = (header *)payload - 1;
-    block->next = free_list;
-    free_list = block;
+    header *freed = (header *)block - 1;
+    freed->next = free_list;
+    free_list = freed;
 }
 
 static header *unlink_best_fit(size_t units)
