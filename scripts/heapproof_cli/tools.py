@@ -10,6 +10,7 @@ PACKAGE_OF = {
     "clang++": "clang",
     "cvc5": "cvc5",
     "frama-c": "frama-c-base",
+    "gcc": "gcc",
     "ld": "binutils",
     "llvm-cov": "llvm",
     "llvm-profdata": "llvm",

@@ -1,0 +1,69 @@
+"""What WP would take on faith. Each check yields a sentence for whatever the plan does not list."""
+import re
+from collections.abc import Iterator
+
+from .plan import PLAN, Plan
+from .program import ANNOTATION, Program, reachable
+from .wp import Task
+
+ASSUMING = re.compile(r"\b(axiom|axiomatic|admit|inductive)\b(?!:)")
+
+
+def audit(plan: Plan, programs: dict[str, Program], tasks: dict[str, Task]) -> Iterator[str]:
+    for program in programs.values():
+        yield from assumed_facts(plan, program)
+    yield from disagreements(list(programs.values()))
+    home = {name: programs[task.unit.source] for name, task in tasks.items() if not task.lemmas}
+    for name in home:
+        yield from weak_obligations(name, home[name])
+        yield from unproved_callees(plan, name, home)
+    known = {name for program in programs.values() for name in [*program.functions, *program.logic]}
+    for name in sorted(plan.named_functions - known):
+        yield f"{PLAN} names {name}, which no unit has"
+
+
+def assumed_facts(plan: Plan, program: Program) -> Iterator[str]:
+    annotations = dict(program.logic)
+    for name, function in program.functions.items():
+        annotations[name] = " ".join([function.contract, *re.findall(ANNOTATION, function.body)])
+    for name, text in annotations.items():
+        if keyword := ASSUMING.search(text):
+            yield f"{name} uses `{keyword[1]}`, which the prover would believe without proof"
+    # WP turns a definition into an axiom, and f(x) = f(x) + 1 proves anything.
+    for name, text in program.logic.items():
+        recursive = re.search(rf"\s=\s.*\b{re.escape(name)}[({{]", text)
+        if recursive and name not in plan.trusted_functions and name not in program.lemmas:
+            yield (f"the logic definition {name} is recursive, and WP does not check that it is "
+                   f"well founded: list it under [[trusted]] in {PLAN}, with the reason that it is")
+
+
+def disagreements(programs: list[Program]) -> Iterator[str]:
+    """What is proved in one unit is assumed in the others, so it must mean the same there."""
+    meanings: dict[tuple[str, str], str] = {}
+    for program in programs:
+        texts = {("definition", name): text for name, text in program.logic.items()}
+        for name, function in program.functions.items():
+            texts["contract", name] = function.contract
+            texts["body", name] = function.body
+        for (part, name), text in texts.items():
+            if text and meanings.setdefault((part, name), text) != text:
+                yield f"the {part} of {name} is not the same in every unit"
+
+
+def weak_obligations(name: str, program: Program) -> Iterator[str]:
+    contract = program.functions[name].contract.partition(" behavior ")[0]
+    if not re.search(r"\bterminates (\w+: )*\\true;", contract):
+        yield f"the contract of {name} lacks `terminates \\true;`"
+    if not re.search(r"\bassigns\b", contract):
+        yield f"the contract of {name} lacks an `assigns` clause"
+
+
+def unproved_callees(plan: Plan, name: str, home: dict[str, Program]) -> Iterator[str]:
+    def callees(caller: str) -> set[str]:
+        return home[caller].callees(caller) if caller in home else set()
+
+    for callee in sorted(callees(name) - plan.trusted_functions):
+        if callee not in home:
+            yield f"{name} calls {callee}, which is neither proved nor listed as trusted"
+        elif not home[name].functions[callee].body and name in reachable([callee], callees):
+            yield f"{name} and {callee} call each other across units, so WP misses the recursion"

@@ -1,0 +1,70 @@
+"""Remembers finished proofs, under a hash of everything that the proof can depend on."""
+import hashlib
+import json
+import re
+import tempfile
+from pathlib import Path
+
+from .program import Program, reachable, words
+from .workshop import Workshop
+from .wp import Outcome, Task, wp_command
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def context(program: Program, task: Task) -> list[str]:
+    """WP is modular: a proof reads one body, and only the contracts of what that names."""
+    def meaning(name: str) -> str:
+        function = program.functions.get(name)
+        return program.logic.get(name, "") + (
+            function.contract + function.signature if function else "")
+
+    # Termination is argued over all the functions that recur with this one.
+    cycle = [] if task.lemmas else [
+        name for name in sorted(reachable([task.name], program.callees))
+        if task.name in reachable([name], program.callees)
+    ]
+    bodies = [program.functions[name].body for name in cycle]
+    named = reachable(words(" ".join([*cycle, *bodies, *program.lemmas])),
+                      lambda name: words(meaning(name)))
+    return [*program.declarations, *aliased_globals(program), *bodies,
+            *filter(None, map(meaning, sorted(named)))]
+
+
+def aliased_globals(program: Program) -> list[str]:
+    """WP models a global differently once any function takes its address."""
+    everything = " ".join(function.contract + function.body
+                          for function in program.functions.values())
+    declared = " ".join(text for text in program.declarations if "}" not in text or "=" in text)
+    arrays = set(re.findall(r"(\w+)\[", declared))
+    addressed = set(re.findall(r"& ?(\w+)", everything)) & words(declared)
+    return sorted(addressed | arrays & set(re.findall(r"\b(\w+)\b(?!\[)", everything)))
+
+
+class Cache:
+    def __init__(self, shop: Workshop, folder: Path) -> None:
+        self.shop = shop
+        # WP's cache of single goals knows a prover only by name, so each set-up has its own.
+        setup = digest([shop.versions, [shop.tree.digest(name) for name in shop.prover_files]])
+        self.goals = folder / setup[:16] / "goals"
+        self.functions = folder / setup[:16] / "functions"
+        self.goals.mkdir(parents=True, exist_ok=True)
+        self.functions.mkdir(exist_ok=True)
+
+    def entry(self, program: Program, task: Task) -> Path:
+        options = [wp_command(self.shop, task), self.shop.configuration.steps]
+        return self.functions / digest([options, context(program, task)])
+
+    def recall(self, program: Program, task: Task) -> Outcome | None:
+        try:
+            stored = json.loads(self.entry(program, task).read_bytes())
+            return Outcome(stored["goals"], stored["goals"], [], stored["warnings"], cached=True)
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+
+    def remember(self, program: Program, task: Task, outcome: Outcome) -> None:
+        with tempfile.NamedTemporaryFile("w", dir=self.functions, delete=False) as draft:
+            json.dump({"goals": outcome.goals, "warnings": outcome.warnings}, draft)
+        Path(draft.name).replace(self.entry(program, task))

@@ -1,0 +1,60 @@
+"""Checks that the prover reads the same code as a compiler."""
+import os
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from .plan import PLAN
+from .program import words
+from .workshop import Workshop
+
+Tokens = list[tuple[str, int]]  # each with its line
+TOKEN = re.compile(r'''"(?:\\.|[^"\\])*"|[\w.]+|[-+*/%&|^<>=!]+|\S''')
+
+
+def preprocess(shop: Workshop, source: str, *flags: str) -> dict[str, Tokens]:
+    """The tokens of each file of the tree that the source reads.
+
+    Both views use Frama-C's headers, so that NULL and its like expand alike.
+    """
+    bits = shop.configuration.bits
+    text = shop.output(["gcc", "-E", "-nostdinc", f"-m{bits}", "-I.", f"-I{shop.libc}",
+                        f"-D__FC_MACHDEP_GCC_X86_{bits}", *flags, *shop.compiler_flags, source])
+    files: dict[str, Tokens] = {}
+    tokens: Tokens = []
+    number = 0
+    for line in text.splitlines():
+        if marker := re.match(r'# (\d+) "(.*)"', line):
+            number, tokens = int(marker[1]), files.setdefault(os.path.normpath(marker[2]), [])
+        else:
+            tokens += [(token, number) for token in TOKEN.findall(line)]
+            number += 1
+    return {name: files[name] for name in files if name.startswith(("allocator/", "proofs/"))}
+
+
+def differences(compiled: dict[str, Tokens], proved: list[dict[str, Tokens]]) -> Iterator[str]:
+    for name, tokens in compiled.items():
+        views = [unit[name] for unit in proved if name in unit]
+        if not views:
+            yield f"{name} ships, but no unit of {PLAN} includes it"
+        for view in views:
+            for ours, theirs in zip_longest(tokens, view):
+                if ours is None or theirs is None or ours[0] != theirs[0]:
+                    line = min(token[1] for token in (ours, theirs) if token)
+                    yield f"{name}:{line}: the prover does not see the code that a compiler sees"
+                    break
+
+
+def unlisted_switches(shop: Workshop, name: str) -> Iterator[str]:
+    """Code under `#ifdef NDEBUG` or `#ifdef __arm__` is in neither view, and still ships."""
+    text = re.sub(r"/\*.*?\*/|//[^\n]*", lambda comment: "\n" * comment[0].count("\n"),
+                  shop.tree.read(name), flags=re.S)
+    for test in re.finditer(r"^[ \t]*#[ \t]*((?:el)?if(?:n?def)?)\b((?:\\\n|.)*)", text, re.M):
+        macros = set(re.findall(r"\b[A-Za-z_]\w*", test[2]))
+        defined_next = re.match(r"\s*#\s*define\s+(\w+)", text[test.end():])
+        if test[1] == "ifndef" and defined_next and words(defined_next[1]) == macros:
+            continue  # an include guard, or a default
+        for macro in sorted(macros - {"defined", "__FRAMAC__", *shop.plan.switches}):
+            line = text.count("\n", 0, test.start()) + 1
+            yield (f"{name}:{line}: code that depends on {macro} may be hidden from the prover, "
+                   f"and {macro} is not among the switches of {PLAN}")

@@ -1,0 +1,114 @@
+"""A proof unit as Frama-C understood it, read from its own normalised listing."""
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+ANNOTATION = r"/\*@.*?\*/|/@.*?@/"
+PIECE = re.compile(rf"""{ANNOTATION}|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\S""", re.S)
+LOGIC = re.compile(
+    r"(?:check |admit )?(?:lemma|axiom|axiomatic|logic|predicate|inductive|type|global|model"
+    r"|volatile) "
+)
+ATTRIBUTE = re.compile(r"__attribute__\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z_]\w*", text))
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+def reachable(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+    found: set[str] = set()
+    waiting = list(start)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting.extend(step(name))
+    return found
+
+
+@dataclass
+class Function:
+    signature: str = ""
+    contract: str = ""
+    body: str = ""
+
+
+@dataclass
+class Program:
+    functions: dict[str, Function] = field(default_factory=dict)
+    logic: dict[str, str] = field(default_factory=dict)
+    lemmas: list[str] = field(default_factory=list)
+    declarations: list[str] = field(default_factory=list)  # types and variables
+
+    def callees(self, name: str) -> set[str]:
+        """Every function that the body names, so also those that it calls through a pointer."""
+        body = re.sub(r"(->|\.)\w+", "", self.functions[name].body)
+        return words(body) & self.functions.keys()
+
+    def add_logic(self, text: str) -> None:
+        if lemma := re.match(r"(?:check )?lemma (\w+)", text):
+            name = lemma[1]
+            self.lemmas.append(name)
+        else:
+            named = re.search(r"(\w+) ?[({<=:;]", text)
+            name = named[1] if named else text
+        self.logic[name] = f"{self.logic.get(name, '')}\n{text}".strip()
+
+    def add_declaration(self, contract: str, head: str, body: str) -> None:
+        plain = ATTRIBUTE.sub("", head)
+        named = re.match(r"(?!typedef\b)[^={]*?(\w+)\((?!\*)", plain)
+        if named is None or re.match(r"[^(]*\(\*+ ?(const )?\w+[)\[]", plain):
+            self.declarations.append(head)
+            return
+        function = self.functions.setdefault(named[1], Function())
+        function.contract += contract
+        if body or not function.body:
+            function.signature, function.body = head.rstrip("; "), body
+
+    def read(self, listing: str) -> None:
+        contract = ""
+        for head, body in top_level(listing):
+            if not head.startswith(("/*@", "/@")):
+                self.add_declaration(contract, squeeze(head), squeeze(body))
+                contract = ""
+                continue
+            text = squeeze(head.partition("@")[2][:-2])
+            if text.startswith("ghost "):
+                self.read(text.removeprefix("ghost "))
+            elif LOGIC.match(text):
+                self.add_logic(text)
+            else:
+                contract = text
+
+
+def top_level(listing: str) -> Iterator[tuple[str, str]]:
+    """Each annotation and declaration, with the body if it defines a function."""
+    start = body = None
+    depth = 0
+    previous = ""
+    for piece in PIECE.finditer(listing):
+        text = piece[0]
+        if start is None and text.startswith(("/*", "/@")):
+            if re.match(ANNOTATION, text, re.S):
+                yield text, ""
+            continue
+        start = piece.start() if start is None else start
+        if text == "{" and depth == 0 and previous.endswith((")", "*/")):
+            if not re.match(r"(struct|union|enum)\b[^(]*$", ATTRIBUTE.sub(
+                    "", listing[start:piece.start()])):
+                body = piece.start()
+        depth += {"{": 1, "}": -1}.get(text, 0)
+        previous = text
+        if depth == 0 and (text == ";" or body is not None):
+            yield listing[start:body or piece.end()], listing[body:piece.end()] if body else ""
+            start = body = None
+
+
+def parse(listing: str) -> Program:
+    program = Program()
+    program.read(listing)
+    return program

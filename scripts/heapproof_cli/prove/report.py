@@ -1,0 +1,112 @@
+"""What a run of the proofs shows: the terminal's lines, and proofs.json."""
+import json
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+
+from .proof import Proof
+from .wp import OpenGoal, Outcome, Task
+
+CLAUSE_WIDTH = 160
+
+
+class Report:
+    def __init__(self, proof: Proof, tasks: list[Task], out: Path, retry: list[str]) -> None:
+        self.proof = proof
+        self.tasks = tasks
+        self.out = out
+        self.retry = retry
+        self.outcomes: dict[str, Outcome] = {}
+        self.problems: list[str] = []
+        self.smoke_tests = 0
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems and self.total("proved") == self.total("goals") > 0
+
+    def total(self, count: str) -> int:
+        return sum(getattr(outcome, count) for outcome in self.outcomes.values())
+
+    def introduce(self) -> None:
+        configuration = self.proof.shop.configuration
+        print(f"proving for {configuration.bits} bits and {configuration.align}-byte alignment")
+        if self.proof.tree.replaced:
+            for part, origin in sorted(self.proof.tree.origins.items()):
+                print(f"  {part}/ from {origin}")
+
+    def add_problem(self, text: str) -> None:
+        if (text := self.proof.tree.shown(text)) not in self.problems:
+            self.problems.append(text)
+
+    def add_outcome(self, task: Task, outcome: Outcome, seconds: float) -> None:
+        self.outcomes[task.name] = outcome
+        width = max(len(task.name) for task in self.tasks)
+        verdict = "proved" if outcome.proved == outcome.goals else "OPEN"
+        cost = "cached" if outcome.cached else f"{seconds:.1f} s"
+        print(f"  {task.name:{width}} {outcome.proved:5}/{outcome.goals:<5} {verdict:6} {cost:>8}",
+              flush=True)
+        for warning in self.proof.unlisted_warnings(task, outcome):
+            self.add_problem(warning)
+        log = self.log_path(task.name)
+        log.unlink(missing_ok=True)
+        if outcome.open:
+            log.parent.mkdir(exist_ok=True)
+            log.write_text(self.proof.tree.shown(outcome.log), "utf-8")
+
+    def log_path(self, name: str) -> Path:
+        return self.out / "open-goals" / f"{name}.log"
+
+    def describe(self, goal: OpenGoal) -> dict[str, object]:
+        return asdict(goal) | {"file": self.proof.tree.shown(goal.file)}
+
+    def conclude(self) -> None:
+        for name, outcome in sorted(self.outcomes.items()):
+            if outcome.open:
+                self.show_open(name, outcome)
+        if self.problems:
+            print("\nnot covered by the proof:", *self.problems, sep="\n  ")
+        path = self.out / "proofs.json"
+        path.write_text(json.dumps(self.summary(), indent=2) + "\n", "utf-8")
+        parts = [f"{self.total('proved')} of {self.total('goals')} goals proved",
+                 f"{len(self.tasks)} of {len(self.proof.tasks)} functions"]
+        parts += [f"{self.smoke_tests} smoke tests"] if self.smoke_tests else []
+        parts += [f"{len(self.problems)} not covered"] if self.problems else []
+        print(f"\n{'proved' if self.passed else 'NOT PROVED'}: {', '.join(parts)}; "
+              f"what is trusted is listed in {path}")
+
+    def show_open(self, name: str, outcome: Outcome) -> None:
+        print(f"\nopen in {name}:")
+        for goal in outcome.open:
+            place = f"{self.proof.tree.shown(goal.file)}:{goal.line}: " if goal.file else ""
+            more = "..." if len(goal.clause) > CLAUSE_WIDTH else ""
+            print(f"  {place}{goal.clause[:CLAUSE_WIDTH]}{more}")
+        print(f"  the goals in full: {self.log_path(name)}")
+        print(f"  retry with: {shlex.join([*self.retry, '--function', name])}")
+
+    def summary(self) -> dict[str, object]:
+        shop = self.proof.shop
+        return {
+            "format": 1,
+            "passed": self.passed,
+            "complete": len(self.tasks) == len(self.proof.tasks),
+            "goals": self.total("goals"),
+            "proved": self.total("proved"),
+            "smoke_tests": self.smoke_tests,
+            "functions": {
+                name: {"goals": outcome.goals, "proved": outcome.proved,
+                       "model": self.proof.tasks[name].unit.model,
+                       "open": [self.describe(goal) for goal in outcome.open]}
+                for name, outcome in sorted(self.outcomes.items())
+            },
+            "problems": self.problems,
+            "trusted": [*self.proof.plan.assumptions(), TRUSTED_TOOLS],
+            "configuration": asdict(shop.configuration) | {"switches": self.proof.plan.switches},
+            "provers": shop.versions,
+            "sources": {name: self.proof.tree.digest(name) for name in self.proof.files},
+        }
+
+
+TRUSTED_TOOLS = (
+    "Frama-C, Why3, z3 and cvc5, with the edits to Why3's drivers in proofs/provers: "
+    "they drop hypotheses, and define C's / and % by SMT-LIB's div and mod."
+)

@@ -1,0 +1,116 @@
+"""Runs the tools on a tree, for one machine and alignment."""
+import os
+import re
+import shlex
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO
+
+from ..errors import CannotRun
+from ..tools import require
+from .plan import Plan
+from .tree import Tree
+
+PROVERS = "proofs/provers"
+FRAMA_C_VERSION = "25"
+DEFAULT_STEPS = 15_000_000
+
+
+@dataclass(frozen=True)
+class Configuration:
+    bits: int = 64
+    align: int = 8
+    steps: int = DEFAULT_STEPS
+
+
+class Workshop:
+    def __init__(self, tree: Tree, plan: Plan, configuration: Configuration) -> None:
+        self.tree = tree
+        self.plan = plan
+        self.configuration = configuration
+        self.running: set[subprocess.Popen[str]] = set()
+        self.lock = threading.Lock()
+        self.stopped = False
+        # Nothing else is inherited: CPP, CPATH or FRAMAC_* would change what is proved.
+        self.environment = {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "HOME": str(tree.top),
+            "TMPDIR": str(tree.top),
+            "WHY3CONFIG": f"{PROVERS}/why3.conf",
+        }
+        self.versions = {tool: self.version(tool) for tool in ("frama-c", "why3", "z3", "cvc5")}
+        if self.versions["frama-c"].partition(".")[0] != FRAMA_C_VERSION:
+            raise CannotRun(f"the proofs need Frama-C {FRAMA_C_VERSION}, and frama-c is "
+                            f"version {self.versions['frama-c']}")
+        self.libc = self.output(["frama-c", "-no-autoload-plugins", "-print-share-path"]).strip()
+        self.libc += "/libc"
+        self.provers = re.findall(r'^shortcut = "(\w+)"', tree.read(f"{PROVERS}/why3.conf"), re.M)
+        self.prover_files = tree.glob(f"{PROVERS}/*")
+        drivers = self.output(["why3", "--print-datadir"]).strip() + "/drivers"
+        (tree.top / PROVERS / "why3").symlink_to(drivers)
+
+    def version(self, tool: str) -> str:
+        quick = ["-no-autoload-plugins"] if tool == "frama-c" else []
+        text = self.output([tool, *quick, "--version"])
+        number = re.search(r"\d+\.\d+\S*", text)
+        return number[0] if number else text.strip()
+
+    @property
+    def compiler_flags(self) -> list[str]:
+        return [f"-DHP_ALIGN={self.configuration.align}",
+                *(f"-I{folder}" for folder in self.plan.include)]
+
+    def frama_c(self, source: str) -> list[str]:
+        return [
+            "frama-c", "-no-autoload-plugins", "-load-module", "wp,rtegen,report", "-no-unicode",
+            "-c11", "-machdep", f"gcc_x86_{self.configuration.bits}", "-no-asm-contracts",
+            f"-cpp-extra-args={shlex.join(self.compiler_flags)}", source,
+        ]
+
+    @contextmanager
+    def launch(self, command: list[str], errors: int = subprocess.STDOUT
+               ) -> Iterator[subprocess.Popen[str]]:
+        """The tool gets a process group of its own, so that its provers end with it."""
+        with self.lock:
+            if self.stopped:
+                raise CannotRun("interrupted")
+            process = subprocess.Popen(
+                [require(command[0]), *command[1:]], cwd=self.tree.top, env=self.environment,
+                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors,
+                encoding="utf-8", errors="replace", process_group=0,
+            )
+            self.running.add(process)
+        with process:
+            try:
+                yield process
+            finally:
+                with self.lock:
+                    self.running.remove(process)
+                    end_group(process)
+
+    def output(self, command: list[str]) -> str:
+        with self.launch(command, errors=subprocess.PIPE) as process:
+            text, complaint = process.communicate()
+        if process.returncode != 0:
+            raise CannotRun(self.tree.shown(f"{command[0]} failed:\n{complaint or text}".strip()))
+        return text
+
+    def stop(self) -> None:
+        with self.lock:
+            self.stopped = True
+            for process in self.running:
+                end_group(process)
+
+
+def end_group(process: subprocess.Popen[str]) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def lines_of(process: subprocess.Popen[str]) -> IO[str]:
+    assert process.stdout is not None
+    return process.stdout
