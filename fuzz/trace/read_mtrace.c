@@ -65,7 +65,9 @@ void read_mtrace_line(struct reader *reader)
         return;
     if (scan_char(reader, '@')) {
         /* The caller is a path, which may hold anything, and ends with an address in brackets. */
-        const char *bracket = strrchr(reader->at, ']');
+        const char *bracket = strrchr(reader->at, '[');
+        bracket =
+            bracket != NULL && strncasecmp(bracket, "[0x", 3) == 0 ? strchr(bracket, ']') : NULL;
         if (bracket == NULL && reader->line_is_cut)
             return;
         if (bracket == NULL)

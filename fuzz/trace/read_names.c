@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MANY_SPARE_VARIABLES = 256 };
+enum { MANY_SPARE_VARIABLES = 256, FIRST_BUCKETS = 64 };
 
 struct name {
     struct name *next;
@@ -34,15 +34,25 @@ static uint32_t hash_of(struct word word)
     return hash ^ hash >> 15;
 }
 
-static void grow_table(struct names *names)
+/* A name without a block serves only a better message, so a long trace does not keep it. */
+static bool is_worth_keeping(const struct names *names, const struct name *name)
 {
-    size_t count = names->bucket_count == 0 ? 64 : 4 * names->bucket_count;
+    return !names->is_long || name->holds == HOLDS_BLOCK || name->holds == HOLDS_NULL;
+}
+
+static void rebuild_table(struct names *names, size_t count)
+{
     struct name **buckets = or_exit(calloc(count, sizeof(struct name *)));
     for (size_t i = 0; i < names->bucket_count; i++)
         for (struct name *name = names->buckets[i], *next; name != NULL; name = next) {
             next = name->next;
-            name->next = buckets[name->hash & (count - 1)];
-            buckets[name->hash & (count - 1)] = name;
+            if (is_worth_keeping(names, name)) {
+                name->next = buckets[name->hash & (count - 1)];
+                buckets[name->hash & (count - 1)] = name;
+            } else {
+                names->count--;
+                free(name);
+            }
         }
     free(names->buckets);
     names->buckets = buckets;
@@ -52,8 +62,8 @@ static void grow_table(struct names *names)
 /* The link that points to the name, or the NULL one where it would go. */
 static struct name **find(struct names *names, struct word word)
 {
-    if (names->count >= names->bucket_count)
-        grow_table(names);
+    if (2 * names->count >= names->bucket_count)
+        rebuild_table(names, names->bucket_count == 0 ? FIRST_BUCKETS : 4 * names->bucket_count);
     uint32_t hash = hash_of(word);
     struct name **link = &names->buckets[hash & (names->bucket_count - 1)];
     while (*link != NULL && ((*link)->hash != hash || !word_is(word, (*link)->text)))
@@ -100,13 +110,12 @@ void name_set_null(struct reader *reader, struct word word)
     assign(reader, word, HOLDS_NULL, 0);
 }
 
-/* A name without a block serves only a better message, so a long trace does not keep it. */
 static void vacate(struct reader *reader, struct name **link, enum holding holds)
 {
     struct name *name = *link;
     name->holds = holds;
     name->line = reader->line;
-    if (reader->trace->length > MAX_NAMED_CALLS) {
+    if (!is_worth_keeping(&reader->names, name)) {
         *link = name->next;
         reader->names.count--;
         free(name);
@@ -119,7 +128,7 @@ static _Noreturn void fail_no_block(struct reader *reader, const struct name *na
     const char *prefix = reader->names.shown_prefix;
     if (name == NULL)
         read_fail(reader, "'%s%.*s' was never allocated%s", prefix, QUOTED(word),
-                  reader->trace->length > MAX_NAMED_CALLS ? ", or is already freed" : "");
+                  reader->names.is_long ? ", or is already freed" : "");
     if (name->holds == HOLDS_MOVED)
         read_fail(reader, "the realloc on line %u gave the block of '%s%.*s' another name",
                   name->line, prefix, QUOTED(word));
@@ -159,19 +168,28 @@ static void free_every_name(struct names *names, uint32_t line)
     names->free_all_line = line;
 }
 
+static void become_long(struct names *names, struct trace *trace)
+{
+    for (size_t i = 0; trace->names != NULL && i < trace->length; i++)
+        free(trace->names[i]);
+    free(trace->names);
+    trace->names = NULL;
+    names->is_long = true;
+    rebuild_table(names, FIRST_BUCKETS); /* drops the names without a block, */
+    size_t count = FIRST_BUCKETS;
+    while (count <= 2 * names->count)
+        count *= 2;
+    rebuild_table(names, count); /* and what is left may well fit in the cache */
+}
+
 /* Records the name for the call that is about to be appended. */
 static void keep_shown_name(struct names *names, struct trace *trace, struct word word)
 {
-    if (names->shown_prefix == NULL || trace->length > MAX_NAMED_CALLS)
+    if (trace->length == MAX_NAMED_CALLS)
+        become_long(names, trace);
+    if (names->shown_prefix == NULL || names->is_long)
         return;
-    if (trace->length == MAX_NAMED_CALLS) {
-        for (size_t i = 0; i < trace->length; i++)
-            free(trace->names[i]);
-        free(trace->names);
-        trace->names = NULL;
-        return;
-    }
-    if (trace->length == names->shown_capacity) {
+    if (trace->names == NULL || trace->length == names->shown_capacity) {
         names->shown_capacity = 2 * trace->length + 16;
         trace->names = or_exit(reallocarray(trace->names, names->shown_capacity, sizeof(char *)));
     }

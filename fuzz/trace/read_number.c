@@ -40,7 +40,7 @@ static unsigned digit_value(char c)
 uint64_t scan_integer(struct reader *reader, const char *what)
 {
     if (scan_peek(reader) == '-')
-        fail_negative(reader, what);
+        read_fail(reader, "%s cannot be negative", what);
     if (!is_digit(*reader->at))
         scan_fail(reader, what);
 
@@ -114,6 +114,8 @@ static uint64_t scan_operand(struct expression *e)
             return value;
     }
     if (!is_digit(*reader->at)) {
+        if (*reader->at == '-')
+            fail_negative(reader, e->what);
         if (scan_keyword(reader, "SIZE_MAX"))
             return UINT64_MAX;
         if (scan_keyword(reader, "sizeof"))

@@ -18,8 +18,6 @@ bool looks_like_rep(const char *line)
 
 static uint64_t scan_field(struct reader *reader, const char *what)
 {
-    if (scan_peek(reader) == '-')
-        read_fail(reader, "%s cannot be negative", what);
     uint64_t value = scan_integer(reader, what);
     if (is_word_char(*reader->at))
         scan_fail(reader, "only digits in a number");
@@ -41,6 +39,17 @@ static struct word scan_id(struct reader *reader, char *end)
     return (struct word){start, (int)(end - start)};
 }
 
+/* A stock trace of the later labs leaves sizes out, and their driver then keeps the last one. */
+static uint64_t scan_size(struct reader *reader)
+{
+    bool may_repeat = reader->rep.has_size && reader->rep.count > 0 &&
+                      reader->rep.header[WEIGHT_OR_HEAP_SIZE] <= MAX_WEIGHT;
+    if (scan_peek(reader) != '\0' || !may_repeat)
+        reader->rep.size = scan_field(reader, "a size");
+    reader->rep.has_size = true;
+    return reader->rep.size;
+}
+
 static void read_call(struct reader *reader)
 {
     char digits[20];
@@ -60,7 +69,7 @@ static void read_call(struct reader *reader)
     else
         id = scan_id(reader, digits + sizeof digits);
     if (call.op != OP_FREE)
-        call.size = scan_field(reader, "a size");
+        call.size = scan_size(reader);
     if (scan_peek(reader) != '\0')
         scan_fail(reader, "no more arguments");
 

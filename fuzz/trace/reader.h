@@ -38,6 +38,7 @@ struct names {
     uint32_t free_alls, free_all_line;
     const char *shown_prefix; /* NULL if the names mean nothing to a person */
     size_t shown_capacity;
+    bool is_long; /* past MAX_NAMED_CALLS */
 };
 
 struct reader {
@@ -56,7 +57,9 @@ struct reader {
     uint32_t setting_lines[8];
     struct {
         uint64_t header[REP_HEADER_NUMBERS];
-        int count;
+        int count; /* of the header's numbers read so far */
+        bool has_size;
+        uint64_t size; /* the last one given */
     } rep;
     char resized[MAX_NAME_LENGTH + 1]; /* the address on an mtrace '<' line, until its '>' */
 };
@@ -79,8 +82,8 @@ uint64_t scan_integer(struct reader *reader, const char *what);
 uint64_t scan_expression(struct reader *reader, const char *what);
 
 /* read_names.c. These append a call, and choose its variable. A name may be empty. */
-enum holding name_holds(struct reader *reader, struct word name);
-void name_set_null(struct reader *reader, struct word name);
+enum holding name_holds(struct reader *reader, struct word word);
+void name_set_null(struct reader *reader, struct word word);
 void add_call(struct reader *reader, struct call call, struct word result, struct word argument);
 void names_destroy(struct names *names);
 

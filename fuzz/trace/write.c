@@ -83,8 +83,8 @@ void write_environment(FILE *out, const struct environment *environment)
         fputs("repeat\n", out);
 }
 
-/* A raw input may free or resize a variable that holds no block. Such a call does nothing when
-   run, and is an error as text, so it is left out. */
+/* A raw input may use a variable that holds no block, which is an error as text. Such a call is
+   written as it runs: a free is left out, and a realloc starts from NULL. */
 void write_trace(FILE *out, const struct trace *trace)
 {
     /* A variable holds a block if its entry is the current era, which each free-all ends. */
@@ -94,17 +94,20 @@ void write_trace(FILE *out, const struct trace *trace)
 
     write_environment(out, &trace->environment);
     for (size_t i = 0; i < trace->length; i++) {
-        const struct call *call = &trace->calls[i];
-        if (uses_block(call) && filled_in[call->block] != era)
-            continue;
-        if (creates_block(call))
-            filled_in[call->block] = era;
-        else if (call->op == OP_FREE && uses_block(call))
-            filled_in[call->block] = 0;
-        era += call->op == OP_FREE_ALL;
+        struct call call = trace->calls[i];
+        if (uses_block(&call) && filled_in[call.block] != era) {
+            if (call.op == OP_FREE)
+                continue;
+            call.extra = FROM_NULL;
+        }
+        if (creates_block(&call))
+            filled_in[call.block] = era;
+        else if (call.op == OP_FREE && uses_block(&call))
+            filled_in[call.block] = 0;
+        era += call.op == OP_FREE_ALL;
 
         char name[BLOCK_NAME_SIZE];
-        write_call(out, call, block_name(call->block, name));
+        write_call(out, &call, block_name(call.block, name));
         fputc('\n', out);
     }
     free(filled_in);
