@@ -60,11 +60,13 @@ class Cache:
     def recall(self, program: Program, task: Task) -> Outcome | None:
         try:
             stored = json.loads(self.entry(program, task).read_bytes())
-            return Outcome(stored["goals"], stored["goals"], [], stored["warnings"], cached=True)
+            return Outcome(stored["goals"], stored["goals"], stored["steps"],
+                           warnings=stored["warnings"], cached=True)
         except (OSError, ValueError, LookupError, TypeError):
             return None
 
     def remember(self, program: Program, task: Task, outcome: Outcome) -> None:
         with tempfile.NamedTemporaryFile("w", dir=self.functions, delete=False) as draft:
-            json.dump({"goals": outcome.goals, "warnings": outcome.warnings}, draft)
+            json.dump({"goals": outcome.goals, "steps": outcome.steps,
+                       "warnings": outcome.warnings}, draft)
         Path(draft.name).replace(self.entry(program, task))

@@ -98,7 +98,7 @@ def read_table(kind: type[Table], table: object, where: str) -> Table:
     """A misspelt key must not switch a check off, so unknown keys are errors."""
     if not isinstance(table, dict):
         raise ValueError(f"{where} must be a table")
-    known = {entry.name: entry for entry in fields(kind)}  # type: ignore[arg-type]
+    known = {entry.name: entry for entry in fields(kind)}
     if unknown := sorted(table.keys() - known.keys()):
         raise ValueError(f"{where} has the unknown key {unknown[0]}")
     for name, entry in known.items():

@@ -93,7 +93,7 @@ class Report:
             "proved": self.total("proved"),
             "smoke_tests": self.smoke_tests,
             "functions": {
-                name: {"goals": outcome.goals, "proved": outcome.proved,
+                name: {"goals": outcome.goals, "proved": outcome.proved, "steps": outcome.steps,
                        "model": self.proof.tasks[name].unit.model,
                        "open": [self.describe(goal) for goal in outcome.open]}
                 for name, outcome in sorted(self.outcomes.items())

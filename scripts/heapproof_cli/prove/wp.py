@@ -35,6 +35,7 @@ class OpenGoal:
 class Outcome:
     goals: int
     proved: int
+    steps: int = 0  # the most that one proved goal took
     open: list[OpenGoal] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     log: str = ""
@@ -78,7 +79,8 @@ def prove(shop: Workshop, task: Task, goal_cache: Path, parallel: int) -> Outcom
         raise CannotRun(f"Frama-C's answers for {task.name} do not add up:\n{log}")
     located = open_clauses(shop, task, table) if unproved else []
     warnings = [text for text in dict.fromkeys(warnings_in(log)) if text != "No goal generated"]
-    return Outcome(len(verdicts), len(verdicts) - len(unproved),
+    steps = re.findall(r"^\[wp\] .* : Valid .*\((\d+)\)", log, re.M)
+    return Outcome(len(verdicts), len(verdicts) - len(unproved), max(map(int, steps), default=0),
                    located or [OpenGoal(name) for name in unproved], warnings, log)
 
 

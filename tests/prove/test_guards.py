@@ -1,0 +1,135 @@
+"""Each way round the prover is reported."""
+import pytest
+
+from heapproof_cli.errors import CannotRun
+from heapproof_cli.prove import plan
+
+CONTRACT = "/*@ terminates \\true; assigns \\nothing; */"
+
+
+def expect(problems, *sentences):
+    assert [sentence for sentence in sentences if sentence not in problems] == [], problems
+
+
+def test_honest_variations_are_no_problem(tiny):
+    tiny.append(tiny.code, f"""
+        #ifndef LIMIT
+        #define LIMIT 4
+        #endif
+        #if HP_ALIGN == 16 /* not NDEBUG */
+        #define WIDE
+        #endif
+        typedef struct __attribute__((may_alias)) pair {{ int a[2]; int (*hook)(void); }} pair;
+        int (*hook)(pair *);
+        {CONTRACT} static inline __attribute__((unused)) char brace(void) {{ return '}}'; }}
+        /*@ ghost /@ terminates \\true; assigns \\nothing; @/ void step(int n) {{}} */
+        {CONTRACT} void ghostly(int n) /*@ ghost (int m) */ {{ int admit = n; (void)admit; }}
+    """)
+    with tiny.open() as proof:
+        assert list(proof.problems()) == []
+        assert set(proof.tasks) == {"slot_at", "twice", "store", "brace", "step", "ghostly"}
+
+
+def test_assumed_facts(tiny):
+    tiny.edit(tiny.code, "return n + n;", "//@ admit n == 0;\n    return n + n;")
+    tiny.edit(tiny.code, "ensures six", "admit ensures six")
+    tiny.append(tiny.unit, """
+        #define QUIETLY admit
+        /*@ axiomatic Magic { axiom anything: \\false; } */
+        /*@ QUIETLY lemma granted: 1 == 2; */
+        /*@ inductive Odd(integer n) { case one: Odd(1); } */
+        /*@ logic integer Endless(integer n) = Endless(n) + 1; */
+        /*@ ghost /@ terminates \\true; assigns \\nothing; @/
+            void haunted(void) { /@ admit \\false; @/ } */
+    """)
+    expect(tiny.problems(), "twice uses `admit`", "store uses `admit`", "Magic uses `axiomatic`",
+           "granted uses `axiom`", "Odd uses `inductive`", "Endless is recursive",
+           "haunted uses `admit`")
+
+
+def test_functions_without_a_proof(tiny):
+    tiny.edit(tiny.plan, '["choose"]', '["chose"]')
+    tiny.append(tiny.code, """
+        /*@ assigns \\nothing; */ void may_spin(void) {}
+        /*@ terminates n > 0; assigns \\nothing; */ void may_spin_too(int n) {}
+        /*@ terminates \\true; */ void may_write(void) {}
+        static inline void dropped_by_frama_c(void) {}
+    """)
+    (tiny.root / "allocator/tiny/more.c").write_text("void forgotten(void) {}\n")
+    (tiny.root / "allocator/tiny/stray.h").write_text("#define LIMIT 5\n")
+    expect(tiny.problems(), "store calls choose, which is neither", "names chose, which no unit",
+           "may_spin lacks `terminates", "may_spin_too lacks `terminates",
+           "may_write lacks an `assigns`", "dropped_by_frama_c", "forgotten ships, but is neither",
+           "more.c ships, but no unit", "stray.h is new or edited, but no proof reads it")
+
+
+@pytest.mark.parametrize("code, unit", [
+    ("#ifndef __FRAMAC__\nn++;\n#endif", ""),
+    ("#ifdef __FRAMAC__\nn = 0;\n#endif", ""),
+    ("choose();", "#define choose(nothing) choose_not\nint choose_not;"),
+])
+def test_code_that_the_prover_reads_differently(tiny, code, unit):
+    tiny.edit(tiny.code, "    return n + n;", f"{code}\nreturn n + n;")
+    tiny.edit(tiny.code, "/*@ terminates \\true; assigns \\nothing; ensures 0 <=", "/* ")
+    tiny.edit(tiny.unit, "#include", f"{unit}\n#include")
+    expect(tiny.problems(), "the prover does not see the code that a compiler sees")
+
+
+def test_code_behind_an_unlisted_switch(tiny):
+    tiny.edit(tiny.code, "    return n + n;",
+              "#if HP_ALIGN == 8 && \\\n defined(NDEBUG)\nn++;\n#elif __arm__\nn--;\n#endif\n"
+              "return n + n;")
+    expect(tiny.problems(), "tiny.c:24: code that depends on NDEBUG", "depends on __arm__")
+
+
+def test_accesses_that_bypass_the_accessor(tiny):
+    tiny.edit(tiny.code, "    int value;", "    int value, words[2];")
+    tiny.append(tiny.code, """
+        typedef slot *handle;
+        void member(table *t) { t->slots->value = 0; }
+        void indexes(table *t) { slot_at(t, 0)[1].value = 0; }
+        void steps(table *t) { handle s = slot_at(t, 0); s++; }
+        void casts(table *t) { *(int *)slot_at(t, 0) = 0; }
+        void forges(unsigned long address) { ((slot *)address)->value = 0; }
+        int *points(table *t) { return &slot_at(t, 0)->value; }
+        int *decays(table *t) { return slot_at(t, 0)->words; }
+        int honest(table *t) { return slot_at(t, 0)->words[1] & slot_at(t, 1)->value; }
+    """)
+    bypassing = {line.split()[1] for line in tiny.problems().splitlines() if "bypasses" in line}
+    assert bypassing == {"member", "indexes", "steps", "casts", "forges", "points", "decays"}
+
+
+def test_units_must_agree_and_may_not_recur_through_each_other(tiny):
+    tiny.append(tiny.plan, '[[unit]]\nname = "client"\nsource = "proofs/client.c"')
+    tiny.append(tiny.unit, f"{CONTRACT} void pong(void);\n{CONTRACT} void ping(void) {{ pong(); }}")
+    tiny.append("proofs/client.c", f"""
+        /*@ predicate Inside(integer index) = \\true; */
+        /*@ terminates \\true; assigns \\nothing; ensures \\false; */ int twice(int n);
+        {CONTRACT} void ping(void);
+        {CONTRACT} void pong(void) {{ ping(); twice(1); }}
+    """)
+    expect(tiny.problems(), "the contract of twice is not the same",
+           "the definition of Inside is not the same", "ping and pong call each other")
+
+
+def test_a_warning_while_parsing(tiny):
+    tiny.append(tiny.unit, f"{CONTRACT} void old_style(void) {{ undeclared(); }}")
+    expect(tiny.problems(), "Calling undeclared function undeclared")
+
+
+def test_an_uninitialised_local(tiny):
+    tiny.edit(tiny.code, "return n + n;", "int unset;\n    return n + n + 0 * unset;")
+    with pytest.raises(CannotRun, match="uninitialized"):
+        tiny.problems()
+
+
+@pytest.mark.parametrize("old, new, cause", [
+    ("[[accessor]]", "[[accesor]]", "unknown key accesor"),
+    ('reason = "The user supplies it."', "", "lacks the key reason"),
+    ('["choose"]', '"choose"', "functions must be a list"),
+    ("[[unit]]", "[[unit]", "line 4"),
+])
+def test_a_wrong_plan_names_its_fault(tiny, old, new, cause):
+    tiny.edit(tiny.plan, old, new)
+    with pytest.raises(CannotRun, match=cause):
+        plan.load(tiny.root / tiny.plan, tiny.plan)
