@@ -47,7 +47,7 @@ static inline void release(hp_heap *heap, block b)
 {
     absorb_next_if_free(heap, b);
     block merged = absorb_previous_if_free(heap, b);
-    //@ assert so_far: OthersUntouched{Pre, Here}(b, merged);
+    //@ UNTOUCHED_SO_FAR_BUT(b, merged);
     bin_insert(heap, merged);
 }
 
@@ -67,6 +67,13 @@ static inline void release_head(hp_heap *heap, block b, block rest)
         split(heap, b, rest);
         release(heap, b);
     }
+}
+
+/* Makes b just large enough for `cells`, which must be within its reach. */
+static inline void refit(hp_heap *heap, block b, uint32_t cells)
+{
+    absorb_next_if_free(heap, b);
+    release_tail(heap, b, cells);
 }
 
 /* The cells that b would have after absorb_next_if_free. */

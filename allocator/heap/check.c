@@ -43,6 +43,7 @@ static uint32_t count_free_blocks(const hp_heap *heap)
     uint32_t count = 0;
     //@ CHECK_BLOCKS_LOOP(heap, b, count);
     for (block b = 0; b < heap->top; b += header(heap, b)->word[SIZE] / CELL) {
+        //@ ghost if (!g_suspect) tally_one_block(b, HP_FREE);
         if (!block_is_sound(heap, b))
             return DAMAGED;
         if (header(heap, b)->word[TAG] % CELL == HP_FREE)
@@ -64,8 +65,10 @@ static bool belongs_in_bin(const hp_heap *heap, block b, uint32_t bin, block pre
 static uint32_t count_down_bin(const hp_heap *heap, uint32_t bin, uint32_t unseen)
 {
     block previous = NO_BLOCK;
+    //@ ghost if (!g_suspect) unseen_at_first(bin);
     //@ CHECK_LIST_LOOP(heap, bin, b, previous, unseen);
     for (block b = heap->bins[bin]; b != NO_BLOCK; b = links(heap, b)->word[NEXT]) {
+        //@ ghost if (!g_suspect) unseen_at_next(b);
         if (unseen == 0 || !belongs_in_bin(heap, b, bin, previous))
             return DAMAGED;
         unseen--;
@@ -85,6 +88,7 @@ bool hp_check(const hp_heap *heap)
     if (!ends_are_sound(heap))
         return false;
     uint32_t unseen = count_free_blocks(heap);
+    //@ ghost if (!g_suspect) unseen_at_both_ends();
     //@ CHECK_BINS_LOOP(heap, bin, unseen);
     for (uint32_t bin = 0; bin < HP_BINS; bin++) {
         if (unseen == DAMAGED || !bit_is_sound(heap, bin))

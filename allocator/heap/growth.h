@@ -12,7 +12,7 @@ static inline void raise_top(hp_heap *heap, block b, uint32_t state, block top)
     write_header(heap, top, 1, b, HP_END);
     heap->top = top;
     heap->resume = 0;
-    //@ ghost MODEL_RAISE(heap, b, state);
+    //@ ghost MODEL_RAISE(b, state, top);
 }
 
 /* Makes the live last block b the end marker. */
@@ -115,6 +115,17 @@ static inline uint32_t give_back_surplus(hp_heap *heap)
         return surplus;
     note_grant(heap, heap->limit, surplus);
     return 0;
+}
+
+/* Gives back the free last block, whose header stays as the end marker. */
+static inline uint32_t give_back_block(hp_heap *heap, block last)
+{
+    bin_remove(heap, last);
+    lower_top(heap, last);
+    //@ UNTOUCHED_SO_FAR_BUT(NO_BLOCK, NO_BLOCK);
+    uint32_t returned = give_back_surplus(heap);
+    use_granted(heap); /* in case the source refused */
+    return returned;
 }
 
 #endif

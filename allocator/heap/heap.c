@@ -109,8 +109,7 @@ static block resize(hp_heap *heap, block b, uint32_t cells)
 {
     if (!make_room_in_place(heap, b, cells))
         return relocate(heap, b, cells);
-    absorb_next_if_free(heap, b);
-    release_tail(heap, b, cells);
+    refit(heap, b, cells);
     return b;
 }
 
@@ -159,27 +158,21 @@ void *hp_memalign(hp_heap *heap, size_t alignment, size_t size)
 {
     if (!is_power_of_two(alignment))
         return NULL;
+    //@ ghost powers_divide(alignment);
     if (alignment <= HP_ALIGN)
         return hp_malloc(heap, size);
     const size_t most = HP_MAX_REQUEST - MIN_CELLS * CELL;
     if (alignment > most || size > most - alignment)
         return NULL;
-    //@ ghost large_powers_are_aligned(alignment);
     return payload_of(heap, allocate_aligned(heap, (uint32_t)alignment, cells_for(size)));
 }
 
 size_t hp_trim(hp_heap *heap)
 {
     block last = frontier(heap);
-    if (last >= heap->top || heap->source_retired)
+    if (last >= heap->top || heap->source_retired || !break_is_ours(heap))
         return 0;
-    if (move_break(heap, 0) != heap->base + heap->limit)
-        return 0;
-    bin_remove(heap, last);
-    lower_top(heap, last);
-    uint32_t returned = give_back_surplus(heap);
-    use_granted(heap); /* in case the source refused */
-    return returned;
+    return give_back_block(heap, last);
 }
 
 void hp_init_source(hp_heap *heap, hp_source *source, void *context)

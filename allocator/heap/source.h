@@ -30,6 +30,18 @@ static inline void note_grant(hp_heap *heap, uint32_t offset, uint32_t bytes)
     //@ ghost MODEL_EXTENT(heap);
 }
 
+/* False if the grant lies below the heap's end, or further up than offsets can reach. */
+static inline bool accept_grant(hp_heap *heap, uintptr_t start, uint32_t bytes)
+{
+    if (heap->limit == 0)
+        settle_at(heap, start, bytes);
+    else if (start >= heap->base + heap->limit && start - heap->base <= HP_MAX_HEAP - bytes)
+        note_grant(heap, (uint32_t)(start - heap->base), bytes);
+    else
+        return false;
+    return true;
+}
+
 /* Gives back the bytes just below `end`, where the break was last seen. False if we keep them. */
 static inline bool give_back(hp_heap *heap, uintptr_t end, uint32_t bytes)
 {
@@ -46,24 +58,25 @@ static inline bool give_back(hp_heap *heap, uintptr_t end, uint32_t bytes)
     return true;
 }
 
-/* Asks once. A grant that offsets cannot reach is as good as a refusal. */
+/* True unless someone else has moved the break since the latest grant. */
+static inline bool break_is_ours(const hp_heap *heap)
+{
+    return move_break(heap, 0) == heap->base + heap->limit;
+}
+
+/* Asks once. A grant that cannot be used is as good as a refusal. */
 static inline bool request(hp_heap *heap, uint32_t bytes)
 {
     if (heap->source_retired || bytes > HP_MAX_HEAP - heap->limit)
         return false;
-    uintptr_t start = move_break(heap, (intptr_t)bytes);
+    uintptr_t start = move_break(heap, (intptr_t)bytes); //@ STILL_CONSISTENT(heap);
     if (start == REFUSED)
         return false;
-    if (heap->limit == 0) {
-        settle_at(heap, start, bytes);
+    if (accept_grant(heap, start, bytes))
         return true;
-    }
-    if (start >= heap->base + heap->limit && start - heap->base <= HP_MAX_HEAP - bytes) {
-        note_grant(heap, (uint32_t)(start - heap->base), bytes);
-        return true;
-    }
     if (!give_back(heap, start + bytes, bytes))
         heap->source_retired = true; /* or every later call could lose as much again */
+    //@ STILL_CONSISTENT(heap);
     return false;
 }
 

@@ -1,0 +1,117 @@
+/* What the short //@ comments in allocator/heap/ stand for. */
+
+/* ---- The model follows each step of the code. */
+
+#define MODEL_INSERT(b, bin, next) \
+  g_state[b] = HP_FREE; g_bin[b] = bin; g_next[b] = next; g_previous[b] = NO_BLOCK; \
+  if (next != NO_BLOCK) g_previous[next] = b; \
+  rank_first(b)
+
+#define MODEL_REMOVE(b, previous, next) \
+  if (previous != NO_BLOCK) g_next[previous] = next; \
+  if (next != NO_BLOCK) g_previous[next] = previous; \
+  g_state[b] = HP_LIVE
+
+#define MODEL_SPLIT(b, rest, after) \
+  g_state[rest] = HP_LIVE; g_end[b] = rest; g_end[rest] = after; \
+  g_before[rest] = b; g_before[after] = rest
+
+#define MODEL_MERGE(b, next, after) g_state[next] = NONE; g_end[b] = after; g_before[after] = b
+
+#define MODEL_EXTENT(heap) g_limit = heap->limit; g_resume = heap->resume
+
+#define MODEL_SETTLE(heap) g_base = heap->base; g_limit = heap->limit
+
+#define MODEL_RAISE(b, state, top) \
+  g_state[g_top] = NONE; g_state[b] = (unsigned char)state; g_end[b] = top; \
+  g_state[top] = HP_END; g_end[top] = top + 1; g_before[top] = b; g_top = top; g_resume = 0
+
+#define MODEL_LOWER(b) g_state[g_top] = NONE; g_state[b] = HP_END; g_end[b] = b + 1; g_top = b
+
+/* ---- Stepping stones in a chain of calls. */
+
+#define UNTOUCHED_SO_FAR_BUT(x, y) assert so_far: SameLiveBut{Pre,Here}(x, y)
+
+#define STILL_CONSISTENT(heap) assert still_consistent: Consistent(heap)
+
+/* ---- Loops. */
+
+#define SEARCH_LOOP(b, cells) \
+  loop invariant in_bin: b == NO_BLOCK || (Focus(b) && Free(b) && g_bin[b] == BinFor(cells)); \
+  loop invariant passed_are_small: \forall integer i; \
+    Free(i) && g_bin[i] == BinFor(cells) && g_rank[i] > RankOf(b) ==> Size(i) < cells; \
+  loop assigns b; \
+  loop variant RankOf(b) + 1
+
+#define GROWTH_LOOP(heap, cells, grants) \
+  loop invariant well_formed: WellFormed(heap); \
+  loop invariant same_live_blocks: SameLiveBut{Pre,Here}(NO_BLOCK, NO_BLOCK); \
+  loop invariant contents_kept: ContentsKept{Pre,Here}; \
+  loop invariant free_kept: FreeKept{Pre,Here}; \
+  loop invariant only_grew: OnlyGrew{Pre,Here} && Frontier >= \at(Frontier, Pre); \
+  loop invariant frugal: Frugal{Pre,Here}(cells) && (g_source.jumped || Frontier == \at(Frontier, Pre)); \
+  loop invariant progress: grants <= 3 && \
+    (grants == 0 ? Missing(cells) == \at(Missing(cells), Pre) && g_limit == \at(g_limit, Pre) \
+                 : g_limit > 0 && \at(Missing(cells), Pre) > 0) && \
+    (grants >= 2 && Missing(cells) > 0 ==> grants == 2 && g_source.jumped); \
+  loop assigns grants, EVERYTHING(heap); \
+  loop variant 3 - grants
+
+#define ZERO_LOOP(b, i, count) \
+  loop invariant in_range: i <= count; \
+  loop invariant zeroed: \forall integer j; b < j <= b + i ==> Word(j, 0) == 0 && Word(j, 1) == 0; \
+  loop assigns i, g_cells[b + 1 .. b + count]; \
+  loop variant count - i
+
+#define COPY_LOOP(to, from, i, count) \
+  loop invariant in_range: i <= count; \
+  loop invariant copied: \forall integer j; to < j <= to + i ==> \
+    Word(j, 0) == \at(Word(from + j - to, 0), Pre) && Word(j, 1) == \at(Word(from + j - to, 1), Pre); \
+  loop assigns i, g_cells[to + 1 .. to + count]; \
+  loop variant count - i
+
+#define HALVING_LOOP(number) \
+  loop invariant same_answer: PowerOfTwo(number) <==> PowerOfTwo(\at(number, Pre)); \
+  loop assigns number; \
+  loop variant number
+
+#define EMPTY_BINS_LOOP(heap, bin) \
+  loop invariant in_range: bin <= HP_BINS; \
+  loop invariant emptied: \forall integer k; 0 <= k < bin ==> heap->bins[k] == NO_BLOCK; \
+  loop assigns bin, heap->bins[0 .. HP_BINS - 1]; \
+  loop variant HP_BINS - bin
+
+#define TALLY_LOOP(b, state, sum) \
+  loop invariant is_block: Focus(b) && Block(b); \
+  loop invariant blocks: sum.blocks == Count(state, b) <= b; \
+  loop invariant bytes: sum.bytes == Bytes(state, b) <= CELL * b; \
+  loop invariant largest: Largest(sum.largest, state, b); \
+  loop assigns b, sum; \
+  loop variant g_top - b
+
+#define CHECK_BLOCKS_LOOP(heap, b, count) \
+  loop invariant in_range: count <= b <= heap->top; \
+  loop invariant sound: SoundChain(heap, b) ==> SoundChain(heap, 0); \
+  loop invariant counted: FreeInChain(heap, 0) == count + FreeInChain(heap, b); \
+  loop invariant on_track: !g_suspect ==> Focus(b) && Block(b) && count == Count(HP_FREE, b); \
+  loop assigns b, count; \
+  loop variant heap->top - b
+
+#define CHECK_LIST_LOOP(heap, bin, b, previous, unseen) \
+  loop invariant in_range: unseen != DAMAGED; \
+  loop invariant sound: SoundLists(heap, bin, b, previous, unseen) ==> \
+    SoundBinsFrom(heap, bin, \at(unseen, Pre)); \
+  loop invariant on_track: !g_suspect ==> \
+    b == NO_BLOCK || (Focus(b) && Free(b) && g_bin[b] == bin && g_previous[b] == previous); \
+  loop invariant counted: !g_suspect ==> unseen == Unseen(bin, RankOf(b)); \
+  loop assigns b, previous, unseen; \
+  loop variant unseen
+
+#define CHECK_BINS_LOOP(heap, bin, unseen) \
+  loop invariant in_range: bin <= HP_BINS; \
+  loop invariant sound_bits: \forall integer k; 0 <= k < bin ==> SoundBit(heap, k); \
+  loop invariant sound: unseen != DAMAGED && SoundBinsFrom(heap, bin, unseen) ==> \
+    SoundChain(heap, 0) && SoundBinsFrom(heap, 0, FreeInChain(heap, 0)); \
+  loop invariant counted: !g_suspect ==> unseen != DAMAGED && unseen == Unseen(bin, MAX_CELLS - 1); \
+  loop assigns bin, unseen; \
+  loop variant HP_BINS - bin

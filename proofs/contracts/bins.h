@@ -1,0 +1,72 @@
+/* Contracts of allocator/heap/bins.h. */
+
+/*@ requires in_range: cells <= MAX_CELLS;
+    terminates \true;
+    assigns \nothing;
+    ensures bin: \result == BinFor(cells);
+    ensures not_the_last: \result < HP_BINS - 1; */
+static inline uint32_t bin_for(uint32_t cells);
+
+/*@ requires in_range: position < 64;
+    terminates \true;
+    assigns \nothing;
+    ensures bit: \result == 1 << position; */
+static inline uint64_t bit(uint32_t position);
+
+/*@ requires in_range: \valid(heap) && bin < HP_BINS;
+    requires stored_bits: StoredBits(heap);
+    terminates \true;
+    assigns heap->bins[bin], heap->occupied[0 .. 1], g_first[bin];
+    ensures first: heap->bins[bin] == b && g_first[bin] == b;
+    ensures stored_bits: StoredBits(heap); */
+static inline void set_first(hp_heap *heap, uint32_t bin, block b);
+
+/*@ requires in_range: \valid_read(heap) && bin < HP_BINS;
+    requires stored_bits: StoredBits(heap);
+    terminates \true;
+    assigns \nothing;
+    ensures in_range: bin <= \result <= HP_BINS;
+    ensures occupied: \result < HP_BINS ==> g_first[\result] != NO_BLOCK;
+    ensures lowest: \forall integer k; bin <= k < \result ==> g_first[k] == NO_BLOCK; */
+static inline uint32_t next_occupied(const hp_heap *heap, uint32_t bin);
+
+/*@ requires consistent: Consistent(heap);
+    requires live: Focus(b) && Live(b);
+    requires no_free_neighbour: !Free(g_end[b]) && !Free(g_before[b]);
+    terminates \true;
+    assigns ALL(g_cells), LISTS(heap), g_state[b];
+    ENSURES_EACH_PART(heap);
+    ensures contents_kept: ContentsKept{Pre,Post};
+    ensures free: g_state[b] == HP_FREE;
+    ensures same_bins: \forall integer i; 0 <= i < MAX_CELLS && i != b ==> g_bin[i] == \old(g_bin[i]); */
+static inline void bin_insert(hp_heap *heap, block b);
+
+/*@ requires consistent: Consistent(heap);
+    requires free: Focus(b) && Free(b);
+    terminates \true;
+    assigns ALL(g_cells), heap->bins[0 .. HP_BINS - 1], heap->occupied[0 .. 1],
+            g_first[0 .. HP_BINS - 1], ALL(g_next), ALL(g_previous), g_state[b];
+    ENSURES_EACH_PART(heap);
+    ensures contents_kept: ContentsKept{Pre,Post};
+    ensures live: g_state[b] == HP_LIVE; */
+static inline void bin_remove(hp_heap *heap, block b);
+
+#define FINDS_A_BLOCK \
+  requires consistent: Consistent(heap); \
+  requires block_size: BlockSize(cells); \
+  terminates \true; \
+  assigns \nothing; \
+  ensures fits: \result == NO_BLOCK || (Free(\result) && Size(\result) >= cells)
+
+/*@ FINDS_A_BLOCK;
+    ensures complete: \result == NO_BLOCK ==> NoneInHigherBin(cells);
+    ensures own_bin_first: \let first = g_first[BinFor(cells)];
+      first != NO_BLOCK && Size(first) >= cells ==> \result == first;
+    ensures lowest_bin: \result != NO_BLOCK ==>
+      \forall integer bin; BinFor(cells) < bin < g_bin[\result] ==> g_first[bin] == NO_BLOCK; */
+static inline block find_quickly(const hp_heap *heap, uint32_t cells);
+
+/*@ FINDS_A_BLOCK;
+    ensures complete: \result == NO_BLOCK ==>
+      \forall integer i; Free(i) && g_bin[i] <= BinFor(cells) ==> Size(i) < cells; */
+static inline block search_own_bin(const hp_heap *heap, uint32_t cells);

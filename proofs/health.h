@@ -1,0 +1,41 @@
+/* What hp_check may be given, and what its answer means. It is proved for two cases, and its caller
+ * picks one with g_suspect: a well-formed heap, or one whose headers, links, bins and top hold
+ * anything at all. In the second the heap must have no gap, for a damaged size could lead there. */
+
+/*@ ghost bool g_suspect; */
+
+#define StoredCells(b) (Word(b, SIZE) / CELL)
+#define StoredState(b) (Word(b, TAG) % CELL)
+
+/*@
+predicate AllGranted(hp_heap *heap) = Handle(heap) && Placed &&
+  heap->base == g_base && heap->limit == g_limit && Granted(g_base, g_base + g_limit);
+predicate Checkable(hp_heap *heap) =
+  g_suspect ? AllGranted(heap) && (heap->top == 0 || heap->top < g_limit / CELL) : Consistent(heap);
+
+// What "healthy" means, said of memory alone.
+predicate SoundSize(hp_heap *heap, integer b) = b < heap->top && Word(b, SIZE) % HP_ALIGN == 0 &&
+  MIN_CELLS <= StoredCells(b) <= heap->top - b && Word(b + StoredCells(b), TAG) / CELL == StoredCells(b);
+predicate SoundBlock(hp_heap *heap, integer b) = SoundSize(heap, b) && HP_FREE <= StoredState(b) <= HP_GAP &&
+  !(StoredState(b) == HP_FREE && StoredState(b + StoredCells(b)) == HP_FREE);
+predicate SoundEnds(hp_heap *heap) = heap->limit == 0 ? heap->top == 0 :
+  heap->top < heap->limit / CELL && Word(0, TAG) / CELL == 0 &&
+  Word(heap->top, SIZE) == CELL && StoredState(heap->top) == HP_END;
+predicate SoundMember(hp_heap *heap, integer b, integer bin, integer previous) = SoundSize(heap, b) &&
+  StoredState(b) == HP_FREE && BinFor(StoredCells(b)) == bin && Word(b + 1, PREVIOUS) == previous;
+predicate SoundBit(hp_heap *heap, integer bin) = Marked(heap, bin) <==> heap->bins[bin] != NO_BLOCK;
+
+// Sound blocks lead from b to the top; how many of them are free.
+predicate SoundChain(hp_heap *heap, integer b) =
+  b >= heap->top || (SoundBlock(heap, b) && SoundChain(heap, b + StoredCells(b)));
+logic integer FreeInChain(hp_heap *heap, integer b) = b >= heap->top || StoredCells(b) <= 0 ? 0 :
+  (StoredState(b) == HP_FREE ? 1 : 0) + FreeInChain(heap, b + StoredCells(b));
+
+// The rest of this list from b, and the lists of all higher bins, are n sound members.
+predicate SoundLists(hp_heap *heap, integer bin, integer b, integer previous, integer n) =
+  bin >= HP_BINS ? n == 0 :
+  b == NO_BLOCK ? SoundLists(heap, bin + 1, heap->bins[bin + 1], NO_BLOCK, n) :
+  n > 0 && SoundMember(heap, b, bin, previous) && SoundLists(heap, bin, Word(b + 1, NEXT), b, n - 1);
+predicate SoundBinsFrom(hp_heap *heap, integer bin, integer n) =
+  SoundLists(heap, bin, heap->bins[bin], NO_BLOCK, n);
+*/

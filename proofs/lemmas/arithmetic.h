@@ -1,0 +1,71 @@
+/* Lemmas about numbers. Each is a ghost function: its contract is the statement, its body is the
+ * proof, and recursion or a loop is induction. */
+
+/*@ ghost
+  /@ terminates \true; decreases large; assigns \nothing;
+     ensures ordered: small <= large ==> 0 <= BinFor(small) <= BinFor(large);
+     ensures past_exact_bins: large >= 8 ==> BinFor(large) >= 8; @/
+  void bin_is_monotonic(uint32_t small, uint32_t large)
+  {
+    if (large >= 8) bin_is_monotonic(small / 2, large / 2);
+  }
+
+  /@ requires shift >= 1; terminates \true; assigns \nothing;
+     ensures halved: (n >> shift) == ((n / 2) >> (shift - 1)); @/
+  void halve(uint32_t n, uint32_t shift)
+  {
+    /@ assert once: (n >> 1) == n / 2; @/
+  }
+
+  /@ requires highest: 2 <= high < 32 && (cells >> high) == 1;
+     terminates \true; decreases high; assigns \nothing;
+     ensures three_bits: cells >= 4 && 4 <= (cells >> (high - 2)) < 8;
+     ensures formula: BinFor(cells) == 4 * (high - 2) + (cells >> (high - 2)); @/
+  void bin_by_shift(uint32_t cells, uint32_t high)
+  {
+    halve(cells, high);
+    if (high > 2) {
+      halve(cells, high - 2);
+      bin_by_shift(cells / 2, high - 1);
+    } else {
+      halve(cells / 2, high - 1);
+    }
+  }
+
+  /@ terminates \true; assigns \nothing;
+     ensures shifted: \forall integer k; shift <= k ==> (Bit(bits, k) <==> Bit(bits >> shift, k - shift));
+     ensures zero: \forall integer k; !Bit(0, k); @/
+  void shifted_bits(uint64_t bits, uint32_t shift) {}
+
+  /@ requires PowerOfTwo(n); terminates \true; decreases n; assigns \nothing;
+     ensures large: n > HP_ALIGN ==> n % HP_ALIGN == 0;
+     ensures small: n <= HP_ALIGN ==> n == 1 || n == 2 || n == 4 || n == 8 || n == HP_ALIGN;
+     ensures implied: n <= HP_ALIGN ==>
+       \forall integer address; address >= 0 && Aligned(address, HP_ALIGN) ==> Aligned(address, n); @/
+  void powers_divide(size_t n)
+  {
+    if (n > 1) powers_divide(n / 2);
+  }
+
+  /@ requires unit > 0; terminates \true; assigns \nothing;
+     ensures multiple: Aligned(unit * (times + more), unit); @/
+  void multiple(uint32_t unit, uintptr_t times, uint32_t more) {}
+
+  /@ requires unit == HP_ALIGN * grains; terminates \true; assigns \nothing;
+     ensures multiple: (unit * times) % HP_ALIGN == 0; @/
+  void multiple_of_multiple(uint32_t unit, uint32_t grains, uintptr_t times) {}
+
+  /@ requires unit > 0 && unit % HP_ALIGN == 0 && address % HP_ALIGN == 0;
+     terminates \true; assigns \nothing;
+     ensures excess: 0 <= address % unit < unit && (address % unit) % HP_ALIGN == 0;
+     ensures next: Aligned(address + unit - address % unit, unit);
+     ensures next_but_one: Aligned(address + 2 * unit - address % unit, unit); @/
+  void round_up(uintptr_t address, uint32_t unit)
+  {
+    uintptr_t times = address / unit;
+    /@ assert division: address == unit * times + address % unit; @/
+    multiple_of_multiple(unit, unit / HP_ALIGN, times);
+    multiple(unit, times, 1);
+    multiple(unit, times, 2);
+  }
+*/

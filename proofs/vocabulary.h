@@ -1,0 +1,92 @@
+/* The words in which contracts make their promises. {A,B} are two moments, such as {Pre,Post}. */
+
+/*@
+// ---- Sizes and addresses.
+
+logic integer CellsFor(integer size) =
+  size == 0 ? MIN_CELLS : (size + CELL + HP_ALIGN - 1) / HP_ALIGN * GRAIN;
+predicate BlockSize(integer cells) = MIN_CELLS <= cells <= MAX_CELLS - 2 && cells % GRAIN == 0;
+logic integer PaddingAt(integer address) = (2 * HP_ALIGN - CELL - address % HP_ALIGN) % HP_ALIGN;
+predicate Aligned(integer address, integer alignment) = address % alignment == 0;
+predicate PowerOfTwo(integer n) = n == 1 || (n > 1 && n % 2 == 0 && PowerOfTwo(n / 2));
+
+logic integer BlockOf(void *payload) =
+  payload == \null ? NO_BLOCK : ((uintptr_t)payload - g_base) / CELL - 1;
+predicate IsPayload(void *payload) =
+  payload != \null && Live(BlockOf(payload)) && (uintptr_t)payload == Address(BlockOf(payload) + 1);
+logic integer UsableSize(void *payload) = CELL * (Size(BlockOf(payload)) - 1);
+
+// These cells may be read and written.
+predicate Usable(hp_heap *heap, integer first, integer count) =
+  Handle(heap) && heap->base == g_base && Placed && count > 0 && CELL * (first + count) <= g_limit &&
+  Granted(Address(first), Address(first + count));
+
+// ---- What a call leaves alone.
+
+// Inside(i, j) and Offset(j) steer the provers, as Focus(i) does.
+predicate Inside(integer i, integer j) = 0 <= i < j;
+predicate Offset(integer j) = 1 <= j < MAX_CELLS;
+
+predicate SameCell{A,B}(integer from, integer to) =
+  \at(Word(from, 0), A) == \at(Word(to, 0), B) && \at(Word(from, 1), A) == \at(Word(to, 1), B);
+predicate KeptAt{A,B}(integer i, integer j) =
+  \at(Live(i) && j < g_end[i], A) && \at(Live(i) && j < g_end[i], B) ==> SameCell{A,B}(j, j);
+
+// A block that is live at both moments has kept the payload cells that it had at both.
+predicate ContentsKept{A,B} = \forall integer i, j; Inside(i, j) ==> KeptAt{A,B}(i, j);
+predicate ContentsKeptBut{A,B}(integer b) =
+  \forall integer i, j; Inside(i, j) && i != b ==> KeptAt{A,B}(i, j);
+
+// Apart from x and y, the same blocks are live, with the same sizes.
+predicate SameLiveBut{A,B}(integer x, integer y) = \forall integer i; i != x && i != y ==>
+  (\at(Live(i), A) <==> \at(Live(i), B)) && (\at(Live(i), A) ==> \at(g_end[i], A) == \at(g_end[i], B));
+
+// The payload of `to` at B starts as that of `from` did at A, for a block of `cells`.
+predicate Copied{A,B}(integer from, integer to, integer cells) = \forall integer j;
+  Offset(j) && j < cells && Inside(from, from + j) && Inside(to, to + j) ==>
+  SameCell{A,B}(from + j, to + j);
+predicate Zeroed(integer b) = \forall integer j; b < j < g_end[b] ==> Word(j, 0) == 0 && Word(j, 1) == 0;
+
+// ---- When a call may fail.
+
+predicate NoneFits(integer cells) = \forall integer i; Free(i) ==> Size(i) < cells;
+predicate NoneInHigherBin(integer cells) = \forall integer i; Free(i) ==> g_bin[i] <= BinFor(cells);
+
+// Where block b could end by taking in a free neighbour.
+logic integer Reach(integer b) = Free(g_end[b]) ? g_end[g_end[b]] : g_end[b];
+
+// Where the unused memory at the top begins, and the bytes it lacks for a block and an end marker.
+logic integer Frontier = g_resume != 0 ? g_resume : Free(g_before[g_top]) ? g_before[g_top] : g_top;
+logic integer Missing(integer cells) = CELL * (Frontier + cells + 1) - g_limit;
+logic integer EnoughAnywhere(integer cells) = CELL * (cells + 1) + HP_ALIGN - 1;
+
+// The source denied this many bytes or fewer, or is retired, or they would pass HP_MAX_HEAP.
+predicate Denied(hp_heap *heap, integer bytes) =
+  0 < g_source.denied <= bytes || heap->source_retired || g_limit + bytes > HP_MAX_HEAP;
+predicate CannotGrow(hp_heap *heap, integer cells) =
+  Denied(heap, Missing(cells)) || (g_source.jumped && Denied(heap, EnoughAnywhere(cells)));
+predicate Hampered(integer cells) = g_source.denied > 0 || g_source.jumped || g_source.erratic ||
+  g_limit + EnoughAnywhere(cells) > HP_MAX_HEAP;
+
+// ---- How a call may grow the heap.
+
+predicate Remembers{A,B} = (\at(g_source.denied, A) > 0 ==> \at(g_source.denied, B) > 0) &&
+  (\at(g_source.jumped, A) ==> \at(g_source.jumped, B)) &&
+  (\at(g_source.erratic, A) ==> \at(g_source.erratic, B));
+predicate SameBase{A,B} = \at(g_limit, A) > 0 ==> \at(g_base, A) == \at(g_base, B);
+predicate OnlyGrew{A,B} = Remembers{A,B} && SameBase{A,B} && \at(g_limit, A) <= \at(g_limit, B);
+
+// Unless the break jumped, the heap grew by less than a piece beyond what was missing.
+predicate Frugal{A,B}(integer cells) = \at(g_source.jumped, B) ||
+  \at(g_limit, B) == \at(g_limit, A) || \at(g_limit, B) < \at(g_limit + Missing(cells), A) + HP_PIECE;
+
+// Growth changes no free block but the one at the frontier.
+predicate FreeKept{A,B} = \forall integer i; \at(Free(i) && i < Frontier, A) ==>
+  \at(Free(i), B) && \at(g_end[i], A) == \at(g_end[i], B) && \at(g_bin[i], A) == \at(g_bin[i], B);
+*/
+
+/* Every live block but x and y keeps its size and contents, and no other block becomes live. */
+#define ENSURES_UNTOUCHED_BUT(x, y) \
+  ensures same_live_blocks: SameLiveBut{Pre,Post}(x, y); \
+  ensures contents_kept: ContentsKept{Pre,Post}
+#define ENSURES_UNTOUCHED ENSURES_UNTOUCHED_BUT(NO_BLOCK, NO_BLOCK)
