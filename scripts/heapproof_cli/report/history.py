@@ -1,0 +1,163 @@
+"""What lay where during a finding's calls, for page/heap.js to draw.
+
+Each block or piece of memory is listed once, with the rows in which it exists, so the size is
+linear in the calls however many blocks are live.
+"""
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..findings.model import MEMORY_EVENTS, Finding, Step
+
+MOST_ROWS = 5000  # the last ones; blocks made before them are still drawn
+NEAR = 1 << 16  # offending bytes this close to an area are given as an offset in it
+
+
+@dataclass(frozen=True)
+class Area:
+    """What the terminal counts addresses from: "heap", "pool", or nothing for a library."""
+
+    name: str = ""
+    origin: int = 0
+
+    def label(self, address: int) -> str:
+        return f"{self.name}{address - self.origin:+d}" if self.name else f"{address:#x}"
+
+
+@dataclass
+class Span:
+    kind: str  # "block", "granted" or "foreign"
+    start: int
+    end: int
+    area: Area
+    born: int  # the first row that has it
+    gone: int | None = None  # the first row that does not
+    name: str = ""
+
+
+@dataclass
+class Row:
+    number: int | None
+    text: str
+    result: str = ""
+    events: list[str] = field(default_factory=list)
+
+
+def area_of(step: Step) -> Area:
+    named = re.fullmatch(r"([a-z]+)([+-]\d+)", step.where or "")
+    return Area(named[1], step.address - int(named[2])) if named else Area()
+
+
+class History:
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self.spans: list[Span] = []
+        self.live: dict[int | None, Span] = {}
+        self.held: list[Span] = []  # granted memory: disjoint, in order of address
+
+    @property
+    def now(self) -> int:
+        return len(self.rows) - 1
+
+    def add_span(self, kind: str, start: int, end: int, area: Area, name: str = "") -> Span:
+        self.spans.append(Span(kind, start, end, area, self.now, name=name))
+        return self.spans[-1]
+
+    def release(self, start: int, end: int) -> int:
+        """Returns the place in `held` for memory that starts there."""
+        first = bisect_right(self.held, start, key=lambda span: span.end)
+        last = bisect_left(self.held, end, key=lambda span: span.start)
+        kept = []
+        for span in self.held[first:last]:
+            span.gone = self.now
+            if span.start < start:
+                kept.append(self.add_span("granted", span.start, start, span.area))
+            if span.end > end:
+                kept.append(self.add_span("granted", end, span.end, span.area))
+        self.held[first:last] = kept
+        return bisect_left(self.held, start, key=lambda span: span.start)
+
+    def add_event(self, step: Step) -> None:
+        if not self.rows:
+            self.rows.append(Row(None, "init"))
+        verb = "taken by someone else" if step.op == "foreign" else step.op
+        self.rows[-1].events.append(f"{step.size:,} bytes {verb}")
+        start, end = step.address, step.address + step.size
+        if step.op == "foreign":
+            self.add_span("foreign", start, end, area_of(step))
+        elif step.op != "refused" and step.size > 0:
+            place = self.release(start, end)
+            if step.op == "granted":
+                self.held.insert(place, self.add_span("granted", start, end, area_of(step)))
+
+    def add_line(self, step: Step) -> None:
+        has_result = step.is_call and step.op not in ("free", "trim")
+        result = step.where or "" if has_result else ""
+        self.rows.append(Row(step.number if step.is_call else None, step.text, result))
+        if step.variable is None:
+            return
+        # A realloc that fails keeps its block, unless it asked for 0 bytes.
+        gives_up = step.op == "free" or step.address != 0 or step.text.endswith(" 0")
+        if (step.creates or gives_up) and step.variable in self.live:
+            old = self.live.pop(step.variable)
+            old.gone = None if step.creates else self.now
+        if step.address != 0:
+            end = step.address + step.size
+            block = self.add_span("block", step.address, end, area_of(step), step.name)
+            self.live[step.variable] = block
+
+    def area_near(self, address: int) -> Area:
+        def distance(span: Span) -> int:
+            return max(span.start - address, address - span.end, 0)
+
+        nearest = min(self.spans, key=distance, default=None)
+        return nearest.area if nearest and distance(nearest) <= NEAR else Area()
+
+
+def in_drawing_order(steps: list[Step]) -> list[Step]:
+    """A region is granted just before the call that hands it over, and is drawn with that call."""
+    steps = list(steps)
+    for i in range(1, len(steps)):
+        if steps[i].op == "region" and steps[i - 1].op == "granted":
+            steps[i - 1], steps[i] = steps[i], steps[i - 1]
+    return steps
+
+
+def history_of(finding: Finding) -> dict[str, Any]:
+    """Addresses become indexes into `edges`, since JavaScript's numbers lose bits above 2^53."""
+    history, at_fault, fault = History(), finding.step_at_fault, None
+    for step in in_drawing_order(finding.steps):
+        if step.op in MEMORY_EVENTS:
+            history.add_event(step)
+        else:
+            history.add_line(step)
+        if step is at_fault:
+            fault = history.now
+    rows = history.rows or [Row(None, "init")]
+
+    skipped = max(len(rows) - MOST_ROWS, 0)
+    spans = [
+        span for span in history.spans
+        if span.gone is None or (span.gone >= skipped and span.gone > span.born)
+    ]
+    start, size = finding.bad
+    bad = [start, start + size] if size else []
+    labels = {edge: history.area_near(start).label(edge) for edge in bad}
+    labels |= {edge: span.area.label(edge) for span in spans for edge in (span.start, span.end)}
+    edges = sorted(labels)
+    index = {edge: i for i, edge in enumerate(edges)}
+    return {
+        "skipped": skipped,
+        "rows": [[r.number, r.text, r.result, ", ".join(r.events)] for r in rows[skipped:]],
+        "fault": fault - skipped if fault is not None and fault >= skipped else None,
+        "edges": [[edge - edges[0], labels[edge]] for edge in edges],
+        "bad": [index[edge] for edge in bad],
+        "spans": [
+            [
+                span.kind, index[span.start], index[span.end], span.born - skipped,
+                (len(rows) if span.gone is None else span.gone) - skipped, span.name,
+            ]
+            for span in sorted(spans, key=lambda span: span.start)
+        ],
+    }

@@ -1,0 +1,47 @@
+"""Renders a campaign as one self-contained page."""
+import shlex
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ..campaign.summary import Line, Summary
+from ..findings.advice import advice_for
+from ..findings.store import write_whole
+from ..findings.terminal import plural, printable
+from .charts import charts_of
+from .history import history_of
+
+PAGE = Path(__file__).with_name("page")
+MOST_LINES = 1000  # of one file's unreached code
+
+
+def visible(value: object) -> object:
+    """Control characters and direction marks in a name are shown, not obeyed."""
+    return printable(value.expandtabs(4)) if type(value) is str else value
+
+
+def passages(lines: list[Line]) -> list[list[Line]]:
+    """Runs of consecutive lines."""
+    runs: list[list[Line]] = []
+    for line in sorted(set(lines), key=lambda line: line.number)[:MOST_LINES]:
+        if not runs or runs[-1][-1].number + 1 < line.number:
+            runs.append([])
+        runs[-1].append(line)
+    return runs
+
+
+def write_report(path: Path, summary: Summary) -> None:
+    jinja = Environment(
+        loader=FileSystemLoader(PAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    jinja.filters.update(plural=plural, quote=shlex.quote, passages=passages)
+    jinja.globals.update(advice_for=advice_for, history_of=history_of, MOST_LINES=MOST_LINES)
+    jinja.tests["beside_the_report"] = lambda name: (path.parent / name).is_file()
+    page = jinja.get_template("report.html").render(summary=summary, charts=charts_of(summary))
+    write_whole(path, page)
