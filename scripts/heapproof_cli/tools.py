@@ -5,17 +5,19 @@ from .errors import CannotRun
 
 PACKAGE_OF = {
     "afl-clang-fast": "afl++",
+    "afl-clang-fast++": "afl++",
     "afl-fuzz": "afl++",
     "clang": "clang",
     "clang++": "clang",
     "cvc5": "cvc5",
     "frama-c": "frama-c-base",
     "gcc": "gcc",
-    "ld": "binutils",
     "llvm-cov": "llvm",
     "llvm-profdata": "llvm",
     "llvm-symbolizer": "llvm",
     "objcopy": "binutils",
+    "objdump": "binutils",
+    "setpriv": "util-linux",
     "why3": "why3",
     "z3": "z3",
 }

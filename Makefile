@@ -1,0 +1,132 @@
+# The one entry point. `make help` lists the goals.
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wpedantic
+PYTHON := /usr/bin/python3 -B
+HEAPPROOF := scripts/heapproof
+FUZZ_SECONDS ?= 15
+
+HEAP_SOURCES := $(wildcard allocator/heap/*.c)
+HEAP_FILES := $(wildcard allocator/*/*.[ch] allocator/include/*/*.h)
+
+# Ends the recipe with one line unless program $1 is there. $2 is its Debian package.
+need = @command -v $1 >/dev/null || { echo "$1 is missing: install the Debian package $2" >&2; exit 2; }
+need_python = $(call need,/usr/bin/python3,python3)
+
+GOALS := all fuzz prove prove-all test test-unit test-python lint types format bench bench-faults \
+	coverage mutants
+.PHONY: $(GOALS) setup help clean
+
+all: build/libheapproof.a ## build the libraries into build/
+
+help: ## list the goals
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-14s%s\n", $$1, $$2 }'
+
+setup: ## install the Debian packages that the other goals on the line need
+	@scripts/setup $(filter-out setup,$(MAKECMDGOALS))
+
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+$(GOALS): | $(AFTER_SETUP)
+
+build/libheapproof.a: $(HEAP_SOURCES:%.c=build/%.o)
+	rm -f $@ && $(AR) rcs $@ $^
+
+build/allocator/%.o: allocator/%.c $(HEAP_FILES) | $(AFTER_SETUP)
+	$(call need,$(firstword $(CC)),gcc)
+	@mkdir -p $(@D)
+	$(CC) -std=c11 $(WARNINGS) -fPIC -Iallocator/include $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
+fuzz: ## a short campaign on the reference heap under each engine
+	$(need_python)
+	$(HEAPPROOF) fuzz --engine libfuzzer --time $(FUZZ_SECONDS) $(ARGS)
+	$(HEAPPROOF) fuzz --engine afl --time $(FUZZ_SECONDS) --out heapproof-out/afl $(ARGS)
+
+prove: ## prove the reference heap
+	$(need_python)
+	$(HEAPPROOF) prove $(ARGS)
+
+prove-all: ## prove it for both word sizes and both alignments, with the smoke tests
+	$(need_python)
+	$(HEAPPROOF) prove --smoke
+	$(HEAPPROOF) prove --bits 32 --align 16 --out heapproof-out/32-bit-align-16
+	$(HEAPPROOF) prove --bits 32 --out heapproof-out/32-bit
+	$(HEAPPROOF) prove --align 16 --out heapproof-out/align-16
+
+# Each tests/*/test_*.c is a cmocka program. The heap's are built for both alignments.
+UNIT_CC := clang -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Wextra -Werror \
+	-fsanitize=address,undefined -fno-sanitize-recover=all
+HEAP_TESTS := $(patsubst %.c,build/%,$(wildcard tests/heap/test_*.c))
+HARNESS_TESTS := $(patsubst %.c,build/%,$(wildcard tests/trace/test_*.c tests/harness/test_*.c))
+UNIT_TESTS := $(HEAP_TESTS:=-8) $(HEAP_TESTS:=-16) $(HARNESS_TESTS)
+TESTED_PARTS := $(patsubst %.c,build/tests/%.o,$(wildcard fuzz/trace/*.c fuzz/mutator/*.c) \
+	fuzz/memory/range_set.c fuzz/model/pattern.c)
+TEST_HEADERS := $(wildcard tests/*/*.h fuzz/*/*.h)
+
+define unit_compile
+$(call need,clang,clang)
+@mkdir -p $(@D)
+$(UNIT_CC) -Iallocator/include -Ifuzz $1 -o $@
+endef
+
+build/tests/heap/%-8: tests/heap/%.c $(HEAP_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
+	$(call unit_compile,-DHP_ALIGN=8 $< $(HEAP_SOURCES) -lcmocka)
+
+build/tests/heap/%-16: tests/heap/%.c $(HEAP_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
+	$(call unit_compile,-DHP_ALIGN=16 $< $(HEAP_SOURCES) -lcmocka)
+
+build/tests/fuzz/%.o: fuzz/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
+	$(call unit_compile,-c $<)
+
+build/tests/parts.a: $(TESTED_PARTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(HARNESS_TESTS): build/%: %.c build/tests/parts.a $(TEST_HEADERS)
+	$(call unit_compile,$< build/tests/parts.a -lcmocka)
+
+test: test-unit test-python ## every test
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for program in $(UNIT_TESTS); do echo $$program; $$program; done
+
+test-python:
+	$(call need,pytest-3,python3-pytest)
+	$(PYTHON) -m pytest -q -n 2 $(ARGS)
+
+C_FILES = $(shell find allocator examples fuzz proofs tests -name '*.[ch]' -o -name '*.cpp')
+TIDY_FLAGS := -D_GNU_SOURCE -Iallocator/include -Iallocator/heap -Iproofs -Ifuzz -Ifuzz/include \
+	-Ifuzz/target/lab
+
+lint: ## clang-format, clang-tidy, shellcheck and flake8
+	$(call need,clang-format,clang-format)
+	$(call need,clang-tidy,clang-tidy)
+	$(call need,shellcheck,shellcheck)
+	$(call need,flake8,flake8)
+	@clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P 2 -I{} sh -c \
+		'lab=$$(echo {} | grep -o "20[01][0-9]"); \
+		clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics $${lab:+-DHEAPPROOF_LAB=$$lab -DDRIVER}'
+	shellcheck .ci/run scripts/setup fuzz/target/attach.sh
+	$(PYTHON) -m flake8 scripts scripts/heapproof tests
+
+types: ## mypy --strict
+	$(call need,mypy,mypy)
+	$(PYTHON) -m mypy scripts/heapproof_cli scripts/heapproof
+
+format: ## let clang-format rewrite the C files
+	$(call need,clang-format,clang-format)
+	@clang-format -i $(C_FILES)
+
+bench: ## checked calls a second, beside no checks and an ordinary harness
+	$(PYTHON) tests/speed/bench.py $(ARGS)
+
+bench-faults: ## time to find each planted fault, under each engine
+	$(PYTHON) tests/faults/bench.py $(ARGS)
+
+coverage: ## show that a one-minute campaign takes every branch of the heap
+	$(PYTHON) tests/coverage/run.py $(ARGS)
+
+mutants: ## give small faults in the heap to the prover and to the fuzzer
+	$(PYTHON) tests/mutants/run.py $(ARGS)
+
+clean: ## remove build/
+	rm -rf build

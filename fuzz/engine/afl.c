@@ -1,0 +1,25 @@
+/* AFL++'s side of the feedback. Its mutator is a library of its own: afl_mutator.c. */
+#include "engine/feedback.h"
+
+extern uint8_t *__afl_area_ptr;
+void __sanitizer_cov_trace_pc_guard_init(uint32_t *start, uint32_t *stop);
+
+/* AFL++ numbers these like edges, which gives each feature a byte of the map to itself. */
+static uint32_t places[FEATURES];
+
+/* After the target's guards are numbered, and before the fork server announces the map's size. */
+__attribute__((constructor(101))) static void claim_places(void)
+{
+    __sanitizer_cov_trace_pc_guard_init(places, places + FEATURES);
+}
+
+struct counters edge_counters(void)
+{
+    return (struct counters){__afl_area_ptr + 1, places[0] - 1};
+}
+
+void publish_features(const uint8_t *features)
+{
+    for (size_t i = 0; i < FEATURES; i++)
+        __afl_area_ptr[places[i]] = features[i];
+}

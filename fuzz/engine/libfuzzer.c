@@ -1,0 +1,33 @@
+/* libFuzzer's side of the mutator and of the feedback. */
+#include "engine/feedback.h"
+#include "mutator/mutate.h"
+
+#include <string.h>
+
+__attribute__((weak)) extern uint8_t __start___sancov_cntrs[], __stop___sancov_cntrs[];
+__attribute__((used, aligned(64),
+               section("__libfuzzer_extra_counters"))) static uint8_t extra[FEATURES];
+
+struct counters edge_counters(void)
+{
+    return (struct counters){__start___sancov_cntrs,
+                             (uintptr_t)__stop___sancov_cntrs - (uintptr_t)__start___sancov_cntrs};
+}
+
+void publish_features(const uint8_t *features)
+{
+    memcpy(extra, features, sizeof extra);
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
+{
+    return mutate((struct input){bytes, size}, (struct input){0}, bytes, capacity, seed);
+}
+
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_t *other,
+                                 size_t other_size, uint8_t *out, size_t capacity, unsigned seed)
+{
+    /* libFuzzer calls this every other time, which is more grafting than pays. */
+    struct input donor = {other, seed % 4 == 0 ? other_size : 0};
+    return mutate((struct input){bytes, size}, donor, out, capacity, seed);
+}

@@ -1,0 +1,17 @@
+/* Running totals, in the file named by HEAPPROOF_STATUS, which the heapproof command watches. */
+#ifndef ENGINE_STATUS_H
+#define ENGINE_STATUS_H
+
+#include <stdint.h>
+
+struct status {
+    uint64_t inputs, calls, blocks, edges, most_live;
+};
+
+/* The totals go on from those of a worker that died. */
+struct status *open_status(void);
+
+/* Adds the edges of the run that has just ended. */
+void count_edges(struct status *status);
+
+#endif

@@ -1,0 +1,81 @@
+#include "memory/access.h"
+
+#include "memory/grants.h"
+#include "model/finding.h"
+
+#include <string.h>
+
+/* More than this would fill the machine's memory, and show nothing new. */
+#define LARGEST_COPY ((size_t)64 << 20)
+
+static void bad_access(uintptr_t start, size_t size, bool writes, uintptr_t site)
+{
+    report_at(site, writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE, (struct bytes){start, size},
+              "%s %zu byte%s at %s", writes ? "writes" : "reads", size, size == 1 ? "" : "s",
+              describe_address(start));
+}
+
+#define ON_ACCESS(size)                                                                            \
+    void simulated_report_load##size(uintptr_t start)                                              \
+    {                                                                                              \
+        bad_access(start, size, false, CALLER);                                                    \
+    }                                                                                              \
+    void simulated_report_store##size(uintptr_t start)                                             \
+    {                                                                                              \
+        bad_access(start, size, true, CALLER);                                                     \
+    }
+
+ON_ACCESS(1)
+ON_ACCESS(2)
+ON_ACCESS(4)
+ON_ACCESS(8)
+ON_ACCESS(16)
+
+void simulated_report_load_n(uintptr_t start, size_t size)
+{
+    bad_access(start, size, false, CALLER);
+}
+
+void simulated_report_store_n(uintptr_t start, size_t size)
+{
+    bad_access(start, size, true, CALLER);
+}
+
+static void check_access(const void *address, size_t size, bool writes, uintptr_t site)
+{
+    uintptr_t start = (uintptr_t)address;
+    if (size > LARGEST_COPY && granted_from(start) >= size)
+        abandon_sequence();
+    if (size > LARGEST_COPY || start + size < start || first_poisoned(start, size) != 0)
+        bad_access(start, size, writes, site);
+}
+
+static void *checked_move(void *to, const void *from, size_t size, uintptr_t site)
+{
+    check_access(from, size, false, site);
+    check_access(to, size, true, site);
+    return memmove(to, from, size);
+}
+
+void *simulated_memmove(void *to, const void *from, size_t size)
+{
+    return checked_move(to, from, size, CALLER);
+}
+
+void *simulated_memcpy(void *to, const void *from, size_t size)
+{
+    uintptr_t distance =
+        to > from ? (uintptr_t)to - (uintptr_t)from : (uintptr_t)from - (uintptr_t)to;
+    checked_move(to, from, size, CALLER);
+    /* Compilers themselves call memcpy for a struct that is assigned to itself. */
+    if (distance != 0 && distance < size)
+        report_at(CALLER, RULE_UNDEFINED, (struct bytes){(uintptr_t)to, size},
+                  "memcpy between ranges that overlap; it needs memmove");
+    return to;
+}
+
+void *simulated_memset(void *to, int byte, size_t size)
+{
+    check_access(to, size, true, CALLER);
+    return memset(to, byte, size);
+}

@@ -1,0 +1,121 @@
+#include "model/pattern.h"
+
+#include "trace/random.h"
+
+/* The period is prime, so that a copy that is off by a page or a power of two shows. */
+enum { PERIOD = 4093, END_BYTES = 512, STRIPES = 8, STRIPE_BYTES = 64 };
+
+typedef uint8_t lane __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t lane_words __attribute__((vector_size(16)));
+typedef uint64_t word __attribute__((aligned(1), may_alias));
+
+size_t patterned_whole;
+
+/* Two periods, so that a run of one period may start anywhere in the first. */
+static uint8_t noise[2 * PERIOD];
+
+__attribute__((constructor)) static void make_noise(void)
+{
+    for (size_t i = 0; i < PERIOD; i++)
+        noise[i] = noise[PERIOD + i] = (uint8_t)mix(i);
+}
+
+struct pattern pattern_numbered(size_t number)
+{
+    return (struct pattern){(uint16_t)(number * 613 % PERIOD), 0xFF, (uint8_t)number};
+}
+
+uint8_t pattern_byte(struct pattern pattern, size_t offset)
+{
+    return (noise[(pattern.shift + offset) % PERIOD] & pattern.mask) ^ pattern.key;
+}
+
+static uint64_t repeated(uint8_t byte)
+{
+    return byte * UINT64_C(0x0101010101010101);
+}
+
+/* The last lane or word of a run overlaps the one before, which spares a loop over the tail. */
+static void write_run(struct pattern p, uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size >= sizeof(lane)) {
+        size_t last = size - sizeof(lane);
+        for (size_t i = 0; i < last; i += sizeof(lane))
+            *(lane *)(to + i) = (*(const lane *)(from + i) & p.mask) ^ p.key;
+        *(lane *)(to + last) = (*(const lane *)(from + last) & p.mask) ^ p.key;
+    } else if (size >= sizeof(word)) {
+        size_t last = size - sizeof(word);
+        *(word *)to = (*(const word *)from & repeated(p.mask)) ^ repeated(p.key);
+        *(word *)(to + last) = (*(const word *)(from + last) & repeated(p.mask)) ^ repeated(p.key);
+    } else {
+        for (size_t i = 0; i < size; i++)
+            to[i] = (from[i] & p.mask) ^ p.key;
+    }
+}
+
+static bool run_differs(struct pattern p, const uint8_t *at, const uint8_t *from, size_t size)
+{
+    uint64_t difference = 0;
+    if (size >= sizeof(lane)) {
+        size_t last = size - sizeof(lane);
+        lane lanes = *(const lane *)(at + last) ^ (*(const lane *)(from + last) & p.mask) ^ p.key;
+        for (size_t i = 0; i < last; i += sizeof(lane))
+            lanes |= *(const lane *)(at + i) ^ (*(const lane *)(from + i) & p.mask) ^ p.key;
+        difference = ((lane_words)lanes)[0] | ((lane_words)lanes)[1];
+    } else if (size >= sizeof(word)) {
+        size_t last = size - sizeof(word);
+        uint64_t mask = repeated(p.mask), key = repeated(p.key);
+        difference = (*(const word *)at ^ (*(const word *)from & mask) ^ key) |
+                     (*(const word *)(at + last) ^ (*(const word *)(from + last) & mask) ^ key);
+    } else {
+        for (size_t i = 0; i < size; i++)
+            difference |= at[i] ^ (from[i] & p.mask) ^ p.key;
+    }
+    return difference != 0;
+}
+
+struct run {
+    size_t offset, size;
+};
+
+/* The written parts of a block, in order. The size is 0 after the last. */
+static inline struct run nth_run(size_t size, size_t n)
+{
+    if (size <= patterned_whole) {
+        size_t offset = n * PERIOD;
+        size_t rest = offset < size ? size - offset : 0;
+        return (struct run){offset, rest < PERIOD ? rest : PERIOD};
+    }
+    if (n == 0)
+        return (struct run){0, END_BYTES};
+    if (n <= STRIPES)
+        return (struct run){size / (STRIPES + 1) * n, STRIPE_BYTES};
+    return (struct run){size - END_BYTES, n == STRIPES + 1 ? END_BYTES : 0};
+}
+
+static const uint8_t *noise_at(struct pattern pattern, size_t offset)
+{
+    return noise + (offset == 0 ? pattern.shift : (pattern.shift + offset) % PERIOD);
+}
+
+void pattern_write(struct pattern pattern, uintptr_t block, size_t size)
+{
+    struct run run;
+    for (size_t n = 0; (run = nth_run(size, n)).size != 0; n++)
+        write_run(pattern, (uint8_t *)block + run.offset, noise_at(pattern, run.offset), run.size);
+}
+
+size_t pattern_mismatch(struct pattern pattern, uintptr_t block, size_t size, size_t limit)
+{
+    const uint8_t *bytes = (const uint8_t *)block;
+    struct run run;
+    for (size_t n = 0; (run = nth_run(size, n)).size != 0 && run.offset < limit; n++) {
+        size_t length = run.size < limit - run.offset ? run.size : limit - run.offset;
+        if (!run_differs(pattern, bytes + run.offset, noise_at(pattern, run.offset), length))
+            continue;
+        for (size_t i = run.offset; i < run.offset + length; i++)
+            if (bytes[i] != pattern_byte(pattern, i))
+                return i;
+    }
+    return limit;
+}

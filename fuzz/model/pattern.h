@@ -1,0 +1,32 @@
+/* The bytes that the harness writes into a block, and expects to find there later. */
+#ifndef MODEL_PATTERN_H
+#define MODEL_PATTERN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Byte i is (noise[shift + i] & mask) ^ key, so it differs by block and by position. */
+struct pattern {
+    uint16_t shift;
+    uint8_t mask, key;
+};
+
+/* A block up to this size is written whole; a larger one at both ends and in stripes. */
+extern size_t patterned_whole;
+
+struct pattern pattern_numbered(size_t number);
+
+static inline struct pattern pattern_plain(uint8_t byte)
+{
+    return (struct pattern){0, 0, byte};
+}
+
+void pattern_write(struct pattern pattern, uintptr_t block, size_t size);
+
+/* The first offset below `limit` that differs from what was written for `size`, else `limit`. */
+size_t pattern_mismatch(struct pattern pattern, uintptr_t block, size_t size, size_t limit);
+
+uint8_t pattern_byte(struct pattern pattern, size_t offset);
+
+#endif

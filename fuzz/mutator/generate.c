@@ -1,0 +1,214 @@
+#include "mutator/generate.h"
+
+#include "target/target.h"
+
+enum { VICTIM_ANY, VICTIM_NEWEST, VICTIM_OLDEST, VICTIM_RECENT, VICTIMS };
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* How many styles in 16 have the operation, and at most how many of its 32 places it takes. */
+static const struct {
+    uint8_t op, styles, places;
+} mixture[] = {
+    {OP_REALLOC, 8, 12},       {OP_CALLOC, 5, 8},        {OP_MEMALIGN, 5, 12},
+    {OP_POSIX_MEMALIGN, 4, 8}, {OP_ALIGNED_ALLOC, 3, 8}, {OP_TRIM, 4, 2},
+    {OP_REGION, 4, 1},         {OP_REFUSE, 4, 3},        {OP_JUMP, 5, 4},
+};
+
+struct style any_style(struct random *random, const struct environment *environment)
+{
+    static const uint8_t families[] = {
+        SIZES_TINY,       SIZES_TINY,       SIZES_TINY,          SIZES_TINY,
+        SIZES_SMALL,      SIZES_SMALL,      SIZES_SMALL,         SIZES_SMALL,
+        SIZES_MEDIUM,     SIZES_MEDIUM,     SIZES_LARGE,         SIZES_NEAR_POWER,
+        SIZES_NEAR_POWER, SIZES_NEAR_PAGES, SIZES_NEAR_CONSTANT, SIZES_NEAR_CAPACITY,
+    };
+    static const uint8_t free_shares[] = {0, 2, 4, 5, 6, 7, 7, 8};
+    static const uint8_t extreme_shares[] = {0, 0, 0, 0, 0, 1, 4, 24};
+    struct style style = {
+        .favourite_share = one_in(random, 2) ? 0 : (uint8_t)below(random, 9),
+        .extreme_share = ONE_OF(random, extreme_shares),
+        .free_share = ONE_OF(random, free_shares),
+        .victim = one_in(random, 2) ? VICTIM_ANY : (uint8_t)below(random, VICTIMS),
+    };
+    for (size_t i = 0; i < COUNT(mixture); i++)
+        if (target_has(mixture[i].op) && below(random, 16) < mixture[i].styles)
+            for (uint32_t n = 1 + below(random, mixture[i].places); n > 0; n--)
+                ONE_OF(random, style.operations) = mixture[i].op;
+    for (size_t i = 0; i < COUNT(style.families); i++)
+        style.families[i] =
+            i > 0 && !one_in(random, 3) ? style.families[i - 1] : ONE_OF(random, families);
+    for (size_t i = 0; i < COUNT(style.favourites); i++)
+        style.favourites[i] = ordinary_size(random, ONE_OF(random, style.families), environment);
+    return style;
+}
+
+uint64_t styled_size(struct random *random, const struct style *style,
+                     const struct environment *environment)
+{
+    if (below(random, 8) >= style->favourite_share)
+        return ordinary_size(random, ONE_OF(random, style->families), environment);
+    uint64_t size = ONE_OF(random, style->favourites);
+    /* The hole that two merged blocks leave. */
+    return one_in(random, 6) ? nudged(random, size + ONE_OF(random, style->favourites)) : size;
+}
+
+void list_add(struct live_list *live, uint32_t variable, uint64_t size)
+{
+    if (live->end == RAW_MAX_CALLS)
+        return;
+    live->variables[live->end] = (uint16_t)variable;
+    live->sizes[live->end++] = size > HUGE_SIZE ? 0 : (uint32_t)size;
+}
+
+static uint32_t pick_victim(struct random *random, const struct style *style,
+                            const struct live_list *live)
+{
+    uint32_t count = live->end - live->first;
+    switch (style->victim) {
+    case VICTIM_NEWEST:
+        return live->end - 1;
+    case VICTIM_OLDEST:
+        return live->first;
+    case VICTIM_RECENT:
+        return live->end - 1 - below(random, count < 4 ? count : 4);
+    default:
+        return live->first + below(random, count);
+    }
+}
+
+static void make_free(struct random *random, const struct style *style, struct call *call,
+                      struct live_list *live)
+{
+    uint32_t victim = pick_victim(random, style, live);
+    uint32_t filler = victim == live->first ? live->first++ : --live->end;
+    call->op = OP_FREE;
+    call->block = live->variables[victim];
+    live->variables[victim] = live->variables[filler];
+    live->sizes[victim] = live->sizes[filler];
+}
+
+static void make_realloc(struct random *random, const struct style *style, struct call *call,
+                         struct live_list *live, bool extreme)
+{
+    uint32_t victim = pick_victim(random, style, live);
+    uint64_t old = live->sizes[victim];
+    call->block = live->variables[victim];
+    if (!extreme && one_in(random, 2)) {
+        const uint64_t related[] = {nudged(random, old), old + call->size, old / 2 + 1, old * 2 + 1,
+                                    old / 16 + 1};
+        call->size = ONE_OF(random, related);
+    }
+    if (call->size <= HUGE_SIZE)
+        live->sizes[victim] = (uint32_t)call->size;
+}
+
+static void make_aligned(struct random *random, struct call *call, bool extreme)
+{
+    call->extra = any_alignment(random, extreme && one_in(random, 2));
+    if (extreme && one_in(random, 3))
+        call->size =
+            (size_t)(one_in(random, 2) ? call->size - call->extra : call->extra * below(random, 4));
+    else if (extreme && one_in(random, 3))
+        call->size = 1 + below(random, 64);
+    else if (one_in(random, 4))
+        call->size = nudged(random, call->extra);
+    if (call->op == OP_POSIX_MEMALIGN && one_in(random, 16))
+        call->extra = one_in(random, 2) ? below(random, 8) : sizeof(void *) * below(random, 16);
+}
+
+static uint64_t any_pool_size(struct random *random)
+{
+    uint64_t least = profile.pool_min;
+    switch (below(random, 32)) {
+    case 0:
+        return one_in(random, 2)
+                   ? profile.pool_max
+                   : nudged(random, of_magnitude(random, 30, 34) & ~UINT64_C(0x3FFFFFFF));
+    case 1:
+        return of_magnitude(random, 20, 25);
+    case 2:
+    case 3:
+        return least + of_magnitude(random, 0, 11) - 1;
+    case 4:
+    case 5:
+    case 6:
+    case 7:
+        return nudged(random, UINT64_C(1) << (8 + below(random, 12)));
+    default:
+        return least + (of_magnitude(random, 10, one_in(random, 4) ? 20 : 18) &
+                        (one_in(random, 2) ? ~0U : ~63U));
+    }
+}
+
+static uint16_t any_offset(struct random *random)
+{
+    return (uint16_t)(one_in(random, 2)   ? 0
+                      : one_in(random, 2) ? below(random, 64)
+                                          : 8 * below(random, 512));
+}
+
+static void make_event(struct random *random, struct call *call)
+{
+    static const uint8_t counts[] = {1, 1, 1, 2, 3, 100};
+    bool later = one_in(random, 3);
+    if (call->op == OP_REFUSE) {
+        call->size = ONE_OF(random, counts);
+        call->extra = later ? 1 + below(random, 3) : 0;
+    } else if (call->op == OP_JUMP) {
+        call->size = one_in(random, 2) ? 1 + below(random, 64) : 16 * of_magnitude(random, 0, 13);
+        call->extra = later ? 1 + one_in(random, 4) : 0;
+    } else if (call->op == OP_REGION) {
+        call->size = any_pool_size(random);
+        call->extra = any_offset(random);
+    }
+}
+
+struct call any_call(struct random *random, const struct style *style, struct trace *trace,
+                     struct live_list *live)
+{
+    struct call call = {.thread = (uint8_t)below(random, profile.threads)};
+    bool any_live = live->first < live->end;
+    if (any_live && below(random, 16) < style->free_share) {
+        make_free(random, style, &call, live);
+        return call;
+    }
+    bool extreme = below(random, 64) < style->extreme_share;
+    call.op = extreme && one_in(random, 16) ? OP_FREE : ONE_OF(random, style->operations);
+    call.size = extreme ? extreme_size(random) : styled_size(random, style, &trace->environment);
+    if (call.op == OP_REALLOC && any_live && !(extreme && one_in(random, 8)))
+        make_realloc(random, style, &call, live, extreme);
+    else if (call.op == OP_REALLOC || call.op == OP_FREE)
+        call.extra = FROM_NULL;
+    else if (call.op == OP_CALLOC)
+        split_into_factors(random, &call, extreme);
+    else if (is_aligned_call(call.op))
+        make_aligned(random, &call, extreme);
+    else
+        make_event(random, &call);
+    if (creates_block(&call)) {
+        call.block = trace->blocks++;
+        list_add(live, call.block, call.size);
+    }
+    return call;
+}
+
+struct environment any_environment(struct random *random)
+{
+    /* Stale bytes get read as sizes, flags and pointers, so try each bit set and clear. */
+    static const uint8_t fills[] = {0x00, 0xFF, 0xFF, 0x01, 0x7F, 0x80, 0xFE, 0xA5, 0x5A, 0x10};
+    struct environment environment = {
+        .pool_size = any_pool_size(random),
+        .pool_offset = any_offset(random),
+        .break_offset = any_offset(random),
+        .dirt = ONE_OF(random, fills),
+        .contents = one_in(random, 3) ? 0 : ONE_OF(random, fills),
+        .plain_contents = one_in(random, 5),
+        .spare_slack = one_in(random, 4),
+        .choice = (uint8_t)below(random, 256),
+    };
+    if (!one_in(random, 5))
+        environment.limit =
+            one_in(random, 2) ? of_magnitude(random, 19, 23) : of_magnitude(random, 10, 19);
+    return environment;
+}

@@ -1,0 +1,153 @@
+#include "run/admit.h"
+
+#include "memory/space.h"
+#include "model/shadow.h"
+#include "target/target.h"
+
+/* A library gets real memory. Between these sizes it might succeed, and then clear or copy it all. */
+#define COSTLY_FROM (UINT64_C(64) << 20)
+#define COSTLY_TO (UINT64_C(1) << 47)
+#define LONGEST_JUMP (UINT64_C(1) << 24)
+enum { EVEN_BREAK = 16 };
+
+/* SIZE_MAX-k is stored as UINT64_MAX-k, and means the same in 32 bits. */
+static bool admit_number(uint64_t *number)
+{
+    if (*number > SIZE_MAX && ~*number > SIZE_MAX / 2)
+        return false;
+    *number = (size_t)*number;
+    return *number <= profile.largest_argument && (*number <= HUGE_SIZE || may_use(STIMULUS_HUGE));
+}
+
+static bool admit_size(uint64_t *size)
+{
+    return admit_number(size) && (*size != 0 || may_use(STIMULUS_ZERO));
+}
+
+static bool is_costly(uint64_t size)
+{
+    return profile.is_library && size > COSTLY_FROM && size < COSTLY_TO;
+}
+
+static bool admit_calloc(struct call *call)
+{
+    size_t product;
+    if (!admit_size(&call->size) || !admit_size(&call->extra))
+        return false;
+    if (__builtin_mul_overflow((size_t)call->size, (size_t)call->extra, &product))
+        return target_has(OP_CALLOC) && may_use(STIMULUS_HUGE);
+    if (target_has(OP_CALLOC))
+        return (product <= HUGE_SIZE || may_use(STIMULUS_HUGE)) && !is_costly(product);
+    *call = (struct call){
+        .op = OP_MALLOC, .size = product, .block = call->block, .thread = call->thread};
+    return admit_size(&call->size);
+}
+
+static bool admit_aligned(struct call *call)
+{
+    static const enum op stand_ins[] = {OP_MEMALIGN, OP_POSIX_MEMALIGN, OP_ALIGNED_ALLOC};
+    if (!admit_size(&call->size) || !admit_number(&call->extra))
+        return false;
+    size_t alignment = (size_t)call->extra;
+    if (call->op == OP_POSIX_MEMALIGN && target_has(call->op))
+        return true; /* it alone must reject a bad alignment */
+    if (alignment == 0 || (alignment & (alignment - 1)) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof stand_ins / sizeof *stand_ins && !target_has(call->op); i++)
+        call->op = stand_ins[i];
+    if (call->op == OP_ALIGNED_ALLOC && call->size % alignment != 0) {
+        size_t above = round_up((size_t)call->size, alignment);
+        call->size = above != 0 ? above : round_down((size_t)call->size, alignment);
+    }
+    return target_has(call->op) && admit_size(&call->size);
+}
+
+/* As in C, a variable whose allocation failed holds NULL. */
+static bool admit_realloc(struct call *call)
+{
+    const struct block *block = block_in(call->block);
+    if (!admit_size(&call->size))
+        return false;
+    if (passes_null(call) || block->state != BLOCK_LIVE) {
+        bool as_realloc = target_has(OP_REALLOC) && may_use(STIMULUS_NULL);
+        call->op = as_realloc ? OP_REALLOC : OP_MALLOC;
+        call->extra = as_realloc ? FROM_NULL : 0;
+        return true;
+    }
+    call->extra = 0;
+    return target_has(OP_REALLOC) && (block->alignment == 0 || target.free_aligned == NULL) &&
+           !(is_costly(block->size) && is_costly(call->size));
+}
+
+static bool admit_free(struct call *call)
+{
+    const struct block *block = block_in(call->block);
+    bool null = passes_null(call) || block->state == BLOCK_NULL;
+    call->size = 0;
+    call->extra = null ? FROM_NULL : 0;
+    if (!target_has(OP_FREE))
+        return false;
+    return null ? profile.frees_null && may_use(STIMULUS_NULL) : block->state == BLOCK_LIVE;
+}
+
+static uint16_t admit_pool_offset(uint64_t offset)
+{
+    return (uint16_t)round_down(offset % PAGE_BYTES, profile.pool_alignment);
+}
+
+size_t admit_pool_size(uint64_t size)
+{
+    if (size > HUGE_SIZE && !may_use(STIMULUS_HUGE))
+        size = HUGE_SIZE;
+    size = size < profile.pool_min ? profile.pool_min : size;
+    return (size_t)(size > profile.pool_max ? profile.pool_max : size);
+}
+
+bool admit_call(struct call *call)
+{
+    switch ((enum op)call->op) {
+    case OP_MALLOC:
+    case OP_EXHAUST:
+        call->extra = 0;
+        return admit_size(&call->size);
+    case OP_CALLOC:
+        return admit_calloc(call);
+    case OP_MEMALIGN:
+    case OP_POSIX_MEMALIGN:
+    case OP_ALIGNED_ALLOC:
+        return admit_aligned(call);
+    case OP_REALLOC:
+        return admit_realloc(call);
+    case OP_FREE:
+        return admit_free(call);
+    case OP_REGION:
+        call->size = admit_pool_size(call->size);
+        call->extra = admit_pool_offset(call->extra);
+        break;
+    case OP_REFUSE:
+        return target_has(OP_REFUSE) && may_use(STIMULUS_REFUSAL) && call->size != 0;
+    case OP_JUMP:
+        call->size = call->size < LONGEST_JUMP ? call->size : LONGEST_JUMP;
+        if (!may_use(STIMULUS_ODD_BREAK))
+            call->size = round_up((size_t)call->size, EVEN_BREAK);
+        return target_has(OP_JUMP) && may_use(STIMULUS_JUMP) && call->size != 0;
+    default:
+        break;
+    }
+    return target_has(call->op);
+}
+
+void admit_environment(struct environment *environment)
+{
+    if (environment->pool_size != 0)
+        environment->pool_size = admit_pool_size(environment->pool_size);
+    environment->pool_offset = admit_pool_offset(environment->pool_offset);
+    if (!may_use(STIMULUS_ODD_BREAK))
+        environment->break_offset = (uint16_t)round_down(environment->break_offset, EVEN_BREAK);
+    if (profile.heap_limit != 0)
+        environment->break_offset = 0;
+    if (!may_use(STIMULUS_REFUSAL) || environment->repeat)
+        environment->limit = 0;
+    if (!may_use(STIMULUS_DIRT))
+        environment->dirt = 0;
+}

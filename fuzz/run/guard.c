@@ -1,0 +1,127 @@
+#include "run/guard.h"
+
+#include "memory/space.h"
+#include "run/usage.h"
+
+#include <err.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#define TICK_SECONDS 0.005
+#define RESIDENT_LIMIT ((size_t)512 << 20)
+#define WATCHDOG_SIGNAL SIGRTMIN /* libFuzzer has SIGALRM */
+
+volatile double patience_seconds = HANG_SECONDS;
+volatile bool sequence_running;
+
+static sigjmp_buf way_back;
+
+static uintptr_t interrupted_at(const ucontext_t *machine)
+{
+#if defined(__x86_64__)
+    return (uintptr_t)machine->uc_mcontext.gregs[REG_RIP];
+#elif defined(__i386__)
+    return (uintptr_t)machine->uc_mcontext.gregs[REG_EIP];
+#else
+    return (uintptr_t)machine->uc_mcontext.pc;
+#endif
+}
+
+static bool was_writing(const ucontext_t *machine)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    return machine->uc_mcontext.gregs[REG_ERR] & 2;
+#else
+    return false;
+#endif
+}
+
+static void on_fault(int number, siginfo_t *info, void *machine)
+{
+    uintptr_t site = interrupted_at(machine), address = (uintptr_t)info->si_addr;
+    struct bytes bad = {address, 1};
+    bool is_access = (number == SIGSEGV || number == SIGBUS) && info->si_code != SI_KERNEL;
+    if (sequence_running && !context.in_target && is_access)
+        report(RULE_BLOCK_OUTSIDE, bad, "%s cannot be accessed", describe_address(address));
+    if (!sequence_running || !context.in_target) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    context.interrupted = true;
+    const char *verb = was_writing(machine) ? "writes" : "reads";
+    if (is_access && space_contains(address))
+        report_at(site, was_writing(machine) ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE, bad,
+                  "%s at %s", verb, describe_address(address));
+    /* Under ASan, a wild pointer faults on its shadow first, so the address would mislead. */
+    if (is_access && address < PAGE_BYTES)
+        report_at(site, RULE_CRASH, NO_BYTES, "%s through a null pointer, at address %zu", verb,
+                  (size_t)address);
+    if (number == SIGSEGV)
+        report_at(site, RULE_CRASH, NO_BYTES,
+                  "segmentation fault: a wild pointer, or a stack overflow");
+    report_at(site, number == SIGABRT ? RULE_ASSERTION : RULE_CRASH, NO_BYTES, "%s",
+              strsignal(number));
+}
+
+/* Ticks that come while the process waits for a core fold into one, so load is not taken for a hang. */
+static void on_tick(int number)
+{
+    static unsigned long last_progress;
+    static unsigned still_ticks;
+    (void)number;
+    bool watched = sequence_running && (context.in_target || threads_running);
+    still_ticks = watched && progress == last_progress ? still_ticks + 1 : 0;
+    last_progress = progress;
+    if (still_ticks > 0 && process_memory().resident > RESIDENT_LIMIT)
+        abandon_sequence();
+    if (still_ticks * TICK_SECONDS >= patience_seconds)
+        report(RULE_HANG, NO_BYTES, "it was still running when the watchdog ended it");
+}
+
+static void start_watchdog(void)
+{
+    /* The handlers leave by a jump, so they must not block their own signal. */
+    struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART | SA_NODEFER};
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WATCHDOG_SIGNAL};
+    struct timespec tick = {.tv_nsec = (long)(TICK_SECONDS * 1e9)};
+    timer_t timer;
+    event._sigev_un._tid = gettid();
+    if (sigaction(WATCHDOG_SIGNAL, &action, NULL) != 0 ||
+        timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
+        timer_settime(timer, 0, &(struct itimerspec){tick, tick}, NULL) != 0)
+        err(2, "starting the watchdog");
+}
+
+void guard_process(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    static char spare_stack[128 << 10];
+    struct sigaction action = {.sa_sigaction = on_fault,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigaction(faults[i], &action, NULL);
+    start_watchdog();
+}
+
+static void jump_back(void)
+{
+    sequence_running = false;
+    siglongjmp(way_back, 1);
+}
+
+void run_guarded(const struct trace *trace, enum care care)
+{
+    leave_sequence = jump_back;
+    if (sigsetjmp(way_back, 0) != 0)
+        return;
+    context.in_target = false;
+    sequence_running = true;
+    run_trace(trace, care);
+    sequence_running = false;
+}

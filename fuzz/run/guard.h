@@ -1,0 +1,20 @@
+/* Turns crashes, hangs and sanitizer reports into findings. */
+#ifndef RUN_GUARD_H
+#define RUN_GUARD_H
+
+#include "run/run.h"
+
+/* A call is a hang after this much time in which the process could have run. */
+#define HANG_SECONDS 2.0
+extern volatile double patience_seconds;
+
+/* Once in each process that runs sequences; a child inherits no timer. */
+void guard_process(void);
+
+/* Runs the trace and comes back, whatever the target does. Not for a trace with threads. */
+void run_guarded(const struct trace *trace, enum care care);
+
+/* True while a fault can only be the target's doing. */
+extern volatile bool sequence_running;
+
+#endif

@@ -1,0 +1,56 @@
+#include "run/libc.h"
+
+#include "model/finding.h"
+#include "trace/random.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_key_t keys[PTHREAD_KEYS_MAX];
+static _Atomic size_t key_count;
+static struct random generator;
+
+void libc_reset(void)
+{
+    while (key_count > 0)
+        pthread_key_delete(keys[--key_count]);
+    generator.state = 0;
+}
+
+int simulated_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
+{
+    int error = pthread_key_create(key, destructor);
+    if (error == 0)
+        keys[key_count++ % PTHREAD_KEYS_MAX] = *key;
+    return error;
+}
+
+long simulated_random(void)
+{
+    return (long)(random_next(&generator) % ((uint64_t)RAND_MAX + 1));
+}
+
+/* Stands for seeding the generator, and for handlers at exit and at fork. */
+int simulated_nothing(void)
+{
+    return 0;
+}
+
+void simulated_assert_fail(const char *condition, const char *file, unsigned line)
+{
+    char remark[REMARK_SIZE];
+    snprintf(remark, sizeof remark, "assertion failed: %s", condition);
+    report_line(file, line, RULE_ASSERTION, remark);
+}
+
+void simulated_abort(void)
+{
+    report_at(CALLER, RULE_ASSERTION, NO_BYTES, "it called abort");
+}
+
+void simulated_exit(int status)
+{
+    report_at(CALLER, RULE_ASSERTION, NO_BYTES, "it called exit(%d)", status);
+}

@@ -1,0 +1,7 @@
+/* The parts of libc that would end the process, or carry state from one sequence to the next. */
+#ifndef RUN_LIBC_H
+#define RUN_LIBC_H
+
+void libc_reset(void);
+
+#endif

@@ -1,0 +1,111 @@
+#include "run/recovery.h"
+
+#include "memory/grants.h"
+#include "run/run.h"
+#include "run/usage.h"
+#include "target/target.h"
+#include "trace/random.h"
+
+#include <sys/mman.h>
+
+#define FLUSH_BYTES ((size_t)64 << 20)
+#define FLUSH_PIECE ((size_t)64 << 10)
+#define LARGEST_DRAINED ((size_t)16 << 20)
+
+enum {
+    FLUSH_BLOCKS = 4096,
+    DRAIN_CALLS = 1 << 19,
+    HEADER_ALLOWANCE = 32, /* a sample this near to a block may have become its header or padding */
+};
+
+size_t memory_held(void)
+{
+    return profile.is_library ? process_memory().mapped : granted.held;
+}
+
+void offer_sample(struct samples *samples, const struct block *block)
+{
+    uint64_t luck = mix(++samples->offered);
+    size_t place = samples->count < MAX_SAMPLES ? samples->count++ : luck % samples->offered;
+    if (place < MAX_SAMPLES)
+        samples->addresses[place] = block->address + mix(luck) % (block->size + 1);
+}
+
+static bool allocate(struct samples *samples, struct call call)
+{
+    size_t calls = outcome->calls;
+    run_step(call, NULL);
+    const struct block *block = block_in(call.block);
+    if (calls == outcome->calls || block->state != BLOCK_LIVE)
+        return false;
+    uintptr_t start = block->address - HEADER_ALLOWANCE;
+    for (size_t i = 0; i < samples->count; i++)
+        samples->came_back[i] |=
+            samples->addresses[i] - start <= block->usable + 2 * HEADER_ALLOWANCE;
+    return true;
+}
+
+static bool churn(struct samples *samples, size_t size, size_t count, double deadline)
+{
+    uint32_t variable = new_variable();
+    for (size_t i = 0; i < count; i++) {
+        if (!allocate(samples, (struct call){.op = OP_MALLOC, .block = variable, .size = size}))
+            return false;
+        run_step((struct call){.op = OP_FREE, .block = variable}, NULL);
+        if (i % 64 == 0 && seconds_now() > deadline)
+            abandon_sequence();
+    }
+    return true;
+}
+
+bool flush_quarantine(struct samples *samples, double deadline)
+{
+    bool flushed = churn(samples, 1, FLUSH_BLOCKS, deadline);
+    for (size_t size = FLUSH_PIECE; size >= FLUSH_PIECE / 64; size /= 8)
+        if (churn(samples, size, FLUSH_BYTES / size, deadline))
+            break;
+    return flushed;
+}
+
+static bool is_still_held(uintptr_t address)
+{
+    if (!profile.is_library)
+        return granted_from(address) > 0;
+    return msync((void *)round_down(address, PAGE_BYTES), 1, MS_ASYNC) == 0;
+}
+
+static bool most_are_missing(const struct samples *samples)
+{
+    size_t missing = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        missing += !samples->came_back[i] && is_still_held(samples->addresses[i]);
+    return 2 * missing > samples->count;
+}
+
+/* Once the target asks the system for more, it has nothing left of this size. */
+static void drain(struct samples *samples, struct call call, size_t last_call, double deadline)
+{
+    size_t held = memory_held();
+    call.block = new_variable();
+    for (size_t i = 1; allocate(samples, call) && memory_held() <= held; i++) {
+        if (i % 64 == 0 && !most_are_missing(samples))
+            return;
+        if (i % 64 == 0 && (outcome->calls > last_call || seconds_now() > deadline))
+            abandon_sequence();
+    }
+}
+
+bool samples_are_lost(struct samples *samples, const struct trace *trace, double deadline)
+{
+    size_t last_call = outcome->calls + DRAIN_CALLS;
+    for (size_t size = LARGEST_DRAINED; size > 0 && most_are_missing(samples); size /= 2)
+        drain(samples, (struct call){.op = OP_MALLOC, .size = size}, last_call, deadline);
+    /* A size class gives its blocks to nothing but the calls that they came from. */
+    for (size_t i = 0; i < trace->length && most_are_missing(samples); i++) {
+        struct call call = trace->calls[i];
+        call.op = call.op == OP_REALLOC ? OP_MALLOC : call.op;
+        if (call.op < OP_FREE && call.size <= LARGEST_DRAINED)
+            drain(samples, call, last_call, deadline);
+    }
+    return most_are_missing(samples);
+}

@@ -1,0 +1,28 @@
+/* Tells memory that is held back from memory that is lost: can it be had again at all? */
+#ifndef RUN_RECOVERY_H
+#define RUN_RECOVERY_H
+
+#include "model/shadow.h"
+
+enum { MAX_SAMPLES = 32 };
+
+/* Bytes of blocks that were handed out once and then freed. */
+struct samples {
+    uintptr_t addresses[MAX_SAMPLES];
+    bool came_back[MAX_SAMPLES];
+    size_t count, offered;
+};
+
+/* Keeps an even sample of all that are offered. */
+void offer_sample(struct samples *samples, const struct block *block);
+
+/* Frees more blocks and bytes than a quarantine holds. False if the target could not supply them. */
+bool flush_quarantine(struct samples *samples, double deadline);
+
+/* Allocates all that the target holds, in every size. True if most samples are not among it. */
+bool samples_are_lost(struct samples *samples, const struct trace *trace, double deadline);
+
+/* What the target has taken from the system. */
+size_t memory_held(void);
+
+#endif

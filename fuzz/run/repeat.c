@@ -1,0 +1,172 @@
+#include "run/repeat.h"
+
+#include "memory/sources.h"
+#include "model/journal.h"
+#include "run/probes.h"
+#include "run/recovery.h"
+#include "run/usage.h"
+#include "target/target.h"
+
+#include <string.h>
+
+#define GROWTH_BUDGET ((size_t)64 << 20)
+#define LARGEST_REPEATED ((uint64_t)1 << 20)
+
+enum {
+    ROUND_BUDGET = 8192,
+    FEWEST_ROUNDS = 16,
+    QUICK_CALLS = 2048, /* at least this many are made, for a loss that is not in every round */
+    THOROUGH_CALLS = 131072,
+    TINY_ROUND_BYTES = 128,
+    SEEN_BITS = 1 << 22,
+};
+
+double repeat_seconds = 20;
+
+struct history {
+    size_t rounds;
+    size_t last_drift, last_growth; /* rounds with a new address, and with more memory held */
+    size_t first_held, most_held;
+    size_t round_bytes; /* asked for in one round */
+    size_t first_failures;
+    bool exhausted;
+    struct samples samples;
+};
+
+/* A bit for each 8 bytes, modulo 32 MiB. */
+static uint8_t seen[SEEN_BITS / 8];
+
+static bool first_time_at(uintptr_t address)
+{
+    size_t bit = address / 8 % SEEN_BITS;
+    bool before = seen[bit / 8] >> bit % 8 & 1;
+    seen[bit / 8] |= (uint8_t)(1 << bit % 8);
+    return !before;
+}
+
+/* Refusals and jumps may rightly cost memory, and realloc(p, 0) need not free. */
+static bool is_repeated(const struct call *call)
+{
+    if (call->op == OP_FREE || call->op == OP_TRIM)
+        return true;
+    bool small = call->size <= LARGEST_REPEATED && call->extra <= LARGEST_REPEATED &&
+                 (call->op != OP_CALLOC || call->size * call->extra <= LARGEST_REPEATED);
+    return call->op < OP_FREE && small && (call->size != 0 || !uses_block(call));
+}
+
+/* Returns how many calls failed. */
+static size_t run_round(const struct trace *trace, struct history *history)
+{
+    size_t failures = 0;
+    history->rounds++;
+    history->round_bytes = 0;
+    for (size_t i = 0; i < trace->length; i++) {
+        const struct call *call = &trace->calls[i];
+        if (!is_repeated(call))
+            continue;
+        size_t calls = outcome->calls;
+        run_step(*call, trace->names == NULL ? NULL : trace->names[i]);
+        if (call->op >= OP_FREE || calls == outcome->calls)
+            continue;
+        const struct block *block = block_in(call->block);
+        if (block->state != BLOCK_LIVE || block->number != outcome->calls) {
+            failures++;
+            continue;
+        }
+        history->round_bytes += block->size + block->alignment;
+        if (first_time_at(block->address)) {
+            history->last_drift = history->rounds;
+            offer_sample(&history->samples, block);
+        }
+    }
+    free_all(0);
+    drop_variables_from(trace->blocks);
+    return failures;
+}
+
+static bool is_recent(size_t round, const struct history *history)
+{
+    return 2 * round > history->rounds;
+}
+
+/* False if the heap settles, or if there is no time to tell. */
+static bool keeps_growing(const struct trace *trace, struct history *h, size_t calls,
+                          double deadline)
+{
+    h->first_failures = run_round(trace, h);
+    if (outcome->calls == 0)
+        return false;
+    journal = NULL; /* one round explains it */
+    h->first_held = h->most_held = memory_held();
+    while (!blocks_were_dropped && (h->rounds % 16 != 0 || seconds_now() < deadline)) {
+        h->exhausted = run_round(trace, h) > h->first_failures;
+        size_t held = memory_held();
+        if (held > h->most_held) {
+            h->most_held = held;
+            h->last_growth = h->rounds;
+        }
+        bool drifts = is_recent(h->last_drift, h), grows = is_recent(h->last_growth, h);
+        if (h->exhausted)
+            return h->rounds >= FEWEST_ROUNDS;
+        if (h->rounds < FEWEST_ROUNDS)
+            continue;
+        if (grows && h->most_held - h->first_held > GROWTH_BUDGET + 16 * h->round_bytes)
+            return true;
+        if (h->rounds >= ROUND_BUDGET && 8 * h->last_drift > 7 * h->rounds)
+            return true;
+        if (!drifts && !grows && outcome->calls >= calls)
+            return false;
+    }
+    return false;
+}
+
+/* A quarantine also moves on to new addresses, and can fill a pool that is too small for it. */
+static bool drift_is_loss(const struct trace *trace, struct history *history, double deadline)
+{
+    if (history->exhausted && first_pool.size != 0 && memory_environment()->pool_size != 0)
+        return false;
+    bool flushed = flush_quarantine(&history->samples, deadline);
+    if (history->exhausted && !flushed && history->round_bytes > TINY_ROUND_BYTES)
+        return false;
+    return samples_are_lost(&history->samples, trace, deadline);
+}
+
+/* One round that fails may be a deferred merge that had not yet come due. */
+static bool stays_exhausted(const struct trace *trace, const struct history *history)
+{
+    struct history later = *history;
+    for (size_t i = 0; i < FEWEST_ROUNDS; i++)
+        if (run_round(trace, &later) <= history->first_failures)
+            return false;
+    return true;
+}
+
+void run_repeatedly(const struct trace *trace, enum care care)
+{
+    struct journal *kept = journal;
+    struct history history = {0};
+    double deadline = seconds_now() + repeat_seconds;
+    size_t calls = care == THOROUGH ? THOROUGH_CALLS : QUICK_CALLS;
+    if (target.free == NULL)
+        return;
+    memset(seen, 0, sizeof seen);
+    bool lost = keeps_growing(trace, &history, calls, deadline);
+    size_t growth = history.most_held - history.first_held;
+    if (lost && is_recent(history.last_drift, &history))
+        lost = drift_is_loss(trace, &history, deadline);
+    else if (lost && history.exhausted)
+        lost = stays_exhausted(trace, &history);
+    journal = kept;
+    if (!lost)
+        return;
+    context.phase = REPEATING;
+    if (history.exhausted)
+        report(RULE_LOST_MEMORY, NO_BYTES, "with nothing live, round %zu runs out of memory",
+               history.rounds);
+    if (growth == 0)
+        report(RULE_LOST_MEMORY, NO_BYTES, "the blocks of %zu rounds were never handed out again",
+               history.rounds);
+    report(RULE_LOST_MEMORY, NO_BYTES,
+           "%zu rounds grew the heap by %zu bytes that it cannot use again", history.rounds,
+           growth);
+}

@@ -1,0 +1,169 @@
+#include "run/run.h"
+
+#include "memory/sources.h"
+#include "memory/statics.h"
+#include "model/calls.h"
+#include "model/journal.h"
+#include "model/locks.h"
+#include "model/policy.h"
+#include "run/admit.h"
+#include "run/libc.h"
+#include "run/probes.h"
+#include "run/repeat.h"
+#include "run/threads.h"
+#include "target/target.h"
+#include "trace/random.h"
+
+#define MIB ((size_t)1 << 20)
+
+/* A thorough run audits after every call until it has read this much, and from then on keeps the
+   audits in proportion to the calls. */
+#define AUDIT_ALLOWANCE (256 * (int64_t)MIB)
+enum {
+    AUDIT_INCOME = 1024,
+    AUDIT_OVERHEAD = 1024,
+    QUICK_PATTERN = 2048,
+    SMALLEST_DEFAULT_POOL = 64
+};
+
+void (*call_observer)(const struct call *call, size_t grants_before);
+
+static int64_t audit_credit;
+static bool audits_each_call, failure_was_audited;
+static size_t pool_size;
+
+static void audit(void)
+{
+    check_canaries();
+    audit_credit -= (int64_t)check_all_contents() + AUDIT_OVERHEAD;
+    run_checker();
+}
+
+struct bytes sequence_pool(void)
+{
+    if (first_pool.size == 0) {
+        uintptr_t start = grant_pool(pool_size, memory_environment()->pool_offset);
+        if (start == 0)
+            abandon_sequence();
+        first_pool = (struct bytes){start, pool_size};
+    }
+    return first_pool;
+}
+
+static bool start_target(const struct environment *environment, uint32_t variables, uint64_t pool)
+{
+    if (journal != NULL)
+        journal->count = 0;
+    context = (struct context){.phase = IN_INIT};
+    pool_size = admit_pool_size(pool);
+    libc_reset();
+    statics_reset();
+    memory_reset(environment);
+    shadow_reset(variables);
+    policy_reset();
+    checker_reset();
+    probes_reset();
+
+    struct bytes memory = target.init != NULL ? sequence_pool() : NO_BYTES;
+    enter_target();
+    run_constructors();
+    bool accepted = target.init != NULL ? target.init((void *)memory.start, memory.size)
+                                        : target.start == NULL || target.start();
+    leave_target();
+    check_locks_released();
+    check_canaries();
+    return accepted;
+}
+
+/* With no pool named, the first that init accepts. Lost memory shows best in a roomy one. */
+static bool start_with_default_pool(const struct environment *environment, uint32_t variables)
+{
+    if (!environment->repeat && start_target(environment, variables, MIB))
+        return true;
+    if (!environment->repeat && first_pool.size == 0)
+        return false;
+    for (size_t size = ROOMY_POOL; size >= SMALLEST_DEFAULT_POOL; size /= 2)
+        if (start_target(environment, variables, size))
+            return true;
+    return false;
+}
+
+bool run_begin(const struct environment *wanted, uint32_t variables, enum care care)
+{
+    struct environment environment = *wanted;
+    admit_environment(&environment);
+    outcome_clear();
+    patterned_whole = care != QUICK && !environment.repeat ? MIB : QUICK_PATTERN;
+    audits_each_call = care == THOROUGH && !environment.repeat && profile.threads <= 1;
+    audit_credit = AUDIT_ALLOWANCE;
+    failure_was_audited = false;
+    outcome->declined = environment.pool_size != 0
+                            ? !start_target(&environment, variables, environment.pool_size)
+                            : !start_with_default_pool(&environment, variables);
+    return !outcome->declined;
+}
+
+/* A checker often has its own faults on a heap that is full. */
+static void audit_if_due(const struct call *call)
+{
+    audit_credit += AUDIT_INCOME;
+    if (audits_each_call && audit_credit > 0) {
+        audit();
+    } else if (!failure_was_audited && call->op == OP_MALLOC && call->size <= PAGE_BYTES &&
+               block_in(call->block)->state == BLOCK_NULL && !threads_running) {
+        failure_was_audited = true;
+        run_checker();
+    }
+}
+
+void run_step(struct call call, const char *name)
+{
+    if (!admit_call(&call)) {
+        outcome->skipped += is_allocator_call(call.op) && call.op != OP_FREE;
+    } else if (is_allocator_call(call.op)) {
+        size_t grants_before = granted.grants;
+        checked_call(&call, name);
+        if (call_observer != NULL)
+            call_observer(&call, grants_before);
+        audit_if_due(&call);
+    } else if (call.op == OP_REFUSE) {
+        journal_call(&call, NULL);
+        refuse_requests(call.size, call.extra);
+    } else if (call.op == OP_JUMP) {
+        journal_call(&call, NULL);
+        jump_break(call.size, call.extra);
+    } else {
+        run_probe(&call, name);
+    }
+}
+
+void run_end(void)
+{
+    audit();
+    outcome->finished = true;
+}
+
+static void run_in_order(const struct trace *trace)
+{
+    /* One audit on the way, at a point that the input decides, for damage that heals. */
+    size_t audit_at =
+        trace->length == 0 ? 0 : mix(trace->length + trace->calls[0].size) % trace->length;
+    for (size_t i = 0; i < trace->length; i++) {
+        run_step(trace->calls[i], trace->names == NULL ? NULL : trace->names[i]);
+        if (i == audit_at)
+            run_checker();
+    }
+}
+
+void run_trace(const struct trace *trace, enum care care)
+{
+    if (!run_begin(&trace->environment, trace->blocks, care))
+        return;
+    if (profile.threads > 1)
+        run_threads(trace);
+    else if (trace->environment.repeat)
+        run_repeatedly(trace, care);
+    else
+        run_in_order(trace);
+    run_end();
+}

@@ -1,0 +1,93 @@
+#include "run/threads.h"
+
+#include "run/run.h"
+#include "target/target.h"
+
+#include <err.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Atomics here are invisible to the race detector, so waiting adds no order that would hide a race. */
+struct turn {
+    struct turn *after; /* the call before on the same variable */
+    atomic_bool done;
+};
+
+static const struct trace *shared;
+static struct turn *turns;
+static atomic_uint waiting;
+
+/* Probes would use other threads' variables, and a jump between two threads' sbrk calls is unfair. */
+static bool runs_concurrently(const struct call *call)
+{
+    return is_allocator_call(call->op) || call->op == OP_REFUSE;
+}
+
+static void order_turns(const struct trace *trace)
+{
+    struct turn **latest = calloc(trace->blocks + 1, sizeof(struct turn *));
+    turns = calloc(trace->length + 1, sizeof *turns);
+    if (latest == NULL || turns == NULL)
+        err(2, "the order of %zu calls", trace->length);
+    for (size_t i = 0; i < trace->length; i++) {
+        const struct call *call = &trace->calls[i];
+        if (runs_concurrently(call) && (creates_block(call) || uses_block(call))) {
+            turns[i].after = latest[call->block];
+            latest[call->block] = &turns[i];
+        }
+    }
+    free(latest);
+}
+
+static void take_turn(struct turn *turn, struct call call, const char *name)
+{
+    if (turn->after != NULL) {
+        while (!atomic_load(&turn->after->done))
+            sched_yield();
+        take_over(turn->after);
+    }
+    lock_harness();
+    run_step(call, name);
+    unlock_harness();
+    hand_over(turn);
+    atomic_store(&turn->done, true);
+}
+
+static void *run_thread(void *argument)
+{
+    uintptr_t thread = (uintptr_t)argument;
+    atomic_fetch_sub(&waiting, 1);
+    while (atomic_load(&waiting) > 0)
+        sched_yield();
+    for (size_t i = 0; i < shared->length; i++) {
+        struct call call = shared->calls[i];
+        call.thread %= profile.threads;
+        if (call.thread == thread && runs_concurrently(&call))
+            take_turn(&turns[i], call, shared->names == NULL ? NULL : shared->names[i]);
+    }
+    context.phase = AT_THREAD_EXIT;
+    context.in_target = true; /* its destructors for thread-local state run now */
+    return NULL;
+}
+
+void run_threads(const struct trace *trace)
+{
+    pthread_t threads[MAX_THREADS];
+    unsigned count = profile.threads;
+    shared = trace;
+    order_turns(trace);
+    waiting = count;
+    threads_running = true;
+    context.phase = IDLE;
+    for (uintptr_t i = 0; i < count; i++)
+        if ((errno = pthread_create(&threads[i], NULL, run_thread, (void *)i)) != 0)
+            err(2, "starting a thread");
+    for (unsigned i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    threads_running = false;
+    context.number = outcome->calls;
+    free(turns);
+}

@@ -1,0 +1,36 @@
+/* What a malloc-lab hand-in defines. HEAPPROOF_LAB is the generation. */
+#ifndef LAB_MM_H
+#define LAB_MM_H
+
+#include <stdio.h>
+
+#if HEAPPROOF_LAB >= 2016
+#include <stdbool.h>
+
+bool mm_init(void);
+bool mm_checkheap(int line);
+#else
+int mm_init(void);
+#endif
+
+void *mm_malloc(size_t size);
+void mm_free(void *block);
+void *mm_realloc(void *block, size_t size);
+
+#if HEAPPROOF_LAB >= 2015
+void *mm_calloc(size_t count, size_t size);
+#endif
+
+#if HEAPPROOF_LAB == 2015
+void mm_checkheap(int verbose);
+#endif
+
+#if HEAPPROOF_LAB < 2016
+typedef struct {
+    char *teamname;
+    char *name1, *id1;
+    char *name2, *id2;
+} team_t;
+#endif
+
+#endif

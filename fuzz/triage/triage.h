@@ -1,0 +1,17 @@
+/* From an input that broke a rule to a finding that a person can act on. */
+#ifndef TRIAGE_TRIAGE_H
+#define TRIAGE_TRIAGE_H
+
+#include "triage/trial.h"
+
+#include <stdio.h>
+
+/* Confirms and shrinks a finding, of the suspected rule if the trace shows that. Writes trace.txt
+   and repro.c into the folder, and one line of JSON to `out`: null if the trace shows nothing. */
+void triage(FILE *out, struct trace *trace, enum rule suspected, const char *folder,
+            double seconds);
+
+/* Runs the trace as it is, and writes the members of a JSON object with its counts and findings. */
+void replay(FILE *out, const struct trace *trace, bool with_steps);
+
+#endif

@@ -1,0 +1,107 @@
+#include "triage/trial.h"
+
+#include "run/isolate.h"
+#include "target/target.h"
+
+enum { JOURNAL_ENTRIES = 1 << 16 };
+
+static struct journal *record;
+
+const struct finding *find_cause(const struct cause *cause)
+{
+    for (const struct finding *f = outcome->findings;
+         f < outcome->findings + outcome->finding_count; f++)
+        if (f->rule == cause->rule && (f->site == cause->site || f->rule == RULE_RACE))
+            return f;
+    return NULL;
+}
+
+const struct finding *shows(const struct trace *trace, const struct cause *cause)
+{
+    const struct finding *finding = NULL;
+    for (unsigned i = 0; i < cause->tries && finding == NULL; i++) {
+        run_isolated(trace, THOROUGH);
+        finding = find_cause(cause);
+    }
+    return finding;
+}
+
+void run_recorded(const struct trace *trace)
+{
+    if (record == NULL) {
+        record = shared_memory(sizeof *record + JOURNAL_ENTRIES * sizeof *record->entries);
+        record->capacity = JOURNAL_ENTRIES;
+    }
+    journal = record;
+    record_frames = true;
+    run_isolated(trace, THOROUGH);
+    record_frames = false;
+    journal = NULL;
+}
+
+const struct journal *recorded(void)
+{
+    return record;
+}
+
+bool leads_up_to(const struct entry *entry, const struct finding *finding)
+{
+    /* Other threads' later calls may have been under way, and a round is needed whole. */
+    if (profile.threads > 1 || finding->context.phase == REPEATING ||
+        finding->context.phase == IDLE)
+        return true;
+    bool follows_its_number =
+        entry->type == ENTRY_CALL ? !is_allocator_call(entry->call.op) : entry->between_calls;
+    return entry->number + follows_its_number <= finding->context.number;
+}
+
+bool recorded_calls(struct trace *trace, const struct finding *finding)
+{
+    if (journal_first(record) > 0)
+        return false;
+    trace->length = 0;
+    for (size_t i = 0; i < record->count; i++) {
+        const struct entry *entry = journal_at(record, i);
+        if (entry->type == ENTRY_CALL && leads_up_to(entry, finding))
+            trace_append(trace, entry->call);
+    }
+    return true;
+}
+
+static bool ends_well(const struct trace *trace)
+{
+    run_isolated(trace, THOROUGH);
+    for (size_t i = 0; i < outcome->finding_count; i++)
+        if (rules[outcome->findings[i].rule].kind == KIND_CHECKER)
+            return false;
+    return outcome->finished;
+}
+
+bool is_due_to_usable_size(const struct trace *trace, const struct finding *finding)
+{
+    const struct rule_text *rule = &rules[finding->rule];
+    bool is_damage =
+        (rule->severity == FATAL && rule->kind != KIND_HANG) || rule->kind == KIND_CHECKER;
+    if (target.usable_size == NULL || !is_damage || trace->environment.repeat ||
+        profile.threads > 1)
+        return false;
+    struct trace variant = {0};
+    trace_copy(&variant, trace);
+    variant.environment.spare_slack = true;
+    bool due = ends_well(&variant);
+    if (due && recorded_calls(&variant, finding)) {
+        /* With the slack asked for outright, a fault that merely needed those bytes written returns. */
+        size_t next = 0;
+        for (size_t i = 0; i < record->count && next < variant.length; i++) {
+            const struct entry *entry = journal_at(record, i);
+            if (entry->type != ENTRY_CALL)
+                continue;
+            struct call *call = &variant.calls[next++];
+            if (call->op < OP_FREE && call->op != OP_CALLOC && entry->size > call->size)
+                call->size = entry->size;
+        }
+        due = ends_well(&variant);
+    }
+    trace_destroy(&variant);
+    return due;
+}

@@ -1,0 +1,1 @@
+"""Compiles the harness and a target into programs."""

@@ -1,0 +1,35 @@
+"""Runs compilers and linkers, several at a time."""
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Callable, Iterable, TypeVar
+
+from ..errors import CannotRun
+
+BUILD_SECONDS = 300
+SHOWN_LINES = 24
+Result = TypeVar("Result")
+
+
+def run_tool(command: list[str], folder: Path, failure: str) -> None:
+    """`failure` heads the message if the command fails."""
+    environment = os.environ | {"TMPDIR": str(folder), "AFL_QUIET": "1", "AFL_DONT_OPTIMIZE": "1"}
+    try:
+        done = subprocess.run(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT, timeout=BUILD_SECONDS,
+        )  # fmt: skip
+    except subprocess.TimeoutExpired as error:
+        raise CannotRun(f"{failure}: {command[0]} took over {BUILD_SECONDS} seconds") from error
+    if done.returncode != 0:
+        lines = done.stdout.decode(errors="replace").splitlines()
+        raise CannotRun("\n".join([f"{failure}:", *lines[:SHOWN_LINES]]))
+
+
+def in_parallel(jobs: Iterable[Callable[[], Result]]) -> list[Result]:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        try:
+            return list(pool.map(lambda job: job(), jobs))
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Launches and watches the engines."""

@@ -1,0 +1,84 @@
+"""What a campaign prints."""
+import shlex
+from typing import Any
+
+from rich.live import Live
+from rich.text import Text
+
+from ..findings.model import Finding
+from ..findings.store import Filed
+from ..findings.terminal import make_console, plural, say, show_description, show_finding
+from .folders import Folders
+from .summary import Summary
+
+FIRST_LOG_SECONDS = 1.0
+LONGEST_LOG_PAUSE = 60.0
+
+
+def progress_text(summary: Summary) -> str:
+    rate = summary.calls / max(summary.seconds, 0.01) / 1e6
+    edges = summary.samples[-1].edges if summary.samples else 0
+    parts = [f"{summary.seconds:.0f} s", plural(summary.inputs, "input")]
+    parts += [f"{plural(summary.calls, 'call')} ({rate:.2f} M/s)"]
+    parts += [plural(edges, "edge")] if edges else []
+    return "  ".join([*parts, plural(len(summary.findings), "finding")])
+
+
+class Display:
+    """On a terminal one line changes in place. A log gets lines, ever more rarely."""
+
+    def __init__(self, folders: Folders) -> None:
+        self.folders = folders
+        self.console = make_console()
+        self.live = Live(console=self.console, auto_refresh=False, transient=True,
+                         redirect_stdout=False, redirect_stderr=False)  # fmt: skip
+        self.next_log = FIRST_LOG_SECONDS
+
+    def __enter__(self) -> "Display":
+        if self.console.is_terminal:
+            self.live.start()
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.live.stop()
+
+    def begin(self, summary: Summary, seconds: float, jobs: int) -> None:
+        plan = f"{summary.engine}, {seconds:g} s, {plural(jobs, 'job')}, seed {summary.seed}"
+        show_description(self.console, [*summary.description, ("campaign", plan)])
+
+    def progress(self, summary: Summary) -> None:
+        if self.console.is_terminal:
+            self.live.update(Text(progress_text(summary)), refresh=True)
+        elif summary.seconds >= self.next_log:
+            say(self.console, progress_text(summary))
+            self.next_log += min(self.next_log, LONGEST_LOG_PAUSE)
+
+    def path_to(self, name: str) -> str:
+        return shlex.quote(str(self.folders.shown / name))
+
+    def announce(self, finding: Finding, filed: Filed) -> None:
+        if filed is Filed.KNOWN or not finding.counts:
+            return
+        if filed is Filed.SHORTER:
+            say(self.console, f"a shorter trace for {finding.folder}:")
+        shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; "
+        last_line = f"reproduce with: make -C {self.path_to(finding.folder)}"
+        show_finding(self.console, finding, (shrunk if finding.shrunk_from > finding.calls else "") + last_line)
+
+    def end(self, summary: Summary) -> None:
+        self.live.stop()
+        say(self.console, progress_text(summary), "bold")
+        for finding in summary.findings:
+            say(self.console, f"  {finding.folder}: {finding.message}", "red")
+            for symptom in finding.also:
+                say(self.console, f"    also shows as {symptom.message}")
+        for finding in summary.fixed:
+            say(self.console, f"  {finding.folder}: fixed; its trace stays as a regression", "green")
+        for note in summary.notes:
+            say(self.console, f"  {note.folder}: note ({note.kind}): {note.message}", "yellow")
+        if summary.coverage:
+            lines = sum(file.lines for file in summary.coverage)
+            reached = lines - sum(len(file.unreached) for file in summary.coverage)
+            say(self.console, f"reached {reached} of the target's {lines} lines")
+        if (self.folders.out / "report.html").exists():
+            say(self.console, f"report: {self.path_to('report.html')}")

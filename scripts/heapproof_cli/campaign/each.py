@@ -1,0 +1,144 @@
+"""fuzz --each: a campaign for every file or folder, and one table."""
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from .. import processes
+from ..errors import Exit
+from ..findings.store import write_whole
+from ..findings.terminal import make_console, printable, say
+from .campaign import POLL_SECONDS, Plan
+from .folders import Folders
+
+OVERTIME_SECONDS = 400  # for building and triage, beyond the campaign's own time
+RESULTS: dict[int | None, str] = {Exit.CLEAN: "clean", Exit.FINDING: "findings"}
+STYLES = {"clean": "green", "findings": "red"}
+
+
+@dataclass
+class Row:
+    target: str
+    folder: str
+    result: str = "not run"  # or clean, findings, error
+    calls: int = 0
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    message: str = ""
+
+    @property
+    def kinds(self) -> str:
+        return " ".join(dict.fromkeys(finding["kind"] for finding in self.findings))
+
+
+def folder_names(words: list[str]) -> list[str]:
+    """Readable, distinct, and the same when the command is given again."""
+    names: list[str] = []
+    for word in words:
+        base = re.sub(r"[^\w.-]+", "_", word).strip("._-")[-80:] or "target"
+        name, number = base, 1
+        while name in names:
+            number += 1
+            name = f"{base}-{number}"
+        names.append(name)
+    return [f"targets/{name}" for name in names]
+
+
+class RowRun:
+    """The same command line again, narrowed to one row. A process of its own cannot harm another."""
+
+    def __init__(self, row: Row, folders: Folders, plan: Plan) -> None:
+        self.row, self.out = row, folders.out / row.folder
+        self.out.mkdir(parents=True, exist_ok=True)
+        (self.out / "summary.json").unlink(missing_ok=True)
+        narrowing = [f"--row={row.target}", f"--out={folders.shown / row.folder}", "--jobs=1"]
+        narrowing += [f"--seed={plan.seed}", f"--time={plan.seconds}"]
+        self.deadline = time.monotonic() + plan.seconds + OVERTIME_SECONDS
+        with (self.out / "output.txt").open("wb") as log:
+            command = [sys.executable, "-B", *sys.argv, *narrowing]
+            self.process = processes.start(command, stdout=log, stderr=subprocess.STDOUT)
+
+    @property
+    def is_done(self) -> bool:
+        return self.process.poll() is not None or time.monotonic() > self.deadline
+
+    def conclude(self) -> None:
+        processes.stop(self.process, grace=10)
+        row, summary = self.row, self.out / "summary.json"
+        row.result = RESULTS.get(self.process.returncode, "error") if summary.exists() else "error"
+        if summary.exists():
+            content = json.loads(summary.read_bytes())
+            row.calls, row.findings = content["calls"], content["findings"]
+        if row.result == "error":
+            output = (self.out / "output.txt").read_text(errors="replace")
+            lines = output.rpartition("heapproof: ")[2].splitlines() or ["it did not finish"]
+            details = [line.rpartition("/")[2] for line in lines[1:] if "error" in line]
+            row.message = " ".join([lines[0], *details[:1]])
+        elif row.findings:
+            row.message = row.findings[0]["message"]
+
+
+def as_cell(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def write_tables(rows: list[Row], folders: Folders, plan: Plan) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["target", "result", "calls", "findings", "kinds", "message", "folder"])
+    for row in rows:
+        writer.writerow([as_cell(row.target), row.result, row.calls, len(row.findings), row.kinds,
+                         as_cell(row.message), row.folder])  # fmt: skip
+    write_whole(folders.out / "each.csv", text.getvalue())
+    content = {"format": 1, "engine": plan.engine, "seed": plan.seed, "targets": [asdict(r) for r in rows]}
+    write_whole(folders.out / "each.json", json.dumps(content, indent=1) + "\n")
+
+
+def table_of(rows: list[Row]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("target", "result", "calls", "kinds", "first finding, or error"):
+        table.add_column(heading, overflow="fold", justify="right" if heading == "calls" else "left")
+    for row in rows:
+        result = Text(row.result, style=STYLES.get(row.result, "yellow"))
+        table.add_row(Text(printable(row.target)), result, f"{row.calls:,}", row.kinds, Text(printable(row.message)))
+    return table
+
+
+def run_each(words: list[str], plan: Plan, folders: Folders) -> Exit:
+    console = make_console()
+    rows = [Row(word, folder) for word, folder in zip(words, folder_names(words))]
+    waiting, done = list(rows), 0
+    running: list[RowRun] = []
+    say(console, f"{len(rows)} targets, {plan.engine}, {plan.seconds:g} s each, seed {plan.seed}")
+    try:
+        while waiting or running:
+            if waiting and len(running) < plan.jobs:
+                running.append(RowRun(waiting.pop(0), folders, plan))
+            for run in [run for run in running if run.is_done]:
+                running.remove(run)
+                run.conclude()
+                done += 1
+                say(console, f"[{done}/{len(rows)}] {run.row.target}: {run.row.result}", "dim")
+                write_tables(rows, folders, plan)
+            time.sleep(POLL_SECONDS)
+    except KeyboardInterrupt:
+        say(console, "interrupted: the same command resumes")
+    finally:
+        for run in running:
+            run.conclude()
+    write_tables(rows, folders, plan)
+    if not console.is_terminal:
+        console.width = 1000  # a log gets one line for each row
+    console.print(table_of(rows), soft_wrap=False)
+    say(console, f"also in {folders.shown / 'each.csv'} and each.json; reports under {folders.shown / 'targets'}")
+    results = {row.result for row in rows}
+    return Exit.FINDING if "findings" in results else Exit.CLEAN if results == {"clean"} else Exit.CANNOT_RUN

@@ -1,0 +1,57 @@
+"""Replays what earlier campaigns in the same folder found."""
+from pathlib import Path
+
+from ..findings.model import Finding
+from ..findings.store import Filed
+from .triage import SHRINK_SECONDS, Job, Suspect, Triage
+
+
+def replayed(triage: Triage, earlier: Finding, trace: Path, rule: str) -> tuple[Finding, Job] | None:
+    own_build_first = sorted(triage.variants, key=lambda p: p.variant.name != earlier.build)
+    for programs in own_build_first:
+        job = Job(Suspect(trace, programs, rule), triage.folders, seconds=0)
+        finding = job.finding()
+        if finding is not None and finding.replays[0] > 0:
+            return finding, job
+        job.discard()
+    return None
+
+
+def file_anew(triage: Triage, result: tuple[Finding, Job] | None) -> None:
+    """The trace shows something that has no folder yet, and may now shrink further."""
+    if result is None:
+        return
+    finding, job = result
+    if triage.store.cause_of(finding) is None:
+        suspect = Suspect(job.draft / "trace.txt", job.suspect.programs, job.suspect.rule)
+        again = Job(suspect, triage.folders, SHRINK_SECONDS)
+        shrunk = again.finding()
+        if shrunk is not None:
+            triage.file(shrunk, again)
+    job.discard()
+
+
+def resume(triage: Triage) -> None:
+    store, leftovers = triage.store, []
+    for earlier, origin in store.earlier():
+        folder = store.out / earlier.folder
+        result = replayed(triage, earlier, folder / "trace.txt", earlier.rule)
+        same_target = origin.target == store.origin.target
+        if result and same_target and (result[0].kind, result[0].counts) == (earlier.kind, earlier.counts):
+            finding, job = result
+            finding.folder, finding.also = earlier.folder, earlier.also
+            finding.shrunk_from = earlier.shrunk_from
+            store.update(finding, job.draft)
+            store.found.append(finding)
+            triage.announce(finding, Filed.NEW)
+            continue
+        if origin == store.origin and not earlier.is_steady:
+            store.found.append(earlier)  # nothing has changed, so it is still there
+            triage.announce(earlier, Filed.NEW)
+            continue
+        if same_target and earlier.counts:
+            store.fixed.append(earlier)
+        leftovers.append(result)
+        leftovers += [replayed(triage, earlier, folder / s.trace, s.rule) for s in earlier.also]
+    for result in leftovers:
+        file_anew(triage, result)

@@ -1,0 +1,85 @@
+"""The result of a campaign, and summary.json."""
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..findings.model import Finding
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    calls: int  # so far
+    edges: int  # of the target's code, taken so far; always 0 for a prebuilt library
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class FileCoverage:
+    file: str
+    lines: int  # that hold code
+    unreached: list[Line]
+    branches: int
+    untaken: list[Line]  # once for each direction that was never taken
+
+
+@dataclass
+class Summary:
+    target: str
+    engine: str
+    seed: int
+    description: list[tuple[str, str]]  # the first lines of output, as label and text
+    seconds: float = 0.0
+    inputs: int = 0
+    calls: int = 0
+    blocks: int = 0  # allocations that succeeded
+    most_live: int = 0
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
+    fixed: list[Finding] = field(default_factory=list)  # of an earlier campaign; they replay clean
+    samples: list[Sample] = field(default_factory=list)
+    coverage: list[FileCoverage] | None = None  # None for a library, or if it was not measured
+    problem: str | None = None  # why the campaign could not do its job
+
+
+def finding_entry(finding: Finding) -> dict[str, Any]:
+    return {
+        "kind": finding.kind,
+        "message": finding.message,
+        "calls": finding.calls,
+        "seconds": round(finding.seconds, 2),
+        "folder": finding.folder,
+        "rule": finding.rule,
+        "needs": finding.needs,
+        "flaky": not finding.is_steady,
+        "places": [asdict(place) for place in finding.places],
+        "also": [symptom.message for symptom in finding.also],
+    }
+
+
+def summary_json(summary: Summary) -> str:
+    coverage = None if summary.coverage is None else [asdict(file) for file in summary.coverage]
+    content = {
+        "format": FORMAT,
+        "target": summary.target,
+        "engine": summary.engine,
+        "seed": summary.seed,
+        "seconds": round(summary.seconds, 2),
+        "inputs": summary.inputs,
+        "calls": summary.calls,
+        "blocks": summary.blocks,
+        "most_live": summary.most_live,
+        "findings": [finding_entry(finding) for finding in summary.findings],
+        "notes": [finding_entry(note) for note in summary.notes],
+        "fixed": [finding_entry(finding) for finding in summary.fixed],
+        "problem": summary.problem,
+        "coverage": coverage,
+    }
+    return json.dumps(content, indent=1) + "\n"

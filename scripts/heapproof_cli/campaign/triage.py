@@ -1,0 +1,143 @@
+"""Takes the inputs that broke a rule, one at a time, through confirming, shrinking and filing."""
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+from ..builder.programs import Programs
+from ..errors import CannotRun
+from ..findings.decode import decode_finding
+from ..findings.model import Finding
+from ..findings.repro import complete_repro
+from ..findings.store import Filed, Store
+from ..harness_tool import ToolRun
+from .folders import Folders
+
+SHRINK_SECONDS = 8.0
+REPEAT_SHRINK_SECONDS = 3.0  # for a rule that has been seen before
+MOST_PER_SIGNATURE = 4
+# Their traces explain the most, and other symptoms are then filed under them.
+TELLING_RULES = ("impossible-size", "product-wraps", "overlap", "block-outside", "corrupted")
+LAST_RULES = ("errno", "nulled-output", "not-reused", "not-merged", "hang")
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """Named by fuzz/engine/suspects.c, or by an engine after a crash that the harness missed."""
+
+    path: Path
+    programs: Programs
+    rule: str = "any"
+    signature: str = ""
+    calls: int = 0
+
+
+class Job:
+    """One run of triage, with the folder that it writes to."""
+
+    def __init__(self, suspect: Suspect, folders: Folders, seconds: float) -> None:
+        self.suspect = suspect
+        self.scratch = Path(tempfile.mkdtemp(dir=folders.work))
+        self.draft = self.scratch / "draft"
+        self.draft.mkdir()
+        arguments = ["triage", suspect.rule, str(self.draft), str(seconds)]
+        self.run = ToolRun(suspect.programs, arguments, [suspect.path])
+
+    def finding(self) -> Finding | None:
+        """Waits for the end."""
+        [record] = self.run.records()
+        if record is not None and "error" in record and self.suspect.path.suffix == ".txt":
+            raise CannotRun(record["error"])
+        if record is None or "error" in record:
+            return None
+        finding = decode_finding(record, self.suspect.programs)
+        complete_repro(self.draft, finding, self.suspect.programs)
+        return finding
+
+    def discard(self) -> None:
+        self.run.cancel()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+class Triage:
+    def __init__(
+        self, variants: list[Programs], folders: Folders, store: Store,
+        announce: Callable[[Finding, Filed], None],
+    ) -> None:  # fmt: skip
+        self.variants, self.folders, self.store, self.announce = variants, folders, store, announce
+        self.started_at = 0.0  # the time of day, to compare with files
+        self.tried: Counter[str] = Counter()  # by rule, and by signature
+        self.job: Job | None = None
+        self.unconfirmed: tuple[Finding, Job] | None = None
+
+    def suspects(self) -> list[Suspect]:
+        found = [Suspect(p, self.variants[0]) for p in self.folders.suspects.glob("*-*") if p.is_file()]
+        for programs in self.variants:
+            for path in (self.folders.suspects / programs.variant.name).glob("*.raw"):
+                rule, signature, calls = path.name.split(".")[:3]
+                found.append(Suspect(path, programs, rule, f"{rule}.{signature}", int(calls)))
+        return found
+
+    def is_settled(self, suspect: Suspect) -> bool:
+        noted = any(note.rule == suspect.rule for note in self.store.notes)
+        return noted or self.tried[suspect.signature] >= MOST_PER_SIGNATURE
+
+    def is_unexplained(self, suspect: Suspect) -> bool:
+        return self.tried[suspect.rule] == 0 or (
+            self.tried[suspect.signature] == 0 and not self.store.findings
+        )
+
+    def urgency(self, suspect: Suspect) -> tuple[int, ...]:
+        rank = 0 if suspect.rule in TELLING_RULES else 2 if suspect.rule in LAST_RULES else 1
+        seen_before = self.tried[suspect.rule] > 0
+        return seen_before, self.tried[suspect.signature], rank, self.tried[suspect.rule], suspect.calls
+
+    def start_next(self, wanted: Callable[[Suspect], bool], haste: float) -> None:
+        waiting = []
+        for suspect in self.suspects():
+            if self.is_settled(suspect):
+                suspect.path.unlink()
+            elif wanted(suspect):
+                waiting.append(suspect)
+        if waiting:
+            suspect = min(waiting, key=self.urgency)
+            seconds = REPEAT_SHRINK_SECONDS if self.tried[suspect.rule] else SHRINK_SECONDS
+            self.job = Job(suspect, self.folders, seconds / haste)
+
+    def file(self, finding: Finding, job: Job) -> None:
+        self.announce(finding, self.store.file(finding, job.draft))
+        job.discard()
+
+    def conclude(self, job: Job) -> None:
+        suspect = job.suspect
+        self.tried.update({suspect.rule, suspect.signature})
+        killed = job.run.process.returncode < 0  # by someone else; the suspect gets another turn
+        finding = None if killed else job.finding()
+        if finding is not None:
+            finding.seconds = max(0.0, suspect.path.stat().st_mtime - self.started_at)
+        if finding is not None and finding.replays[0] > 0:
+            self.file(finding, job)
+        elif finding is not None and self.unconfirmed is None:
+            self.unconfirmed = (finding, job)
+        else:
+            job.discard()
+        if not killed:
+            suspect.path.unlink()
+
+    def advance(self, wanted: Callable[[Suspect], bool] = lambda _: True, haste: float = 1) -> bool:
+        """Never waits. Returns whether there is work in hand."""
+        if self.job is not None and self.job.run.is_done:
+            job, self.job = self.job, None
+            self.conclude(job)
+        if self.job is None:
+            self.start_next(wanted, haste)
+        return self.job is not None
+
+    def close(self) -> None:
+        """What never replayed is most often the echo of another finding, so it counts only alone."""
+        if self.job is not None:
+            self.job.discard()
+        if self.unconfirmed is not None and not self.store.findings:
+            self.file(*self.unconfirmed)

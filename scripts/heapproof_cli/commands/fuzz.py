@@ -1,0 +1,67 @@
+"""heapproof fuzz"""
+import argparse
+import math
+import random
+import sys
+from pathlib import Path
+
+from ..builder.programs import built
+from ..campaign.campaign import Campaign, Plan
+from ..campaign.display import Display
+from ..campaign.each import run_each
+from ..campaign.engines import ENGINES
+from ..campaign.folders import claimed
+from ..errors import CannotRun, Exit
+from ..findings.terminal import printable
+from ..target.options import add_target_arguments, options_from
+from ..target.resolve import resolve
+
+DEFAULT_SECONDS = 20.0
+DEFAULT_SECONDS_EACH = 5.0
+MOST_JOBS = 1024
+
+
+def duration(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds above 0")
+    return float(text)
+
+
+def job_count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= MOST_JOBS:
+        raise argparse.ArgumentTypeError(f"{text} is not a number from 1 to {MOST_JOBS}")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the campaign").add_argument
+    add("--engine", choices=ENGINES, default="libfuzzer", help="default libfuzzer")
+    add("--time", type=duration, metavar="SECONDS", help="default 20, and 5 for each with --each")
+    add("--jobs", type=job_count, default=1, metavar="N", help="workers, or rows at a time with --each")
+    add("--seed", type=int, metavar="N", help="random by default, and always printed")
+    add("--out", type=Path, default=Path("heapproof-out"), metavar="DIR", help="the same folder again resumes")
+    add("--first", action="store_true", help="stop at the first finding")
+    add("--each", action="store_true", help="every TARGET is one of its own; one table")
+    add("--row", help=argparse.SUPPRESS)  # how --each narrows the command line to one target
+    add_target_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> Exit:
+    seed = random.randrange(1_000_000) if args.seed is None else args.seed
+    seconds = args.time or (DEFAULT_SECONDS_EACH if args.each else DEFAULT_SECONDS)
+    plan = Plan(args.engine, seconds, args.jobs, seed, args.first)
+    options = options_from(args)
+    if args.each and args.row is None:
+        if not args.targets:
+            raise CannotRun("--each needs the files or folders to test, such as hand-ins/*")
+        with claimed(args.out) as folders:
+            return run_each(list(dict.fromkeys(args.targets)), plan, folders)
+
+    target = resolve(args.targets if args.row is None else [args.row], options)
+    with built(target, plan.engine) as programs, claimed(args.out) as folders:
+        with Display(folders) as display:
+            campaign = Campaign(programs, plan, folders, display)
+            status = campaign.run()
+    if campaign.summary.problem:
+        print(printable(f"heapproof: {campaign.summary.problem}"), file=sys.stderr)
+    return status

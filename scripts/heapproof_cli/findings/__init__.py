@@ -1,0 +1,1 @@
+"""Findings as the harness reports them: grouped, stored and shown."""

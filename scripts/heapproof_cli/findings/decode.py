@@ -1,0 +1,89 @@
+"""Turns the harness's JSON into findings, with source lines in place of addresses."""
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from ..builder.programs import Programs
+from ..paths import FUZZ
+from ..tools import require
+from .model import Finding, Place, steps_from
+
+SHOWN_FRAMES = 6
+
+
+def shown_path(path: str) -> str:
+    relative = os.path.relpath(path)
+    return path if relative.startswith("..") else relative
+
+
+def symbolize(module: str, offsets: list[int]) -> list[list[Place]]:
+    """For each offset, its place and then the places that it was inlined into."""
+    command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={module}"]
+    output = subprocess.run(
+        command + [hex(offset) for offset in offsets], capture_output=True, check=True
+    ).stdout
+    return [
+        [
+            Place(symbol["FileName"], symbol["Line"], symbol["FunctionName"])
+            for symbol in answer.get("Symbol", [])
+        ]
+        for answer in json.loads(output.decode(errors="replace"))
+    ]
+
+
+def is_the_targets(place: Place) -> bool:
+    file = Path(os.path.normpath(place.file))
+    in_harness = file.is_relative_to(FUZZ) and file.parent.name != "builtin"
+    return place.line > 0 and file.is_file() and not in_harness and file.name != "binding.c"
+
+
+def places_of(frames: list[dict[str, Any]], programs: Programs) -> list[Place]:
+    library = programs.target.library
+    offsets = [f["offset"] for f in frames if f["offset"] and f["module"] == str(library or "")]
+    if not offsets:
+        return []
+    places = []
+    for offset, inlined in zip(offsets, symbolize(str(library or programs.tool), offsets)):
+        known = [
+            Place(shown_path(p.file), p.line, p.function.removeprefix("subject_"))
+            for p in inlined
+            if is_the_targets(p)
+        ]
+        if library and not known:
+            known = [Place(f"{library.name}+{offset:#x}", 0, inlined[0].function)]
+        places += known
+    return places
+
+
+def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
+    frames = record["frames"]
+    if record["rule"] == "race":  # one stack in each half
+        half = len(frames) // 2
+        return places_of(frames[:half], programs)[:1] + places_of(frames[half:], programs)[:1]
+    places = places_of(frames, programs)[:SHOWN_FRAMES]
+    if record["line"]:
+        function = places[0].function if places else ""
+        places[:1] = [Place(shown_path(record["file"]), record["line"], function)]
+    return places
+
+
+def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
+    return Finding(
+        kind=record["kind"],
+        rule=record["rule"],
+        headline=record["headline"],
+        remark=record["remark"],
+        counts=bool(record["counts"]),
+        fatal=bool(record["fatal"]),
+        call=record["call"],
+        bad=tuple(record["bad"]),
+        needs=record["needs"].split(),
+        places=places_in(record, programs),
+        environment=record["environment"].splitlines(),
+        steps=steps_from(record),
+        build=programs.variant.name,
+        shrunk_from=record.get("shrunk_from", 0),
+        replays=tuple(record.get("replays", (1, 1))),
+    )

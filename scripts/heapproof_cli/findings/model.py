@@ -1,0 +1,103 @@
+"""A finding, as fuzz/triage/explain.c describes it."""
+from dataclasses import dataclass, field
+from typing import Any
+
+MEMORY_EVENTS = ("granted", "released", "refused", "foreign")
+SYSTEM_LINES = ("refuse", "jump")
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line of a trace with its result, or memory that changed hands.
+
+    A memory event follows the call that caused it and has that call's number; init's have 0.
+    """
+
+    op: str  # the word in the trace, or one of MEMORY_EVENTS
+    number: int
+    address: int  # 0 for NULL and for calls without a result
+    size: int  # of the memory, or the block's usable size
+    text: str = ""  # "a = malloc 24"; empty for a memory event
+    where: str | None = None  # "heap+8", "pool+0", "0x7f..." or "NULL"; None if it never returned
+    variable: int | None = None  # the block that the call makes, resizes or frees
+    creates: bool = False
+    name: str = ""
+
+    @property
+    def is_call(self) -> bool:
+        return self.op not in MEMORY_EVENTS + SYSTEM_LINES
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    line: int  # 0 in a library without debug information
+    function: str = ""
+
+    def __str__(self) -> str:
+        position = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{position} in {self.function}" if self.function else position
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """Another way in which the cause of a finding shows."""
+
+    message: str
+    rule: str
+    trace: str  # a file in the finding's folder
+
+
+@dataclass
+class Finding:
+    kind: str
+    rule: str
+    headline: str  # "call 4 returned memory that is still in use"
+    remark: str  # "bytes 32..39 lie in b (call 2)"
+    counts: bool  # otherwise it is a note
+    fatal: bool  # the sequence could not go on
+    call: int  # the number of the call at fault; 0 for init, or for the sequence as a whole
+    bad: tuple[int, int]  # address and size of the offending bytes; size 0 if there are none
+    needs: list[str]  # stimuli that a platform may rule out: the keys of advice.ADVICE
+    places: list[Place]  # the target's stack, innermost first; for a race, the two accesses
+    environment: list[str]  # the lines above the first call
+    steps: list[Step]
+    build: str = "default"  # or "release" or "threads"
+    shrunk_from: int = 0
+    replays: tuple[int, int] = (1, 1)  # showed in so many of so many
+    seconds: float = 0.0  # into the campaign, when the engine first met it
+    folder: str = ""  # relative to --out
+    also: list[Symptom] = field(default_factory=list)
+
+    @property
+    def calls(self) -> int:
+        return sum(step.is_call for step in self.steps)
+
+    @property
+    def is_steady(self) -> bool:
+        return self.replays[0] == self.replays[1]
+
+    @property
+    def message(self) -> str:
+        place = f" at {self.places[0]}" if self.places else ""
+        return f"{self.headline}: {self.remark}{place}"
+
+    @property
+    def step_at_fault(self) -> Step | None:
+        return next((s for s in self.steps if s.is_call and s.number == self.call), None)
+
+
+def steps_from(record: dict[str, Any]) -> list[Step]:
+    return [Step(**step) for step in record.get("steps", [])]
+
+
+def finding_from_stored(record: dict[str, Any]) -> Finding:
+    """The inverse of dataclasses.asdict."""
+    parts = {
+        "bad": tuple(record["bad"]),
+        "replays": tuple(record["replays"]),
+        "places": [Place(**place) for place in record["places"]],
+        "steps": steps_from(record),
+        "also": [Symptom(**symptom) for symptom in record["also"]],
+    }
+    return Finding(**(record | parts))

@@ -1,0 +1,131 @@
+"""The findings under --out. Each is made aside and then renamed, so none is ever half written."""
+import json
+import os
+import shutil
+from dataclasses import asdict, dataclass
+from enum import Enum, auto
+from itertools import count
+from pathlib import Path
+
+from ..errors import CannotRun
+from .causes import same_cause
+from .model import Finding, Symptom, finding_from_stored
+
+FORMAT = 1
+RECORD = "finding.json"
+MOST_SYMPTOMS = 6
+
+
+class Filed(Enum):
+    NEW = auto()
+    SHORTER = auto()
+    KNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a finding was found in."""
+
+    target: str
+    fingerprint: str
+
+
+def write_whole(path: Path, text: str) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8", errors="replace")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class Store:
+    def __init__(self, out: Path, origin: Origin) -> None:
+        self.out = out
+        self.origin = origin
+        self.found: list[Finding] = []
+        self.fixed: list[Finding] = []
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for finding in self.found if finding.counts]
+
+    @property
+    def notes(self) -> list[Finding]:
+        return [finding for finding in self.found if not finding.counts]
+
+    def earlier(self) -> list[tuple[Finding, Origin]]:
+        """What campaigns before this one left."""
+        stored = []
+        for path in sorted([*self.out.glob(f"findings/*/{RECORD}"), *self.out.glob(f"notes/*/{RECORD}")]):
+            try:
+                record = json.loads(path.read_bytes())
+                if record["format"] != FORMAT:
+                    raise CannotRun(f"{path} was written by a newer heapproof")
+                finding = finding_from_stored(record["finding"])
+                finding.folder = str(path.parent.relative_to(self.out))
+                stored.append((finding, Origin(**record["origin"])))
+            except (ValueError, KeyError, TypeError) as error:
+                raise CannotRun(f"{path} is damaged ({error}): move its folder away") from error
+        return stored
+
+    def record(self, finding: Finding, folder: Path) -> None:
+        content = {"format": FORMAT, "origin": asdict(self.origin), "finding": asdict(finding)}
+        write_whole(folder / RECORD, json.dumps(content))
+
+    def update(self, finding: Finding, draft: Path) -> None:
+        """Puts a draft's files over those of the finding's folder."""
+        self.record(finding, draft)
+        for file in sorted(draft.rglob("*"), key=lambda path: path.name == RECORD):
+            if file.is_file():
+                kept = self.out / finding.folder / file.relative_to(draft)
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                os.replace(file, kept)
+
+    def add(self, finding: Finding, draft: Path) -> None:
+        parent = "findings" if finding.counts else "notes"
+        word = finding.kind if finding.counts else finding.rule
+        names = (f"{parent}/{word}-{number}" for number in count(1))
+        finding.folder = next(name for name in names if not (self.out / name).exists())
+        self.record(finding, draft)
+        (self.out / parent).mkdir(exist_ok=True)
+        draft.rename(self.out / finding.folder)
+        self.found.append(finding)
+
+    def add_symptom(self, known: Finding, other: Finding, trace: Path) -> None:
+        def gist(message: str) -> str:
+            return message.rpartition(" at ")[2] if other.places else ""
+
+        if other.rule == known.rule and other.places[:1] == known.places[:1]:
+            return
+        if len(known.also) >= MOST_SYMPTOMS or any(
+            (symptom.rule, gist(symptom.message)) == (other.rule, gist(other.message))
+            for symptom in known.also
+        ):
+            return
+        name = f"also-{len(known.also) + 1}.txt"
+        shutil.move(trace, self.out / known.folder / name)
+        known.also.append(Symptom(f"{other.kind}: {other.message}", other.rule, name))
+        self.record(known, self.out / known.folder)
+
+    def cause_of(self, finding: Finding) -> Finding | None:
+        alike_first = sorted(self.found, key=lambda known: known.kind != finding.kind)
+        return next((known for known in alike_first if same_cause(known, finding)), None)
+
+    def file(self, finding: Finding, draft: Path) -> Filed:
+        """Takes a finding with the folder in which its files were drafted."""
+        known = self.cause_of(finding)
+        if known is None:
+            self.add(finding, draft)
+            return Filed.NEW
+        if known.kind == finding.kind and finding.is_steady and finding.calls < known.calls:
+            finding.folder, finding.also = known.folder, known.also
+            finding.seconds = min(known.seconds, finding.seconds)
+            former_trace = draft.with_name("former.txt")
+            shutil.copyfile(self.out / known.folder / "trace.txt", former_trace)
+            self.update(finding, draft)
+            self.found[self.found.index(known)] = finding
+            self.add_symptom(finding, known, former_trace)
+            return Filed.SHORTER
+        self.add_symptom(known, finding, draft / "trace.txt")
+        return Filed.KNOWN

@@ -1,0 +1,78 @@
+"""Findings and traces as text for a terminal."""
+from rich.console import Console
+from rich.text import Text
+
+from .advice import advice_for
+from .model import MEMORY_EVENTS, Finding, Step
+
+LONGEST_SHOWN = 40
+WIDEST_COLUMN = 48
+
+
+def printable(text: str) -> str:
+    """A file name or an assertion's text must not drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def make_console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(console: Console, text: str, style: str = "") -> None:
+    console.print(Text(printable(text), style=style))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def result_of(step: Step) -> str:
+    has_result = step.op not in ("free", "trim") and step.is_call
+    return f"-> {step.where}" if has_result and step.where is not None else ""
+
+
+def step_lines(environment: list[str], steps: list[Step], finding: Finding | None) -> list[Text]:
+    steps = [step for step in steps if step.op not in MEMORY_EVENTS]
+    lines = [Text(f"     {line}", style="dim") for line in environment]
+    if len(steps) > LONGEST_SHOWN:
+        steps = steps[-LONGEST_SHOWN:]
+        lines.append(Text("     ...", style="dim"))
+    width = min(max([20, *(len(step.text) for step in steps)]), WIDEST_COLUMN)
+    at_fault = finding.step_at_fault if finding else None
+    for step in steps:
+        number = step.number if step.is_call else ""
+        line = f"{number:>3}  {step.text:<{width}} {result_of(step):<13}"
+        if finding and step is at_fault:
+            lines.append(Text(printable(f"{line} {finding.remark}"), style="bold"))
+        else:
+            lines.append(Text(printable(line.rstrip()), style="" if step.is_call else "dim"))
+    if finding and at_fault not in steps:
+        lines.append(Text(printable(f"     {finding.remark}"), style="bold"))
+    return lines
+
+
+def show_steps(console: Console, environment: list[str], steps: list[Step]) -> None:
+    for line in step_lines(environment, steps, None):
+        console.print(line)
+
+
+def show_finding(console: Console, finding: Finding, last_line: str = "") -> None:
+    label = finding.kind if finding.counts else f"note ({finding.kind})"
+    console.print()
+    say(console, f"{label}: {finding.headline}", "bold red" if finding.counts else "yellow")
+    console.print()
+    for line in step_lines(finding.environment, finding.steps, finding):
+        console.print(line)
+    console.print()
+    for depth, place in enumerate(finding.places):
+        later = "and" if finding.rule == "race" else "called from"
+        say(console, f"{later if depth else 'at'} {place}")
+    for text in [*advice_for(finding), *filter(None, [last_line])]:
+        say(console, text)
+    if finding.places or advice_for(finding) or last_line:
+        console.print()
+
+
+def show_description(console: Console, description: list[tuple[str, str]]) -> None:
+    for label, text in description:
+        console.print(Text.assemble((f"{label:<10}", "dim"), printable(text)))

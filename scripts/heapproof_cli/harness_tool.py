@@ -1,0 +1,50 @@
+"""Runs the program of fuzz/engine/tool.c."""
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any, Iterable
+
+from . import processes
+from .builder.programs import Programs
+from .errors import CannotRun
+
+ERROR_BYTES = 2000
+
+
+class ToolRun:
+    def __init__(
+        self, programs: Programs, arguments: list[str], traces: Iterable[Path], **settings: str
+    ) -> None:
+        # In memory, so that it works on a full disk.
+        self.output, self.errors, paths = (open(os.memfd_create("tool"), "w+b") for _ in range(3))
+        with paths:
+            paths.write(b"".join(os.fsencode(trace) + b"\0" for trace in traces))
+            paths.seek(0)
+            self.process = processes.start(
+                [str(programs.tool), *arguments], stdin=paths, stdout=self.output,
+                stderr=self.errors, env=programs.environment | settings,
+            )  # fmt: skip
+
+    @property
+    def is_done(self) -> bool:
+        return self.process.poll() is not None
+
+    def cancel(self) -> None:
+        processes.stop(self.process)
+        self.output.close()
+        self.errors.close()
+
+    def records(self, seconds: float | None = None) -> list[Any]:
+        """Waits for the end, and returns each line of JSON."""
+        try:
+            if self.process.wait(seconds) != 0:
+                self.errors.seek(0)
+                cause = self.errors.read()[-ERROR_BYTES:].decode(errors="replace").strip()
+                raise CannotRun(cause.removeprefix("tool: ") or f"the harness ended with {self.process.returncode}")
+            self.output.seek(0)
+            return [json.loads(line.decode(errors="replace")) for line in self.output]
+        except subprocess.TimeoutExpired as error:
+            raise CannotRun(f"the harness took over {seconds} seconds") from error
+        finally:
+            self.cancel()

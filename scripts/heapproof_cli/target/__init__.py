@@ -1,0 +1,1 @@
+"""What is to be tested: the options, the files, and how their functions are bound."""

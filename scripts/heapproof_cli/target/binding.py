@@ -1,0 +1,161 @@
+"""Which of a target's functions plays which part, and the C that calls it in that part."""
+import re
+from dataclasses import dataclass, field
+
+from ..errors import CannotRun
+from .objects import Contents, Function, Value
+from .resolve import Target
+
+POINTER, NUMBER = Value("void *"), Value("uintptr_t")
+VOID, BOOL, INT = Value("void"), Value("bool"), Value("int32_t")
+ADAPTER_HINT = "write an adapter, as docs/test-your-allocator.md shows"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One way in which a function may fill a member of struct target."""
+
+    member: str
+    name: str  # after the prefix
+    result: Value
+    arguments: tuple[str, ...]
+    adapter_only: bool = False
+
+
+POINTER_ARGUMENTS = ("block", "memory", "output")
+SHAPES = (
+    Shape("malloc", "malloc", POINTER, ("size",)),
+    Shape("free", "free_sized", VOID, ("block", "size"), adapter_only=True),
+    Shape("free", "free", VOID, ("block",)),
+    Shape("free", "free", VOID, ("block", "size")),
+    Shape("calloc", "calloc", POINTER, ("count", "size")),
+    Shape("realloc", "realloc_sized", POINTER, ("block", "old_size", "size"), adapter_only=True),
+    Shape("realloc", "realloc", POINTER, ("block", "size")),
+    Shape("memalign", "memalign", POINTER, ("alignment", "size")),
+    Shape("posix_memalign", "posix_memalign", INT, ("output", "alignment", "size")),
+    Shape("aligned_alloc", "aligned_alloc", POINTER, ("alignment", "size")),
+    Shape("usable_size", "malloc_usable_size", NUMBER, ("block",)),
+    Shape("usable_size", "usable_size", NUMBER, ("block",)),
+    Shape("trim", "trim", VOID, (), adapter_only=True),
+    Shape("trim", "malloc_trim", INT, ("0",)),
+    Shape("free_aligned", "free_aligned", VOID, ("block", "alignment", "size"), adapter_only=True),
+    Shape("init", "init", BOOL, ("memory", "size"), adapter_only=True),
+    Shape("start", "start", BOOL, (), adapter_only=True),
+    Shape("start", "init", BOOL, (), adapter_only=True),
+    Shape("add_region", "add_region", BOOL, ("memory", "size"), adapter_only=True),
+    Shape("check", "check", BOOL, (), adapter_only=True),
+)
+
+
+@dataclass(frozen=True)
+class Bound:
+    function: Function
+    result: Value
+    parameters: tuple[Value, ...]
+    arguments: tuple[str, ...]
+    success: str = "{} != 0"  # for a member that returns bool
+
+
+@dataclass
+class Binding:
+    prefix: str
+    members: dict[str, Bound] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+
+    @property
+    def largest_argument(self) -> int:
+        """A size that a parameter cannot hold would be cut by the call, not by the target."""
+        return min(
+            parameter.largest
+            for member, bound in self.members.items()
+            for parameter, argument in zip(bound.parameters, bound.arguments)
+            if argument == "size" and member not in ("init", "add_region")
+        )
+
+
+def in_declared_order(arguments: tuple[str, ...], parameters: tuple[Value, ...]) -> tuple[str, ...]:
+    """Some allocators take (size, alignment)."""
+    if arguments == ("alignment", "size"):
+        first, second = (bool(re.search("align|bound", p.name, re.I)) for p in parameters)
+        if second and not first:
+            return ("size", "alignment")
+    return arguments
+
+
+def fit(function: Function, shape: Shape) -> Bound | None:
+    wanted = tuple(POINTER if a in POINTER_ARGUMENTS else NUMBER for a in shape.arguments)
+    if function.parameters is None or function.result is None:
+        return Bound(function, shape.result, wanted, shape.arguments)
+    declared = (function.result, *function.parameters)
+    if [p.is_pointer for p in function.parameters] != [p.is_pointer for p in wanted]:
+        return None
+    if any(value.c_type == "struct" for value in declared):
+        return None
+    if shape.result in (POINTER, NUMBER) and function.result.is_pointer != shape.result.is_pointer:
+        return None
+    arguments = in_declared_order(shape.arguments, function.parameters)
+    return Bound(function, function.result, function.parameters, arguments)
+
+
+def signature(function: Function) -> str:
+    return f"{function.name}({', '.join(p.name or p.c_type for p in function.parameters or ())})"
+
+
+def choose_prefix(target: Target, contents: Contents) -> str:
+    given = target.options.prefix
+    for prefix in [given, "target_"] if given is not None else ["target_", "mm_", ""]:
+        if f"{prefix}malloc" in contents.functions:
+            return given if given is not None else prefix
+    wanted = f"{given or ''}malloc"
+    others = sorted(name for name in contents.functions if name.endswith("malloc"))
+    if others:
+        prefix = min(others, key=len).removesuffix("malloc")
+        option = f"use --prefix {prefix}" if prefix else "leave out --prefix"
+        raise CannotRun(f"{target.name} defines no {wanted}, but {', '.join(others[:4])}: {option}")
+    raise CannotRun(
+        f"{target.name} defines no {wanted} that is not static. If its function has another "
+        f"name, {ADAPTER_HINT}: void *target_malloc(size_t size) {{ ... }}"
+    )
+
+
+def bind_lab(binding: Binding, contents: Contents, generation: int) -> None:
+    start = contents.functions.get("mm_init")
+    bound = start and fit(start, Shape("start", "init", BOOL, ()))
+    if not bound:
+        raise CannotRun("a malloc-lab hand-in must define mm_init(void)")
+    success = "{} != 0" if bound.result.c_type == "bool" else "{} >= 0"
+    binding.members.setdefault("start", Bound(bound.function, bound.result, (), (), success))
+    checker = contents.functions.get("mm_checkheap")
+    bound = checker and fit(checker, Shape("check", "checkheap", BOOL, ("0",)))
+    if bound and generation > 2002:
+        result = bound.result if bound.result.c_type == "bool" else VOID
+        binding.members.setdefault("check", Bound(bound.function, result, bound.parameters, ("0",)))
+
+
+def bind(target: Target, contents: Contents) -> Binding:
+    binding = Binding(choose_prefix(target, contents))
+    misfits = {}
+    for prefix in (binding.prefix, "target_"):
+        for shape in SHAPES:
+            function = contents.functions.get(prefix + shape.name)
+            if function is None or (shape.adapter_only and prefix != "target_"):
+                continue
+            bound = fit(function, shape)
+            if bound is None:
+                misfits[shape.member] = function
+            elif all(other.function != function for other in binding.members.values()):
+                binding.members.setdefault(shape.member, bound)
+    used = [bound.function for bound in binding.members.values()]
+    for member, function in misfits.items():
+        if function in used or (member in binding.members and not function.name.startswith("target_")):
+            continue
+        if member in ("malloc", "free") or function.name.startswith("target_"):
+            raise CannotRun(f"{signature(function)} in {function.file} does not have the "
+                            f"signature that heapproof can call: {ADAPTER_HINT}")  # fmt: skip
+        binding.left_out.append(f"{signature(function)} is not tested: define target_{member} for it")
+    if target.lab:
+        bind_lab(binding, contents, target.lab.generation)
+    init = contents.functions.get(f"{binding.prefix}init")
+    if init and not {"init", "start"} & binding.members.keys():
+        binding.left_out.append(f"{signature(init)} is not called: define target_init for it")
+    return binding

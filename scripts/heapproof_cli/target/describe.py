@@ -1,0 +1,46 @@
+"""The first lines of output: what was bound, from which file, and what was assumed."""
+from itertools import groupby
+
+from .binding import Binding
+from .generate import BREAK_CALLS, OTHER_SOURCES, pool_range, promised_alignment, takes_pool
+from .objects import Contents
+from .resolve import Target
+
+
+def memory_sources(target: Target, binding: Binding, contents: Contents) -> list[str]:
+    sources = []
+    if takes_pool(binding, contents):
+        least, most = pool_range(target, binding)
+        step = target.options.pool_align
+        address = "any address" if step == 1 else f"a multiple of {step}"
+        sources.append(f"pools of {least} to {most} bytes at {address}")
+    if target.library:
+        return sources or ["the real system's, in a fresh process for each input"]
+    called = contents.needed & (BREAK_CALLS | OTHER_SOURCES)
+    sources += [f"simulated {name.removesuffix('_int')}" for name in sorted(called)]
+    return sources or ["its own static arrays"]
+
+
+def alignment_text(target: Target, binding: Binding, contents: Contents) -> str:
+    alignment = promised_alignment(target, binding, contents)
+    if alignment == 0:
+        return "that of any type that fits the size, as C23 asks (assumed; --align N changes it)"
+    stated = target.options.align or contents.declared_alignment or target.lab
+    return f"{alignment}" + ("" if stated else " (assumed; --align N changes it)")
+
+
+def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple[str, str]]:
+    lab = f", malloc lab {target.lab.generation}" if target.lab else ""
+    lines = [("target", f"{target.name} ({target.bits}-bit{lab})")]
+    functions = sorted((bound.function for bound in binding.members.values()), key=lambda f: f.file)
+    for file, group in groupby(functions, key=lambda function: function.file):
+        lines.append(("bound", f"{', '.join(function.name for function in group)} from {file}"))
+    lines += [
+        ("assumed", f"{bound.function.name} takes the size before the alignment")
+        for bound in binding.members.values()
+        if bound.arguments == ("size", "alignment")
+    ]
+    lines += [("left out", text) for text in binding.left_out]
+    lines.append(("alignment", alignment_text(target, binding, contents)))
+    lines.append(("memory", ", ".join(memory_sources(target, binding, contents))))
+    return lines

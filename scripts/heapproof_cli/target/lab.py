@@ -1,0 +1,54 @@
+"""The generations of the malloc lab, and how to tell which one a hand-in was written for."""
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+# The lab's own support files. The harness takes their place.
+DRIVER_FILES = {
+    "mdriver.c", "memlib.c", "fsecs.c", "fcyc.c", "clock.c", "ftimer.c", "stree.c", "mm-naive.c",
+    "mm-textbook.c", "mm-baseline.c",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Lab:
+    generation: int
+    bits: int
+    alignment: int
+    heap_limit: int
+    frees_null: bool  # the first hand-out defines mm_free for its own blocks only
+
+
+LABS = {
+    2002: Lab(2002, 32, 8, 20 << 20, frees_null=False),
+    2015: Lab(2015, 64, 8, 100 << 20, frees_null=True),
+    2016: Lab(2016, 64, 16, 100 << 20, frees_null=True),
+}
+
+
+def code_of(files: list[Path]) -> str:
+    text = "\n".join(file.read_text(errors="replace") for file in files)
+    return re.sub(r"/\*.*?\*/|//[^\n]*", " ", text, flags=re.DOTALL)
+
+
+def detect_lab(sources: list[Path]) -> Lab | None:
+    code = code_of(sources)
+    if not re.search(r"\bmm_init\b", code) or not re.search(r"\bmem_sbrk\b|memlib\.h", code):
+        return None
+    if re.search(r"\b(bool|_Bool)\s+mm_init\b", code):
+        return LABS[2016]
+    if re.search(r"\bteam_t\b", code) and not re.search(r"\bDRIVER\b", code):
+        return LABS[2002]
+    if re.search(r"\bDRIVER\b|\bmm_calloc\b|\bmm_checkheap\b", code):
+        return LABS[2015]
+    return LABS[2002]
+
+
+def lab_flags(lab: Lab, sources: list[Path]) -> list[str]:
+    """The width of mem_sbrk's argument follows the hand-in's own memlib.h, if it has one."""
+    headers = [source.with_name("memlib.h") for source in sources]
+    declared = re.search(r"mem_sbrk\s*\(\s*(\w+)", code_of([h for h in headers if h.is_file()]))
+    takes_int = declared[1] == "int" if declared else lab.generation < 2016
+    flags = [f"-DHEAPPROOF_LAB={lab.generation}"]
+    flags += ["-DDRIVER"] if lab.generation > 2002 else []
+    return flags + (["-Dmem_sbrk=mem_sbrk_int"] if takes_int else [])
