@@ -4,7 +4,8 @@ An allocator is a folder NAME with NAME.c, any other sources, and a faults.toml,
 `options` that attach it and a list of faults. A fault has
 
     name, row   its own name, and its sort: a key of rows.toml
-    kinds       the kinds of finding that describe it; "note" accepts a note, "damage" is DAMAGE
+    kinds       the kinds of finding that describe it; "damage" stands for DAMAGE
+    note        for a fault of policy, the rule of the note that describes it
     edits       pairs of old and new text for NAME.c; the old text occurs once, spacing aside
     options     further options for heapproof, if any
 """
@@ -30,6 +31,7 @@ class Variant:
     options: tuple
     row: str = ""
     kinds: frozenset = frozenset()
+    note: str = ""
     edits: tuple = ()
 
     def source(self):
@@ -65,5 +67,6 @@ def allocators():
 def faults():
     return [Variant(f"{folder.name}/{fault['name']}", folder,
                     (*table["options"], *fault.get("options", ())),
-                    fault["row"], _kinds(fault["kinds"]), tuple(map(tuple, fault["edits"])))
+                    fault["row"], _kinds(fault.get("kinds", ())), fault.get("note", ""),
+                    tuple(map(tuple, fault["edits"])))
             for folder, table in _tables() for fault in table["fault"]]
