@@ -51,14 +51,13 @@ function crowded(spans, axis, keepsApart) {
 }
 
 function drawBlock(history, {span, left, right, count}, state, y, height) {
-    if (count > 1)
-        return [bar("block crowd", left, right, y, height, `${count} blocks`)];
-    const title = `${span.name}: ${history.extent(span.start, span.end)}`;
     const size = sizeText(history.bytes(span.start, span.end));
-    const label = [`${span.name} ${size}`, span.name]
-        .find(text => text.length * LETTER_WIDTH + 3 <= right - left);
-    const shape = bar(`block ${state}`, left, right, y, height, title);
-    if (label === undefined)
+    const [kind, title, ...labels] = count > 1
+        ? [`${state} crowd`, `${count} blocks`, `${count} blocks`, `×${count}`]
+        : [state, `${span.name}: ${history.extent(span.start, span.end)}`, `${span.name}: ${size}`, span.name];
+    const label = labels.find(text => text.length * LETTER_WIDTH + 3 <= right - left);
+    const shape = bar(`block ${kind}`, left, right, y, height, title);
+    if (label === undefined || span.isCovered)
         return [shape];
     return [shape, svg("text", {class: state, x: (left + right) / 2, y: y + height / 2}, label)];
 }
@@ -72,12 +71,13 @@ function drawBlocks(history, spans, axis, row) {
     // A new block goes below those that it overlaps.
     const lanes = older.some(touchesMade);
     const height = lanes ? 15 : STRIP_HEIGHT - 12;
-    const draw = (group, state, y) => crowded(group, axis, span => axis.knots.includes(span.start) && axis.knots.includes(span.end))
-        .flatMap(item => drawBlock(history, item, state, y, height));
+    const inFocus = span => axis.knots.includes(span.start) && axis.knots.includes(span.end);
+    const draw = (group, state, y) =>
+        crowded(group, axis, inFocus).flatMap(item => drawBlock(history, item, state, y, height));
     return {
         height: lanes ? 2 * height + 14 : STRIP_HEIGHT,
         shapes: [
-            ...draw(freed.map(span => touchesMade(span) ? {...span, name: ""} : span), "freed", 6),
+            ...draw(freed.map(span => ({...span, isCovered: touchesMade(span)})), "freed", 6),
             ...draw(older, "live", 6),
             ...draw(made ? [made] : [], "new", lanes ? height + 8 : 6),
         ],
