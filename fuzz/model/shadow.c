@@ -160,6 +160,8 @@ void check_new_block(const struct block *block)
 
 static void report_overlap(const struct block *block, const struct block *other)
 {
+    if (block->size == 0)
+        report(RULE_OVERLAP, (struct bytes){block->address, 1}, "it lies in %s", describe_block(other));
     uintptr_t start = block->address > other->address ? block->address : other->address;
     uintptr_t end = block->address + block->size, other_end = other->address + other->size;
     end = end < other_end ? end : other_end;
@@ -190,7 +192,7 @@ static bool settle(struct block *block, struct block *other)
             occupy(other, other->usable);
         return true;
     }
-    if (block->size != 0 && other->size != 0)
+    if (other->size != 0)
         report_overlap(block, other);
     report(RULE_ZERO_SHARED, (struct bytes){upper->address, 1}, "%s is there too",
            describe_block(other));

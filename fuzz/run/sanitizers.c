@@ -25,7 +25,7 @@ const char *__asan_default_options(void)
 {
     return OWN_SIGNALS ":detect_leaks=0:quarantine_size_mb=1:thread_local_quarantine_size_kb=64:"
                        "malloc_context_size=0:allocator_may_return_null=1:detect_odr_violation=0:"
-                       "detect_stack_use_after_return=0";
+                       "detect_stack_use_after_return=0:clear_shadow_mmap_threshold=16777216";
 }
 
 const char *__ubsan_default_options(void)

@@ -50,7 +50,7 @@ static uint64_t scan_size(struct reader *reader)
     return reader->rep.size;
 }
 
-static void read_call(struct reader *reader)
+static void read_rep_call(struct reader *reader)
 {
     char digits[20];
     struct call call = {0};
@@ -84,7 +84,7 @@ void read_rep_line(struct reader *reader)
     const uint64_t *header = reader->rep.header;
     reader->names.shown_prefix = "id";
     if (reader->rep.count == 0 && (reader->trace->length > 0 || !is_digit(scan_peek(reader)))) {
-        read_call(reader); /* a few lines typed without a header */
+        read_rep_call(reader); /* a few lines typed without a header */
         return;
     }
     while (reader->rep.count < REP_HEADER_NUMBERS && scan_peek(reader) != '\0') {
@@ -96,7 +96,7 @@ void read_rep_line(struct reader *reader)
     if (scan_peek(reader) == '\0')
         return;
     if (reader->trace->length < header[CALLS])
-        read_call(reader);
+        read_rep_call(reader);
     else if (header[WEIGHT_OR_HEAP_SIZE] > MAX_WEIGHT) /* later drivers stop at the count */
         read_fail(reader, "more than the %" PRIu64 " calls that the header declares",
                   header[CALLS]);

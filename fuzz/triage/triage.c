@@ -83,6 +83,22 @@ static void blame_usable_size(const struct trace *trace, struct finding *finding
              finding_headline(&symptom));
 }
 
+/* Any overlap can also happen to a block of size 0. If that is all it is, changes the trace. */
+static bool overlaps_without_zero(struct trace *trace)
+{
+    struct trace variant = {0};
+    trace_copy(&variant, trace);
+    for (struct call *call = variant.calls; call < variant.calls + variant.length; call++) {
+        call->size += call->op < OP_FREE && call->size == 0;
+        call->extra += call->op == OP_CALLOC && call->extra == 0;
+    }
+    bool overlaps = shows(&variant, &(struct cause){RULE_OVERLAP, 0, 1}) != NULL;
+    if (overlaps)
+        trace_copy(trace, &variant);
+    trace_destroy(&variant);
+    return overlaps;
+}
+
 static FILE *create(const char *folder, const char *name)
 {
     char path[PATH_MAX];
@@ -158,6 +174,10 @@ void triage(FILE *out, struct trace *trace, enum rule suspected, const char *fol
     /* A candidate that hangs instead of showing the cause is only a waste of time. */
     patience_seconds = cause.rule == RULE_HANG ? SHRINKING_PATIENCE : FIRST_PATIENCE;
     shrink(trace, &cause, seconds);
+    if (cause.rule == RULE_ZERO_SHARED && overlaps_without_zero(trace)) {
+        cause.rule = RULE_OVERLAP;
+        shrink(trace, &cause, seconds);
+    }
     renumber(trace);
     patience_seconds = HANG_SECONDS;
     bool confirmed = record_again(trace, &cause, &finding);

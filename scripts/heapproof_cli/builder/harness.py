@@ -3,25 +3,58 @@ import hashlib
 import os
 import subprocess
 import tempfile
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Callable
 
 from ..paths import FUZZ, cache_dir
 from ..tools import missing, require
 from .flags import HARNESS_FLAGS
-from .run_tool import in_parallel, run_tool
+from .run_tool import run_tool
 
 RUNTIME_FOLDERS = ("memory", "model", "run")
-RUNTIME = [f"{name}/*.c" for name in RUNTIME_FOLDERS]
-RUNTIME += ["trace/trace.c", "trace/raw.c", "trace/write.c", "target/hooks.c", "target/library.c"]
 ENGINE = ["engine/entry.c", "engine/status.c", "engine/suspects.c"]
-PARTS = {
-    "tool": RUNTIME + ["engine/tool.c", "trace/read*.c", "triage/[!r]*.c", "triage/repro_write.c"],
-    "libfuzzer": RUNTIME + ENGINE + ["engine/libfuzzer.c", "mutator/*.c"],
-    "afl": RUNTIME + ENGINE + ["engine/afl.c"],
-    "afl-mutator": ["engine/afl_mutator.c", "mutator/*.c", "trace/trace.c", "trace/raw.c"],
+MARKS = ["target/thread_marks.c"]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Sources that are compiled as one file. That lets the calls between them be inlined, and
+    halves the wait before a first campaign. Their static names must differ."""
+
+    patterns: list[str]
+    flags: list[str]
+
+    @property
+    def sources(self) -> list[Path]:
+        return [source for pattern in self.patterns for source in sorted(FUZZ.glob(pattern))]
+
+
+UNITS = {
+    "runtime": Unit(
+        [f"{name}/*.c" for name in RUNTIME_FOLDERS]
+        + ["trace/trace.c", "trace/raw.c", "trace/write.c", "target/hooks.c", "target/library.c"],
+        ["-O2"],
+    ),
+    "libfuzzer": Unit([*ENGINE, "engine/libfuzzer.c"], ["-O2"]),
+    "afl": Unit([*ENGINE, "engine/afl.c"], ["-O2"]),
+    "mutator": Unit(["mutator/*.c"], ["-O2"]),
+    "afl-mutator": Unit(
+        ["engine/afl_mutator.c", "mutator/*.c", "trace/trace.c", "trace/raw.c"], ["-O2", "-fPIC"]
+    ),
+    "readers": Unit(["trace/read*.c"], ["-O1"]),
+    "tool": Unit(["engine/tool.c", "triage/[!r]*.c", "triage/repro_write.c"], ["-O0"]),
+    "before-target": Unit(MARKS, []),
+    "after-target": Unit(MARKS, ["-DAFTER_TARGET"]),
 }
-MARKS = FUZZ / "target/thread_marks.c"
+PARTS = {
+    "tool": ["runtime", "readers", "tool"],
+    "libfuzzer": ["runtime", "mutator", "libfuzzer"],
+    "afl": ["runtime", "afl"],
+    "afl-mutator": ["afl-mutator"],
+    "marks": ["before-target", "after-target"],
+}
 
 
 def compile_command(bits: int) -> list[str]:
@@ -43,41 +76,30 @@ class Harness:
     """A folder in the cache, named for everything that goes into it."""
 
     def __init__(self, bits: int) -> None:
-        self.command = [*compile_command(bits), "-O2", "-fPIC", "-ftls-model=initial-exec"]
+        self.bits = bits
+        self.command = [*compile_command(bits), "-fno-pie"]
         compiler = Path(self.command[0]).resolve()
-        digest = hashlib.sha256(repr((self.command, compiler, compiler.stat().st_mtime)).encode())
-        for file in sorted(FUZZ.glob("*/*.[ch]")):
+        digest = hashlib.sha256(repr((self.command, compiler.stat().st_mtime, UNITS)).encode())
+        for file in sorted([*FUZZ.glob("*/*.[ch]"), *FUZZ.glob("include/*/*.h")]):
             digest.update(file.name.encode() + file.read_bytes())
         self.folder = cache_dir() / "harness" / digest.hexdigest()[:16]
-        self.bits = bits
-
-    def object_of(self, source: Path) -> Path:
-        return self.folder / f"{source.parent.name}-{source.stem}.o"
-
-    @property
-    def marks(self) -> tuple[Path, Path]:
-        return self.object_of(MARKS), self.folder / "after-target.o"
 
     def objects(self, part: str) -> list[Path]:
-        return [self.object_of(source) for source in sources_of(part)]
+        return [self.folder / f"{name}.o" for name in PARTS[part]]
 
-    def compile(self, source: Path, output: Path, flags: list[str]) -> None:
-        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
-            command = [*self.command, *flags, "-c", str(source), "-o", "made.o"]
+    def compile(self, unit: Unit, output: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=output.parent) as folder:
+            lines = [f'#include "{source.relative_to(FUZZ)}"\n' for source in unit.sources]
+            Path(folder, "unit.c").write_text("".join(lines))
+            command = [*self.command, *unit.flags, "-c", "unit.c"]
             run_tool(command, Path(folder), "the harness does not compile")
-            Path(folder, "made.o").replace(output)
+            Path(folder, "unit.o").replace(output)
 
-    def ensure(self, parts: list[str]) -> None:
-        sources = {source for part in parts for source in sources_of(part)} | {MARKS}
-        wanted: list[tuple[Path, Path, list[str]]] = [(s, self.object_of(s), []) for s in sources]
-        wanted.append((MARKS, self.marks[1], ["-DAFTER_TARGET"]))
-        absent = [job for job in wanted if not job[1].exists()]
+    def jobs(self, parts: list[str]) -> list[Callable[[], None]]:
+        """What is left to compile, the slowest first."""
+        outputs = dict.fromkeys(output for part in parts for output in self.objects(part))
+        absent = [output for output in outputs if not output.exists()]
         if absent:
             check_toolchain(self.bits)
             self.folder.mkdir(parents=True, exist_ok=True)
-            in_parallel(partial(self.compile, *job) for job in absent)
-
-
-@cache
-def sources_of(part: str) -> list[Path]:
-    return [source for pattern in PARTS[part] for source in sorted(FUZZ.glob(pattern))]
+        return [partial(self.compile, UNITS[output.stem], output) for output in absent]

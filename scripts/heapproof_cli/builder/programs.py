@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
 from ..errors import CannotRun
 from ..paths import FUZZ, cache_dir
@@ -80,20 +80,22 @@ def compile_source(programs: Programs, part: str, index: int) -> None:
     # ThreadSanitizer would report the coverage counters, so the model alone guides that build.
     extra = [] if variant.has_threads else INSTRUMENTATION[part]
     command = [compiler("tool" if variant.has_threads else part, False), *extra, "-MMD"]
+    # So that the signatures can be read without relocating the debug information.
+    command += ["-mllvm", "-dwarf-inlined-strings=Enable"]
     command += [*source_flags(target, variant, source, FUZZ), "-o", f"{index}.o"]
     run_tool(command, folder, f"{source.name} does not compile (-I, -D and -include may help)")
 
 
-def compile_sources(variants: list[Programs], parts: list[str]) -> None:
+def source_jobs(variants: list[Programs], parts: list[str]) -> list[Callable[[], None]]:
     for programs in variants:
         for part in parts:
             (programs.folder / part).mkdir(parents=True)
-    in_parallel(
+    return [
         partial(compile_source, programs, part, index)
         for programs in variants
         for index in range(len(programs.target.sources))
         for part in parts
-    )
+    ]
 
 
 def files_read(programs: Programs) -> list[Path]:
@@ -136,7 +138,7 @@ def link(programs: Programs, part: str, harness: Harness) -> None:
     if objects:
         require("objcopy")
         run_tool(["sh", str(FUZZ / "target/attach.sh"), *objects], folder, "attach.sh failed")
-    before, after = map(str, harness.marks)
+    before, after = map(str, harness.objects("marks"))
     command = [compiler(part, target.has_cxx), *map(str, harness.objects(part))]
     command += ["../binding.o", "../profile.o", before, *objects, after]
     command += [*link_flags(target, variant), *LINKING[part], "-o", part]
@@ -179,14 +181,14 @@ def built(target: Target, engine: str | None = None) -> Iterator[Built]:
     check_combination(target, engine)
     parts = ["tool", *filter(None, [engine])]
     harness = Harness(target.bits)
-    harness.ensure(parts + (["afl-mutator"] if engine == "afl" else []))
+    harness_jobs = harness.jobs([*parts, "marks"] + (["afl-mutator"] if engine == "afl" else []))
     with tempfile.TemporaryDirectory(dir=cache_dir(), prefix="target-") as name:
         variants = [Programs(target, DEFAULT, Path(name, DEFAULT.name))]
-        compile_sources(variants, parts)
+        in_parallel(harness_jobs + source_jobs(variants, parts))
         more = [RELEASE] if differs_in_release(variants[0]) else []
         more += [THREADS] if target.options.threads > 1 else []
         variants += [Programs(target, variant, Path(name, variant.name)) for variant in more]
-        compile_sources(variants[1:], parts)
+        in_parallel(source_jobs(variants[1:], parts))
         description = [write_binding(programs) for programs in variants][0]
         in_parallel(partial(link, programs, part, harness) for programs in variants for part in parts)
         if more:

@@ -39,7 +39,7 @@ def libfuzzer_command(programs: Programs, folders: Folders, seed: int) -> list[s
         "timeout": STALL_SECONDS,
         "rss_limit_mb": 0 if forks else WORKER_MEGABYTES,
         "report_slow_units": STALL_SECONDS,
-        "entropic_scale_per_exec_time": 1,
+        "entropic": 0,  # its bookkeeping takes a tenth of the time
         "artifact_prefix": f"{folders.suspects}/",
         "close_fd_mask": 3,
         "detect_leaks": 0,

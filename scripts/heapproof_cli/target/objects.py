@@ -86,7 +86,7 @@ def subprograms(scope: Any) -> Iterator[Any]:
 
 
 def described_functions(elf: Any, file: str, exported: set[str]) -> Iterator[Function]:
-    for unit in elf.get_dwarf_info().iter_CUs():
+    for unit in elf.get_dwarf_info(relocate_dwarf_sections=False).iter_CUs():
         for entry in subprograms(unit.get_top_DIE()):
             name = attribute(entry, "DW_AT_name")
             symbol = attribute(entry, "DW_AT_linkage_name") or name
