@@ -10,7 +10,7 @@ def present(finding, kind):
     history = history_of(finding)
     labels = [label.removeprefix("heap+") for _, label in history["edges"]]
     return [[f"{labels[start]}..{labels[end]}"
-             for its, start, end, born, gone, _ in history["spans"]
+             for its, start, end, born, gone, *_ in history["spans"]
              if its == kind and born <= row < gone]
             for row in range(len(history["rows"]))]
 
@@ -56,7 +56,7 @@ def test_rows_that_are_left_out_still_leave_their_blocks():
     history = history_of(many_calls(MOST_ROWS + 1000))
     assert len(history["rows"]) == MOST_ROWS
     assert history["rows"][history["fault"]][1] == "last = malloc 24"
-    assert "p11" in {span[-1] for span in history["spans"]}
+    assert "p11" in {span[5] for span in history["spans"]}
 
 
 def test_a_chart_ends_at_a_round_number():

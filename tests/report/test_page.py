@@ -58,6 +58,12 @@ def test_the_offending_bytes_are_where_the_blocks_overlap(show):
         "offending bytes: 8 B at heap+40": pytest.approx([b[0], c[1]], abs=0.01)}
 
 
+def test_a_block_of_size_0_shows(show):
+    page = show(campaign(Run().malloc("a", 8, 8).malloc("b", 0, 8).finding(8, 1)))
+    left, right = boxes(page, ".fault rect.new")["b: 0 B at heap+8"]
+    assert right - left >= 15
+
+
 @pytest.mark.parametrize("width", [NARROW, WIDE])
 def test_tiny_huge_and_far_blocks_are_all_visible(show, width):
     page = show(campaign(tiny_beside_huge()), width)

@@ -34,6 +34,7 @@ class Span:
     born: int  # the first row that has it
     gone: int | None = None  # the first row that does not
     name: str = ""
+    is_empty: bool = False  # a block of size 0, which is drawn over one byte so that it shows
 
 
 @dataclass
@@ -103,8 +104,9 @@ class History:
             old = self.live.pop(step.variable)
             old.gone = None if step.creates else self.now
         if step.address != 0:
-            end = step.address + step.size
+            end = step.address + max(step.size, 1)
             block = self.add_span("block", step.address, end, area_of(step), step.name)
+            block.is_empty = step.size == 0
             self.live[step.variable] = block
 
     def area_near(self, address: int) -> Area:
@@ -157,6 +159,7 @@ def history_of(finding: Finding) -> dict[str, Any]:
             [
                 span.kind, index[span.start], index[span.end], span.born - skipped,
                 (len(rows) if span.gone is None else span.gone) - skipped, span.name,
+                int(span.is_empty),
             ]
             for span in sorted(spans, key=lambda span: span.start)
         ],

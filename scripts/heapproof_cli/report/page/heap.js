@@ -1,7 +1,8 @@
 // Draws each finding: a row for each call, with the heap as that call left it. The data comes from
 // history.py. Text enters the page only as text nodes.
 
-const ROWS_IN_VIEW = 12;
+const ROWS_SHOWN_WHOLE = 24;
+const ROWS_IN_VIEW = 12; // of a longer trace
 const STRIP_HEIGHT = 30;
 const LETTER_WIDTH = 6.7; // of the 11px monospace in the pictures
 
@@ -23,10 +24,13 @@ function sizeText(bytes) {
 
 function readHistory(figure) {
     const history = JSON.parse(figure.querySelector("script").textContent);
-    history.spans = history.spans.map(([kind, start, end, born, gone, name]) =>
-        ({kind, start, end, born, gone, name}));
+    history.spans = history.spans.map(([kind, start, end, born, gone, name, isEmpty]) =>
+        ({kind, start, end, born, gone, name, isEmpty}));
     history.bytes = (from, to) => history.edges[to][0] - history.edges[from][0];
     history.extent = (from, to) => `${sizeText(history.bytes(from, to))} at ${history.edges[from][1]}`;
+    history.size = span => sizeText(span.isEmpty ? 0 : history.bytes(span.start, span.end));
+    history.describe = span => `${span.name}: ${history.size(span)} at ${history.edges[span.start][1]}`;
+    history.inView = history.rows.length <= ROWS_SHOWN_WHOLE ? history.rows.length : ROWS_IN_VIEW;
     history.marked = history.fault ?? history.rows.length - 1;
     return history;
 }
@@ -51,10 +55,9 @@ function crowded(spans, axis, keepsApart) {
 }
 
 function drawBlock(history, {span, left, right, count}, state, y, height) {
-    const size = sizeText(history.bytes(span.start, span.end));
     const [kind, title, ...labels] = count > 1
         ? [`${state} crowd`, `${count} blocks`, `${count} blocks`, `×${count}`]
-        : [state, `${span.name}: ${history.extent(span.start, span.end)}`, `${span.name}: ${size}`, span.name];
+        : [state, history.describe(span), `${span.name}: ${history.size(span)}`, span.name];
     const label = labels.find(text => text.length * LETTER_WIDTH + 3 <= right - left);
     const shape = bar(`block ${kind}`, left, right, y, height, title);
     if (label === undefined || span.isCovered)
@@ -94,8 +97,7 @@ function drawStrip(history, spans, axis, row) {
     const gaps = axis.gaps.map(x => svg("text", {class: "gap", x, y: height / 2}, "⋯"));
 
     const live = spans.filter(span => span.kind === "block" && exists(span));
-    let spoken = `${live.length} live: ` + live.slice(0, 8)
-        .map(span => `${span.name}, ${history.extent(span.start, span.end)}`).join("; ");
+    let spoken = `${live.length} live: ` + live.slice(0, 8).map(history.describe).join("; ");
     const marks = history.bad.map(edge => svg("path", {class: "guide", d: `M${axis.x(edge)} 0v${height}`}));
     if (row === history.marked && history.bad.length > 0) {
         const title = `offending bytes: ${history.extent(...history.bad)}`;
@@ -132,7 +134,7 @@ function callText([number, text, result, events]) {
 }
 
 function drawRows(history, list, last) {
-    const first = Math.max(last - ROWS_IN_VIEW + 1, 0);
+    const first = last - history.inView + 1;
     const rows = history.rows.slice(first, last + 1).map((row, i) => html("li",
         {class: first + i === history.fault ? "fault" : ""}, callText(row), html("div", {class: "strip"})));
     const scale = html("li", {class: "scale"}, html("div", {}), html("div", {class: "strip"}));
@@ -165,16 +167,16 @@ function legendOf(history) {
 function showHeap(figure) {
     const history = readHistory(figure), count = history.rows.length;
     const list = html("ol", {}), position = html("output", {});
-    const slider = html("input", {type: "range", min: Math.min(ROWS_IN_VIEW, count), max: count,
-                                  value: Math.max(history.marked + 1, ROWS_IN_VIEW)});
-    if (count > ROWS_IN_VIEW)
+    const slider = html("input", {type: "range", min: history.inView, max: count,
+                                  value: history.marked + 1});
+    if (count > history.inView)
         figure.append(html("label", {}, "Move through the calls", slider, position));
     figure.append(list, legendOf(history));
 
     let drawnWidth;
     function draw() {
         const last = slider.valueAsNumber - 1;
-        const numbers = history.rows.slice(Math.max(last - ROWS_IN_VIEW + 1, 0), last + 1)
+        const numbers = history.rows.slice(last - history.inView + 1, last + 1)
             .map(row => row[0]).filter(Boolean);
         position.value = numbers.length > 0 ? `${numbers[0]} to ${numbers.at(-1)}` : "";
         slider.setAttribute("aria-valuetext", `calls ${position.value}`);
