@@ -1,0 +1,79 @@
+/* The reference heap promises more than any malloc does. These are the run-time rules for that
+   surplus; docs/promises.md puts each beside its ACSL clause. */
+#ifndef TARGET_BUILTIN_REFERENCE_H
+#define TARGET_BUILTIN_REFERENCE_H
+
+#include <heapproof/heap.h>
+#include <heapproof/target.h>
+
+enum { HEADER = 8, SMALLEST_BLOCK = 16 };
+
+extern hp_heap reference_heap;
+
+/* The rules are the judge, not the accused: instrumenting them would only slow the campaign. */
+#define PRAGMA(text) _Pragma(#text)
+#define UNINSTRUMENTED __attribute__((no_sanitize("address", "undefined", "coverage")))
+#define RULES_BEGIN PRAGMA(clang attribute push(UNINSTRUMENTED, apply_to = function))
+#define RULES_END PRAGMA(clang attribute pop)
+
+__attribute__((always_inline)) static inline void expect(bool holds, const char *broken_promise)
+{
+    if (!holds)
+        heapproof_fail(broken_promise);
+}
+
+/* reference_source.c: sbrk, watched. */
+
+/* What a source may do and the simulated sbrk never does. It happens at every other chance. */
+enum mischief {
+    NO_MISCHIEF,
+    GRANTS_BELOW,
+    GRANTS_OUT_OF_REACH,
+    GRANTS_BELOW_FOR_GOOD,
+    REFUSES_TO_SHRINK,
+    JUMPS_BEFORE_SHRINKING,
+    MISCHIEF_KINDS
+};
+
+struct supply {
+    enum mischief mischief;
+    bool is_buffer;
+    bool forfeited;       /* the source kept or lost bytes, so the heap may stop asking it */
+    uintptr_t start, end; /* of the first grant, and of the latest */
+    uintptr_t resumed;    /* where the latest grant after a gap starts */
+    struct this_call {
+        size_t wanted; /* the free block that would make growing needless, or 0 */
+        size_t denied; /* the latest request that the source did not serve */
+        bool asked, grew, jumped, withheld;
+    } call;
+};
+
+extern struct supply supply;
+
+void *watched_sbrk(intptr_t increment);
+
+/* reference_rules.c */
+
+struct survey {
+    hp_stats stats;
+    hp_block last;    /* HP_END if there is none */
+    uintptr_t marker; /* where the blocks end */
+};
+
+struct survey survey(void);
+
+/* Returns the size of a free block that is sure to do, or 0 if the request is impossible. */
+size_t begin_allocation(size_t size, size_t alignment);
+void *end_allocation(void *payload, size_t size, size_t wanted);
+void check_growth_is_needed(void);
+
+void *checked_realloc(void *payload, size_t size);
+void checked_free(void *payload);
+void checked_trim(void);
+void check_inventory(const struct survey *found);
+
+/* reference_damage.c */
+
+void check_that_damage_is_noticed(const struct survey *found);
+
+#endif
