@@ -43,6 +43,12 @@ def test_a_region_appears_with_its_own_call():
     assert present(run.finding(), "block") == [[], []]
 
 
+def test_memory_and_its_blocks_count_from_one_origin():
+    run = Run()
+    run.steps.append(Step("granted", 0, HEAP, 64, where="mapped+4096"))
+    assert present(run.malloc("a", 8, 8).finding(), "granted") == [["0..64"], ["0..64"]]
+
+
 def test_addresses_beyond_53_bits_stay_exact():
     assert present(impossible_size(), "block")[1] == ["8..16", f"24..{2**64 + 15}"]
 

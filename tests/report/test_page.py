@@ -1,4 +1,6 @@
 """report.html in Chromium, opened from a file."""
+from pathlib import Path
+
 import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -9,6 +11,7 @@ from heapproof_cli.report.html import write_report
 from report.examples import (Run, campaign, crash_in_init, impossible_size, many_calls, overlap,
                              tiny_beside_huge)
 
+BUGGY = Path(__file__).resolve().parents[2] / "examples/buggy/my_malloc.c"
 NARROW, WIDE = 360, 1200
 HOSTILE = '</script><img src=x onerror="document.title=1"><!-- {{ 7*7 }} \'&amp;'
 
@@ -169,3 +172,15 @@ def test_the_calls_show_without_scripts(show):
     page = show(campaign(overlap()), scripts=False)
     assert "c = malloc 40" in page.find_element(By.CSS_SELECTOR, ".heap pre").get_property(
         "textContent")
+
+
+def test_the_report_of_a_real_campaign(browser, heapproof):
+    run = heapproof("fuzz", BUGGY, "--first", "--jobs", 1, "--seed", 1)
+    browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+    browser.get((run.out / "report.html").as_uri())
+    finding = run.summary["findings"][0]
+    assert text(browser, "#finding-1 .kind") == finding["kind"]
+    assert text(browser, "#finding-1 .fault .number") == str(finding["calls"])
+    assert len(boxes(browser, "#finding-1 .fault rect.bad")) == 1
+    assert text(browser, "#finding-1 .command") == f"make -C {finding['folder']}"
+    assert browser.get_log("browser") == []

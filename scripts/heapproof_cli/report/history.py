@@ -108,6 +108,13 @@ class History:
             block = self.add_span("block", step.address, end, area_of(step), step.name)
             block.is_empty = step.size == 0
             self.live[step.variable] = block
+            self.share_area(block)
+
+    def share_area(self, block: Span) -> None:
+        """Memory counts from the same origin as its blocks, whatever it was called when granted."""
+        place = bisect_right(self.held, block.start, key=lambda span: span.end)
+        if place < len(self.held) and self.held[place].start <= block.start:
+            self.held[place].area = block.area
 
     def area_near(self, address: int) -> Area:
         def distance(span: Span) -> int:

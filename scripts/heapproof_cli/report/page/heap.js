@@ -161,7 +161,7 @@ function legendOf(history) {
     const keys = entries.filter(entry => entry[2]).map(([kind, text]) => html("span", {},
         svg("svg", {width: 18, height: 12, "aria-hidden": true},
             svg("rect", {class: kind, x: 1, y: 1, width: 16, height: 10})), text));
-    return html("figcaption", {}, ...keys, keys.length > 0 ? "Widths are not to scale." : "");
+    return html("figcaption", {}, ...keys, keys.length > 0 ? "Blocks show their usable size. Widths are not to scale." : "");
 }
 
 function showHeap(figure) {
