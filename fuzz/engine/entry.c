@@ -19,13 +19,16 @@
 
 #define SUSPICIOUS_SECONDS 0.25 /* triage decides whether it really is a hang */
 #define IMPATIENT_SECONDS 0.01
-#define REPEAT_SECONDS 1.5
+#define BRIEF_REPEAT_SECONDS 0.1
+#define LONG_REPEAT_SECONDS 2.0
 #define VAST_SIZE ((uint64_t)4 << 20)
 #define NEVER_GRANTED ((uint64_t)1 << 48)
 #define COSTLY_SHARE 0.12
 
 enum {
     WHOLE_BLOCKS_ONE_IN = 32,
+    SHORT_EXCERPT = 6,
+    BRIEF_REPEAT_CALLS = 1024,
     SIZE_STEPS = 66,
     LIVE_FEATURES = 1,
     CALL_FEATURES = 16,
@@ -43,7 +46,7 @@ static struct status *status;
 static struct random luck;
 
 /* Seconds spent on the slow kinds of work, each of which gets only its share of the campaign. */
-static double started, spent_vast, spent_hanging, spent_repeating;
+static double started, spent_vast, spent_hanging, spent_repeating, spent_repeating_long;
 
 static unsigned magnitude(uint64_t number)
 {
@@ -73,7 +76,7 @@ static void set_up(void)
     observed = shared_memory(sizeof *observed);
     status = open_status();
     started = seconds_now();
-    repeat_seconds = REPEAT_SECONDS;
+    repeat_budget.seconds = BRIEF_REPEAT_SECONDS;
     mute_allowed_kinds();
     if (is_isolated())
         isolation_prepare();
@@ -147,19 +150,29 @@ static void give_feedback(void)
     publish_features(observed->features);
 }
 
-/* Short excerpts make rounds quick. A small pool shows a loss of a few bytes a round. */
+/* Short excerpts make rounds quick. Now and then one gets a long run in its own, smaller pool,
+   where a loss of a few bytes a round shows. */
 static void look_for_lost_memory(const struct trace *trace, double now)
 {
     struct trace excerpt = *trace;
-    size_t length = (size_t)of_magnitude(&luck, 0, one_in(&luck, 8) ? 8 : 5);
-    bool own_pool = one_in(&luck, 16);
+    size_t length = (size_t)of_magnitude(&luck, 0, one_in(&luck, 8) ? 8 : 4);
+    bool persists = one_in(&luck, 64);
     if (length < trace->length) {
         excerpt.calls += below(&luck, (uint32_t)(trace->length - length + 1));
         excerpt.length = length;
     }
     excerpt.environment.repeat = true;
-    excerpt.environment.pool_size = own_pool ? trace->environment.pool_size : 0;
-    spent_repeating += run_and_report(&excerpt, own_pool ? THOROUGH : QUICK, now) - now;
+    if (!persists || one_in(&luck, 2))
+        excerpt.environment.pool_size = 0;
+    /* A target that walks all its blocks needs long, but that must not use up the share. */
+    bool affords_long = excerpt.length <= SHORT_EXCERPT && has_time(spent_repeating_long, now);
+    repeat_budget = FULL_BUDGET;
+    repeat_budget.seconds = affords_long ? LONG_REPEAT_SECONDS : BRIEF_REPEAT_SECONDS;
+    repeat_budget.calls = persists ? repeat_budget.calls : BRIEF_REPEAT_CALLS;
+    double taken = run_and_report(&excerpt, QUICK, now) - now;
+    *(affords_long && taken > BRIEF_REPEAT_SECONDS ? &spent_repeating_long : &spent_repeating) +=
+        taken;
+    repeat_budget.seconds = BRIEF_REPEAT_SECONDS;
     count_edges(status);
 }
 

@@ -46,9 +46,20 @@ static bool is_recorded(enum rule rule, uintptr_t site)
     return false;
 }
 
+/* Most wild pointers are misaligned too. Once this one has faulted, that is beside the point. */
+static void retract_misaligned_access(void)
+{
+    const struct finding *end = outcome->findings + outcome->finding_count;
+    if (end > outcome->findings && end[-1].rule == RULE_MISALIGNED_ACCESS &&
+        end[-1].context.number == context.number)
+        outcome->finding_count--;
+}
+
 /* The last place is kept for a fatal finding. */
 struct finding *open_finding(enum rule rule, uintptr_t site)
 {
+    if (rules[rule].severity == FATAL && context.interrupted)
+        retract_misaligned_access();
     size_t room = rules[rule].severity == FATAL ? MAX_FINDINGS : MAX_FINDINGS - 1;
     if (muted_rules >> rule & 1 || outcome->finding_count >= room || is_recorded(rule, site))
         return NULL;

@@ -90,3 +90,10 @@ enum rule rule_named(const char *name)
         rule++;
     return rule;
 }
+
+bool is_damage(enum rule rule)
+{
+    bool fatal = rules[rule].severity == FATAL && rule != RULE_HANG;
+    return fatal || rule == RULE_CHECKER || rule == RULE_MISALIGNED_ACCESS ||
+           rule == RULE_BAD_INDEX;
+}

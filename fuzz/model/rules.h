@@ -80,6 +80,9 @@ struct rule_text {
 extern const struct rule_text rules[RULE_COUNT];
 extern const char *const kind_names[KIND_COUNT];
 
+/* Whether bytes written over the allocator's own records could lead to it. */
+bool is_damage(enum rule rule);
+
 /* RULE_COUNT if there is none. */
 enum rule rule_named(const char *name);
 

@@ -161,7 +161,8 @@ void check_new_block(const struct block *block)
 static void report_overlap(const struct block *block, const struct block *other)
 {
     if (block->size == 0)
-        report(RULE_OVERLAP, (struct bytes){block->address, 1}, "it lies in %s", describe_block(other));
+        report(RULE_OVERLAP, (struct bytes){block->address, 1}, "it lies in %s",
+               describe_block(other));
     uintptr_t start = block->address > other->address ? block->address : other->address;
     uintptr_t end = block->address + block->size, other_end = other->address + other->size;
     end = end < other_end ? end : other_end;

@@ -10,10 +10,12 @@
 
 #define FLUSH_BYTES ((size_t)64 << 20)
 #define FLUSH_PIECE ((size_t)64 << 10)
+#define LONGEST_STRIDE ((size_t)2 << 20)
 #define LARGEST_DRAINED ((size_t)16 << 20)
 
 enum {
     FLUSH_BLOCKS = 4096,
+    FEWEST_MISSING = 6,
     DRAIN_CALLS = 1 << 19,
     HEADER_ALLOWANCE = 32, /* a sample this near to a block may have become its header or padding */
 };
@@ -27,8 +29,14 @@ void offer_sample(struct samples *samples, const struct block *block)
 {
     uint64_t luck = mix(++samples->offered);
     size_t place = samples->count < MAX_SAMPLES ? samples->count++ : luck % samples->offered;
+    /* What is lost may never have been handed out, as with a remainder that a split drops. */
+    uintptr_t low = block->address < samples->latest ? block->address : samples->latest;
+    size_t stride = block->address + samples->latest - 2 * low;
     if (place < MAX_SAMPLES)
-        samples->addresses[place] = block->address + mix(luck) % (block->size + 1);
+        samples->addresses[place] = stride <= LONGEST_STRIDE
+                                        ? low + mix(luck) % (stride + 1)
+                                        : block->address + mix(luck) % (block->size + 1);
+    samples->latest = block->address;
 }
 
 static bool allocate(struct samples *samples, struct call call)
@@ -52,7 +60,7 @@ static bool churn(struct samples *samples, size_t size, size_t count, double dea
         if (!allocate(samples, (struct call){.op = OP_MALLOC, .block = variable, .size = size}))
             return false;
         run_step((struct call){.op = OP_FREE, .block = variable}, NULL);
-        if (i % 64 == 0 && seconds_now() > deadline)
+        if (i % 64 == 0 && processor_seconds() > deadline)
             abandon_sequence();
     }
     return true;
@@ -74,12 +82,12 @@ static bool is_still_held(uintptr_t address)
     return msync((void *)round_down(address, PAGE_BYTES), 1, MS_ASYNC) == 0;
 }
 
-static bool most_are_missing(const struct samples *samples)
+static bool many_are_missing(const struct samples *samples)
 {
     size_t missing = 0;
     for (size_t i = 0; i < samples->count; i++)
         missing += !samples->came_back[i] && is_still_held(samples->addresses[i]);
-    return 2 * missing > samples->count;
+    return 3 * missing > samples->count && missing >= FEWEST_MISSING;
 }
 
 /* Once the target asks the system for more, it has nothing left of this size. */
@@ -88,9 +96,9 @@ static void drain(struct samples *samples, struct call call, size_t last_call, d
     size_t held = memory_held();
     call.block = new_variable();
     for (size_t i = 1; allocate(samples, call) && memory_held() <= held; i++) {
-        if (i % 64 == 0 && !most_are_missing(samples))
+        if (i % 64 == 0 && !many_are_missing(samples))
             return;
-        if (i % 64 == 0 && (outcome->calls > last_call || seconds_now() > deadline))
+        if (i % 64 == 0 && (outcome->calls > last_call || processor_seconds() > deadline))
             abandon_sequence();
     }
 }
@@ -98,14 +106,15 @@ static void drain(struct samples *samples, struct call call, size_t last_call, d
 bool samples_are_lost(struct samples *samples, const struct trace *trace, double deadline)
 {
     size_t last_call = outcome->calls + DRAIN_CALLS;
-    for (size_t size = LARGEST_DRAINED; size > 0 && most_are_missing(samples); size /= 2)
+    /* In small steps, so that a block nearly fills whatever slot it gets. */
+    for (size_t size = LARGEST_DRAINED; size > 0 && many_are_missing(samples); size = size * 7 / 8)
         drain(samples, (struct call){.op = OP_MALLOC, .size = size}, last_call, deadline);
     /* A size class gives its blocks to nothing but the calls that they came from. */
-    for (size_t i = 0; i < trace->length && most_are_missing(samples); i++) {
+    for (size_t i = 0; i < trace->length && many_are_missing(samples); i++) {
         struct call call = trace->calls[i];
         call.op = call.op == OP_REALLOC ? OP_MALLOC : call.op;
         if (call.op < OP_FREE && call.size <= LARGEST_DRAINED)
             drain(samples, call, last_call, deadline);
     }
-    return most_are_missing(samples);
+    return many_are_missing(samples);
 }

@@ -4,22 +4,23 @@
 
 #include "model/shadow.h"
 
-enum { MAX_SAMPLES = 32 };
+enum { MAX_SAMPLES = 64 };
 
-/* Bytes of blocks that were handed out once and then freed. */
+/* Bytes of the memory that the heap has moved through. */
 struct samples {
     uintptr_t addresses[MAX_SAMPLES];
     bool came_back[MAX_SAMPLES];
     size_t count, offered;
+    uintptr_t latest; /* the block that was offered last */
 };
 
-/* Keeps an even sample of all that are offered. */
+/* Takes each block at a new address, and keeps an even sample of the way from one to the next. */
 void offer_sample(struct samples *samples, const struct block *block);
 
 /* Frees more blocks and bytes than a quarantine holds. False if the target could not supply them. */
 bool flush_quarantine(struct samples *samples, double deadline);
 
-/* Allocates all that the target holds, in every size. True if most samples are not among it. */
+/* Allocates all that the target holds, in every size. True if many samples are not among it. */
 bool samples_are_lost(struct samples *samples, const struct trace *trace, double deadline);
 
 /* What the target has taken from the system. */

@@ -1,6 +1,7 @@
 #include "run/repeat.h"
 
 #include "memory/sources.h"
+#include "memory/statics.h"
 #include "model/journal.h"
 #include "run/probes.h"
 #include "run/recovery.h"
@@ -13,15 +14,13 @@
 #define LARGEST_REPEATED ((uint64_t)1 << 20)
 
 enum {
-    ROUND_BUDGET = 8192,
     FEWEST_ROUNDS = 16,
-    QUICK_CALLS = 2048, /* at least this many are made, for a loss that is not in every round */
-    THOROUGH_CALLS = 131072,
     TINY_ROUND_BYTES = 128,
+    SMALL_ROUND_BYTES = 2048,
     SEEN_BITS = 1 << 22,
 };
 
-double repeat_seconds = 20;
+struct repeat_budget repeat_budget = FULL_BUDGET;
 
 struct history {
     size_t rounds;
@@ -90,15 +89,14 @@ static bool is_recent(size_t round, const struct history *history)
 }
 
 /* False if the heap settles, or if there is no time to tell. */
-static bool keeps_growing(const struct trace *trace, struct history *h, size_t calls,
-                          double deadline)
+static bool keeps_growing(const struct trace *trace, struct history *h, double deadline)
 {
     h->first_failures = run_round(trace, h);
     if (outcome->calls == 0)
         return false;
     journal = NULL; /* one round explains it */
     h->first_held = h->most_held = memory_held();
-    while (!blocks_were_dropped && (h->rounds % 16 != 0 || seconds_now() < deadline)) {
+    while (!blocks_were_dropped && (h->rounds % 8 != 0 || processor_seconds() < deadline)) {
         h->exhausted = run_round(trace, h) > h->first_failures;
         size_t held = memory_held();
         if (held > h->most_held) {
@@ -107,17 +105,25 @@ static bool keeps_growing(const struct trace *trace, struct history *h, size_t c
         }
         bool drifts = is_recent(h->last_drift, h), grows = is_recent(h->last_growth, h);
         if (h->exhausted)
-            return h->rounds >= FEWEST_ROUNDS;
+            return true;
         if (h->rounds < FEWEST_ROUNDS)
             continue;
         if (grows && h->most_held - h->first_held > GROWTH_BUDGET + 16 * h->round_bytes)
             return true;
-        if (h->rounds >= ROUND_BUDGET && 8 * h->last_drift > 7 * h->rounds)
+        if (h->rounds >= repeat_budget.rounds && 8 * h->last_drift > 7 * h->rounds)
             return true;
-        if (!drifts && !grows && outcome->calls >= calls)
+        if (!drifts && !grows && outcome->calls >= repeat_budget.calls)
             return false;
     }
     return false;
+}
+
+/* So few and small rounds cannot fill the heap, by fragments or in a quarantine. */
+static bool rounds_are_negligible(const struct history *history)
+{
+    size_t capacity = first_pool.size + (static_heap_end - static_heap_start);
+    return history->round_bytes <= SMALL_ROUND_BYTES &&
+           history->rounds * (history->round_bytes + TINY_ROUND_BYTES) < capacity / 16;
 }
 
 /* A quarantine also moves on to new addresses, and can fill a pool that is too small for it. */
@@ -132,30 +138,34 @@ static bool drift_is_loss(const struct trace *trace, struct history *history, do
 }
 
 /* One round that fails may be a deferred merge that had not yet come due. */
-static bool stays_exhausted(const struct trace *trace, const struct history *history)
+static bool stays_exhausted(const struct trace *trace, const struct history *history,
+                            double deadline)
 {
     struct history later = *history;
+    flush_quarantine(&later.samples, deadline);
     for (size_t i = 0; i < FEWEST_ROUNDS; i++)
         if (run_round(trace, &later) <= history->first_failures)
             return false;
     return true;
 }
 
-void run_repeatedly(const struct trace *trace, enum care care)
+void run_repeatedly(const struct trace *trace)
 {
     struct journal *kept = journal;
     struct history history = {0};
-    double deadline = seconds_now() + repeat_seconds;
-    size_t calls = care == THOROUGH ? THOROUGH_CALLS : QUICK_CALLS;
+    double deadline = processor_seconds() + repeat_budget.seconds;
     if (target.free == NULL)
         return;
     memset(seen, 0, sizeof seen);
-    bool lost = keeps_growing(trace, &history, calls, deadline);
+    bool lost = keeps_growing(trace, &history, deadline);
     size_t growth = history.most_held - history.first_held;
-    if (lost && is_recent(history.last_drift, &history))
+    if (lost && history.rounds < FEWEST_ROUNDS)
+        lost = history.exhausted && rounds_are_negligible(&history) &&
+               stays_exhausted(trace, &history, deadline);
+    else if (lost && is_recent(history.last_drift, &history))
         lost = drift_is_loss(trace, &history, deadline);
     else if (lost && history.exhausted)
-        lost = stays_exhausted(trace, &history);
+        lost = stays_exhausted(trace, &history, deadline);
     journal = kept;
     if (!lost)
         return;

@@ -7,9 +7,17 @@
 
 #define ROOMY_POOL ((size_t)64 << 20)
 
-/* After this long it gives up without a verdict. */
-extern double repeat_seconds;
+struct repeat_budget {
+    double seconds; /* of processor time; after that there is no verdict */
+    size_t rounds;  /* in which the heap must keep moving on to new addresses */
+    size_t calls;   /* made even if it does not, for a loss that is slow to show */
+};
 
-void run_repeatedly(const struct trace *trace, enum care care);
+#define FULL_BUDGET ((struct repeat_budget){20, 8192, 131072})
+
+/* Only a finding under the full number of rounds stands. */
+extern struct repeat_budget repeat_budget;
+
+void run_repeatedly(const struct trace *trace);
 
 #endif

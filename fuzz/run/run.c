@@ -162,7 +162,7 @@ void run_trace(const struct trace *trace, enum care care)
     if (profile.threads > 1)
         run_threads(trace);
     else if (trace->environment.repeat)
-        run_repeatedly(trace, care);
+        run_repeatedly(trace);
     else
         run_in_order(trace);
     run_end();

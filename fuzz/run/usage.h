@@ -1,4 +1,4 @@
-/* What this process has used. Both functions may be called from a signal handler. */
+/* What this process has used. These functions may be called from a signal handler. */
 #ifndef RUN_USAGE_H
 #define RUN_USAGE_H
 
@@ -9,6 +9,7 @@ struct process_memory {
 };
 
 double seconds_now(void);
+double processor_seconds(void);
 struct process_memory process_memory(void);
 
 #endif

@@ -37,12 +37,9 @@ static void conclude(void)
 static void mute_other_kinds(enum kind expected)
 {
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        bool follows_from_usable_size =
-            expected == KIND_USABLE_SIZE && rules[rule].kind == KIND_CHECKER;
-        if (rules[rule].severity != FATAL && rules[rule].kind != expected &&
-            !follows_from_usable_size)
-            muted_rules |= UINT64_C(1) << rule;
-        if (!rule_counts(rule))
+        bool is_symptom = expected == KIND_USABLE_SIZE && is_damage(rule);
+        bool wanted = rules[rule].severity == FATAL || rules[rule].kind == expected || is_symptom;
+        if (!wanted || !rule_counts(rule))
             muted_rules |= UINT64_C(1) << rule;
     }
 }

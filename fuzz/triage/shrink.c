@@ -1,242 +1,25 @@
 #include "triage/shrink.h"
 
-#include "run/usage.h"
-#include "target/target.h"
+#include "triage/draft.h"
 
 #include <err.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Passes that try every pair of calls, or many sizes for each, wait until the trace is this short. */
-enum { SHORT_TRACE = 48, PLAIN_SIZE = 8, EVERY_REQUEST = 100 };
-
-static struct trace *best, candidate;
-static const struct cause *wanted;
-static double deadline;
-static size_t improvements;
-
-static struct trace *draft(void)
-{
-    trace_copy(&candidate, best);
-    return &candidate;
-}
-
-static bool keep_draft(void)
-{
-    if (seconds_now() > deadline || shows(&candidate, wanted) == NULL)
-        return false;
-    trace_copy(best, &candidate);
-    improvements++;
-    return true;
-}
-
-static void erase(struct trace *trace, size_t at, size_t count)
-{
-    trace->length -= count;
-    memmove(trace->calls + at, trace->calls + at + count,
-            (trace->length - at) * sizeof *trace->calls);
-}
-
-/* Calls on a block that is no longer made go too, except that a realloc may make it. */
-static void drop_orphans(struct trace *trace)
-{
-    bool *made = calloc(trace->blocks + 1, sizeof *made);
-    size_t length = 0;
-    if (made == NULL)
-        err(2, "shrinking");
-    for (size_t i = 0; i < trace->length; i++) {
-        struct call call = trace->calls[i];
-        bool orphan = uses_block(&call) && !made[call.block];
-        if (orphan && call.op == OP_FREE)
-            continue;
-        if (orphan)
-            call.op = OP_MALLOC;
-        if (creates_block(&call) || uses_block(&call))
-            made[call.block] = call.op != OP_FREE;
-        trace->calls[length++] = call;
-    }
-    trace->length = length;
-    free(made);
-}
-
-static bool try_erasing(size_t at, size_t count)
-{
-    erase(draft(), at, count);
-    drop_orphans(&candidate);
-    return keep_draft();
-}
+enum {
+    TINY_TRACE = 5,    /* not worth the slow passes */
+    SHORT_TRACE = 16,  /* every pair of calls can be tried */
+    MEDIUM_TRACE = 48, /* many sizes can be tried for each call */
+};
 
 static void erase_stretches(void)
 {
     for (size_t count = (best->length + 1) / 2; count > 0; count = count == 1 ? 0 : (count + 1) / 2)
-        for (size_t end = best->length; end > 0 && seconds_now() < deadline;) {
+        for (size_t end = best->length; end > 0 && has_time_to_shrink();) {
             size_t at = end > count ? end - count : 0;
-            try_erasing(at, end - at);
+            erase(draft(), at, end - at);
+            keep_draft();
             end = at < best->length ? at : best->length;
         }
-}
-
-#define TRY_ENVIRONMENT(field, value)                                                              \
-    (best->environment.field != (value) && (draft()->environment.field = (value), keep_draft()))
-
-static uint64_t *pool_size_in(struct trace *trace, size_t unused)
-{
-    (void)unused;
-    return &trace->environment.pool_size;
-}
-
-/* A refusal that is named reads better than a limit, and needs no calls to fill the heap first. */
-static void refuse_instead_of_limit(void)
-{
-    size_t length = best->length;
-    for (size_t at = length; at > 0 && at + 4 > length && best->environment.limit != 0; at--) {
-        struct trace *trace = draft();
-        trace->environment.limit = 0;
-        trace_append(trace, trace->calls[0]);
-        memmove(trace->calls + at, trace->calls + at - 1, (length - at + 1) * sizeof *trace->calls);
-        trace->calls[at - 1] = (struct call){.op = OP_REFUSE, .size = EVERY_REQUEST};
-        keep_draft();
-    }
-}
-
-static void simplify_environment(void)
-{
-    (void)TRY_ENVIRONMENT(repeat, false);
-    (void)TRY_ENVIRONMENT(limit, 0);
-    (void)TRY_ENVIRONMENT(pool_size, 0);
-    (void)TRY_ENVIRONMENT(spare_slack, false);
-    (void)TRY_ENVIRONMENT(plain_contents, false);
-    if (!TRY_ENVIRONMENT(pool_offset, 0) && best->environment.pool_offset >= 16)
-        (void)TRY_ENVIRONMENT(pool_offset, best->environment.pool_offset % 16);
-    if (!TRY_ENVIRONMENT(break_offset, 0) && best->environment.break_offset >= 16)
-        (void)TRY_ENVIRONMENT(break_offset, best->environment.break_offset % 16);
-    if (!TRY_ENVIRONMENT(dirt, 0) && best->environment.dirt != 0)
-        (void)TRY_ENVIRONMENT(dirt, 0xFF);
-    for (uint8_t choice = 0; choice < best->environment.choice && choice < 8; choice++)
-        (void)TRY_ENVIRONMENT(choice, choice);
-    refuse_instead_of_limit();
-}
-
-static bool try_call(size_t at, struct call call)
-{
-    draft()->calls[at] = call;
-    drop_orphans(&candidate);
-    return keep_draft();
-}
-
-/* A fault in malloc shows through every call that uses it, and should be reported once. */
-static void simplify_call(size_t at)
-{
-    struct call call = best->calls[at], plain = call;
-    size_t product;
-    plain.op = OP_MALLOC;
-    plain.extra = 0;
-    if (call.op == OP_CALLOC &&
-        !__builtin_mul_overflow((size_t)call.size, (size_t)call.extra, &product)) {
-        plain.size = product;
-        if (!try_call(at, plain) && call.extra != 1)
-            try_call(at, (struct call){product, 1, call.block, OP_CALLOC, call.thread});
-    } else if (call.op == OP_REALLOC || is_aligned_call(call.op)) {
-        if (try_call(at, plain))
-            return;
-        plain = call;
-        plain.op = uses_block(&call) ? OP_FREE : OP_MEMALIGN;
-        if (uses_block(&call) ||
-            (call.op > OP_MEMALIGN && call.op != OP_REALLOC && target_has(OP_MEMALIGN)))
-            try_call(at, plain);
-    } else if (call.op >= OP_REGION && call.extra != 0) {
-        call.extra = 0;
-        try_call(at, call);
-    }
-}
-
-static uint64_t *size_in(struct trace *trace, size_t at)
-{
-    return &trace->calls[at].size;
-}
-
-static uint64_t *extra_in(struct trace *trace, size_t at)
-{
-    return &trace->calls[at].extra;
-}
-
-typedef uint64_t *number_finder(struct trace *trace, size_t at);
-
-static bool try_number(number_finder *number_in, size_t at, uint64_t value)
-{
-    if (*number_in(best, at) == value)
-        return true;
-    *number_in(draft(), at) = value;
-    return keep_draft();
-}
-
-/* The least power of two that will do, else the number with the fewest bits set. */
-static void lower_number(number_finder *number_in, size_t at, uint64_t floor)
-{
-    uint64_t value = *number_in(best, at);
-    if (value <= floor) {
-        try_number(number_in, at, floor);
-        return;
-    }
-    for (uint64_t power = floor; power <= value && power <= HUGE_SIZE; power *= power < 256 ? 2 : 4)
-        if (try_number(number_in, at, power))
-            return;
-    if (value > SIZE_MAX / 2 && try_number(number_in, at, SIZE_MAX))
-        return;
-    if (value > SIZE_MAX - HUGE_SIZE)
-        return;
-    for (int bit = 63; bit >= 0; bit--) {
-        uint64_t current = *number_in(best, at), mask = UINT64_C(1) << bit;
-        if (!(current & mask))
-            continue;
-        if ((current & (mask - 1)) != 0 && try_number(number_in, at, current & ~(mask - 1)))
-            return;
-        if (current - mask >= floor)
-            try_number(number_in, at, current - mask);
-    }
-}
-
-static void lower_alignment(size_t at)
-{
-    for (uint64_t power = PLAIN_SIZE; power < best->calls[at].extra; power *= 2)
-        if (try_number(extra_in, at, power))
-            return;
-}
-
-/* Sizes that must match, as of a hole and of the block that fills it, can only fall together. */
-static void lower_equal_sizes(size_t at)
-{
-    uint64_t size = best->calls[at].size;
-    for (uint64_t lower = PLAIN_SIZE; lower < size && lower <= HUGE_SIZE; lower *= 4) {
-        size_t changed = 0;
-        struct trace *trace = draft();
-        for (struct call *call = trace->calls; call < trace->calls + trace->length; call++)
-            if (call->op < OP_FREE && call->size == size) {
-                call->size = lower;
-                changed++;
-            }
-        if (changed < 2 || keep_draft())
-            return;
-    }
-}
-
-static void simplify_numbers(void)
-{
-    for (size_t at = 0; at < best->length; at++) {
-        enum op op = best->calls[at].op;
-        if (op < OP_FREE && best->length <= SHORT_TRACE)
-            lower_equal_sizes(at);
-        if (op < OP_FREE || op == OP_REGION)
-            lower_number(size_in, at, PLAIN_SIZE);
-        if (op == OP_REFUSE)
-            try_number(size_in, at, 1);
-        if (op == OP_JUMP)
-            lower_number(size_in, at, 16);
-        if (is_aligned_call(op))
-            lower_alignment(at);
-    }
-    if (best->environment.pool_size != 0)
-        lower_number(pool_size_in, 0, 4096);
 }
 
 /* Blocks that only fill space can become one block, or a smaller pool. */
@@ -260,7 +43,6 @@ static void fold_fillers(void)
             else
                 break;
             erase(trace, at, 1);
-            drop_orphans(trace);
             if (keep_draft())
                 break;
         }
@@ -271,32 +53,85 @@ static void erase_pairs(void)
 {
     for (size_t second = best->length; second-- > 1;)
         for (size_t first = second; first-- > 0 && second < best->length;) {
-            erase(draft(), second, 1);
-            erase(&candidate, first, 1);
-            drop_orphans(&candidate);
+            struct trace *trace = draft();
+            erase(trace, second, 1);
+            erase(trace, first, 1);
             keep_draft();
         }
 }
 
-void shrink(struct trace *trace, const struct cause *cause, double seconds)
+/* A block's pattern depends on its call's number. Where stale bytes matter, that pins every call. */
+static void erase_with_plain_contents(void)
 {
-    best = trace;
-    wanted = cause;
-    deadline = seconds_now() + seconds;
+    static const uint8_t fills[] = {0xFF, 0x00, 0x01, 0x02, 0x55};
+    for (size_t i = 0; i < sizeof fills && !best->environment.plain_contents; i++) {
+        struct environment *environment = &draft()->environment;
+        environment->plain_contents = true;
+        environment->contents = fills[i];
+        if (keep_draft())
+            erase_stretches();
+    }
+}
+
+/* Where the heap must be full, no call can go, until one block takes whatever room is left. */
+static void erase_with_one_filler(void)
+{
+    struct trace before = {0};
+    trace_copy(&before, best);
+    for (size_t at = before.length - 1, tries = 0; at-- > 0 && tries < TINY_TRACE;) {
+        if (before.calls[at].op != OP_MALLOC)
+            continue;
+        draft()->calls[at].op = OP_LARGEST;
+        if (!keep_draft())
+            continue;
+        tries++;
+        erase_stretches();
+        expand_probes();
+        erase_stretches();
+        if (best->length < before.length)
+            break;
+        trace_copy(best, &before);
+    }
+    trace_destroy(&before);
+}
+
+static void descend(void)
+{
     size_t before;
     do {
         before = improvements;
         erase_stretches();
         simplify_environment();
-        for (size_t at = 0; at < best->length; at++)
-            simplify_call(at);
-        if (improvements == before || best->length <= SHORT_TRACE)
+        simplify_calls();
+        if (improvements == before || best->length <= MEDIUM_TRACE)
             simplify_numbers();
-        if (improvements == before)
+        if (improvements == before && best->length <= MEDIUM_TRACE)
             fold_fillers();
-        if (improvements == before && best->length <= SHORT_TRACE / 3)
+        if (improvements == before && best->length <= SHORT_TRACE)
             erase_pairs();
     } while (improvements != before);
+}
+
+/* These first make the trace less plain, so they are not part of the descent, which must end. */
+static void take_detours(void)
+{
+    if (best->length > TINY_TRACE)
+        erase_with_plain_contents();
+    if (best->length > TINY_TRACE && !best->environment.repeat)
+        erase_with_one_filler();
+}
+
+void shrink(struct trace *trace, const struct cause *cause, double seconds)
+{
+    begin_drafting(trace, cause, seconds);
+    erase_stretches();
+    if (best->length > SHORT_TRACE)
+        take_detours();
+    descend();
+    size_t before = improvements;
+    take_detours();
+    if (improvements != before)
+        descend();
 }
 
 void renumber(struct trace *trace)

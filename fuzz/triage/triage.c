@@ -3,6 +3,7 @@
 #include "run/admit.h"
 #include "run/guard.h"
 #include "run/isolate.h"
+#include "run/repeat.h"
 #include "target/target.h"
 #include "trace/write.h"
 #include "triage/explain.h"
@@ -15,6 +16,7 @@
 /* While shrinking, a call that takes this long is taken to hang. The result is checked in full. */
 #define SHRINKING_PATIENCE 0.02
 #define FIRST_PATIENCE 0.1
+#define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048})
 
 enum { STEADY_RUNS = 3, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6, SHOWN_CALLS = 4096 };
 
@@ -173,6 +175,9 @@ void triage(FILE *out, struct trace *trace, enum rule suspected, const char *fol
 
     /* A candidate that hangs instead of showing the cause is only a waste of time. */
     patience_seconds = cause.rule == RULE_HANG ? SHRINKING_PATIENCE : FIRST_PATIENCE;
+    repeat_budget = HASTY_BUDGET;
+    if (trace->environment.repeat && shows(trace, &cause) == NULL)
+        repeat_budget = FULL_BUDGET;
     shrink(trace, &cause, seconds);
     if (cause.rule == RULE_ZERO_SHARED && overlaps_without_zero(trace)) {
         cause.rule = RULE_OVERLAP;
@@ -180,6 +185,7 @@ void triage(FILE *out, struct trace *trace, enum rule suspected, const char *fol
     }
     renumber(trace);
     patience_seconds = HANG_SECONDS;
+    repeat_budget = FULL_BUDGET;
     bool confirmed = record_again(trace, &cause, &finding);
     if (!confirmed) {
         trace_copy(trace, &original);

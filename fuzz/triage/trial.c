@@ -72,17 +72,14 @@ static bool ends_well(const struct trace *trace)
 {
     run_isolated(trace, THOROUGH);
     for (size_t i = 0; i < outcome->finding_count; i++)
-        if (rules[outcome->findings[i].rule].kind == KIND_CHECKER)
+        if (is_damage(outcome->findings[i].rule))
             return false;
     return outcome->finished;
 }
 
 bool is_due_to_usable_size(const struct trace *trace, const struct finding *finding)
 {
-    const struct rule_text *rule = &rules[finding->rule];
-    bool is_damage =
-        (rule->severity == FATAL && rule->kind != KIND_HANG) || rule->kind == KIND_CHECKER;
-    if (target.usable_size == NULL || !is_damage || trace->environment.repeat ||
+    if (target.usable_size == NULL || !is_damage(finding->rule) || trace->environment.repeat ||
         profile.threads > 1)
         return false;
     struct trace variant = {0};

@@ -14,7 +14,8 @@ ERROR_BYTES = 2000
 
 class ToolRun:
     def __init__(
-        self, programs: Programs, arguments: list[str], traces: Iterable[Path], **settings: str
+        self, programs: Programs, arguments: list[str], traces: Iterable[Path],
+        folder: Path | None = None, **settings: str,
     ) -> None:
         # In memory, so that it works on a full disk.
         self.output, self.errors, paths = (open(os.memfd_create("tool"), "w+b") for _ in range(3))
@@ -23,8 +24,8 @@ class ToolRun:
             paths.seek(0)
             self.process = processes.start(
                 [str(programs.tool), *arguments], stdin=paths, stdout=self.output,
-                stderr=self.errors, env=programs.environment | settings,
-            )  # fmt: skip
+                stderr=self.errors, cwd=folder, env=programs.environment | settings,
+            )
 
     @property
     def is_done(self) -> bool:

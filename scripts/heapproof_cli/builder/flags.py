@@ -14,7 +14,7 @@ TARGET_FLAGS = [
     "-fdata-sections", "-fno-common",  # for attach.sh
     # Keep the code as written, faults included.
     "-fno-delete-null-pointer-checks", "-fno-finite-loops",
-]  # fmt: skip
+]
 
 # Allocators compute with addresses, NULL's included, before they test them. Where that does harm,
 # a crash or a rule of the model shows it.

@@ -19,7 +19,7 @@ def run_tool(command: list[str], folder: Path, failure: str) -> None:
         done = subprocess.run(
             command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, timeout=BUILD_SECONDS,
-        )  # fmt: skip
+        )
     except subprocess.TimeoutExpired as error:
         raise CannotRun(f"{failure}: {command[0]} took over {BUILD_SECONDS} seconds") from error
     if done.returncode != 0:

@@ -139,7 +139,7 @@ class Campaign:
 
     def add_coverage(self) -> None:
         """A target that wrecks the process which measures it still has its findings reported."""
-        if not self.built.target.library and not self.interrupted:
+        if not (self.built.target.library or self.interrupted or self.has_its_first):
             with suppress(CannotRun, subprocess.CalledProcessError):
                 self.summary.coverage = measure_coverage(self.built.variants[0], self.folders)
 

@@ -1,6 +1,10 @@
 """Which of the target's lines and branches a campaign reached, by llvm-cov on its corpus."""
+import json
+import re
 import subprocess
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from ..builder.programs import Programs
 from ..findings.decode import shown_path
@@ -13,30 +17,52 @@ from .summary import FileCoverage, Line
 COVER_SECONDS = 120
 
 
-def file_coverage(record: list[str]) -> FileCoverage:
-    """From one record of lcov's format."""
-    fields = [line.partition(":") for line in record]
-    file = next(value for key, _, value in fields if key == "SF")
-    text = Path(file).read_bytes().decode(errors="replace").split("\n")
+def export(programs: Programs, profile: Path, form: str) -> str:
+    command = [require("llvm-cov"), "export", f"-format={form}", f"-instr-profile={profile}"]
+    done = subprocess.run([*command, str(programs.tool)], capture_output=True, check=True)
+    return done.stdout.decode(errors="surrogateescape")
 
-    def line(number: str) -> Line:
-        return Line(int(number), "".join(text[int(number) - 1:int(number)]).rstrip())
 
-    lines = [value.split(",") for key, _, value in fields if key == "DA"]
-    branches = [value.split(",") for key, _, value in fields if key == "BRDA"]
-    unreached = [line(number) for number, count, *_ in lines if count == "0"]
-    untaken = [line(number) for number, *_, count in branches if count in ("0", "-")]
-    return FileCoverage(shown_path(file), len(lines), unreached, len(branches), untaken)
+def line_counts(lcov: str) -> dict[str, dict[int, int]]:
+    counts: dict[str, dict[int, int]] = {}
+    for record in lcov.split("end_of_record\n")[:-1]:
+        file = re.findall(r"^SF:(.*)", record, re.MULTILINE)[0]
+        counts[file] = {int(n): int(c) for n, c in re.findall(r"^DA:(\d+),(\d+)", record, re.M)}
+    return counts
+
+
+def branch_counts(file: dict[str, Any]) -> Counter[tuple[int, ...]]:
+    """By position and direction, so that the copies of an inline function count together."""
+    counts: Counter[tuple[int, ...]] = Counter()
+    for branch in file["branches"]:
+        for direction in (0, 1):
+            counts[(*branch[:4], direction)] += branch[4 + direction]
+    return counts
+
+
+def file_coverage(file: dict[str, Any], lines: dict[int, int]) -> FileCoverage:
+    text = dict(enumerate(Path(file["filename"]).read_bytes().splitlines(), start=1))
+
+    def line(number: int) -> Line:
+        return Line(number, text.get(number, b"").decode(errors="replace").rstrip())
+
+    branches = branch_counts(file)
+    unreached = [line(number) for number, count in lines.items() if count == 0]
+    untaken = [line(place[0]) for place, count in sorted(branches.items()) if count == 0]
+    return FileCoverage(shown_path(file["filename"]), len(lines), unreached, len(branches), untaken)
 
 
 def measure_coverage(programs: Programs, folders: Folders) -> list[FileCoverage]:
     raw, merged = folders.work / "coverage.profraw", folders.work / "coverage.profdata"
-    traces = [*folders.seeds.iterdir(), *folders.corpus.iterdir()]
-    traces = [*{trace.name: trace for trace in traces}.values(), *folders.out.glob("findings/*/*.txt")]
-    ToolRun(programs, ["cover"], traces, LLVM_PROFILE_FILE=str(raw).replace("%", "%%")).records(COVER_SECONDS)
-    subprocess.run([require("llvm-profdata"), "merge", raw, "-o", merged], capture_output=True, check=True)
-    command = [require("llvm-cov"), "export", "-format=lcov", f"-instr-profile={merged}", str(programs.tool)]
-    output = subprocess.run(command, capture_output=True, check=True).stdout
-    records = output.decode(errors="surrogateescape").split("end_of_record\n")[:-1]
-    files = [file_coverage(record.split("\n")) for record in records]
-    return [file for file in files if not Path(file.file).absolute().is_relative_to(FUZZ)]
+    inputs = {path.name: path for path in [*folders.seeds.iterdir(), *folders.corpus.iterdir()]}
+    traces = [*inputs.values(), *folders.out.glob("findings/*/*.txt")]
+    # A relative name, since the runtime would expand a % in the path.
+    ToolRun(programs, ["cover"], traces, folders.work, LLVM_PROFILE_FILE=raw.name).records(COVER_SECONDS)
+    merge = [require("llvm-profdata"), "merge", str(raw), "-o", str(merged)]
+    subprocess.run(merge, capture_output=True, check=True)
+    lines = line_counts(export(programs, merged, "lcov"))
+    return [
+        file_coverage(file, lines[file["filename"]])
+        for file in json.loads(export(programs, merged, "text"))["data"][0]["files"]
+        if not Path(file["filename"]).is_relative_to(FUZZ)
+    ]

@@ -31,7 +31,7 @@ class Display:
         self.folders = folders
         self.console = make_console()
         self.live = Live(console=self.console, auto_refresh=False, transient=True,
-                         redirect_stdout=False, redirect_stderr=False)  # fmt: skip
+                         redirect_stdout=False, redirect_stderr=False)
         self.next_log = FIRST_LOG_SECONDS
 
     def __enter__(self) -> "Display":

@@ -97,7 +97,7 @@ def write_tables(rows: list[Row], folders: Folders, plan: Plan) -> None:
     writer.writerow(["target", "result", "calls", "findings", "kinds", "message", "folder"])
     for row in rows:
         writer.writerow([as_cell(row.target), row.result, row.calls, len(row.findings), row.kinds,
-                         as_cell(row.message), row.folder])  # fmt: skip
+                         as_cell(row.message), row.folder])
     write_whole(folders.out / "each.csv", text.getvalue())
     content = {"format": 1, "engine": plan.engine, "seed": plan.seed, "targets": [asdict(r) for r in rows]}
     write_whole(folders.out / "each.json", json.dumps(content, indent=1) + "\n")

@@ -55,7 +55,7 @@ def afl_command(programs: Programs, folders: Folders, seed: int, name: str) -> l
         require("afl-fuzz"), "-i", str(folders.seeds), "-o", str(afl_folder(programs, folders)),
         "-S", name, "-s", str(seed), "-t", str(1000 * STALL_SECONDS), "-m", "none",
         "--", str(programs.program("afl")),
-    ]  # fmt: skip
+    ]
 
 
 def afl_folder(programs: Programs, folders: Folders) -> Path:

@@ -65,7 +65,7 @@ class Triage:
     def __init__(
         self, variants: list[Programs], folders: Folders, store: Store,
         announce: Callable[[Finding, Filed], None],
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.variants, self.folders, self.store, self.announce = variants, folders, store, announce
         self.started_at = 0.0  # the time of day, to compare with files
         self.tried: Counter[str] = Counter()  # by rule, and by signature

@@ -26,7 +26,7 @@ class Totals:
         return Totals(
             self.inputs + other.inputs, self.calls + other.calls, self.blocks + other.blocks,
             max(self.edges, other.edges), max(self.most_live, other.most_live),
-        )  # fmt: skip
+        )
 
 
 class Worker:

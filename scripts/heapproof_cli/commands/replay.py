@@ -12,7 +12,7 @@ from ..findings.decode import decode_finding
 from ..findings.model import steps_from
 from ..findings.terminal import (
     make_console, plural, printable, say, show_description, show_finding, show_steps,
-)  # fmt: skip
+)
 from ..harness_tool import ToolRun
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
@@ -24,7 +24,7 @@ NOT_TRACE_NAMES = {"Makefile", "README", "README.txt", "output.txt"}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", type=Path, metavar="TRACE",
-                        help="our text, a .rep file, an mtrace log, an engine's input, or a folder")  # fmt: skip
+                        help="our text, a .rep file, an mtrace log, an engine's input, or a folder")
     add_target_arguments(parser)
 
 
@@ -96,7 +96,7 @@ def run(args: argparse.Namespace) -> Exit:
     if not alone:
         calls = sum(record.get("calls", 0) for record in results[0])
         say(console, f"{plural(len(traces) - len(errors), 'trace')}, {plural(calls, 'call')} "
-                     f"checked, {failures} with findings")  # fmt: skip
+                     f"checked, {failures} with findings")
     if errors or failures:
         return Exit.CANNOT_RUN if errors else Exit.FINDING
     if not any(record["calls"] for record in results[0]):

@@ -151,7 +151,7 @@ def bind(target: Target, contents: Contents) -> Binding:
             continue
         if member in ("malloc", "free") or function.name.startswith("target_"):
             raise CannotRun(f"{signature(function)} in {function.file} does not have the "
-                            f"signature that heapproof can call: {ADAPTER_HINT}")  # fmt: skip
+                            f"signature that heapproof can call: {ADAPTER_HINT}")
         binding.left_out.append(f"{signature(function)} is not tested: define target_{member} for it")
     if target.lab:
         bind_lab(binding, contents, target.lab.generation)

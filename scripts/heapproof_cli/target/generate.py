@@ -38,7 +38,7 @@ BREAK_CALLS = {"sbrk", "__sbrk", "_sbrk", "brk"}
 OTHER_SOURCES = {
     "mmap", "mmap64", "mem_sbrk", "mem_sbrk_int", "heapproof_grow", "malloc", "calloc", "realloc",
     "memalign", "aligned_alloc", "posix_memalign",
-}  # fmt: skip
+}
 DEFAULT_POOLS = {32: (16, 256 << 20), 64: (16, 9 << 30)}
 LARGEST_POOL_32 = 448 << 20
 HEADER = '/* Written by heapproof for this target. */\n#include "target/target.h"\n'
@@ -50,7 +50,7 @@ def c_string(text: str) -> str:
     return '"' + "".join(
         chr(byte) if bytes([byte]).isalnum() or byte in plain else f"\\{byte:03o}"
         for byte in os.fsencode(text)
-    ) + '"'  # fmt: skip
+    ) + '"'
 
 
 def wrapper(member: str, bound: Bound, is_library: bool) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 DRIVER_FILES = {
     "mdriver.c", "memlib.c", "fsecs.c", "fcyc.c", "clock.c", "ftimer.c", "stree.c", "mm-naive.c",
     "mm-textbook.c", "mm-baseline.c",
-}  # fmt: skip
+}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ KINDS = (
     "overlap", "misaligned", "corrupted", "out-of-bounds", "impossible-size", "realloc-contents",
     "calloc-dirty", "usable-size", "lost-memory", "contract", "checker", "lock", "race", "crash",
     "hang",
-)  # fmt: skip
+)
 STIMULI = ("jump", "odd-break", "refusal", "huge", "zero", "null", "dirt")
 LAB_GENERATIONS = (2002, 2015, 2016)
 MOST_THREADS = 16
@@ -53,7 +53,7 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
         "targets", nargs="*", metavar="TARGET",
         help="source files or a folder of them, a shared library, or a name: reference (the "
         "default), glibc, jemalloc, mimalloc, tcmalloc, scudo, avutil",
-    )  # fmt: skip
+    )
     add = parser.add_argument_group("building the target").add_argument
     add("--prefix", metavar="P", help="the functions are called Pmalloc, Pfree, ...")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
@@ -72,9 +72,9 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     add("--threads", type=thread_count, default=1, metavar="N", help="it is thread-safe: test that too")
     add("--strict", action="store_true", help="count notes (errno, policy) as findings")
     add("--allow", action="append", default=[], choices=KINDS, metavar="KIND",
-        help="do not count this kind of finding: " + ", ".join(KINDS))  # fmt: skip
+        help="do not count this kind of finding: " + ", ".join(KINDS))
     add("--without", action="append", default=[], choices=STIMULI, metavar="WHAT",
-        help="never do this to it: " + ", ".join(STIMULI))  # fmt: skip
+        help="never do this to it: " + ", ".join(STIMULI))
 
 
 @dataclass(frozen=True)
@@ -107,4 +107,4 @@ def options_from(args: argparse.Namespace) -> Options:
         tuple(flags), args.standard, args.prefix, args.bits, args.lab, args.source, args.align,
         args.pool, args.pool_align, args.threads, args.strict, frozenset(args.allow),
         frozenset(args.without),
-    )  # fmt: skip
+    )

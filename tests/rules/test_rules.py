@@ -1,0 +1,92 @@
+"""Each rule is tripped by a broken allocator, and is silent on the same calls without the fault."""
+import re
+from pathlib import Path
+
+import pytest
+
+from heapproof_cli.builder.programs import built
+from heapproof_cli.harness_tool import ToolRun
+from heapproof_cli.paths import FUZZ, ROOT
+from heapproof_cli.target.options import KINDS, Options
+from heapproof_cli.target.resolve import resolve
+
+BROKEN = Path(__file__).with_name("broken.c")
+FAULTS = re.findall(r"(\w+),", re.search(r"enum fault \{(.*?)\}", BROKEN.read_text(), re.S)[1])
+RULES = dict(re.findall(r'\{"([\w-]+)",\s+KIND_(\w+)', (FUZZ / "model/rules.c").read_text()))
+
+ONE = "a = malloc 32"
+TWO = f"{ONE}; b = malloc 32"
+CASES = [
+    ("overlap", "HANDS_OUT_TWICE", f"{ONE}; free a; b = malloc 32; c = malloc 32"),
+    ("overlap", "ENCLOSES_A_BLOCK", f"{TWO}; c = malloc 400; free c; free a; d = malloc 200"),
+    ("zero-shared", "ZERO_TAKES_NO_ROOM", "a = malloc 0; b = malloc 32"),
+    ("misaligned", "MISALIGNS", "a = malloc 8"),
+    ("misaligned", "IGNORES_ALIGNMENT", "a = memalign 64 8"),
+    ("misaligned-access", "STORES_MISALIGNED", ONE),
+    ("corrupted", "WRITES_INTO_NEIGHBOUR", TWO),
+    ("corrupted", "WRITES_MID_BLOCK", "a = malloc 100000; b = malloc 8"),
+    ("corrupted", "SWAPS_CONTENTS", f"{TWO}; c = malloc 32"),
+    ("failed-realloc", "FAILED_REALLOC_SCRIBBLES", f"{ONE}; refuse; a = realloc a 64"),
+    ("released-live", "TRIMS_LIVE_BLOCKS", f"{ONE}; trim"),
+    ("block-outside", "ASKS_TOO_LITTLE", "a = malloc 128"),
+    ("read-outside", "READS_PAST_BREAK", ONE),
+    ("wrote-outside", "WRITES_PAST_BREAK", ONE),
+    ("wrote-outside", "WRITES_BELOW_ODD_BREAK", f"break 3; {ONE}"),
+    ("released-foreign", "TRIMS_PAST_A_JUMP", f"{ONE}; free a; jump 64; trim"),
+    ("bad-index", "INDEXES_PAST_TABLE", "a = malloc 40"),
+    ("impossible-size", "SIZE_WRAPS", "a = malloc SIZE_MAX"),
+    ("product-wraps", "PRODUCT_WRAPS", "a = calloc 0x8000000000000001 2"),
+    ("realloc-contents", "COPIES_TOO_LITTLE", f"{ONE}; a = realloc a 64"),
+    ("calloc-dirty", "CLEARS_TOO_LITTLE", "dirt 0x80; a = calloc 3 8"),
+    ("usable-too-small", "UNDERSTATES_USABLE", ONE),
+    ("usable-too-large", "OVERSTATES_USABLE", ONE),
+    ("usable-too-large", "USABLE_COVERS_HEADER", f"{TWO}; free a; c = malloc 32; free b"),
+    ("lost-memory", "FORGETS_FREED_BLOCKS", f"repeat; {ONE}; free a"),
+    ("error-code", "ACCEPTS_ANY_ALIGNMENT", "a = posix_memalign 24 8"),
+    ("error-output", "WRITES_OUTPUT_ON_FAILURE", "refuse; a = posix_memalign 32 8"),
+    ("checker", "MISCOUNTS", f"{ONE}; free a"),
+    ("own-failure", "CALLS_FAIL", ONE),
+    ("lock-held", "KEEPS_LOCK", f"refuse; {ONE}"),
+    ("lock-not-held", "UNLOCKS_TWICE", ONE),
+    ("lock-twice", "RELOCKS_MUTEX", ONE),
+    ("unlocked-growth", "GROWS_UNLOCKED", ONE),
+    ("crash", "FOLLOWS_NULL", ONE),
+    ("assertion", "ASSERTS", ONE),
+    ("undefined", "OVERFLOWS_INT", ONE),
+    ("undefined", "COPIES_OVERLAPPING", "a = malloc 8"),
+    ("hang", "SPINS", ONE),
+    ("errno", "LEAVES_ERRNO", "a = malloc SIZE_MAX"),
+    ("nulled-output", "NULLS_OUTPUT_ON_FAILURE", "refuse; a = posix_memalign 32 8"),
+    ("not-reused", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; refuse; c = malloc 32"),
+    ("not-merged", "FORGETS_FREED_BLOCKS", f"{ONE}; free a; refuse; b = malloc 30"),
+]
+# These need another kind of build, and have their tests in tests/campaign.
+ELSEWHERE = {"race", "lab-null"}
+
+
+@pytest.fixture(scope="module")
+def broken():
+    with built(resolve([str(BROKEN)], Options())) as build:
+        yield build.variants[0]
+
+
+@pytest.mark.parametrize("rule, fault, lines", CASES, ids=[f"{r}-{f}" for r, f, _ in CASES])
+def test_the_rule_trips_with_the_fault_and_only_with_it(broken, tmp_path, rule, fault, lines):
+    traces = [tmp_path / "faulty.txt", tmp_path / "sound.txt"]
+    for trace, choice in zip(traces, (FAULTS.index(fault), 0)):
+        trace.write_text(f"choice {choice}\n" + lines.replace("; ", "\n"))
+    faulty, sound = ToolRun(broken, ["replay", "findings"], traces).records()
+    assert [finding["rule"] for finding in faulty["findings"]] == [rule]
+    assert sound["findings"] == [] and sound["calls"] > 0
+
+
+def test_every_rule_has_a_case_and_is_in_the_manual():
+    assert {rule for rule, _, _ in CASES} | ELSEWHERE == set(RULES)
+    manual = (ROOT / "docs/rules.md").read_text()
+    assert [rule for rule in RULES if f"`{rule}`" not in manual] == []
+
+
+def test_the_command_numbers_the_kinds_as_the_harness_does():
+    header = (FUZZ / "model/rules.h").read_text()
+    kinds = [name.lower().replace("_", "-") for name in re.findall(r"KIND_(\w+),", header)]
+    assert tuple(kinds) == KINDS

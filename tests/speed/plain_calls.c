@@ -1,0 +1,95 @@
+/* Stands in for model/calls.c. As it is, it checks nothing. With ORDINARY it checks as a first
+   harness would: a loop over every byte, and a search of all live blocks for an overlap. */
+#include "model/calls.h"
+#include "model/shadow.h"
+#include "target/target.h"
+
+#include <stdlib.h>
+
+#ifdef ORDINARY
+enum { CHECKS = true };
+#else
+enum { CHECKS = false };
+#endif
+
+enum { LARGEST_FILLED = 1 << 20, MOST_LIVE = 2048 };
+
+static const struct block *live[MOST_LIVE];
+static size_t count;
+
+static void expect(const struct block *block, size_t size, uint8_t start, uint8_t step)
+{
+    for (size_t i = 0; i < size && i < LARGEST_FILLED; i++)
+        if (((const uint8_t *)block->address)[i] != (uint8_t)(start + step * i))
+            abort();
+}
+
+static void enter(const struct block *block)
+{
+    for (size_t i = 0; i < count; i++)
+        if (live[i]->address < block->address + block->size &&
+            block->address < live[i]->address + live[i]->size)
+            abort();
+    live[count++] = block;
+    for (size_t i = 0; i < block->size && i < LARGEST_FILLED; i++)
+        ((uint8_t *)block->address)[i] = (uint8_t)(block->variable + i);
+}
+
+static void leave(const struct block *block)
+{
+    expect(block, block->size, (uint8_t)block->variable, 1);
+    for (size_t i = 0; i < count; i++)
+        if (live[i] == block)
+            live[i] = live[--count];
+}
+
+static void *call_target(const struct call *call, void *old)
+{
+    void *result = NULL;
+    if (call->op == OP_MALLOC)
+        result = target.malloc(call->size);
+    else if (call->op == OP_CALLOC)
+        result = target.calloc(call->extra, call->size);
+    else if (call->op == OP_REALLOC)
+        result = target.realloc(old, 0, call->size);
+    else if (is_aligned_call(call->op))
+        result = target.memalign(call->extra, call->size);
+    else if (call->op == OP_FREE)
+        target.free(old, 0);
+    else
+        target.trim();
+    return result;
+}
+
+void checked_call(const struct call *call, const char *name)
+{
+    (void)name;
+    struct block *block = block_in(call->block);
+    bool uses = uses_block(call);
+    size_t size = call->op == OP_CALLOC ? call->size * call->extra : call->size;
+    context.number = ++outcome->calls;
+    if (CHECKS && uses)
+        leave(block);
+    void *result = call_target(call, uses ? (void *)block->address : NULL);
+    if (result != NULL) {
+        size_t kept = uses && block->size < size ? block->size : size;
+        *block = (struct block){.address = (uintptr_t)result,
+                                .size = size,
+                                .state = BLOCK_LIVE,
+                                .variable = call->block,
+                                .number = context.number};
+        if (CHECKS && (uses || call->op == OP_CALLOC))
+            expect(block, kept, uses ? (uint8_t)call->block : 0, uses);
+    } else if (creates_block(call) || (uses && call->op == OP_FREE)) {
+        block->state = uses ? BLOCK_UNSET : BLOCK_NULL;
+    }
+    if (CHECKS && (uses || creates_block(call)) && block->state == BLOCK_LIVE)
+        enter(block);
+}
+
+void checker_reset(void)
+{
+    count = 0;
+}
+
+void run_checker(void) {}
