@@ -24,9 +24,9 @@ __attribute__((always_inline)) static inline void expect(bool holds, const char 
 
 /* reference_source.c: sbrk, watched. */
 
-/* What a source may do and the simulated sbrk never does. It happens at every other chance. */
+/* What a source may do and the simulated sbrk never does. 0 is none. */
 enum mischief {
-    NO_MISCHIEF,
+    JUMPS_AGAIN_AND_AGAIN = 1,
     GRANTS_BELOW,
     GRANTS_OUT_OF_REACH,
     GRANTS_BELOW_FOR_GOOD,
@@ -44,7 +44,8 @@ struct supply {
     struct this_call {
         size_t wanted; /* the free block that would make growing needless, or 0 */
         size_t denied; /* the latest request that the source did not serve */
-        bool asked, grew, jumped, withheld;
+        unsigned grants;
+        bool asked, jumped, withheld;
     } call;
 };
 

@@ -66,6 +66,14 @@ static void damage_handle(uint64_t *dice, size_t blocks)
     expect_noticed(word, damaged(dice, blocks, *word));
 }
 
+static void damage_bitmap(uint64_t *dice)
+{
+    uint32_t bin = roll(dice, HP_BINS);
+    reference_heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
+    expect(!hp_check(&reference_heap), "the checker missed a wrong bit in the map of bins");
+    reference_heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
+}
+
 void check_that_damage_is_noticed(const struct survey *found)
 {
     size_t blocks = found->stats.live_blocks + found->stats.free_blocks;
@@ -75,7 +83,9 @@ void check_that_damage_is_noticed(const struct survey *found)
     uint64_t dice =
         found->stats.live_bytes * 31 + found->stats.largest_free + heapproof_choice(256);
     for (int round = 0; round < ROUNDS; round++) {
-        if (supply.start == 0 || roll(&dice, 4) == 0)
+        if (roll(&dice, 16) == 0)
+            damage_bitmap(&dice);
+        else if (supply.start == 0 || roll(&dice, 4) == 0)
             damage_handle(&dice, blocks);
         else
             damage_block(&dice, blocks);

@@ -83,7 +83,8 @@ static void check_failure(size_t wanted)
     else if (supply.start != 0)
         missing += (uint64_t)found.marker - (found.last.state == HP_FREE ? found.last.size : 0) -
                    supply.end;
-    if (supply.is_buffer || supply.forfeited || supply.end - supply.start + missing > HP_MAX_HEAP)
+    uint64_t span = supply.start == 0 ? 0 : supply.end - first_header();
+    if (supply.is_buffer || supply.forfeited || span + missing > HP_MAX_HEAP)
         return;
     expect(supply.call.denied != 0 && supply.call.denied <= missing,
            "NULL, although the source never refused just what was missing");
@@ -109,7 +110,7 @@ void *end_allocation(void *payload, size_t size, size_t wanted)
         expect(bytes == hp_usable_size(&reference_heap, payload) + HEADER,
                "a header does not start with the size of its block");
         expect(bytes - block_for(size) < SMALLEST_BLOCK, "a block wastes room for another");
-        expect(!supply.call.grew || supply.call.jumped ||
+        expect(supply.call.grants == 0 || supply.call.jumped ||
                    supply.end - (uintptr_t)payload < (uint64_t)wanted + HP_PIECE,
                "the heap took a whole piece more than it needed");
         live_blocks++;

@@ -7,7 +7,8 @@ RULES_BEGIN
 
 #define REFUSAL ((void *)-1)
 
-enum { LAST_MOMENT_JUMP = 64 };
+/* Three grants always make room for a block, and realloc may first try one in place. */
+enum { MOST_GRANTS = 3, LAST_MOMENT_JUMP = 64, JUMPS = 12 };
 
 struct supply supply;
 
@@ -17,6 +18,7 @@ static struct debt {
     size_t to_undo; /* it gave back someone else's bytes, and must take them again next */
 } owed;
 
+/* Every other time, so that the heap must also recover. */
 static bool mischief_is_due(void)
 {
     static unsigned chances;
@@ -34,6 +36,14 @@ static uintptr_t stray_start(size_t bytes)
         supply.start < UINTPTR_MAX - HP_MAX_HEAP - HP_ALIGN)
         return supply.start + HP_MAX_HEAP + HP_ALIGN - bytes;
     return 0;
+}
+
+/* Only so many, or a repeated sequence would seem to lose memory to the gaps. */
+static void jump_if_due(size_t bytes)
+{
+    static unsigned jumps;
+    if (supply.mischief == JUMPS_AGAIN_AND_AGAIN && jumps++ < JUMPS)
+        sbrk((intptr_t)(1 + (bytes / HP_ALIGN + jumps) % HP_ALIGN));
 }
 
 static void *undo(size_t bytes)
@@ -54,6 +64,8 @@ static void check_request(size_t bytes)
     bool piece_is_too_much = supply.end - supply.start > HP_MAX_HEAP - HP_PIECE;
     expect(bytes >= HP_PIECE || supply.call.denied == HP_PIECE || piece_is_too_much,
            "the heap asked for less than a piece before a piece was refused");
+    expect(supply.call.grants < MOST_GRANTS + (supply.call.wanted == 0),
+           "the heap kept asking, so a call takes no constant time");
     if (!supply.call.asked)
         check_growth_is_needed();
     supply.call.asked = true;
@@ -68,6 +80,7 @@ static void *grant(size_t bytes)
         supply.call.denied = bytes;
         return (void *)start;
     }
+    jump_if_due(bytes);
     start = (uintptr_t)sbrk((intptr_t)bytes);
     if ((void *)start == REFUSAL) {
         supply.call.denied = bytes;
@@ -80,7 +93,7 @@ static void *grant(size_t bytes)
         supply.call.jumped = true;
     }
     supply.end = start + bytes;
-    supply.call.grew = true;
+    supply.call.grants++;
     return (void *)start;
 }
 
