@@ -102,7 +102,7 @@ lint: ## clang-format, clang-tidy, shellcheck and flake8
 	$(call need,shellcheck,shellcheck)
 	$(call need,flake8,flake8)
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P 2 -I{} sh -c \
+	@printf '%s\n' $(filter-out %.h proofs/%,$(C_FILES)) | xargs -P 2 -I{} sh -c \
 		'lab=$$(echo {} | grep -o "20[01][0-9]"); \
 		clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics $${lab:+-DHEAPPROOF_LAB=$$lab -DDRIVER}'
 	shellcheck .ci/run scripts/setup fuzz/target/attach.sh

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { FEATURES = 1536 };
+enum { FEATURES = 1216 };
 
 struct counters {
     uint8_t *bytes;

@@ -9,6 +9,7 @@
 #include "trace/raw.h"
 #include "trace/read.h"
 #include "triage/explain.h"
+#include "triage/replay.h"
 #include "triage/triage.h"
 
 #include <err.h>

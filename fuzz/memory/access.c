@@ -7,10 +7,12 @@
 
 /* More than this would fill the machine's memory, and show nothing new. */
 #define LARGEST_COPY ((size_t)64 << 20)
+#define LARGEST_CLEARED ((size_t)4 << 20)
 
 static void bad_access(uintptr_t start, size_t size, bool writes, uintptr_t site)
 {
-    report_at(site, writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE, (struct bytes){start, size},
+    enum rule rule = writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE;
+    report_at(site, start < PAGE_BYTES ? RULE_CRASH : rule, (struct bytes){start, size},
               "%s %zu byte%s at %s", writes ? "writes" : "reads", size, size == 1 ? "" : "s",
               describe_address(start));
 }
@@ -76,6 +78,11 @@ void *simulated_memcpy(void *to, const void *from, size_t size)
 
 void *simulated_memset(void *to, int byte, size_t size)
 {
+    /* So that a huge calloc returns, and can be judged. */
+    if (byte == 0 && size > LARGEST_CLEARED && granted_from((uintptr_t)to) >= size) {
+        zero_sparsely((uintptr_t)to, (uintptr_t)to + size);
+        return to;
+    }
     check_access(to, size, true, CALLER);
     return memset(to, byte, size);
 }

@@ -77,6 +77,8 @@ uintptr_t grant_pool(size_t size, size_t offset)
     if (start == 0)
         return 0;
     start += offset;
+    if (first_pool.size == 0)
+        first_pool = (struct bytes){start, size};
     grant_piece(start, size, memory_environment()->dirt);
     if (start + size + CANARY_BYTES < mapping_area.near_end) {
         add_canary(start - CANARY_BYTES, start);

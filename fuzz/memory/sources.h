@@ -14,7 +14,7 @@ void *simulated_sbrk(intptr_t increment);
 /* Someone else takes `bytes` with sbrk: now, or once one call has had `after` grants. */
 void jump_break(uint64_t bytes, uint64_t after);
 
-/* The pool that init got. Empty if there is none. */
+/* The pool that init got. Empty while there is none. */
 extern struct bytes first_pool;
 
 void mappings_reset(void);

@@ -16,6 +16,8 @@ struct attempt {
     int error; /* errno after the call */
 };
 
+void (*allocation_observer)(const struct call *call, bool succeeded, bool grew);
+
 static bool checker_failed;
 
 static struct attempt begin(const struct call *call, const char *name)
@@ -35,6 +37,9 @@ static void end(struct attempt *attempt, const void *result)
     leave_target();
     journal_result(attempt->entry, (uintptr_t)result, 0);
     check_locks_released();
+    if (allocation_observer != NULL && attempt->call->op < OP_FREE)
+        allocation_observer(attempt->call, result != NULL,
+                            granted.grants != attempt->before.grants);
 }
 
 static size_t ask_usable_size(const struct block *block)
@@ -76,6 +81,7 @@ static struct block *receive(const struct attempt *attempt, void *result, size_t
     if (!adopt(block, usable))
         return NULL;
     policy_allocated(block);
+    outcome->most_live = live_count() > outcome->most_live ? live_count() : outcome->most_live;
     return block;
 }
 

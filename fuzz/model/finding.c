@@ -145,7 +145,7 @@ const char *describe_address(uintptr_t address)
         name = "pool";
         origin = first_pool.start;
     } else if (is_near(address, static_heap_start, static_heap_end)) {
-        name = "array";
+        name = target_has(OP_REFUSE) ? "static" : "heap";
         origin = static_heap_start;
     } else if (!space_contains(address)) {
         snprintf(text, sizeof text, "%#" PRIxPTR, address);

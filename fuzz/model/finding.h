@@ -29,7 +29,8 @@ struct finding {
 
 struct outcome {
     size_t calls;
-    size_t blocks;  /* allocations that succeeded */
+    size_t blocks; /* allocations that succeeded */
+    size_t most_live;
     size_t skipped; /* calls that the target lacks or the options rule out */
     bool declined;  /* init said no */
     bool abandoned;

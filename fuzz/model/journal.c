@@ -4,7 +4,12 @@
 
 #include <stdio.h>
 
+/* A call that asks for memory for ever must not push the calls out. */
+enum { MOST_EVENTS_PER_CALL = 64 };
+
 struct journal *journal;
+
+static _Thread_local size_t events_in_call;
 
 static struct entry *append(enum entry_type type)
 {
@@ -19,6 +24,7 @@ struct entry *journal_call(const struct call *call, const char *name)
     if (journal == NULL)
         return NULL;
     struct entry *entry = append(ENTRY_CALL);
+    events_in_call = 0;
     entry->call = *call;
     entry->name = name;
     return entry;
@@ -38,6 +44,6 @@ void journal_result(struct entry *entry, uintptr_t address, size_t size)
 
 void journal_memory(enum entry_type type, uintptr_t start, size_t size)
 {
-    if (journal != NULL)
+    if (journal != NULL && events_in_call++ < MOST_EVENTS_PER_CALL)
         journal_result(append(type), start, size);
 }

@@ -27,6 +27,7 @@ struct entry {
 /* Keeps the latest `capacity` entries. */
 struct journal {
     size_t capacity, count;
+    size_t round_calls; /* in the first round of a repeated trace, else 0 */
     struct entry entries[];
 };
 

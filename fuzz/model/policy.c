@@ -5,9 +5,12 @@
 #include <errno.h>
 
 static struct {
+    uintptr_t address;
     size_t size, number;
     size_t releases; /* memory that went back to the system need not come again */
 } last_freed, largest;
+
+static bool largest_was_split;
 
 void policy_reset(void)
 {
@@ -21,6 +24,10 @@ void policy_allocated(const struct block *block)
         largest.size = block->size;
         largest.number = block->number;
         largest.releases = granted.releases;
+        largest.address = block->address;
+        largest_was_split = false;
+    } else if (block->address - largest.address < largest.size && block->size < largest.size / 2) {
+        largest_was_split = true;
     }
 }
 
@@ -29,6 +36,13 @@ void policy_freed(const struct block *block, const struct grant_counts *before)
     last_freed.size = block->alignment == 0 ? block->size : 0;
     last_freed.number = context.number;
     last_freed.releases = before->releases;
+}
+
+/* A size class need not serve a smaller size, unless it has shown that it does. */
+static bool is_within_largest(size_t size)
+{
+    return size == largest.size ||
+           (largest_was_split && size < largest.size && size > largest.size / 2);
 }
 
 /* Room is left for a hand-in that asks for twice what it needs and guards against more. */
@@ -53,8 +67,9 @@ void policy_failed(size_t size, int error, const struct grant_counts *before)
         return;
     if (size == last_freed.size && last_freed.number + 1 == context.number &&
         last_freed.releases == granted.releases)
-        report(RULE_NOT_REUSED, NO_BYTES, "call %zu freed %zu bytes", last_freed.number, size);
-    else if (live_count() == 0 && size <= largest.size && largest.releases == granted.releases &&
+        report(RULE_NOT_REUSED, NO_BYTES, "call %zu freed one of size %zu", last_freed.number,
+               size);
+    else if (live_count() == 0 && is_within_largest(size) && largest.releases == granted.releases &&
              target.free != NULL && !blocks_were_dropped)
-        report(RULE_NOT_MERGED, NO_BYTES, "call %zu got %zu bytes", largest.number, largest.size);
+        report(RULE_NOT_MERGED, NO_BYTES, "call %zu got size %zu", largest.number, largest.size);
 }

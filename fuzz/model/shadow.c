@@ -153,7 +153,9 @@ void check_new_block(const struct block *block)
         report_outside(block, owned);
     size_t alignment = promised_alignment(block);
     size_t excess = block->address & (alignment - 1);
-    if (excess != 0)
+    if (excess != 0 && alignment > HUGE_SIZE)
+        report(RULE_MISALIGNED, block_bytes(block), "not a multiple of %#zx", alignment);
+    else if (excess != 0)
         report(RULE_MISALIGNED, block_bytes(block), "%zu past a multiple of %zu", excess,
                alignment);
 }

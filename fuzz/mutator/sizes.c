@@ -105,6 +105,9 @@ static void wrap_product(struct random *random, struct call *call)
     uint64_t all_ones = UINT64_MAX >> (64 - width);
     uint64_t count = one_in(random, 2) ? UINT64_C(1) << (1 + below(random, width - 1))
                                        : of_magnitude(random, 1, width / 2 + 1);
+    /* Only near the square root can the wrapped product exceed both factors. */
+    if (one_in(random, 4))
+        count = (UINT64_C(1) << width / 2) + below(random, 3);
     /* The least factor whose product passes 2^width, or a little more. */
     call->extra = count;
     call->size = (size_t)(all_ones / count + 1 + below(random, 3));

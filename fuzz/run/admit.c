@@ -105,6 +105,8 @@ size_t admit_pool_size(uint64_t size)
 
 bool admit_call(struct call *call)
 {
+    if (profile.threads <= 1)
+        call->thread = 0;
     switch ((enum op)call->op) {
     case OP_MALLOC:
     case OP_EXHAUST:

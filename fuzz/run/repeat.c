@@ -15,6 +15,7 @@
 
 enum {
     FEWEST_ROUNDS = 16,
+    JOURNALLED_ENTRIES = 4096, /* so that a finding in an early round can be shown unrolled */
     TINY_ROUND_BYTES = 128,
     SMALL_ROUND_BYTES = 2048,
     SEEN_BITS = 1 << 22,
@@ -94,9 +95,12 @@ static bool keeps_growing(const struct trace *trace, struct history *h, double d
     h->first_failures = run_round(trace, h);
     if (outcome->calls == 0)
         return false;
-    journal = NULL; /* one round explains it */
+    if (journal != NULL)
+        journal->round_calls = outcome->calls;
     h->first_held = h->most_held = memory_held();
     while (!blocks_were_dropped && (h->rounds % 8 != 0 || processor_seconds() < deadline)) {
+        if (journal != NULL && journal->count > JOURNALLED_ENTRIES)
+            journal = NULL;
         h->exhausted = run_round(trace, h) > h->first_failures;
         size_t held = memory_held();
         if (held > h->most_held) {
@@ -158,6 +162,7 @@ void run_repeatedly(const struct trace *trace)
         return;
     memset(seen, 0, sizeof seen);
     bool lost = keeps_growing(trace, &history, deadline);
+    journal = NULL;
     size_t growth = history.most_held - history.first_held;
     if (lost && history.rounds < FEWEST_ROUNDS)
         lost = history.exhausted && rounds_are_negligible(&history) &&

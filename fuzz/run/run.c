@@ -26,8 +26,6 @@ enum {
     SMALLEST_DEFAULT_POOL = 64
 };
 
-void (*call_observer)(const struct call *call, size_t grants_before);
-
 static int64_t audit_credit;
 static bool audits_each_call, failure_was_audited;
 static size_t pool_size;
@@ -41,19 +39,15 @@ static void audit(void)
 
 struct bytes sequence_pool(void)
 {
-    if (first_pool.size == 0) {
-        uintptr_t start = grant_pool(pool_size, memory_environment()->pool_offset);
-        if (start == 0)
-            abandon_sequence();
-        first_pool = (struct bytes){start, pool_size};
-    }
+    if (first_pool.size == 0 && grant_pool(pool_size, memory_environment()->pool_offset) == 0)
+        abandon_sequence();
     return first_pool;
 }
 
 static bool start_target(const struct environment *environment, uint32_t variables, uint64_t pool)
 {
     if (journal != NULL)
-        journal->count = 0;
+        journal->count = journal->round_calls = 0;
     context = (struct context){.phase = IN_INIT};
     pool_size = admit_pool_size(pool);
     libc_reset();
@@ -63,6 +57,8 @@ static bool start_target(const struct environment *environment, uint32_t variabl
     policy_reset();
     checker_reset();
     probes_reset();
+    if (!profile.is_library && !profile.takes_pool && !target_has(OP_REFUSE))
+        journal_memory(MEMORY_GRANTED, static_heap_start, static_heap_end - static_heap_start);
 
     struct bytes memory = target.init != NULL ? sequence_pool() : NO_BYTES;
     enter_target();
@@ -121,10 +117,7 @@ void run_step(struct call call, const char *name)
     if (!admit_call(&call)) {
         outcome->skipped += is_allocator_call(call.op) && call.op != OP_FREE;
     } else if (is_allocator_call(call.op)) {
-        size_t grants_before = granted.grants;
         checked_call(&call, name);
-        if (call_observer != NULL)
-            call_observer(&call, grants_before);
         audit_if_due(&call);
     } else if (call.op == OP_REFUSE) {
         journal_call(&call, NULL);

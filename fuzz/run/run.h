@@ -18,9 +18,6 @@ bool run_begin(const struct environment *environment, uint32_t variables, enum c
 void run_step(struct call call, const char *name);
 void run_end(void);
 
-/* Called after each call into the target, if set. */
-extern void (*call_observer)(const struct call *call, size_t grants_before);
-
 /* The pool of this sequence, made on first use. */
 struct bytes sequence_pool(void);
 

@@ -97,8 +97,8 @@ void __tsan_on_report(void *tsan_report)
             snprintf(finding->remark, sizeof finding->remark, "ThreadSanitizer: %s", description);
         else
             snprintf(finding->remark, sizeof finding->remark,
-                     "its %s of %d bytes is not ordered with another thread's %s",
-                     writes[0] ? "write" : "read", size[0], writes[1] ? "write" : "read");
+                     "its %s is not ordered with another thread's %s", writes[0] ? "write" : "read",
+                     writes[1] ? "write" : "read");
     }
     leave_sequence();
 }

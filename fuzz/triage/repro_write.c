@@ -73,7 +73,7 @@ void write_repro(FILE *out, const struct trace *trace, const struct finding *fin
             "/* %s: %s.\n   `make` builds this with the allocator's sources as they are now, and "
             "runs it. */\n",
             kind_names[kind], finding_headline(finding));
-    fputs("#include \"harness/triage/repro.h\"\n\nint main(void)\n{\n", out);
+    fputs("#include \"harness/repro/repro.h\"\n\nint main(void)\n{\n", out);
     write_begin(out, &trace->environment, kind);
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
         if (profile.threads > 1 && call->thread != thread)

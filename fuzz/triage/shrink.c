@@ -1,5 +1,6 @@
 #include "triage/shrink.h"
 
+#include "target/target.h"
 #include "triage/draft.h"
 
 #include <err.h>
@@ -11,15 +12,22 @@ enum {
     MEDIUM_TRACE = 48, /* many sizes can be tried for each call */
 };
 
-static void erase_stretches(void)
+/* Of half the trace, then a quarter, and so on while they are at least this part of it. */
+static void erase_parts(size_t parts)
 {
-    for (size_t count = (best->length + 1) / 2; count > 0; count = count == 1 ? 0 : (count + 1) / 2)
+    for (size_t count = (best->length + 1) / 2; count > best->length / parts;
+         count = count == 1 ? 0 : (count + 1) / 2)
         for (size_t end = best->length; end > 0 && has_time_to_shrink();) {
             size_t at = end > count ? end - count : 0;
             erase(draft(), at, end - at);
             keep_draft();
             end = at < best->length ? at : best->length;
         }
+}
+
+static void erase_stretches(void)
+{
+    erase_parts(SIZE_MAX);
 }
 
 /* Blocks that only fill space can become one block, or a smaller pool. */
@@ -49,6 +57,37 @@ static void fold_fillers(void)
     }
 }
 
+/* The room that the blocks of a stretch take, if each has this overhead. 0 if one is huge. */
+static uint64_t room_taken(size_t at, size_t count, uint64_t overhead)
+{
+    uint64_t room = 0;
+    for (const struct call *call = best->calls + at; call < best->calls + at + count; call++) {
+        uint64_t size = call->op == OP_CALLOC ? call->size * call->extra : call->size;
+        if (creates_block(call) && size > HUGE_SIZE)
+            return 0;
+        room += creates_block(call) ? (size + 7) / 8 * 8 + overhead : 0;
+    }
+    return room;
+}
+
+/* Many calls that only use up a chunk can be one. */
+static void fold_stretches(void)
+{
+    for (size_t count = best->length - 1; count > 1 + best->length / MEDIUM_TRACE; count /= 2)
+        for (size_t at = 0; at + count < best->length && has_time_to_shrink(); at += count)
+            for (uint64_t overhead = 0; overhead <= 16 && at + count < best->length;
+                 overhead += 8) {
+                uint64_t room = room_taken(at, count, overhead);
+                if (room <= overhead || !creates_block(&best->calls[at]))
+                    break;
+                struct trace *trace = draft();
+                trace->calls[at] = (struct call){
+                    .op = OP_MALLOC, .size = room - overhead, .block = best->calls[at].block};
+                erase(trace, at + 1, count - 1);
+                keep_draft();
+            }
+}
+
 static void erase_pairs(void)
 {
     for (size_t second = best->length; second-- > 1;)
@@ -69,7 +108,7 @@ static void erase_with_plain_contents(void)
         environment->plain_contents = true;
         environment->contents = fills[i];
         if (keep_draft())
-            erase_stretches();
+            erase_parts(MEDIUM_TRACE);
     }
 }
 
@@ -78,16 +117,17 @@ static void erase_with_one_filler(void)
 {
     struct trace before = {0};
     trace_copy(&before, best);
-    for (size_t at = before.length - 1, tries = 0; at-- > 0 && tries < TINY_TRACE;) {
+    for (size_t at = before.length - 1, tries = 0;
+         at-- > 0 && tries < TINY_TRACE && at + MEDIUM_TRACE > before.length;) {
         if (before.calls[at].op != OP_MALLOC)
             continue;
         draft()->calls[at].op = OP_LARGEST;
         if (!keep_draft())
             continue;
         tries++;
-        erase_stretches();
+        erase_parts(MEDIUM_TRACE);
         expand_probes();
-        erase_stretches();
+        erase_parts(MEDIUM_TRACE);
         if (best->length < before.length)
             break;
         trace_copy(best, &before);
@@ -116,6 +156,8 @@ static void descend(void)
 static void take_detours(void)
 {
     if (best->length > TINY_TRACE)
+        fold_stretches();
+    if (best->length > TINY_TRACE)
         erase_with_plain_contents();
     if (best->length > TINY_TRACE && !best->environment.repeat)
         erase_with_one_filler();
@@ -124,7 +166,13 @@ static void take_detours(void)
 void shrink(struct trace *trace, const struct cause *cause, double seconds)
 {
     begin_drafting(trace, cause, seconds);
-    erase_stretches();
+    /* First, or later rounds would stand in for the calls that are erased. */
+    draft()->environment.repeat = false;
+    if (best->environment.repeat)
+        keep_draft();
+    /* Where every call of a long trace is needed, trying each would take all the time. */
+    erase_parts(MEDIUM_TRACE);
+    simplify_environment();
     if (best->length > SHORT_TRACE)
         take_detours();
     descend();

@@ -2,7 +2,6 @@
 
 #include "run/admit.h"
 #include "run/guard.h"
-#include "run/isolate.h"
 #include "run/repeat.h"
 #include "target/target.h"
 #include "trace/write.h"
@@ -14,11 +13,11 @@
 #include <limits.h>
 
 /* While shrinking, a call that takes this long is taken to hang. The result is checked in full. */
-#define SHRINKING_PATIENCE 0.02
-#define FIRST_PATIENCE 0.1
+#define SHRINKING_PATIENCE 0.15
+#define HASTY_PATIENCE 0.015
 #define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048})
 
-enum { STEADY_RUNS = 3, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6, SHOWN_CALLS = 4096 };
+enum { STEADY_RUNS = 3, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6 };
 
 static bool is_slow_to_show(enum rule rule)
 {
@@ -74,17 +73,6 @@ static unsigned count_sightings(const struct trace *trace, struct cause cause, u
     return count;
 }
 
-static void blame_usable_size(const struct trace *trace, struct finding *finding)
-{
-    if (!is_due_to_usable_size(trace, finding))
-        return;
-    struct finding symptom = *finding;
-    finding->rule = RULE_USABLE_TOO_LARGE;
-    finding->frame_count = finding->line = 0;
-    snprintf(finding->remark, sizeof finding->remark, "once all usable bytes are written, %.100s",
-             finding_headline(&symptom));
-}
-
 /* Any overlap can also happen to a block of size 0. If that is all it is, changes the trace. */
 static bool overlaps_without_zero(struct trace *trace)
 {
@@ -94,7 +82,7 @@ static bool overlaps_without_zero(struct trace *trace)
         call->size += call->op < OP_FREE && call->size == 0;
         call->extra += call->op == OP_CALLOC && call->extra == 0;
     }
-    bool overlaps = shows(&variant, &(struct cause){RULE_OVERLAP, 0, 1}) != NULL;
+    bool overlaps = shows(&variant, &(struct cause){.rule = RULE_OVERLAP, .tries = 1}) != NULL;
     if (overlaps)
         trace_copy(trace, &variant);
     trace_destroy(&variant);
@@ -151,11 +139,50 @@ static void keep_unconfirmed(FILE *out, struct trace *trace, enum rule rule, con
     deliver(out, folder, trace, &finding, (struct history){outcome->calls, 0, UNSTEADY_RUNS});
 }
 
+/* Under haste the runs are cheaper than those that make a finding stand. */
+static void shrink_with(bool haste, struct trace *trace, struct cause *cause, double seconds)
+{
+    struct cause wanted = *cause;
+    wanted.shows_when_quick = haste;
+    patience_seconds = haste && cause->rule == RULE_HANG ? HASTY_PATIENCE : SHRINKING_PATIENCE;
+    repeat_budget = haste ? HASTY_BUDGET : FULL_BUDGET;
+    if (haste && shows(trace, &wanted) == NULL) {
+        wanted = *cause;
+        repeat_budget = FULL_BUDGET;
+    }
+    shrink(trace, &wanted, seconds);
+    if (cause->rule == RULE_ZERO_SHARED && overlaps_without_zero(trace)) {
+        cause->rule = wanted.rule = RULE_OVERLAP;
+        shrink(trace, &wanted, seconds);
+    }
+    renumber(trace);
+    patience_seconds = HANG_SECONDS;
+    repeat_budget = FULL_BUDGET;
+}
+
+/* Leaves the shortest trace that is confirmed, with its finding. False if even the first is not. */
+static bool shrink_and_confirm(struct trace *trace, struct cause *cause, struct finding *finding,
+                               double seconds)
+{
+    enum { HASTY, CAREFUL, UNSHRUNK, ATTEMPTS };
+    struct trace original = {0};
+    bool confirmed = false;
+    trace_copy(&original, trace);
+    for (int attempt = HASTY; attempt < ATTEMPTS && !confirmed; attempt++) {
+        trace_copy(trace, &original);
+        if (attempt != UNSHRUNK)
+            shrink_with(attempt == HASTY, trace, cause, seconds);
+        confirmed = record_again(trace, cause, finding);
+    }
+    trace_destroy(&original);
+    make_plain(trace, finding);
+    return confirmed;
+}
+
 void triage(FILE *out, struct trace *trace, enum rule suspected, const char *folder, double seconds)
 {
     struct finding finding;
-    struct trace original = {0};
-    patience_seconds = suspected == RULE_HANG ? FIRST_PATIENCE : HANG_SECONDS;
+    patience_seconds = suspected == RULE_HANG ? SHRINKING_PATIENCE : HANG_SECONDS;
     if (!first_sighting(trace, suspected, &finding)) {
         if (suspected == RULE_COUNT || is_slow_to_show(suspected) || !rule_counts(suspected))
             fputs("null\n", out);
@@ -163,74 +190,26 @@ void triage(FILE *out, struct trace *trace, enum rule suspected, const char *fol
             keep_unconfirmed(out, trace, suspected, folder);
         return;
     }
-    struct cause cause = {finding.rule, finding.site, 1};
-    size_t original_calls = finding.context.number;
+    struct cause cause = {.rule = finding.rule, .site = finding.site, .tries = 1};
+    bool is_slow = is_slow_to_show(cause.rule);
     make_plain(trace, &finding);
-    trace_copy(&original, trace);
-    if (trace->environment.repeat)
-        original_calls = trace->length;
+    size_t original_calls = cause.rule == RULE_LOST_MEMORY ? trace->length : finding.context.number;
     if (profile.threads > 1 ||
-        (!is_slow_to_show(cause.rule) && count_sightings(trace, cause, STEADY_RUNS) < STEADY_RUNS))
+        (!is_slow && count_sightings(trace, cause, STEADY_RUNS) < STEADY_RUNS))
         cause.tries = UNSTEADY_TRIES;
 
-    /* A candidate that hangs instead of showing the cause is only a waste of time. */
-    patience_seconds = cause.rule == RULE_HANG ? SHRINKING_PATIENCE : FIRST_PATIENCE;
-    repeat_budget = HASTY_BUDGET;
-    if (trace->environment.repeat && shows(trace, &cause) == NULL)
-        repeat_budget = FULL_BUDGET;
-    shrink(trace, &cause, seconds);
-    if (cause.rule == RULE_ZERO_SHARED && overlaps_without_zero(trace)) {
-        cause.rule = RULE_OVERLAP;
-        shrink(trace, &cause, seconds);
-    }
-    renumber(trace);
-    patience_seconds = HANG_SECONDS;
-    repeat_budget = FULL_BUDGET;
-    bool confirmed = record_again(trace, &cause, &finding);
-    if (!confirmed) {
-        trace_copy(trace, &original);
-        confirmed = record_again(trace, &cause, &finding);
-    }
-    trace_destroy(&original);
-    if (!confirmed && cause.rule == RULE_HANG) {
-        fputs("null\n", out); /* it was only slow */
+    bool confirmed = shrink_and_confirm(trace, &cause, &finding, seconds);
+    /* The rounds are unrolled by now, and may no longer need repeating. */
+    if (confirmed && trace->environment.repeat && cause.rule != RULE_LOST_MEMORY)
+        confirmed = shrink_and_confirm(trace, &cause, &finding, seconds);
+    if (!confirmed && is_slow) {
+        fputs("null\n", out); /* it was only slow, or only held its memory back */
         return;
     }
-    make_plain(trace, &finding);
 
-    unsigned runs = is_slow_to_show(cause.rule) ? 0 : cause.tries > 1 ? UNSTEADY_RUNS : STEADY_RUNS;
+    unsigned runs = is_slow ? 0 : cause.tries > 1 ? UNSTEADY_RUNS : STEADY_RUNS;
     unsigned sightings = count_sightings(trace, cause, runs);
     blame_usable_size(trace, &finding);
     deliver(out, folder, trace, &finding,
             (struct history){original_calls, sightings + confirmed, runs + 1});
-}
-
-void replay(FILE *out, const struct trace *trace, bool with_steps)
-{
-    /* The journal is slow, and a trace that is not shown needs it only for a finding. */
-    bool is_short = trace->length <= SHOWN_CALLS, shown = with_steps && is_short;
-    if (!shown)
-        run_isolated(trace, THOROUGH);
-    if (shown || outcome->finding_count > 0)
-        run_recorded(trace);
-    for (int runs = UNSTEADY_RUNS;
-         is_short && profile.threads > 1 && runs > 0 && outcome->finding_count == 0; runs--)
-        run_recorded(trace);
-
-    struct outcome result = *outcome;
-    fprintf(out,
-            "\"calls\": %zu, \"blocks\": %zu, \"skipped\": %zu, \"declined\": %d, \"abandoned\": "
-            "%d, \"findings\": [",
-            result.calls, result.blocks, result.skipped, result.declined, result.abandoned);
-    for (size_t i = 0; i < result.finding_count; i++) {
-        fputs(i == 0 ? "{" : ", {", out);
-        blame_usable_size(trace, &result.findings[i]);
-        explain_finding(out, trace, &result.findings[i]);
-        putc('}', out);
-    }
-    putc(']', out);
-    if (shown) {
-        fputs(", ", out);
-        explain_run(out, trace, NULL);
-    }
 }

@@ -11,7 +11,4 @@
 void triage(FILE *out, struct trace *trace, enum rule suspected, const char *folder,
             double seconds);
 
-/* Runs the trace as it is, and writes the members of a JSON object with its counts and findings. */
-void replay(FILE *out, const struct trace *trace, bool with_steps);
-
 #endif

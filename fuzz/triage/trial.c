@@ -3,7 +3,9 @@
 #include "run/isolate.h"
 #include "target/target.h"
 
-enum { JOURNAL_ENTRIES = 1 << 16 };
+#include <stdio.h>
+
+enum { JOURNAL_ENTRIES = 1 << 16, LONG_TRACE = 64 };
 
 static struct journal *record;
 
@@ -20,7 +22,8 @@ const struct finding *shows(const struct trace *trace, const struct cause *cause
 {
     const struct finding *finding = NULL;
     for (unsigned i = 0; i < cause->tries && finding == NULL; i++) {
-        run_isolated(trace, THOROUGH);
+        run_isolated(trace,
+                     cause->shows_when_quick && trace->length > LONG_TRACE ? QUICK : THOROUGH);
         finding = find_cause(cause);
     }
     return finding;
@@ -46,10 +49,11 @@ const struct journal *recorded(void)
 
 bool leads_up_to(const struct entry *entry, const struct finding *finding)
 {
-    /* Other threads' later calls may have been under way, and a round is needed whole. */
-    if (profile.threads > 1 || finding->context.phase == REPEATING ||
-        finding->context.phase == IDLE)
-        return true;
+    if (profile.threads > 1)
+        return true; /* other threads' later calls may have been under way */
+    bool is_unrecorded = finding->context.number > journal_at(record, record->count - 1)->number;
+    if (finding->context.phase == REPEATING || finding->context.phase == IDLE || is_unrecorded)
+        return record->round_calls == 0 || entry->number <= record->round_calls;
     bool follows_its_number =
         entry->type == ENTRY_CALL ? !is_allocator_call(entry->call.op) : entry->between_calls;
     return entry->number + follows_its_number <= finding->context.number;
@@ -77,7 +81,7 @@ static bool ends_well(const struct trace *trace)
     return outcome->finished;
 }
 
-bool is_due_to_usable_size(const struct trace *trace, const struct finding *finding)
+static bool is_due_to_usable_size(const struct trace *trace, const struct finding *finding)
 {
     if (target.usable_size == NULL || !is_damage(finding->rule) || trace->environment.repeat ||
         profile.threads > 1)
@@ -101,4 +105,15 @@ bool is_due_to_usable_size(const struct trace *trace, const struct finding *find
     }
     trace_destroy(&variant);
     return due;
+}
+
+void blame_usable_size(const struct trace *trace, struct finding *finding)
+{
+    if (!is_due_to_usable_size(trace, finding))
+        return;
+    struct finding symptom = *finding;
+    finding->rule = RULE_USABLE_TOO_LARGE;
+    finding->frame_count = finding->line = 0;
+    snprintf(finding->remark, sizeof finding->remark, "once all usable bytes are written, %.100s",
+             finding_headline(&symptom));
 }

@@ -8,7 +8,8 @@
 struct cause {
     enum rule rule;
     uintptr_t site;
-    unsigned tries; /* more than 1 for a finding that shows only sometimes */
+    unsigned tries;        /* more than 1 for a finding that shows only sometimes */
+    bool shows_when_quick; /* so that a long trace need not be audited after every call */
 };
 
 /* In the outcome of the latest run, or NULL. */
@@ -27,8 +28,8 @@ bool leads_up_to(const struct entry *entry, const struct finding *finding);
 /* The plain calls of the latest recorded run, up to the finding. False if they were too many. */
 bool recorded_calls(struct trace *trace, const struct finding *finding);
 
-/* Whether the damage comes only from writing between a block's size and its usable size.
-   The trace is that of the latest recorded run. */
-bool is_due_to_usable_size(const struct trace *trace, const struct finding *finding);
+/* Changes the finding's rule if the damage comes only from writing between a block's size and its
+   usable size. The trace is that of the latest recorded run. */
+void blame_usable_size(const struct trace *trace, struct finding *finding);
 
 #endif

@@ -58,7 +58,7 @@ CASES = [
     ("errno", "LEAVES_ERRNO", "a = malloc SIZE_MAX"),
     ("nulled-output", "NULLS_OUTPUT_ON_FAILURE", "refuse; a = posix_memalign 32 8"),
     ("not-reused", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; refuse; c = malloc 32"),
-    ("not-merged", "FORGETS_FREED_BLOCKS", f"{ONE}; free a; refuse; b = malloc 30"),
+    ("not-merged", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; free b; trim; refuse; c = malloc 32"),
 ]
 # These need another kind of build, and have their tests in tests/campaign.
 ELSEWHERE = {"race", "lab-null"}

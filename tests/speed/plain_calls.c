@@ -14,6 +14,8 @@ enum { CHECKS = false };
 
 enum { LARGEST_FILLED = 1 << 20, MOST_LIVE = 2048 };
 
+void (*allocation_observer)(const struct call *call, bool succeeded, bool grew);
+
 static const struct block *live[MOST_LIVE];
 static size_t count;
 

@@ -13,8 +13,7 @@ from ..tools import missing, require
 from .flags import HARNESS_FLAGS
 from .run_tool import run_tool
 
-RUNTIME_FOLDERS = ("memory", "model", "run")
-ENGINE = ["engine/entry.c", "engine/status.c", "engine/suspects.c"]
+ENGINE = [f"engine/{name}.c" for name in ("entry", "observe", "pace", "status", "suspects")]
 MARKS = ["target/thread_marks.c"]
 
 
@@ -30,11 +29,15 @@ class Unit:
     def sources(self) -> list[Path]:
         return [source for pattern in self.patterns for source in sorted(FUZZ.glob(pattern))]
 
+    @property
+    def text(self) -> str:
+        return "".join(f'#include "{source.relative_to(FUZZ)}"\n' for source in self.sources)
+
 
 UNITS = {
     "runtime": Unit(
-        [f"{name}/*.c" for name in RUNTIME_FOLDERS]
-        + ["trace/trace.c", "trace/raw.c", "trace/write.c", "target/hooks.c", "target/library.c"],
+        ["memory/*.c", "model/*.c", "run/*.c", "trace/trace.c", "trace/raw.c", "trace/write.c",
+         "target/hooks.c", "target/library.c"],
         ["-O2"],
     ),
     "libfuzzer": Unit([*ENGINE, "engine/libfuzzer.c"], ["-O2"]),
@@ -44,7 +47,7 @@ UNITS = {
         ["engine/afl_mutator.c", "mutator/*.c", "trace/trace.c", "trace/raw.c"], ["-O2", "-fPIC"]
     ),
     "readers": Unit(["trace/read*.c"], ["-O1"]),
-    "tool": Unit(["engine/tool.c", "triage/[!r]*.c", "triage/repro_write.c"], ["-O0"]),
+    "tool": Unit(["engine/tool.c", "triage/*.c"], ["-O0"]),
     "before-target": Unit(MARKS, []),
     "after-target": Unit(MARKS, ["-DAFTER_TARGET"]),
 }
@@ -89,8 +92,7 @@ class Harness:
 
     def compile(self, unit: Unit, output: Path) -> None:
         with tempfile.TemporaryDirectory(dir=output.parent) as folder:
-            lines = [f'#include "{source.relative_to(FUZZ)}"\n' for source in unit.sources]
-            Path(folder, "unit.c").write_text("".join(lines))
+            Path(folder, "unit.c").write_text(unit.text)
             command = [*self.command, *unit.flags, "-c", "unit.c"]
             run_tool(command, Path(folder), "the harness does not compile")
             Path(folder, "unit.o").replace(output)

@@ -23,6 +23,12 @@ from .harness import Harness, compile_command
 from .run_tool import in_parallel, run_tool
 
 PROFILING = ["-fprofile-instr-generate", "-fcoverage-mapping"]
+# An #if on it, or an assert that may do work: one with a call, an assignment or an increment.
+DEPENDS_ON_NDEBUG = re.compile(
+    rb"^\s*#\s*(el)?if.*\bNDEBUG\b"
+    rb"|\bassert\s*\([^;\n]*(\b(?!sizeof)\w+\s*\(|[^=!<>]=[^=]|\+\+|--)",
+    re.MULTILINE,
+)
 # What a target's objects get for each program. Its constants take the place of trace-cmp.
 INSTRUMENTATION = {
     "tool": PROFILING,
@@ -111,8 +117,7 @@ def differs_in_release(programs: Programs) -> bool:
     flags = programs.target.options.compiler_flags
     if any(re.fullmatch(r"-[DU]NDEBUG(=.*)?", flag) for flag in flags):
         return False
-    tests_it = re.compile(rb"^\s*#\s*(el)?if.*\bNDEBUG\b", re.MULTILINE)
-    return any(tests_it.search(file.read_bytes()) for file in files_read(programs))
+    return any(DEPENDS_ON_NDEBUG.search(file.read_bytes()) for file in files_read(programs))
 
 
 def write_binding(programs: Programs) -> list[tuple[str, str]]:

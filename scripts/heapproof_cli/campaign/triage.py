@@ -2,7 +2,7 @@
 import shutil
 import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable
 
@@ -32,13 +32,14 @@ class Suspect:
     rule: str = "any"
     signature: str = ""
     calls: int = 0
+    own_build: Programs | None = None  # to try next, while `programs` is the default build
 
 
 class Job:
     """One run of triage, with the folder that it writes to."""
 
     def __init__(self, suspect: Suspect, folders: Folders, seconds: float) -> None:
-        self.suspect = suspect
+        self.suspect, self.seconds = suspect, seconds
         self.scratch = Path(tempfile.mkdtemp(dir=folders.work))
         self.draft = self.scratch / "draft"
         self.draft.mkdir()
@@ -77,7 +78,11 @@ class Triage:
         for programs in self.variants:
             for path in (self.folders.suspects / programs.variant.name).glob("*.raw"):
                 rule, signature, calls = path.name.split(".")[:3]
-                found.append(Suspect(path, programs, rule, f"{rule}.{signature}", int(calls)))
+                suspect = Suspect(path, programs, rule, f"{rule}.{signature}", int(calls))
+                # A bug that the default build has too is best shown there.
+                if programs is not self.variants[0] and rule != "race":
+                    suspect = replace(suspect, programs=self.variants[0], own_build=programs)
+                found.append(suspect)
         return found
 
     def is_settled(self, suspect: Suspect) -> bool:
@@ -112,9 +117,14 @@ class Triage:
 
     def conclude(self, job: Job) -> None:
         suspect = job.suspect
-        self.tried.update({suspect.rule, suspect.signature})
         killed = job.run.process.returncode < 0  # by someone else; the suspect gets another turn
         finding = None if killed else job.finding()
+        if suspect.own_build and (finding is None or finding.replays[0] == 0):
+            job.discard()
+            own = replace(suspect, programs=suspect.own_build, own_build=None)
+            self.job = Job(own, self.folders, job.seconds)
+            return
+        self.tried.update({suspect.rule, suspect.signature})
         if finding is not None:
             finding.seconds = max(0.0, suspect.path.stat().st_mtime - self.started_at)
         if finding is not None and finding.replays[0] > 0:

@@ -6,7 +6,7 @@ ADVICE = {
     "odd-break": "needs a break that is not a multiple of 16; if it always is, use "
     "--without odd-break",
     "refusal": "needs the system to refuse memory; if it never does, use --without refusal",
-    "huge": "needs a size above 16 MiB; if there are none, use --without huge",
+    "huge": "needs a size or alignment above 16 MiB; if there are none, use --without huge",
     "zero": "needs size 0; if that is never asked for, use --without zero",
     "null": "needs a NULL argument; if that is never passed, use --without null",
     "dirt": "needs fresh memory that is not zeroed; if it always is, use --without dirt",
@@ -14,7 +14,7 @@ ADVICE = {
     "--pool-align N",
     "pool-size": "needs a pool of this size; if init demands a range, use --pool MIN..MAX",
 }
-BUILDS = {"release": "shows in a build with -DNDEBUG"}
+BUILDS = {"release": "shows only in a build with -DNDEBUG"}
 
 
 def advice_for(finding: Finding) -> list[str]:

@@ -5,6 +5,8 @@ from .model import MEMORY_EVENTS, Finding
 
 # A damaged heap shows in any of these ways. The first ones say most about the cause.
 DAMAGE = ("impossible-size", "overlap", "corrupted", "out-of-bounds", "checker", "crash", "hang")
+# A huge size or alignment that is taken for a small one also shows in these.
+WRAPS = ("impossible-size", "misaligned", *DAMAGE[1:4], "usable-size", *DAMAGE[4:6])
 ALIGNED_CALLS = ("memalign", "posix_memalign", "aligned_alloc")
 # Shrinking removes these only by luck, so they say little about the cause.
 INCIDENTAL = {"malloc", "free", "dirt", "refuse", "pool-size", *MEMORY_EVENTS}
@@ -53,9 +55,12 @@ def same_kind_same_cause(known: Finding, new: Finding) -> bool:
 
 def is_consequence(known: Finding, new: Finding) -> bool:
     """Whether `new` is the damage of `known`, seen in another way."""
-    if known.kind not in DAMAGE or new.kind not in DAMAGE[2:]:
+    if known.places and known.places[:1] == new.places[:1]:
+        return True
+    symptoms = WRAPS if "huge" in new.needs else DAMAGE
+    if known.kind not in symptoms or new.kind not in symptoms[symptoms.index(known.kind):]:
         return False
-    if DAMAGE.index(known.kind) > DAMAGE.index(new.kind) or triggers(known) != triggers(new):
+    if triggers(known) != triggers(new):
         return False
     if triggers(known):
         return True

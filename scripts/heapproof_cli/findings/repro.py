@@ -4,24 +4,16 @@ import shutil
 from pathlib import Path
 
 from ..builder.flags import HARNESS_FLAGS, is_cxx, link_flags, source_flags
-from ..builder.harness import RUNTIME_FOLDERS
+from ..builder.harness import UNITS
 from ..builder.programs import Programs
 from ..paths import FUZZ
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from .model import Finding
 
-ALSO_COPIED = (
-    "include/heapproof/target.h",
-    "target/attach.sh",
-    "target/simulated.txt",
-    "target/thread_marks.c",
-    "triage/repro.h",
-    "triage/repro_runtime.c",
-    "trace/trace.c",
-    "trace/write.c",
-    "target/hooks.c",
-    "target/library.c",
-)
+COMPILED_APART = ("repro/steps.c", "target/thread_marks.c")
+ALSO_COPIED = ("include/heapproof/target.h", "target/attach.sh", "target/simulated.txt",
+               "repro/repro.h")
+GENERATED = ("binding.c", "profile.c")
 
 
 def words(arguments: list[str]) -> str:
@@ -30,23 +22,23 @@ def words(arguments: list[str]) -> str:
 
 
 def copy_harness(folder: Path, programs: Programs) -> None:
-    patterns = [f"{name}/*.[ch]" for name in RUNTIME_FOLDERS] + list(ALSO_COPIED)
-    patterns += ["trace/trace.h", "trace/write.h", "trace/random.h", "target/target.h"]
-    if programs.target.lab:
-        patterns.append("target/lab/*.h")
-    for pattern in patterns:
-        for file in FUZZ.glob(pattern):
-            copy = folder / file.relative_to(FUZZ)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-    for generated in ("binding.c", "profile.c"):
-        shutil.copyfile(programs.folder / generated, folder / "target" / generated)
+    runtime = UNITS["runtime"]
+    files = [*runtime.sources, *(FUZZ / name for name in COMPILED_APART + ALSO_COPIED)]
+    files += [header for source in runtime.sources for header in source.parent.glob("*.h")]
+    files += (FUZZ / "target/lab").glob("*.h") if programs.target.lab else []
+    for file in set(files):
+        copy = folder / file.relative_to(FUZZ)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    for name in GENERATED:
+        shutil.copyfile(programs.folder / name, folder / name)
+    (folder / "runtime.c").write_text(runtime.text)
 
 
 def makefile(programs: Programs) -> str:
     target, variant = programs.target, programs.variant
     objects = [f"{index}.o" for index in range(len(target.sources))]
-    harness = words([*HARNESS_FLAGS, f"-m{target.bits}", "-I../harness", "-I../harness/include"])
+    harness = words([*HARNESS_FLAGS, "-w", f"-m{target.bits}", "-I../harness", "-I../harness/include"])
     recipe = [
         f"$({'CXX' if is_cxx(source) else 'CC'}) "
         + words([*source_flags(target, variant, source, Path("../harness")), "-o", name])
@@ -54,10 +46,12 @@ def makefile(programs: Programs) -> str:
     ]
     if objects:
         recipe.append(f"sh ../harness/target/attach.sh {' '.join(objects)}")
+    support = ["runtime.c", *GENERATED, *COMPILED_APART]
+    linked = ["repro.o", *(Path(name).with_suffix(".o").name for name in support), *objects]
     recipe += [
-        f"$(CC) {harness} -c ../repro.c ../harness/*/*.c",
-        f"$(CC) {harness} -DAFTER_TARGET -c ../harness/target/thread_marks.c -o _after.o",
-        f"$({'CXX' if target.has_cxx else 'CC'}) [a-z]*.o {' '.join(objects)} _after.o "
+        f"$(CC) {harness} -c ../repro.c {' '.join(f'../harness/{name}' for name in support)}",
+        f"$(CC) {harness} -DAFTER_TARGET -c ../harness/target/thread_marks.c -o after.o",
+        f"$({'CXX' if target.has_cxx else 'CC'}) {' '.join(linked)} after.o "
         f"{words(link_flags(target, variant))} -o repro",
     ]
     settings = words([f"{k}={v}" for k, v in LIBRARY_ENVIRONMENT.items() if target.library])

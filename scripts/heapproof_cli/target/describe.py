@@ -2,9 +2,14 @@
 from itertools import groupby
 
 from .binding import Binding
-from .generate import BREAK_CALLS, OTHER_SOURCES, pool_range, promised_alignment, takes_pool
+from .generate import pool_range, promised_alignment, sources_used, takes_pool
 from .objects import Contents
 from .resolve import Target
+
+
+def size_text(size: int) -> str:
+    units = {"GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10, "bytes": 1}
+    return next(f"{size // unit} {name}" for name, unit in units.items() if size % unit == 0)
 
 
 def memory_sources(target: Target, binding: Binding, contents: Contents) -> list[str]:
@@ -13,11 +18,10 @@ def memory_sources(target: Target, binding: Binding, contents: Contents) -> list
         least, most = pool_range(target, binding)
         step = target.options.pool_align
         address = "any address" if step == 1 else f"a multiple of {step}"
-        sources.append(f"pools of {least} to {most} bytes at {address}")
+        sources.append(f"pools of {size_text(least)} to {size_text(most)} at {address}")
     if target.library:
         return sources or ["the real system's, in a fresh process for each input"]
-    called = contents.needed & (BREAK_CALLS | OTHER_SOURCES)
-    sources += [f"simulated {name.removesuffix('_int')}" for name in sorted(called)]
+    sources += [f"{name} (simulated)" for name in sources_used(contents)]
     return sources or ["its own static arrays"]
 
 
@@ -40,6 +44,8 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
         for bound in binding.members.values()
         if bound.arguments == ("size", "alignment")
     ]
+    if target.lab and target.bits == 32 and not target.options.bits:
+        lines.append(("assumed", "-m32, as in that lab's Makefile; if yours differs, use --bits 64"))
     lines += [("left out", text) for text in binding.left_out]
     lines.append(("alignment", alignment_text(target, binding, contents)))
     lines.append(("memory", ", ".join(memory_sources(target, binding, contents))))

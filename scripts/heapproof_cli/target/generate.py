@@ -35,9 +35,12 @@ OPERATIONS = {
     "add_region": ("REGION",),
 }
 BREAK_CALLS = {"sbrk", "__sbrk", "_sbrk", "brk"}
-OTHER_SOURCES = {
-    "mmap", "mmap64", "mem_sbrk", "mem_sbrk_int", "heapproof_grow", "malloc", "calloc", "realloc",
-    "memalign", "aligned_alloc", "posix_memalign",
+SOURCES = {
+    "sbrk": BREAK_CALLS,
+    "mmap": {"mmap", "mmap64"},
+    "mem_sbrk": {"mem_sbrk", "mem_sbrk_int", "mm_sbrk"},
+    "heapproof_grow": {"heapproof_grow"},
+    "libc's malloc": {"malloc", "calloc", "realloc", "memalign", "aligned_alloc", "posix_memalign"},
 }
 DEFAULT_POOLS = {32: (16, 256 << 20), 64: (16, 9 << 30)}
 LARGEST_POOL_32 = 448 << 20
@@ -105,9 +108,13 @@ def pool_range(target: Target, binding: Binding) -> tuple[int, int]:
     return min(least, most), most
 
 
+def sources_used(contents: Contents) -> list[str]:
+    return [name for name, symbols in SOURCES.items() if symbols & contents.needed]
+
+
 def operations(target: Target, binding: Binding, contents: Contents) -> list[str]:
     names = [name for member in binding.members for name in OPERATIONS.get(member, ())]
-    if not target.library and contents.needed & (BREAK_CALLS | OTHER_SOURCES):
+    if not target.library and sources_used(contents):
         names.append("REFUSE")
     if not target.library and not target.lab and contents.needed & BREAK_CALLS:
         names.append("JUMP")

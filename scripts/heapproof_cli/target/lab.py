@@ -44,6 +44,15 @@ def detect_lab(sources: list[Path]) -> Lab | None:
     return LABS[2002]
 
 
+def lab_bits(lab: Lab, sources: list[Path]) -> int:
+    """Many courses have moved the 2002 lab to 64 bits, which only its Makefile tells."""
+    makefile = sources[0].with_name("Makefile")
+    text = re.sub(r"#.*", "", makefile.read_text(errors="replace")) if makefile.is_file() else ""
+    if "mdriver" not in text:
+        return lab.bits
+    return 32 if "-m32" in text else 64
+
+
 def lab_flags(lab: Lab, sources: list[Path]) -> list[str]:
     """The width of mem_sbrk's argument follows the hand-in's own memlib.h, if it has one."""
     headers = [source.with_name("memlib.h") for source in sources]

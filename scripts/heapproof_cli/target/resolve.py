@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..paths import ALLOCATOR, FUZZ
-from .lab import DRIVER_FILES, LABS, Lab, detect_lab, lab_flags
+from .lab import DRIVER_FILES, LABS, Lab, detect_lab, lab_bits, lab_flags
 from .libraries import LIBRARIES, find_library, installed_file
 from .options import Options
 
@@ -92,7 +92,7 @@ def from_sources(words: list[str], options: Options) -> Target:
         own = [source for source in own if source.name == "mm.c"] or own
         lab = LABS[options.lab] if options.lab else detect_lab(own) or lab
     flags = tuple(lab_flags(lab, own))
-    return Target(name, options, options.bits or lab.bits, tuple(own), flags, lab=lab)
+    return Target(name, options, options.bits or lab_bits(lab, own), tuple(own), flags, lab=lab)
 
 
 def is_library(word: str) -> bool:

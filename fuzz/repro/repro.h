@@ -1,7 +1,7 @@
 /* What a repro.c is written in. Each checked_ function calls the allocator's function of that name,
    then applies the rules. The program exits with 1 and a message if the finding is still there. */
-#ifndef TRIAGE_REPRO_H
-#define TRIAGE_REPRO_H
+#ifndef REPRO_REPRO_H
+#define REPRO_REPRO_H
 
 #include "model/rules.h"
 #include "trace/trace.h"

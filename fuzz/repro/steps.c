@@ -1,4 +1,4 @@
-#include "triage/repro.h"
+#include "repro/repro.h"
 
 #include "run/guard.h"
 #include "run/isolate.h"

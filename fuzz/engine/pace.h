@@ -1,0 +1,16 @@
+/* Slow kinds of work each get a share of the campaign's time, and no more. */
+#ifndef ENGINE_PACE_H
+#define ENGINE_PACE_H
+
+#include "trace/trace.h"
+
+enum slow_work { VAST_INPUTS, HANGS, BRIEF_REPEATS, LONG_REPEATS, SLOW_WORKS };
+
+void pace_start(double now);
+bool has_time_for(enum slow_work work, double now);
+void spend(enum slow_work work, double seconds);
+
+/* Whether the trace may be granted more memory than can be cleared or copied in a moment. */
+bool is_vast(const struct trace *trace);
+
+#endif

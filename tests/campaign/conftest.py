@@ -1,0 +1,76 @@
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from heapproof_cli.paths import ROOT
+
+ALLOCATOR = Path(__file__).with_name("allocator.c").read_text()
+
+
+@pytest.fixture
+def allocator(tmp_path):
+    """allocator("OVERLAP") writes a source with that bug. Without arguments it is correct."""
+
+    def write(*bugs, name="my_malloc.c"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"#define BUG_{bug}\n" for bug in bugs) + ALLOCATOR)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def reproduce(tmp_path):
+    """Runs a finding's Makefile, from a copy of its folder in another place."""
+
+    def run(folder, *arguments):
+        copy = shutil.copytree(folder, tmp_path / "elsewhere", dirs_exist_ok=True)
+        done = subprocess.run(["make", "-C", copy, *arguments], capture_output=True, text=True)
+        assert (copy / "build/repro").exists(), done.stderr
+        return done
+
+    return run
+
+
+class Background:
+    def __init__(self, folder, arguments):
+        self.folder = folder
+        command = [ROOT / "scripts/heapproof", "fuzz", "--time", "600", *arguments]
+        self.process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE,
+                                        stderr=subprocess.STDOUT, text=True)
+
+    def children(self):
+        """Whatever works in the campaign's folder, besides the command itself."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                inside = (entry / "cwd").readlink().is_relative_to(self.folder)
+            except OSError:
+                continue
+            if inside and int(entry.name) != self.process.pid:
+                found.append(int(entry.name))
+        return found
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+
+@pytest.fixture
+def background(tmp_path):
+    started = []
+
+    def start(*arguments):
+        started.append(Background(tmp_path, arguments))
+        return started[-1]
+
+    yield start
+    for campaign in started:
+        campaign.process.kill()
+        campaign.process.wait()

@@ -1,0 +1,133 @@
+"""Targets of other shapes, and those that cannot be run."""
+import csv
+import json
+import subprocess
+
+import pytest
+
+from heapproof_cli.paths import CORPUS, ROOT
+
+BUMP = """
+#include <stddef.h>
+#include <stdint.h>
+_Alignas(64) static %s char heap[4096];
+static size_t top;
+static void *take(size_t size, size_t alignment)
+{
+    size_t start = (top + alignment - 1) / alignment * alignment;
+    if (alignment > 64 || size >= sizeof heap || start + size + 1 > sizeof heap + %d)
+        return NULL;
+    top = start + size + 1;
+    return heap + start;
+}
+"""
+MALLOC = "void *my_malloc(size_t size) { return take(size, 16); }\n"
+
+
+def write(folder, text, name="target.c"):
+    (folder / name).write_text(text)
+    return name
+
+
+@pytest.mark.parametrize("storage", ["", "_Thread_local"])
+def test_a_static_array_is_the_granted_memory(heapproof, tmp_path, storage):
+    sound = write(tmp_path, BUMP % (storage, 0) + MALLOC)
+    assert heapproof("fuzz", sound, "--prefix", "my_", "--time", 1).status == 0
+    generous = write(tmp_path, BUMP % (storage, 200) + MALLOC)
+    assert heapproof("fuzz", generous, "--prefix", "my_", "--first").kinds == {"out-of-bounds"}
+
+
+def test_declared_signatures_are_followed(heapproof, tmp_path):
+    source = write(tmp_path, BUMP % ("", 0) + """
+void *my_malloc(uint16_t size) { return take(size, 16); }
+void *my_memalign(size_t bytes, size_t alignment) { return take(bytes, alignment); }
+void *my_realloc(void *block, size_t size, int flags) { return NULL; }
+""")
+    run = heapproof("fuzz", source, "--prefix", "my_", "--time", 1)
+    assert run.status == 0
+    assert "takes the size before the alignment" in run.output
+    assert "my_realloc(block, size, flags) is not tested" in run.output
+
+
+@pytest.mark.parametrize("text, options, advice", [
+    ("void *malloc(size_t size) { return nothing; }", [], "does not compile"),
+    ("int answer(void) { return 42; }", [], "target_malloc"),
+    (BUMP % ("", 0) + MALLOC, [], "use --prefix my_"),
+    ("void *malloc(void *heap, unsigned long size) { return heap; }", [], "write an adapter"),
+    ("void *more(void); void *malloc(unsigned long n) { return more(); }", [], "uses more, which"),
+    ("void *malloc(unsigned long size) { return 0; }", ["--time", 1], "never granted a block"),
+    ("", ["--bits", 32, "--engine", "afl"], "use --engine libfuzzer"),
+    ("", ["--pool", "9..3"], "MIN..MAX"),
+    ("", ["missing.c"], "no such file"),
+])
+def test_a_target_that_cannot_run_says_what_to_do(heapproof, tmp_path, text, options, advice):
+    run = heapproof("fuzz", write(tmp_path, text), *options)
+    assert run.status == 2 and advice in run.output
+
+
+def test_a_shared_library_calls_its_own_malloc(heapproof, allocator, reproduce, tmp_path):
+    def build(*bugs):
+        command = ["cc", "-shared", "-fPIC", "-fno-builtin", allocator(*bugs), "-o", "libmine.so"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+
+    build("OVERLAP")
+    run = heapproof("fuzz", "libmine.so", "--first", "--time", 120)
+    assert run.kinds == {"overlap"}
+    assert reproduce(run.out / "findings/overlap-1").returncode != 0
+    build()
+    assert reproduce(run.out / "findings/overlap-1").returncode == 0
+    assert heapproof("fuzz", "libmine.so", "--time", 1).status == 0
+
+
+def test_a_lab_fails_null_within_its_heap_limit(heapproof, tmp_path):
+    source = write(tmp_path, """
+#include "memlib.h"
+#include "mm.h"
+bool mm_init(void) { return true; }
+void *mm_malloc(size_t size)
+{
+    void *block = size > 5000 ? (void *)-1 : mem_sbrk(size / 16 * 16 + 16);
+    return block == (void *)-1 ? NULL : block;
+}
+""")
+    run = heapproof("fuzz", source, "--first")
+    assert "malloc lab 2016" in run.output
+    assert [finding["rule"] for finding in run.summary["findings"]] == ["lab-null"]
+
+
+def test_each_gives_a_row_to_every_hand_in(heapproof, allocator, tmp_path):
+    allocator(name="class/ada/mm.c")
+    allocator("HANG", name="class/bob.c")
+    write(tmp_path, "not C", "=1+1.c")
+    run = heapproof("fuzz", "--each", "class/ada", "class/bob.c", "=1+1.c", "--time", 1, "--jobs", 2)
+    rows = json.loads((run.out / "each.json").read_text())["targets"]
+    assert run.status == 1
+    assert [row["result"] for row in rows] == ["clean", "findings", "error"]
+    assert "does not compile" in rows[2]["message"]
+    with (run.out / "each.csv").open(newline="") as table:
+        cells = [(row["target"], row["kinds"]) for row in csv.DictReader(table)]
+    assert cells == [("class/ada", ""), ("class/bob.c", "hang"), ("'=1+1.c", "")]
+
+
+@pytest.mark.parametrize("options", [[], ["--align", 16], ["--bits", 32], ["glibc"]])
+def test_the_corpus_replays_clean(heapproof, options):
+    run = heapproof("replay", CORPUS, *options)
+    assert run.status == 0 and "0 with findings" in run.output
+
+
+@pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
+def test_the_reference_heap_is_silent_even_under_strict(heapproof, engine):
+    run = heapproof("fuzz", "--engine", engine, "--strict", "--time", 3)
+    assert run.status == 0, run.output
+    assert run.summary["most_live"] >= 200
+
+
+def test_replay_explains_a_trace_and_refuses_a_wrong_one(heapproof, tmp_path):
+    buggy = ROOT / "examples/buggy/my_malloc.c"
+    trace = write(tmp_path, "x = malloc 8\nfree x\ny = malloc 8\nz = malloc 8\n", "trace.txt")
+    run = heapproof("replay", trace, buggy)
+    assert run.status == 1 and "bytes 0..7 lie in y (call 3)" in run.output
+    assert "z = malloc 8         -> heap+24" in heapproof("replay", trace).output
+    wrong = heapproof("replay", write(tmp_path, "x = malloc 8\nfree y\n", "wrong.txt"), buggy)
+    assert wrong.status == 2 and "wrong.txt:2:" in wrong.output
+    assert heapproof("replay", write(tmp_path, "# nothing\n", "empty.txt"), buggy).status == 2

@@ -1,0 +1,94 @@
+"""However a campaign ends, it keeps what it found, leaves no process, and can be resumed."""
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from heapproof_cli.paths import ROOT
+
+
+def has_finding(folder):
+    return lambda: any(folder.glob("heapproof-out/findings/*/trace.txt"))
+
+
+def calls_so_far(folder):
+    summary = folder / "heapproof-out/summary.json"
+    return json.loads(summary.read_text())["calls"] if summary.exists() else 0
+
+
+@pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_loses_nothing(background, heapproof, allocator, tmp_path, engine, ending):
+    source = allocator("DIRTY")
+    campaign = background(source, "--engine", engine, "--jobs", "2")
+    campaign.wait_until(has_finding(tmp_path))
+    campaign.wait_until(lambda: any(tmp_path.glob("heapproof-out/corpus/*")))
+    corpus = len(list(tmp_path.glob("heapproof-out/corpus/*")))
+    campaign.process.send_signal(ending)
+    assert campaign.process.wait(120) == (1 if ending == signal.SIGINT else -ending)
+    campaign.wait_until(lambda: not campaign.children())
+
+    resumed = heapproof("fuzz", source, "--engine", engine, "--time", 0.5)
+    assert [f["folder"] for f in resumed.summary["findings"]] == ["findings/calloc-dirty-1"]
+    assert len(list((resumed.out / "corpus").iterdir())) >= corpus
+
+
+def test_a_killed_worker_is_replaced(background, allocator, tmp_path):
+    campaign = background(allocator())
+    campaign.wait_until(lambda: calls_so_far(tmp_path) > 0)
+    killed = campaign.children()
+    for child in killed:
+        os.kill(child, signal.SIGKILL)
+    campaign.wait_until(lambda: set(campaign.children()) - set(killed))
+    before = calls_so_far(tmp_path)
+    campaign.wait_until(lambda: calls_so_far(tmp_path) > 2 * before)
+    campaign.process.send_signal(signal.SIGINT)
+    assert campaign.process.wait(120) == 0
+
+
+def test_a_fixed_finding_stops_counting_and_stays_as_a_regression(heapproof, allocator):
+    assert heapproof("fuzz", allocator("DIRTY"), "--first").status == 1
+    fixed = heapproof("fuzz", allocator(), "--time", 0.5)
+    assert fixed.status == 0 and fixed.summary["findings"] == []
+    assert [entry["folder"] for entry in fixed.summary["fixed"]] == ["findings/calloc-dirty-1"]
+    assert heapproof("replay", fixed.out / "findings", allocator()).status == 0
+    assert heapproof("replay", fixed.out / "findings", allocator("DIRTY")).status == 1
+    again = heapproof("fuzz", allocator("DIRTY"), "--first")
+    assert [entry["folder"] for entry in again.summary["findings"]] == ["findings/calloc-dirty-1"]
+
+
+def test_two_campaigns_cannot_share_a_folder(background, heapproof, allocator, tmp_path):
+    campaign = background(allocator())
+    campaign.wait_until(campaign.children)
+    campaign.wait_until((tmp_path / "heapproof-out/corpus").exists)
+    second = heapproof("fuzz", allocator(), "--time", 1)
+    assert second.status == 2 and "another campaign" in second.output
+
+
+FULL_DISK = """
+mount -t tmpfs -o size=8m tmpfs disk || exit 77
+"$0" fuzz my_malloc.c --time 600 --out disk/out >first.txt 2>&1 &
+until [ -e disk/out/findings/calloc-dirty-1 ]; do sleep 0.1; done
+while kill -0 $! 2>/dev/null; do cat /dev/zero >>disk/filler 2>/dev/null; sleep 0.05; done
+wait $!
+echo "first $?"
+rm disk/filler
+"$0" fuzz my_malloc.c --time 0.5 --out disk/out
+echo "second $?"
+"""
+
+
+def test_a_full_disk_ends_the_campaign_and_loses_nothing(allocator, tmp_path):
+    allocator("DIRTY")
+    (tmp_path / "disk").mkdir()
+    command = ["unshare", "--mount", "--map-root-user", "sh", "-c", FULL_DISK]
+    done = subprocess.run([*command, ROOT / "scripts/heapproof"], cwd=tmp_path, text=True,
+                          capture_output=True, timeout=300)
+    if done.returncode == 77 or "unshare:" in done.stderr:
+        pytest.skip("this system does not let a user mount a small disk")
+    first = (tmp_path / "first.txt").read_text()
+    assert "No space left on device" in first and "Traceback" not in first
+    assert "first 1" in done.stdout and "second 1" in done.stdout
+    assert "findings/calloc-dirty-1" in done.stdout and "calloc-dirty-2" not in done.stdout

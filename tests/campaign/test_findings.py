@@ -1,0 +1,92 @@
+"""From the command to a finding, its files, and its fix."""
+import pytest
+
+FIRST = ("--first", "--time", 120, "--seed", 1)
+
+
+def only_finding(run):
+    assert run.status == 1, run.output
+    [finding] = run.summary["findings"]
+    return finding
+
+
+@pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
+def test_each_engine_finds_a_planted_fault(heapproof, allocator, engine):
+    run = heapproof("fuzz", allocator("OVERLAP"), "--engine", engine, *FIRST)
+    finding = only_finding(run)
+    assert (finding["kind"], finding["calls"]) == ("overlap", 4)
+    assert "overlap: call 4 returned memory that is still in use" in run.output
+    assert "seed 1" in run.output and "malloc, free, calloc from my_malloc.c" in run.output
+    assert run.summary.items() >= {"format": 1, "engine": engine, "seed": 1}.items()
+    assert (run.out / "report.html").exists() and any((run.out / "corpus").iterdir())
+
+
+@pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
+def test_each_engine_finds_a_size_that_no_seed_has(heapproof, allocator, engine):
+    source = allocator("ASSERT")
+    finding = only_finding(heapproof("fuzz", source, "--engine", engine, *FIRST))
+    line = next(n for n, text in enumerate(source.read_text().split("\n"), 1) if "!= 777" in text)
+    assert (finding["kind"], finding["calls"]) == ("crash", 1)
+    assert f"my_malloc.c:{line}" in finding["message"]
+
+
+@pytest.mark.parametrize("bug, kind, options", [
+    ("OVERLAP", "overlap", ["--bits", "32"]),
+    ("JUMP", "out-of-bounds", []),
+    ("LEAK", "lost-memory", []),
+    ("HANG", "hang", []),
+    ("RELEASE", None, []),
+    ("RACE", "race", ["--threads", "2"]),
+])
+def test_repro_fails_until_the_bug_is_fixed(heapproof, allocator, reproduce, bug, kind, options):
+    run = heapproof("fuzz", allocator(bug), *options, *FIRST)
+    finding = only_finding(run)
+    assert kind in (finding["kind"], None)
+    before = reproduce(run.out / finding["folder"])
+    assert before.returncode != 0 and f"{finding['kind']}: " in before.stderr
+    allocator()
+    assert reproduce(run.out / finding["folder"]).returncode == 0
+
+
+def test_file_names_and_macros_stay_text(heapproof, allocator, reproduce, tmp_path):
+    name = "a b/$(touch made) `touch made` it's #1 %d \"é\".c"
+    run = heapproof("fuzz", allocator("OVERLAP", name=name), "-DTEXT=\"$(touch made)';\"", *FIRST)
+    for compiler in ([], ["CC=gcc"]):
+        done = reproduce(run.out / only_finding(run)["folder"], *compiler)
+        assert "overlap: call 4" in done.stderr
+    assert not list(tmp_path.rglob("made"))
+
+
+def test_a_shallow_bug_hides_no_other_and_each_is_reported_once(heapproof, allocator):
+    run = heapproof("fuzz", allocator("OVERLAP", "DIRTY", "PRODUCT"), "--time", 3, "--seed", 1)
+    kinds = sorted(finding["kind"] for finding in run.summary["findings"])
+    assert kinds == ["calloc-dirty", "impossible-size", "overlap"]
+
+
+def test_a_finding_names_its_stimulus_and_the_option_removes_it(heapproof, allocator):
+    run = heapproof("fuzz", allocator("JUMP"), *FIRST)
+    assert only_finding(run)["needs"] == ["jump"] and "--without jump" in run.output
+    assert heapproof("fuzz", allocator("JUMP"), "--without", "jump", "--time", 1).status == 0
+
+
+def test_an_allowed_kind_is_not_counted(heapproof, allocator):
+    run = heapproof("fuzz", allocator("DIRTY", "PRODUCT"), "--allow", "calloc-dirty", "--time", 1)
+    assert run.kinds == {"impossible-size"}
+
+
+def test_a_note_counts_only_under_strict(heapproof, allocator):
+    source = allocator()
+    source.write_text(source.read_text().replace("errno = ENOMEM;", ""))
+    run = heapproof("fuzz", source, "--time", 1)
+    assert run.status == 0 and "errno" in {note["rule"] for note in run.summary["notes"]}
+    assert heapproof("fuzz", source, "--strict", *FIRST).status == 1
+
+
+def test_a_finding_that_replays_only_sometimes_is_kept_and_labelled(heapproof, allocator):
+    run = heapproof("fuzz", allocator("FLAKY"), *FIRST)
+    assert only_finding(run)["flaky"] and "replays only sometimes" in run.output
+
+
+def test_a_locked_allocator_is_silent_on_threads(heapproof, allocator):
+    run = heapproof("fuzz", allocator(), "--threads", 3, "--time", 2)
+    assert run.status == 0 and "on 3 threads" in run.output

@@ -1,0 +1,31 @@
+"""The installed allocators. A campaign's finding in one must also show in a plain C program."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from heapproof_cli.target.libraries import find_library
+
+
+def shows_without_heapproof(name, folder):
+    program, source = folder / "defects", Path(__file__).with_name("known_defects.c")
+    subprocess.run(["cc", "-fno-builtin", source, "-o", program], check=True)
+    assert subprocess.run([program, name]).returncode == 0
+    preloaded = os.environ | {"LD_PRELOAD": str(find_library(name, 64))}
+    return subprocess.run([program, name], env=preloaded, capture_output=True).returncode != 0
+
+
+@pytest.mark.parametrize("name, kind", [
+    ("mimalloc", "misaligned"), ("jemalloc", "misaligned"), ("scudo", "crash"),
+])
+def test_a_known_defect_is_found(heapproof, tmp_path, name, kind):
+    if not shows_without_heapproof(name, tmp_path):
+        pytest.skip(f"this {name} does not have the defect")
+    assert heapproof("fuzz", name, "--first", "--time", 200, "--seed", 1).kinds == {kind}
+
+
+@pytest.mark.parametrize("name", ["glibc", "tcmalloc", "avutil"])
+def test_the_others_are_silent(heapproof, name):
+    run = heapproof("fuzz", name, "--time", 2, "--seed", 1)
+    assert run.status == 0, run.output
