@@ -2,9 +2,15 @@
 
 #include "target/target.h"
 
-#define SHARE 0.12
-#define VAST_SIZE ((uint64_t)4 << 20)
+#define VAST_SIZE ((uint64_t)1 << 20)
 #define NEVER_GRANTED ((uint64_t)1 << 48)
+
+static const double shares[SLOW_WORKS] = {
+    [VAST_INPUTS] = 0.05,
+    [HANGS] = 0.12,
+    [BRIEF_REPEATS] = 0.1,
+    [LONG_REPEATS] = 0.15,
+};
 
 static double started, spent[SLOW_WORKS];
 
@@ -15,7 +21,7 @@ void pace_start(double now)
 
 bool has_time_for(enum slow_work work, double now)
 {
-    return spent[work] <= SHARE * (now - started);
+    return spent[work] <= shares[work] * (now - started);
 }
 
 void spend(enum slow_work work, double seconds)
@@ -28,7 +34,8 @@ bool is_vast(const struct trace *trace)
     const struct environment *environment = &trace->environment;
     if (profile.takes_pool && environment->pool_size > VAST_SIZE && profile.pool_min <= VAST_SIZE)
         return true;
-    if (!profile.is_library && (environment->limit != 0 || !target_has(OP_REFUSE)))
+    bool is_limited = environment->limit != 0 && environment->limit <= 2 * VAST_SIZE;
+    if (!profile.is_library && (is_limited || !target_has(OP_REFUSE)))
         return false;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
         uint64_t largest = call->size | call->extra;

@@ -52,11 +52,17 @@ static void check_access(const void *address, size_t size, bool writes, uintptr_
         bad_access(start, size, writes, site);
 }
 
+static bool overlap(const void *a, const void *b, size_t size)
+{
+    return (uintptr_t)a - (uintptr_t)b < size || (uintptr_t)b - (uintptr_t)a < size;
+}
+
 static void *checked_move(void *to, const void *from, size_t size, uintptr_t site)
 {
     check_access(from, size, false, site);
     check_access(to, size, true, site);
-    return memmove(to, from, size);
+    /* ASan's memmove goes byte by byte. */
+    return overlap(to, from, size) ? memmove(to, from, size) : memcpy(to, from, size);
 }
 
 void *simulated_memmove(void *to, const void *from, size_t size)
@@ -66,11 +72,9 @@ void *simulated_memmove(void *to, const void *from, size_t size)
 
 void *simulated_memcpy(void *to, const void *from, size_t size)
 {
-    uintptr_t distance =
-        to > from ? (uintptr_t)to - (uintptr_t)from : (uintptr_t)from - (uintptr_t)to;
     checked_move(to, from, size, CALLER);
     /* Compilers themselves call memcpy for a struct that is assigned to itself. */
-    if (distance != 0 && distance < size)
+    if (to != from && overlap(to, from, size))
         report_at(CALLER, RULE_UNDEFINED, (struct bytes){(uintptr_t)to, size},
                   "memcpy between ranges that overlap; it needs memmove");
     return to;

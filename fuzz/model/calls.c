@@ -26,14 +26,15 @@ static struct attempt begin(const struct call *call, const char *name)
     context.call = *call;
     context.phase = IN_CALL;
     struct attempt attempt = {call, name, journal_call(call, name), granted, 0};
-    errno = 0;
+    if (profile.sets_errno)
+        errno = 0;
     enter_target();
     return attempt;
 }
 
 static void end(struct attempt *attempt, const void *result)
 {
-    attempt->error = errno;
+    attempt->error = result == NULL && profile.sets_errno ? errno : 0;
     leave_target();
     journal_result(attempt->entry, (uintptr_t)result, 0);
     check_locks_released();

@@ -1,5 +1,6 @@
 #include "mutator/mutate.h"
 
+#include "mutator/balance.h"
 #include "mutator/generate.h"
 #include "target/target.h"
 
@@ -8,13 +9,7 @@
 /* While a trace is being changed, its variables may run past the stored limit. */
 enum { WORKING_BLOCKS = 4 * RAW_MAX_BLOCKS, UNNUMBERED = 0xFFFF };
 
-enum {
-    WEIGHT_PER_INPUT = 32 << 10,
-    WEIGHT_PER_CALL = 128,
-    FILLING_IS_FASTER_BY = 8,
-    RAREST = 128,
-    MOST_TRIES = 4,
-};
+enum { MOST_TRIES = 4 };
 
 static struct trace trace, donor;
 static struct live_list live;
@@ -29,7 +24,8 @@ static size_t open_gap(size_t at, size_t count)
 {
     size_t room = RAW_MAX_CALLS - trace.length;
     count = count < room ? count : room;
-    memmove(trace.calls + at + count, trace.calls + at, (trace.length - at) * sizeof *trace.calls);
+    for (size_t i = trace.length; i > at; i--) /* ASan's memmove is slower */
+        trace.calls[i - 1 + count] = trace.calls[i - 1];
     trace.length += count;
     return count;
 }
@@ -108,7 +104,8 @@ static void erase_calls(struct random *random)
     size_t at = any_position(random), count = (size_t)of_magnitude(random, 0, 6);
     count = count < trace.length - at ? count : trace.length - at;
     trace.length -= count;
-    memmove(trace.calls + at, trace.calls + at + count, (trace.length - at) * sizeof *trace.calls);
+    for (; at < trace.length; at++)
+        trace.calls[at] = trace.calls[at + count];
 }
 
 /* The copies make and use blocks of their own. */
@@ -205,31 +202,6 @@ static void tidy(void)
     trace.blocks = blocks;
 }
 
-/* Roughly the bytes that the target will clear, copy or be granted. */
-static uint64_t weight(void)
-{
-    const struct environment *environment = &trace.environment;
-    uint64_t pool = profile.takes_pool ? environment->pool_size : 0;
-    uint64_t source = environment->limit != 0 ? environment->limit : UINT64_C(1) << 35;
-    uint64_t capacity = profile.takes_pool && !target_has(OP_REFUSE) ? pool : pool + source;
-    uint64_t worked = 0, asked = 0;
-    for (const struct call *call = trace.calls; call < trace.calls + trace.length; call++) {
-        uint64_t size = call->op == OP_CALLOC ? call->size * call->extra : call->size;
-        size = size > capacity || call->op == OP_FREE ? 0 : size;
-        worked += call->op == OP_CALLOC || call->op == OP_REALLOC ? size : 0;
-        asked += call->op == OP_EXHAUST ? size * 256 : call->op == OP_LARGEST ? HUGE_SIZE : size;
-    }
-    return worked + (pool + (asked < capacity ? asked : capacity)) / FILLING_IS_FASTER_BY;
-}
-
-/* A heavy input takes as long as many light ones, so it runs that much more rarely. */
-static bool is_worth_its_weight(struct random *random)
-{
-    uint64_t allowance = WEIGHT_PER_INPUT + WEIGHT_PER_CALL * (uint64_t)trace.length;
-    uint64_t excess = weight() / allowance;
-    return one_in(random, 1 + (uint32_t)(excess < RAREST ? excess : RAREST));
-}
-
 static void make_mutant(struct random *random, struct input input, struct input other)
 {
     if (!raw_has_signature(input.bytes, input.size) || one_in(random, 4)) {
@@ -250,7 +222,7 @@ size_t mutate(struct input input, struct input other, uint8_t *out, size_t capac
     struct random random = {mix(seed)};
     trace_reserve(&trace, RAW_MAX_CALLS);
     make_mutant(&random, input, other);
-    for (int tries = 0; tries < MOST_TRIES && !is_worth_its_weight(&random); tries++)
+    for (int tries = 0; tries < MOST_TRIES && !balance(&random, &trace); tries++)
         start_afresh(&random);
     tidy();
     trace.environment.repeat = false; /* the engine decides when there is time for that */

@@ -20,6 +20,7 @@
    audits in proportion to the calls. */
 #define AUDIT_ALLOWANCE (256 * (int64_t)MIB)
 enum {
+    CHECKED_ON_THE_WAY_ONE_IN = 4,
     AUDIT_INCOME = 1024,
     AUDIT_OVERHEAD = 1024,
     QUICK_PATTERN = 2048,
@@ -27,7 +28,7 @@ enum {
 };
 
 static int64_t audit_credit;
-static bool audits_each_call, failure_was_audited;
+static bool audits_each_call, checks_first_failure;
 static size_t pool_size;
 
 static void audit(void)
@@ -92,7 +93,7 @@ bool run_begin(const struct environment *wanted, uint32_t variables, enum care c
     patterned_whole = care != QUICK && !environment.repeat ? MIB : QUICK_PATTERN;
     audits_each_call = care == THOROUGH && !environment.repeat && profile.threads <= 1;
     audit_credit = AUDIT_ALLOWANCE;
-    failure_was_audited = false;
+    checks_first_failure = false;
     outcome->declined = environment.pool_size != 0
                             ? !start_target(&environment, variables, environment.pool_size)
                             : !start_with_default_pool(&environment, variables);
@@ -105,9 +106,9 @@ static void audit_if_due(const struct call *call)
     audit_credit += AUDIT_INCOME;
     if (audits_each_call && audit_credit > 0) {
         audit();
-    } else if (!failure_was_audited && call->op == OP_MALLOC && call->size <= PAGE_BYTES &&
-               block_in(call->block)->state == BLOCK_NULL && !threads_running) {
-        failure_was_audited = true;
+    } else if (checks_first_failure && call->op == OP_MALLOC && call->size <= PAGE_BYTES &&
+               block_in(call->block)->state == BLOCK_NULL) {
+        checks_first_failure = false;
         run_checker();
     }
 }
@@ -136,14 +137,16 @@ void run_end(void)
     outcome->finished = true;
 }
 
+/* A checker walks the whole heap, so a quick run has it look only at the end, unless the input
+   happens to say otherwise. A look on the way shows damage that heals. */
 static void run_in_order(const struct trace *trace)
 {
-    /* One audit on the way, at a point that the input decides, for damage that heals. */
-    size_t audit_at =
-        trace->length == 0 ? 0 : mix(trace->length + trace->calls[0].size) % trace->length;
+    uint64_t luck = mix(trace->length == 0 ? 0 : trace->length + trace->calls[0].size);
+    size_t check_after = (size_t)(luck % (CHECKED_ON_THE_WAY_ONE_IN * trace->length + 1));
+    checks_first_failure = (luck >> 32) % CHECKED_ON_THE_WAY_ONE_IN == 0;
     for (size_t i = 0; i < trace->length; i++) {
         run_step(trace->calls[i], trace->names == NULL ? NULL : trace->names[i]);
-        if (i == audit_at)
+        if (i == check_after)
             run_checker();
     }
 }

@@ -98,8 +98,8 @@ def measure(folder, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inputs", type=int, default=1000, help="distinct inputs")
-    parser.add_argument("--passes", type=int, default=30, help="over them, for the fast builds")
+    parser.add_argument("--inputs", type=int, default=2000, help="distinct inputs")
+    parser.add_argument("--passes", type=int, default=15, help="over them, for the fast builds")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="leave the programs in this folder")
     options = parser.parse_args()

@@ -1,5 +1,6 @@
 /* Stands in for engine/libfuzzer.c's mutator: the real mutator, on a corpus and seeds that do not
    depend on coverage. So every build in the benchmark gets the very same inputs. */
+#include "engine/pace.h"
 #include "mutator/mutate.h"
 #include "trace/raw.h"
 
@@ -32,8 +33,9 @@ static void load_parents(void)
         errx(2, "there are no inputs");
 }
 
-/* The calls that a probe makes depend on the model, which two of the builds do not have. */
-static size_t without_probes(uint8_t *bytes, size_t size)
+/* The calls that a probe makes depend on the model, which two of the builds do not have. And the
+   harness runs a vast input only when it has time, so the builds would not run the same ones. */
+static size_t comparable(uint8_t *bytes, size_t size)
 {
     static struct trace trace;
     size_t length = 0;
@@ -41,7 +43,7 @@ static size_t without_probes(uint8_t *bytes, size_t size)
     for (size_t i = 0; i < trace.length; i++)
         if (trace.calls[i].op < OP_EXHAUST)
             trace.calls[length++] = trace.calls[i];
-    trace.length = length;
+    trace.length = is_vast(&trace) ? 0 : length;
     return raw_encode(&trace, bytes, size);
 }
 
@@ -58,5 +60,5 @@ size_t __wrap_mutate(struct input input, struct input other, uint8_t *out, size_
     seed = made++ % period;
     input = parents[seed * 7919 % parent_count];
     other = (struct input){0};
-    return without_probes(out, __real_mutate(input, other, out, capacity, seed));
+    return comparable(out, __real_mutate(input, other, out, capacity, seed));
 }
