@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 /* A call that asks for memory for ever must not push the calls out. */
-enum { MOST_EVENTS_PER_CALL = 64 };
+enum { MOST_EVENTS_PER_CALL = 32 };
 
 struct journal *journal;
 

@@ -94,6 +94,6 @@ enum rule rule_named(const char *name)
 bool is_damage(enum rule rule)
 {
     bool fatal = rules[rule].severity == FATAL && rule != RULE_HANG;
-    return fatal || rule == RULE_CHECKER || rule == RULE_MISALIGNED_ACCESS ||
-           rule == RULE_BAD_INDEX;
+    return fatal || rule == RULE_REALLOC_CONTENTS || rule == RULE_CHECKER ||
+           rule == RULE_MISALIGNED_ACCESS || rule == RULE_BAD_INDEX;
 }

@@ -37,10 +37,11 @@ done | awk '
         for (priority = 101; priority <= 65536; priority++)
             if (priority in constructors)
                 ordered = ordered constructors[priority]
-        printf "SECTIONS { .subject_data : {\n%s. = ALIGN(16) + 256;\n", data
+        # Aligned, so that an array has the same alignment in every program that is linked.
+        printf "SECTIONS { .subject_data ALIGN(0x10000) : {\n%s. = ALIGN(16) + 256;\n", data
         printf "constructors_start = .;\n%sconstructors_end = .;\n", ordered
         printf "static_objects = .;\n%sQUAD(0) } } INSERT AFTER .data;\n", rows
-        printf "SECTIONS { .subject_zeroes : {\n%s. += 256; } } INSERT AFTER .bss;\n", zeroes
+        printf "SECTIONS { .subject_zeroes ALIGN(0x1000000) : {\n%s. += 256; } } INSERT AFTER .bss;\n", zeroes
     }' >target.ld
 awk 'NF == 2 { print "PROVIDE(redirected_" $1 " = simulated_" $2 ");" }' "$simulated" >>target.ld
 rm target.names target.renames

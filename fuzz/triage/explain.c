@@ -10,7 +10,7 @@
 #include <link.h>
 #include <stdlib.h>
 
-enum { EVEN = 16, ORDINARY_POOL = 4096 };
+enum { EVEN = 16, ORDINARY_POOL = 4096, MOST_STEPS = 1 << 15 };
 
 void write_json_text(FILE *out, const char *text)
 {
@@ -91,13 +91,14 @@ void explain_run(FILE *out, const struct trace *trace, const struct finding *fin
 
     const struct journal *record = recorded();
     const char *separator = "";
+    size_t first = journal_first(record), end = first;
+    while (end < record->count &&
+           (finding == NULL || leads_up_to(journal_at(record, end), finding)))
+        end++;
     fputs("\"steps\": [", out);
-    for (size_t i = journal_first(record); i < record->count; i++) {
-        const struct entry *entry = journal_at(record, i);
-        if (finding != NULL && !leads_up_to(entry, finding))
-            break;
+    for (size_t i = end - first > MOST_STEPS ? end - MOST_STEPS : first; i < end; i++) {
         fputs(separator, out);
-        explain_entry(out, entry);
+        explain_entry(out, journal_at(record, i));
         separator = ", ";
     }
     putc(']', out);

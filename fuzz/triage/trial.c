@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { JOURNAL_ENTRIES = 1 << 16, LONG_TRACE = 64 };
+enum { JOURNAL_ENTRIES = 1 << 19 /* holds any input of an engine */, LONG_TRACE = 64 };
 
 static struct journal *record;
 

@@ -9,7 +9,7 @@ from ..target.resolve import Target, language_of
 HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-strict-aliasing"]
 
 TARGET_FLAGS = [
-    "-g", "-gdwarf-4", "-w", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-pie",
+    "-g", "-gdwarf-4", "-w", "-fno-optimize-sibling-calls", "-fno-pie",
     "-fno-builtin",  # or a calloc's malloc and memset become a call to itself
     "-fdata-sections", "-fno-common",  # for attach.sh
     # Keep the code as written, faults included.

@@ -86,6 +86,8 @@ def compile_source(programs: Programs, part: str, index: int) -> None:
     # ThreadSanitizer would report the coverage counters, so the model alone guides that build.
     extra = [] if variant.has_threads else INSTRUMENTATION[part]
     command = [compiler("tool" if variant.has_threads else part, False), *extra, "-MMD"]
+    if target.is_builtin and part != "tool":  # sanitizers make its accessors look too large to inline
+        command += ["-mllvm", "-inline-threshold=900"]
     # So that the signatures can be read without relocating the debug information.
     command += ["-mllvm", "-dwarf-inlined-strings=Enable"]
     command += [*source_flags(target, variant, source, FUZZ), "-o", f"{index}.o"]

@@ -3,13 +3,16 @@ from collections import Counter
 
 from .model import MEMORY_EVENTS, Finding
 
-# A damaged heap shows in any of these ways. The first ones say most about the cause.
-DAMAGE = ("impossible-size", "overlap", "corrupted", "out-of-bounds", "checker", "crash", "hang")
-# A huge size or alignment that is taken for a small one also shows in these.
-WRAPS = ("impossible-size", "misaligned", *DAMAGE[1:4], "usable-size", *DAMAGE[4:6])
+# A damaged heap shows in any of these ways. A lower tier says more about the cause.
+TIERS = {"impossible-size": 0, "overlap": 2, "corrupted": 2, "out-of-bounds": 3, "checker": 4,
+         "crash": 4, "hang": 5}
+# These are mostly faults of their own, but follow too where a stimulus has set off the damage.
+STIMULATED_TIERS = TIERS | {"misaligned": 1, "usable-size": 3, "realloc-contents": 3}
+# In these kinds, each rule stands for a different mistake.
+SEPARATE_RULES = ("contract", "lost-memory", "lock", "impossible-size")
 ALIGNED_CALLS = ("memalign", "posix_memalign", "aligned_alloc")
-# Shrinking removes these only by luck, so they say little about the cause.
-INCIDENTAL = {"malloc", "free", "dirt", "refuse", "pool-size", *MEMORY_EVENTS}
+# Shrinking removes these only by luck, so only their presence in both says something.
+INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SPARE_CALLS = 3
 
 
@@ -19,7 +22,10 @@ def family(op: str) -> str:
 
 def triggers(finding: Finding) -> set[str]:
     """What the trace needs beyond plain malloc and free."""
-    return ({family(step.op) for step in finding.steps} | set(finding.needs)) - INCIDENTAL
+    found = {family(step.op) for step in finding.steps} | set(finding.needs)
+    if "refusal" in found:  # a huge size is then only a way to be refused
+        found.discard("huge")
+    return found - {"malloc", "free", "refuse", *MEMORY_EVENTS} - INCIDENTAL_NEEDS
 
 
 def call_at_fault(finding: Finding) -> str:
@@ -31,50 +37,54 @@ def function_at_fault(finding: Finding) -> str:
     return finding.places[0].function if finding.places else ""
 
 
-def damage_done_by(finding: Finding) -> Counter[str]:
-    """The calls before the one at which the damage showed."""
-    return Counter(family(step.op) for step in finding.steps[:-1] if step.is_call)
+def calls_of(finding: Finding) -> list[str]:
+    return [family(step.op) for step in finding.steps if step.is_call]
 
 
-def same_kind_same_cause(known: Finding, new: Finding) -> bool:
+def is_variation(known: Finding, new: Finding) -> bool:
+    """For two findings of one kind."""
     ours, theirs = triggers(known), triggers(new)
-    if known.places and known.places[0] in new.places[:1]:
+    own_rule = new.kind in SEPARATE_RULES or "zero-shared" in (known.rule, new.rule)
+    if own_rule and known.rule != new.rule:
+        return False
+    if not new.counts or new.rule == known.rule == "usable-too-large":
         return True
     if not (ours <= theirs or theirs <= ours):
         return False
-    if new.kind in ("lost-memory", "race", "checker") or not new.counts:
-        return ours == theirs or new.kind == "race" or not new.counts
-    if new.kind not in DAMAGE or new.kind == "impossible-size":
+    if new.kind in ("lost-memory", "race", "checker"):
+        return ours == theirs or new.kind == "race"
+    if not TIERS.get(new.kind):
         same_call = call_at_fault(known) == call_at_fault(new)
         return same_call or "misaligned-access" in (known.rule, new.rule)
     if function_at_fault(known) == function_at_fault(new):
         return ours == theirs or not new.places
-    # Faults in two places share a cause only if an earlier call can have done the damage.
-    return min(known.calls, new.calls) > 1 or (ours == theirs and bool(ours))
+    # Faults in two places share a cause only if something before can have done the damage.
+    return min(known.calls, new.calls) != 1 or (ours == theirs and bool(ours))
 
 
 def is_consequence(known: Finding, new: Finding) -> bool:
-    """Whether `new` is the damage of `known`, seen in another way."""
-    if known.places and known.places[:1] == new.places[:1]:
-        return True
-    symptoms = WRAPS if "huge" in new.needs else DAMAGE
-    if known.kind not in symptoms or new.kind not in symptoms[symptoms.index(known.kind):]:
+    """Whether `new` is the damage of `known`, seen as another kind."""
+    ours, theirs = triggers(known), triggers(new)
+    shared_needs = set(known.needs) & set(new.needs)
+    tiers = STIMULATED_TIERS if shared_needs - INCIDENTAL_NEEDS else TIERS
+    if known.kind not in tiers or tiers.get(new.kind, -1) < tiers[known.kind]:
         return False
-    if triggers(known) != triggers(new):
+    if new.kind == "hang" and new.calls == 1:
         return False
-    if triggers(known):
+    if known.kind == "impossible-size":  # it does its damage whatever else the trace has
+        return "huge" in new.needs and ours <= theirs | {"huge"}
+    if ours != theirs:
+        return False
+    if ours or shared_needs:
         return True
-    calls = Counter(family(step.op) for step in new.steps if step.is_call)
-    setup = damage_done_by(known)
-    return setup["free"] > 0 and setup <= calls and new.calls <= known.calls + SPARE_CALLS
+    setup = Counter(calls_of(known)[:-1])
+    is_alike = setup <= Counter(calls_of(new)) and new.calls <= known.calls + SPARE_CALLS
+    return setup["free"] > 0 and is_alike
 
 
 def same_cause(known: Finding, new: Finding) -> bool:
     if known.counts != new.counts:
         return False
-    if known.kind != new.kind:
-        return is_consequence(known, new)
-    separate_rules = new.kind in ("contract", "lost-memory", "lock", "impossible-size")
-    if known.rule != new.rule and (separate_rules or "zero-shared" in (known.rule, new.rule)):
-        return False
-    return same_kind_same_cause(known, new)
+    if known.places and known.places[:1] == new.places[:1]:
+        return True
+    return is_variation(known, new) if known.kind == new.kind else is_consequence(known, new)
