@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <threads.h>
 
 static pthread_mutex_t hook_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -55,6 +56,16 @@ static int count_if_taken(int error)
 int simulated_pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
     return count_if_taken(pthread_mutex_trylock(mutex));
+}
+
+int simulated_mtx_trylock(pthread_mutex_t *mutex)
+{
+    return simulated_pthread_mutex_trylock(mutex) == 0 ? thrd_success : thrd_busy;
+}
+
+void simulated_call_once(pthread_once_t *flag, void (*function)(void))
+{
+    pthread_once(flag, function);
 }
 
 int simulated_pthread_mutex_lock(pthread_mutex_t *mutex)

@@ -100,7 +100,10 @@ size_t admit_pool_size(uint64_t size)
     if (size > HUGE_SIZE && !may_use(STIMULUS_HUGE))
         size = HUGE_SIZE;
     size = size < profile.pool_min ? profile.pool_min : size;
-    return (size_t)(size > profile.pool_max ? profile.pool_max : size);
+    size = size > profile.pool_max ? profile.pool_max : size;
+    uint64_t whole = size - size % profile.pool_alignment;
+    whole += whole < profile.pool_min ? profile.pool_alignment : 0;
+    return (size_t)(whole <= profile.pool_max ? whole : size);
 }
 
 bool admit_call(struct call *call)

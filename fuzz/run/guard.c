@@ -1,6 +1,6 @@
 #include "run/guard.h"
 
-#include "memory/space.h"
+#include "memory/grants.h"
 #include "run/usage.h"
 
 #include <err.h>
@@ -79,7 +79,9 @@ static void on_tick(int number)
     last_progress = progress;
     if (still_ticks > 0 && process_memory().resident > RESIDENT_LIMIT)
         abandon_sequence();
-    if (still_ticks * TICK_SECONDS >= patience_seconds)
+    /* A correct search of a vast heap is slow too. */
+    size_t gibibytes = patience_seconds < HANG_SECONDS ? 0 : granted.held >> 30;
+    if (still_ticks * TICK_SECONDS >= patience_seconds * (double)(1 + gibibytes))
         report(RULE_HANG, NO_BYTES, "it was still running when the watchdog ended it");
 }
 

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <err.h>
+#include <gnu/lib-names.h>
+#include <malloc.h>
 
 void *library_symbol(const char *path, const char *name)
 {
@@ -10,5 +12,8 @@ void *library_symbol(const char *path, const char *name)
     void *symbol = library == NULL ? NULL : dlsym(library, name);
     if (symbol == NULL)
         errx(2, "%s", dlerror());
+    /* The harness's own malloc must not move the break under another allocator. */
+    if (library != dlopen(LIBC_SO, RTLD_NOW))
+        mallopt(M_MMAP_THRESHOLD, 0);
     return symbol;
 }

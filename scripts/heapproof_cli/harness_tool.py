@@ -14,8 +14,12 @@ ERROR_BYTES = 2000
 
 class ToolRun:
     def __init__(
-        self, programs: Programs, arguments: list[str], traces: Iterable[Path],
-        folder: Path | None = None, **settings: str,
+        self,
+        programs: Programs,
+        arguments: list[str],
+        traces: Iterable[Path],
+        folder: Path | None = None,
+        **settings: str,
     ) -> None:
         # In memory, so that it works on a full disk.
         self.output, self.errors, paths = (open(os.memfd_create("tool"), "w+b") for _ in range(3))
@@ -23,8 +27,12 @@ class ToolRun:
             paths.write(b"".join(os.fsencode(trace) + b"\0" for trace in traces))
             paths.seek(0)
             self.process = processes.start(
-                [str(programs.tool), *arguments], stdin=paths, stdout=self.output,
-                stderr=self.errors, cwd=folder, env=programs.environment | settings,
+                [str(programs.tool), *arguments],
+                stdin=paths,
+                stdout=self.output,
+                stderr=self.errors,
+                cwd=folder,
+                env=programs.environment | settings,
             )
 
     @property
@@ -42,7 +50,10 @@ class ToolRun:
             if self.process.wait(seconds) != 0:
                 self.errors.seek(0)
                 cause = self.errors.read()[-ERROR_BYTES:].decode(errors="replace").strip()
-                raise CannotRun(cause.removeprefix("tool: ") or f"the harness ended with {self.process.returncode}")
+                raise CannotRun(
+                    cause.removeprefix("tool: ")
+                    or f"the harness ended with {self.process.returncode}"
+                )
             self.output.seek(0)
             return [json.loads(line.decode(errors="replace")) for line in self.output]
         except subprocess.TimeoutExpired as error:

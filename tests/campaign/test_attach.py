@@ -38,28 +38,39 @@ def test_a_static_array_is_the_granted_memory(heapproof, tmp_path, storage):
 
 
 def test_declared_signatures_are_followed(heapproof, tmp_path):
-    source = write(tmp_path, BUMP % ("", 0) + """
+    source = write(
+        tmp_path,
+        BUMP % ("", 0)
+        + """
 void *my_malloc(uint16_t size) { return take(size, 16); }
 void *my_memalign(size_t bytes, size_t alignment) { return take(bytes, alignment); }
 void *my_realloc(void *block, size_t size, int flags) { return NULL; }
-""")
+""",
+    )
     run = heapproof("fuzz", source, "--prefix", "my_", "--time", 1)
     assert run.status == 0
     assert "takes the size before the alignment" in run.output
     assert "my_realloc(block, size, flags) is not tested" in run.output
 
 
-@pytest.mark.parametrize("text, options, advice", [
-    ("void *malloc(size_t size) { return nothing; }", [], "does not compile"),
-    ("int answer(void) { return 42; }", [], "target_malloc"),
-    (BUMP % ("", 0) + MALLOC, [], "use --prefix my_"),
-    ("void *malloc(void *heap, unsigned long size) { return heap; }", [], "write an adapter"),
-    ("void *more(void); void *malloc(unsigned long n) { return more(); }", [], "uses more, which"),
-    ("void *malloc(unsigned long size) { return 0; }", ["--time", 1], "never granted a block"),
-    ("", ["--bits", 32, "--engine", "afl"], "use --engine libfuzzer"),
-    ("", ["--pool", "9..3"], "MIN..MAX"),
-    ("", ["missing.c"], "no such file"),
-])
+@pytest.mark.parametrize(
+    "text, options, advice",
+    [
+        ("void *malloc(size_t size) { return nothing; }", [], "does not compile"),
+        ("int answer(void) { return 42; }", [], "target_malloc"),
+        (BUMP % ("", 0) + MALLOC, [], "use --prefix my_"),
+        ("void *malloc(void *heap, unsigned long size) { return heap; }", [], "write an adapter"),
+        (
+            "void *more(void); void *malloc(unsigned long n) { return more(); }",
+            [],
+            "uses more, which",
+        ),
+        ("void *malloc(unsigned long size) { return 0; }", ["--time", 1], "never granted a block"),
+        ("", ["--bits", 32, "--engine", "afl"], "use --engine libfuzzer"),
+        ("", ["--pool", "9..3"], "MIN..MAX"),
+        ("", ["missing.c"], "no such file"),
+    ],
+)
 def test_a_target_that_cannot_run_says_what_to_do(heapproof, tmp_path, text, options, advice):
     run = heapproof("fuzz", write(tmp_path, text), *options)
     assert run.status == 2 and advice in run.output
@@ -80,7 +91,9 @@ def test_a_shared_library_calls_its_own_malloc(heapproof, allocator, reproduce, 
 
 
 def test_a_lab_fails_null_within_its_heap_limit(heapproof, tmp_path):
-    source = write(tmp_path, """
+    source = write(
+        tmp_path,
+        """
 #include "memlib.h"
 #include "mm.h"
 bool mm_init(void) { return true; }
@@ -89,7 +102,8 @@ void *mm_malloc(size_t size)
     void *block = size > 5000 ? (void *)-1 : mem_sbrk(size / 16 * 16 + 16);
     return block == (void *)-1 ? NULL : block;
 }
-""")
+""",
+    )
     run = heapproof("fuzz", source, "--first")
     assert "malloc lab 2016" in run.output
     assert [finding["rule"] for finding in run.summary["findings"]] == ["lab-null"]
@@ -99,7 +113,9 @@ def test_each_gives_a_row_to_every_hand_in(heapproof, allocator, tmp_path):
     allocator(name="class/ada/mm.c")
     allocator("HANG", name="class/bob.c")
     write(tmp_path, "not C", "=1+1.c")
-    run = heapproof("fuzz", "--each", "class/ada", "class/bob.c", "=1+1.c", "--time", 1, "--jobs", 2)
+    run = heapproof(
+        "fuzz", "--each", "class/ada", "class/bob.c", "=1+1.c", "--time", 1, "--jobs", 2
+    )
     rows = json.loads((run.out / "each.json").read_text())["targets"]
     assert run.status == 1
     assert [row["result"] for row in rows] == ["clean", "findings", "error"]

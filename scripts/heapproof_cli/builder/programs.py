@@ -2,7 +2,6 @@
 import hashlib
 import os
 import re
-import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from ..errors import CannotRun
-from ..paths import FUZZ, cache_dir
+from ..paths import FUZZ
 from ..target.binding import bind
 from ..target.describe import describe
 from ..target.generate import binding_source, profile_source
@@ -21,6 +20,7 @@ from ..tools import require
 from .flags import DEFAULT, RELEASE, THREADS, Variant, link_flags, source_flags
 from .harness import Harness, compile_command
 from .run_tool import in_parallel, run_tool
+from .workspace import workspace
 
 PROFILING = ["-fprofile-instr-generate", "-fcoverage-mapping"]
 # An #if on it, or an assert that may do work: one with a call, an assignment or an increment.
@@ -30,7 +30,7 @@ DEPENDS_ON_NDEBUG = re.compile(
     re.MULTILINE,
 )
 # What a target's objects get for each program. Its constants take the place of trace-cmp.
-INSTRUMENTATION = {
+INSTRUMENTATION: dict[str, list[str]] = {
     "tool": PROFILING,
     "libfuzzer": ["-fsanitize-coverage=inline-8bit-counters,pc-table"],
     "afl": [],
@@ -86,7 +86,9 @@ def compile_source(programs: Programs, part: str, index: int) -> None:
     # ThreadSanitizer would report the coverage counters, so the model alone guides that build.
     extra = [] if variant.has_threads else INSTRUMENTATION[part]
     command = [compiler("tool" if variant.has_threads else part, False), *extra, "-MMD"]
-    if target.is_builtin and part != "tool":  # sanitizers make its accessors look too large to inline
+    if (
+        target.is_builtin and part != "tool"
+    ):  # sanitizers make its accessors look too large to inline
         command += ["-mllvm", "-inline-threshold=900"]
     # So that the signatures can be read without relocating the debug information.
     command += ["-mllvm", "-dwarf-inlined-strings=Enable"]
@@ -126,14 +128,18 @@ def write_binding(programs: Programs) -> list[tuple[str, str]]:
     """Returns the description of the target."""
     target, objects = programs.target, programs.objects("tool")
     files = {file: source.name for file, source in zip(objects, target.sources)}
-    contents = read_contents({target.library: str(target.library)} if target.library else files, target.bits)
+    contents = read_contents(
+        {target.library: str(target.library)} if target.library else files, target.bits
+    )
     if (contents.declared_alignment or 1).bit_count() != 1:
         raise CannotRun(f"target_alignment is {contents.declared_alignment}, not a power of two")
     binding = bind(target, contents)
     constants = compared_constants(objects) + sorted(contents.array_sizes) if objects else []
     threads = target.options.threads if programs.variant.has_threads else 1
     (programs.folder / "binding.c").write_text(binding_source(target, binding))
-    (programs.folder / "profile.c").write_text(profile_source(target, binding, contents, constants, threads))
+    (programs.folder / "profile.c").write_text(
+        profile_source(target, binding, contents, constants, threads)
+    )
     command = [*compile_command(target.bits), "-O2", "-fPIC", "-w", "-c", "binding.c", "profile.c"]
     run_tool(command, programs.folder, "the target cannot be bound")
     return describe(target, binding, contents)
@@ -161,15 +167,23 @@ def link(programs: Programs, part: str, harness: Harness) -> None:
         ) from error
     if part == "afl":
         command = [require("clang"), "-shared", *map(str, harness.objects("afl-mutator"))]
-        run_tool([*command, "profile.o", "-o", "mutator.so"], programs.folder, "the mutator does not link")
+        run_tool(
+            [*command, "profile.o", "-o", "mutator.so"],
+            programs.folder,
+            "the mutator does not link",
+        )
 
 
 def check_combination(target: Target, engine: str | None) -> None:
     why_32 = "" if target.options.bits else " (as the 2002 malloc lab is; --bits 64 overrides that)"
     if target.bits == 32 and engine == "afl":
-        raise CannotRun(f"Debian's AFL++ has no runtime for a 32-bit target{why_32}: use --engine libfuzzer")
+        raise CannotRun(
+            f"Debian's AFL++ has no runtime for a 32-bit target{why_32}: use --engine libfuzzer"
+        )
     if target.bits == 32 and target.options.threads > 1 and not target.library:
-        raise CannotRun(f"ThreadSanitizer has no runtime for a 32-bit target{why_32}: leave out --threads")
+        raise CannotRun(
+            f"ThreadSanitizer has no runtime for a 32-bit target{why_32}: leave out --threads"
+        )
 
 
 def fingerprint(variants: list[Programs]) -> str:
@@ -177,7 +191,11 @@ def fingerprint(variants: list[Programs]) -> str:
     for programs in variants:
         target = programs.target
         digest.update(repr(target.options.compiler_flags).encode())
-        for file in [*files_read(programs), programs.folder / "profile.c", *filter(None, [target.library])]:
+        for file in [
+            *files_read(programs),
+            programs.folder / "profile.c",
+            *filter(None, [target.library]),
+        ]:
             digest.update(file.read_bytes())
     return digest.hexdigest()
 
@@ -189,15 +207,17 @@ def built(target: Target, engine: str | None = None) -> Iterator[Built]:
     parts = ["tool", *filter(None, [engine])]
     harness = Harness(target.bits)
     harness_jobs = harness.jobs([*parts, "marks"] + (["afl-mutator"] if engine == "afl" else []))
-    with tempfile.TemporaryDirectory(dir=cache_dir(), prefix="target-") as name:
-        variants = [Programs(target, DEFAULT, Path(name, DEFAULT.name))]
+    with workspace() as folder:
+        variants = [Programs(target, DEFAULT, folder / DEFAULT.name)]
         in_parallel(harness_jobs + source_jobs(variants, parts))
         more = [RELEASE] if differs_in_release(variants[0]) else []
         more += [THREADS] if target.options.threads > 1 else []
-        variants += [Programs(target, variant, Path(name, variant.name)) for variant in more]
+        variants += [Programs(target, variant, folder / variant.name) for variant in more]
         in_parallel(source_jobs(variants[1:], parts))
         description = [write_binding(programs) for programs in variants][0]
-        in_parallel(partial(link, programs, part, harness) for programs in variants for part in parts)
+        in_parallel(
+            partial(link, programs, part, harness) for programs in variants for part in parts
+        )
         if more:
             words = {RELEASE: "with -DNDEBUG", THREADS: f"on {target.options.threads} threads"}
             description.append(("also", " and ".join(words[variant] for variant in more)))

@@ -3,13 +3,12 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable, Iterable, TypeVar
+from typing import Callable, Iterable
 
 from ..errors import CannotRun
 
 BUILD_SECONDS = 300
 SHOWN_LINES = 24
-Result = TypeVar("Result")
 
 
 def run_tool(command: list[str], folder: Path, failure: str) -> None:
@@ -27,9 +26,10 @@ def run_tool(command: list[str], folder: Path, failure: str) -> None:
         raise CannotRun("\n".join([f"{failure}:", *lines[:SHOWN_LINES]]))
 
 
-def in_parallel(jobs: Iterable[Callable[[], Result]]) -> list[Result]:
+def in_parallel(jobs: Iterable[Callable[[], None]]) -> None:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         try:
-            return list(pool.map(lambda job: job(), jobs))
+            for future in [pool.submit(job) for job in jobs]:
+                future.result()
         finally:
             pool.shutdown(cancel_futures=True)

@@ -73,8 +73,11 @@ class Campaign:
         return summary.blocks == 0 and tried_enough
 
     def prepare(self) -> None:
+        self.folders.create()
         traces = sorted([*CORPUS.rglob("*.txt"), *self.folders.out.glob("findings/*/trace.txt")])
-        for record in ToolRun(self.built.variants[0], ["encode", str(self.folders.seeds)], traces).records():
+        for record in ToolRun(
+            self.built.variants[0], ["encode", str(self.folders.seeds)], traces
+        ).records():
             raise CannotRun(record["error"])
         if self.plan.engine == "afl":
             self.harvest.seed_from_corpus()
@@ -83,7 +86,9 @@ class Campaign:
         variants = self.built.variants
         for number in range(max(self.plan.jobs, len(variants))):
             programs = variants[number % len(variants)]
-            self.workers.append(Worker(self.plan.engine, programs, self.folders, number, self.plan.seed))
+            self.workers.append(
+                Worker(self.plan.engine, programs, self.folders, number, self.plan.seed)
+            )
 
     def take_stock(self, seconds: float) -> None:
         summary = self.summary
@@ -145,7 +150,11 @@ class Campaign:
 
     def verdict(self) -> Exit:
         summary = self.summary
-        if summary.blocks == 0 and not any(f.fatal for f in summary.findings) and not self.has_its_first:
+        if (
+            summary.blocks == 0
+            and not any(f.fatal for f in summary.findings)
+            and not self.has_its_first
+        ):
             summary.problem = summary.problem or (
                 "interrupted before anything was checked" if self.interrupted else NEVER_GRANTED
             )

@@ -57,7 +57,9 @@ def measure_coverage(programs: Programs, folders: Folders) -> list[FileCoverage]
     inputs = {path.name: path for path in [*folders.seeds.iterdir(), *folders.corpus.iterdir()]}
     traces = [*inputs.values(), *folders.out.glob("findings/*/*.txt")]
     # A relative name, since the runtime would expand a % in the path.
-    ToolRun(programs, ["cover"], traces, folders.work, LLVM_PROFILE_FILE=raw.name).records(COVER_SECONDS)
+    ToolRun(programs, ["cover"], traces, folders.work, LLVM_PROFILE_FILE=raw.name).records(
+        COVER_SECONDS
+    )
     merge = [require("llvm-profdata"), "merge", str(raw), "-o", str(merged)]
     subprocess.run(merge, capture_output=True, check=True)
     lines = line_counts(export(programs, merged, "lcov"))

@@ -30,8 +30,13 @@ class Display:
     def __init__(self, folders: Folders) -> None:
         self.folders = folders
         self.console = make_console()
-        self.live = Live(console=self.console, auto_refresh=False, transient=True,
-                         redirect_stdout=False, redirect_stderr=False)
+        self.live = Live(
+            console=self.console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
         self.next_log = FIRST_LOG_SECONDS
 
     def __enter__(self) -> "Display":
@@ -63,7 +68,11 @@ class Display:
             say(self.console, f"a shorter trace for {finding.folder}:")
         shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; "
         last_line = f"reproduce with: make -C {self.path_to(finding.folder)}"
-        show_finding(self.console, finding, (shrunk if finding.shrunk_from > finding.calls else "") + last_line)
+        show_finding(
+            self.console,
+            finding,
+            (shrunk if finding.shrunk_from > finding.calls else "") + last_line,
+        )
 
     def end(self, summary: Summary) -> None:
         self.live.stop()
@@ -73,7 +82,11 @@ class Display:
             for symptom in finding.also:
                 say(self.console, f"    also shows as {symptom.message}")
         for finding in summary.fixed:
-            say(self.console, f"  {finding.folder}: fixed; its trace stays as a regression", "green")
+            say(
+                self.console,
+                f"  {finding.folder}: no longer shows; its trace stays as a regression",
+                "green",
+            )
         for note in summary.notes:
             say(self.console, f"  {note.folder}: note ({note.kind}): {note.message}", "yellow")
         if summary.coverage:

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from rich.table import Table
@@ -53,7 +52,7 @@ def folder_names(words: list[str]) -> list[str]:
 
 
 class RowRun:
-    """The same command line again, narrowed to one row. A process of its own cannot harm another."""
+    """The same command line, narrowed to one row. In its own process it cannot harm another."""
 
     def __init__(self, row: Row, folders: Folders, plan: Plan) -> None:
         self.row, self.out = row, folders.out / row.folder
@@ -96,20 +95,42 @@ def write_tables(rows: list[Row], folders: Folders, plan: Plan) -> None:
     writer = csv.writer(text)
     writer.writerow(["target", "result", "calls", "findings", "kinds", "message", "folder"])
     for row in rows:
-        writer.writerow([as_cell(row.target), row.result, row.calls, len(row.findings), row.kinds,
-                         as_cell(row.message), row.folder])
+        writer.writerow(
+            [
+                as_cell(row.target),
+                row.result,
+                row.calls,
+                len(row.findings),
+                row.kinds,
+                as_cell(row.message),
+                row.folder,
+            ]
+        )
     write_whole(folders.out / "each.csv", text.getvalue())
-    content = {"format": 1, "engine": plan.engine, "seed": plan.seed, "targets": [asdict(r) for r in rows]}
+    content = {
+        "format": 1,
+        "engine": plan.engine,
+        "seed": plan.seed,
+        "targets": [asdict(r) for r in rows],
+    }
     write_whole(folders.out / "each.json", json.dumps(content, indent=1) + "\n")
 
 
 def table_of(rows: list[Row]) -> Table:
     table = Table(box=None, pad_edge=False)
     for heading in ("target", "result", "calls", "kinds", "first finding, or error"):
-        table.add_column(heading, overflow="fold", justify="right" if heading == "calls" else "left")
+        table.add_column(
+            heading, overflow="fold", justify="right" if heading == "calls" else "left"
+        )
     for row in rows:
         result = Text(row.result, style=STYLES.get(row.result, "yellow"))
-        table.add_row(Text(printable(row.target)), result, f"{row.calls:,}", row.kinds, Text(printable(row.message)))
+        table.add_row(
+            Text(printable(row.target)),
+            result,
+            f"{row.calls:,}",
+            row.kinds,
+            Text(printable(row.message)),
+        )
     return table
 
 
@@ -139,6 +160,12 @@ def run_each(words: list[str], plan: Plan, folders: Folders) -> Exit:
     if not console.is_terminal:
         console.width = 1000  # a log gets one line for each row
     console.print(table_of(rows), soft_wrap=False)
-    say(console, f"also in {folders.shown / 'each.csv'} and each.json; reports under {folders.shown / 'targets'}")
+    say(console, f"in {folders.shown}: each.csv, each.json, and each row's report under targets/")
     results = {row.result for row in rows}
-    return Exit.FINDING if "findings" in results else Exit.CLEAN if results == {"clean"} else Exit.CANNOT_RUN
+    return (
+        Exit.FINDING
+        if "findings" in results
+        else Exit.CLEAN
+        if results == {"clean"}
+        else Exit.CANNOT_RUN
+    )

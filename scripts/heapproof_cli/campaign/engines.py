@@ -52,9 +52,21 @@ def libfuzzer_command(programs: Programs, folders: Folders, seed: int) -> list[s
 
 def afl_command(programs: Programs, folders: Folders, seed: int, name: str) -> list[str]:
     return [
-        require("afl-fuzz"), "-i", str(folders.seeds), "-o", str(afl_folder(programs, folders)),
-        "-S", name, "-s", str(seed), "-t", str(1000 * STALL_SECONDS), "-m", "none",
-        "--", str(programs.program("afl")),
+        require("afl-fuzz"),
+        "-i",
+        str(folders.seeds),
+        "-o",
+        str(afl_folder(programs, folders)),
+        "-S",
+        name,
+        "-s",
+        str(seed),
+        "-t",
+        str(1000 * STALL_SECONDS),
+        "-m",
+        "none",
+        "--",
+        str(programs.program("afl")),
     ]
 
 
@@ -93,7 +105,9 @@ class AflHarvest:
             self.taken.add(file)
             name = hashlib.sha1(content, usedforsecurity=False).hexdigest()
             in_queue = file.parent.name == "queue"
-            kept = self.folders.corpus / name if in_queue else self.folders.suspects / f"crash-{name}"
+            kept = (
+                self.folders.corpus / name if in_queue else self.folders.suspects / f"crash-{name}"
+            )
             if not kept.exists():
                 partial = self.folders.work / "gathered"
                 partial.write_bytes(content)

@@ -1,12 +1,11 @@
 """The folders of a campaign under --out."""
-import fcntl
-import os
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
+from ..builder.workspace import locked
 from ..errors import CannotRun
 
 
@@ -35,6 +34,10 @@ class Folders:
     def seeds(self) -> Path:
         return self.work / "seeds"
 
+    def create(self) -> None:
+        for folder in (self.corpus, self.suspects, self.seeds, self.out / "findings"):
+            folder.mkdir(parents=True, exist_ok=True)
+
 
 @contextmanager
 def claimed(out: Path) -> Iterator[Folders]:
@@ -43,18 +46,11 @@ def claimed(out: Path) -> Iterator[Folders]:
         folders.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise CannotRun(f"--out {out}: cannot make this folder ({error.strerror})") from error
-    handle = os.open(folders.out, os.O_RDONLY)
-    try:
+    with ExitStack() as stack:
         try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.enter_context(locked(folders.out))
         except BlockingIOError as error:
-            raise CannotRun(f"another campaign is running in {out}: choose another --out") from error
+            raise CannotRun(f"another campaign is running in {out}: use another --out") from error
         shutil.rmtree(folders.work, ignore_errors=True)
-        for folder in (folders.corpus, folders.suspects, folders.seeds, folders.out / "findings"):
-            folder.mkdir(parents=True, exist_ok=True)
-        try:
-            yield folders
-        finally:
-            shutil.rmtree(folders.work, ignore_errors=True)
-    finally:
-        os.close(handle)
+        stack.callback(shutil.rmtree, folders.work, ignore_errors=True)
+        yield folders

@@ -6,7 +6,9 @@ from ..findings.store import Filed
 from .triage import SHRINK_SECONDS, Job, Suspect, Triage
 
 
-def replayed(triage: Triage, earlier: Finding, trace: Path, rule: str) -> tuple[Finding, Job] | None:
+def replayed(
+    triage: Triage, earlier: Finding, trace: Path, rule: str
+) -> tuple[Finding, Job] | None:
     own_build_first = sorted(triage.variants, key=lambda p: p.variant.name != earlier.build)
     for programs in own_build_first:
         job = Job(Suspect(trace, programs, rule), triage.folders, seconds=0)
@@ -37,7 +39,11 @@ def resume(triage: Triage) -> None:
         folder = store.out / earlier.folder
         result = replayed(triage, earlier, folder / "trace.txt", earlier.rule)
         same_target = origin.target == store.origin.target
-        if result and same_target and (result[0].kind, result[0].counts) == (earlier.kind, earlier.counts):
+        if (
+            result
+            and same_target
+            and (result[0].kind, result[0].counts) == (earlier.kind, earlier.counts)
+        ):
             finding, job = result
             finding.folder, finding.also = earlier.folder, earlier.also
             finding.shrunk_from = earlier.shrunk_from

@@ -64,7 +64,10 @@ class Job:
 
 class Triage:
     def __init__(
-        self, variants: list[Programs], folders: Folders, store: Store,
+        self,
+        variants: list[Programs],
+        folders: Folders,
+        store: Store,
         announce: Callable[[Finding, Filed], None],
     ) -> None:
         self.variants, self.folders, self.store, self.announce = variants, folders, store, announce
@@ -74,7 +77,9 @@ class Triage:
         self.unconfirmed: tuple[Finding, Job] | None = None
 
     def suspects(self) -> list[Suspect]:
-        found = [Suspect(p, self.variants[0]) for p in self.folders.suspects.glob("*-*") if p.is_file()]
+        found = [
+            Suspect(p, self.variants[0]) for p in self.folders.suspects.glob("*-*") if p.is_file()
+        ]
         for programs in self.variants:
             for path in (self.folders.suspects / programs.variant.name).glob("*.raw"):
                 rule, signature, calls = path.name.split(".")[:3]
@@ -97,7 +102,13 @@ class Triage:
     def urgency(self, suspect: Suspect) -> tuple[int, ...]:
         rank = 0 if suspect.rule in TELLING_RULES else 2 if suspect.rule in LAST_RULES else 1
         seen_before = self.tried[suspect.rule] > 0
-        return seen_before, self.tried[suspect.signature], rank, self.tried[suspect.rule], suspect.calls
+        return (
+            seen_before,
+            self.tried[suspect.signature],
+            rank,
+            self.tried[suspect.rule],
+            suspect.calls,
+        )
 
     def start_next(self, wanted: Callable[[Suspect], bool], haste: float) -> None:
         waiting = []
@@ -146,7 +157,7 @@ class Triage:
         return self.job is not None
 
     def close(self) -> None:
-        """What never replayed is most often the echo of another finding, so it counts only alone."""
+        """What never replayed is most often an echo of another finding, so it counts only alone."""
         if self.job is not None:
             self.job.discard()
         if self.unconfirmed is not None and not self.store.findings:

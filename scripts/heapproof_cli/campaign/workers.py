@@ -24,13 +24,18 @@ class Totals:
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(
-            self.inputs + other.inputs, self.calls + other.calls, self.blocks + other.blocks,
-            max(self.edges, other.edges), max(self.most_live, other.most_live),
+            self.inputs + other.inputs,
+            self.calls + other.calls,
+            self.blocks + other.blocks,
+            max(self.edges, other.edges),
+            max(self.most_live, other.most_live),
         )
 
 
 class Worker:
-    def __init__(self, engine: str, programs: Programs, folders: Folders, number: int, seed: int) -> None:
+    def __init__(
+        self, engine: str, programs: Programs, folders: Folders, number: int, seed: int
+    ) -> None:
         self.engine, self.programs, self.folders = engine, programs, folders
         self.name = f"worker{number}"
         self.seed = seed + 7919 * number
@@ -57,7 +62,9 @@ class Worker:
         self.seed += 104729  # or it would die in the same way
         # libFuzzer takes 0 to mean the time of day.
         seed = self.seed % (2**31 - 1) + 1
-        command, environment = engine_launch(self.engine, self.programs, self.folders, seed, self.name)
+        command, environment = engine_launch(
+            self.engine, self.programs, self.folders, seed, self.name
+        )
         suspects = self.folders.suspects / self.programs.variant.name
         suspects.mkdir(exist_ok=True)
         environment |= {"HEAPPROOF_STATUS": str(self.status), "HEAPPROOF_SUSPECTS": str(suspects)}

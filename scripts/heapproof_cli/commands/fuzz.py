@@ -1,6 +1,7 @@
 """heapproof fuzz"""
 import argparse
 import math
+import os
 import random
 import sys
 from pathlib import Path
@@ -37,9 +38,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the campaign").add_argument
     add("--engine", choices=ENGINES, default="libfuzzer", help="default libfuzzer")
     add("--time", type=duration, metavar="SECONDS", help="default 20, and 5 for each with --each")
-    add("--jobs", type=job_count, default=1, metavar="N", help="workers, or rows at a time with --each")
+    add("--jobs", type=job_count, metavar="N", help="default 1; with --each, a row for each core")
     add("--seed", type=int, metavar="N", help="random by default, and always printed")
-    add("--out", type=Path, default=Path("heapproof-out"), metavar="DIR", help="the same folder again resumes")
+    add(
+        "--out",
+        type=Path,
+        default=Path("heapproof-out"),
+        metavar="DIR",
+        help="the same folder again resumes",
+    )
     add("--first", action="store_true", help="stop at the first finding")
     add("--each", action="store_true", help="every TARGET is one of its own; one table")
     add("--row", help=argparse.SUPPRESS)  # how --each narrows the command line to one target
@@ -49,7 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Exit:
     seed = random.randrange(1_000_000) if args.seed is None else args.seed
     seconds = args.time or (DEFAULT_SECONDS_EACH if args.each else DEFAULT_SECONDS)
-    plan = Plan(args.engine, seconds, args.jobs, seed, args.first)
+    jobs = args.jobs or (len(os.sched_getaffinity(0)) if args.each else 1)
+    plan = Plan(args.engine, seconds, jobs, seed, args.first)
     options = options_from(args)
     if args.each and args.row is None:
         if not args.targets:

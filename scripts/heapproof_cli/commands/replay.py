@@ -11,7 +11,13 @@ from ..errors import CannotRun, Exit
 from ..findings.decode import decode_finding
 from ..findings.model import steps_from
 from ..findings.terminal import (
-    make_console, plural, printable, say, show_description, show_finding, show_steps,
+    make_console,
+    plural,
+    printable,
+    say,
+    show_description,
+    show_finding,
+    show_steps,
 )
 from ..harness_tool import ToolRun
 from ..target.options import add_target_arguments, options_from
@@ -23,8 +29,12 @@ NOT_TRACE_NAMES = {"Makefile", "README", "README.txt", "output.txt"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", type=Path, metavar="TRACE",
-                        help="our text, a .rep file, an mtrace log, an engine's input, or a folder")
+    parser.add_argument(
+        "trace",
+        type=Path,
+        metavar="TRACE",
+        help="our text, a .rep file, an mtrace log, an engine's input, or a folder",
+    )
     add_target_arguments(parser)
 
 
@@ -53,7 +63,9 @@ def outcome_text(record: dict[str, Any]) -> str:
     return text
 
 
-def show_trace(console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool) -> bool:
+def show_trace(
+    console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool
+) -> bool:
     """Returns whether it has a finding. One that several builds share is shown once."""
     findings = {}
     for programs, record in reversed(runs):
@@ -95,8 +107,11 @@ def run(args: argparse.Namespace) -> Exit:
         print(printable(f"heapproof: {error}"), file=sys.stderr)
     if not alone:
         calls = sum(record.get("calls", 0) for record in results[0])
-        say(console, f"{plural(len(traces) - len(errors), 'trace')}, {plural(calls, 'call')} "
-                     f"checked, {failures} with findings")
+        say(
+            console,
+            f"{plural(len(traces) - len(errors), 'trace')}, {plural(calls, 'call')} "
+            f"checked, {failures} with findings",
+        )
     if errors or failures:
         return Exit.CANNOT_RUN if errors else Exit.FINDING
     if not any(record["calls"] for record in results[0]):

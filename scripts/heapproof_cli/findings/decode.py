@@ -70,6 +70,8 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
 
 
 def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
+    bad_start, bad_size = record["bad"]
+    sightings, runs = record.get("replays", (1, 1))
     return Finding(
         kind=record["kind"],
         rule=record["rule"],
@@ -78,12 +80,12 @@ def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
         counts=bool(record["counts"]),
         fatal=bool(record["fatal"]),
         call=record["call"],
-        bad=tuple(record["bad"]),
+        bad=(bad_start, bad_size),
         needs=record["needs"].split(),
         places=places_in(record, programs),
         environment=record["environment"].splitlines(),
         steps=steps_from(record),
         build=programs.variant.name,
         shrunk_from=record.get("shrunk_from", 0),
-        replays=tuple(record.get("replays", (1, 1))),
+        replays=(sightings, runs),
     )

@@ -93,7 +93,7 @@ def steps_from(record: dict[str, Any]) -> list[Step]:
 
 def finding_from_stored(record: dict[str, Any]) -> Finding:
     """The inverse of dataclasses.asdict."""
-    parts = {
+    parts: dict[str, Any] = {
         "bad": tuple(record["bad"]),
         "replays": tuple(record["replays"]),
         "places": [Place(**place) for place in record["places"]],

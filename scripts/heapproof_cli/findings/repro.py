@@ -11,8 +11,12 @@ from ..target.libraries import LIBRARY_ENVIRONMENT
 from .model import Finding
 
 COMPILED_APART = ("repro/steps.c", "target/thread_marks.c")
-ALSO_COPIED = ("include/heapproof/target.h", "target/attach.sh", "target/simulated.txt",
-               "repro/repro.h")
+ALSO_COPIED = (
+    "include/heapproof/target.h",
+    "target/attach.sh",
+    "target/simulated.txt",
+    "repro/repro.h",
+)
 GENERATED = ("binding.c", "profile.c")
 
 
@@ -38,7 +42,9 @@ def copy_harness(folder: Path, programs: Programs) -> None:
 def makefile(programs: Programs) -> str:
     target, variant = programs.target, programs.variant
     objects = [f"{index}.o" for index in range(len(target.sources))]
-    harness = words([*HARNESS_FLAGS, "-w", f"-m{target.bits}", "-I../harness", "-I../harness/include"])
+    harness = words(
+        [*HARNESS_FLAGS, "-w", f"-m{target.bits}", "-I../harness", "-I../harness/include"]
+    )
     recipe = [
         f"$({'CXX' if is_cxx(source) else 'CC'}) "
         + words([*source_flags(target, variant, source, Path("../harness")), "-o", name])

@@ -57,7 +57,9 @@ class Store:
     def earlier(self) -> list[tuple[Finding, Origin]]:
         """What campaigns before this one left."""
         stored = []
-        for path in sorted([*self.out.glob(f"findings/*/{RECORD}"), *self.out.glob(f"notes/*/{RECORD}")]):
+        for path in sorted(
+            [*self.out.glob(f"findings/*/{RECORD}"), *self.out.glob(f"notes/*/{RECORD}")]
+        ):
             try:
                 record = json.loads(path.read_bytes())
                 if record["format"] != FORMAT:

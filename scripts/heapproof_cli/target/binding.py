@@ -147,12 +147,18 @@ def bind(target: Target, contents: Contents) -> Binding:
                 binding.members.setdefault(shape.member, bound)
     used = [bound.function for bound in binding.members.values()]
     for member, function in misfits.items():
-        if function in used or (member in binding.members and not function.name.startswith("target_")):
+        if function in used or (
+            member in binding.members and not function.name.startswith("target_")
+        ):
             continue
         if member in ("malloc", "free") or function.name.startswith("target_"):
-            raise CannotRun(f"{signature(function)} in {function.file} does not have the "
-                            f"signature that heapproof can call: {ADAPTER_HINT}")
-        binding.left_out.append(f"{signature(function)} is not tested: define target_{member} for it")
+            raise CannotRun(
+                f"{signature(function)} in {function.file} does not have the "
+                f"signature that heapproof can call: {ADAPTER_HINT}"
+            )
+        binding.left_out.append(
+            f"{signature(function)} is not tested: define target_{member} for it"
+        )
     if target.lab:
         bind_lab(binding, contents, target.lab.generation)
     init = contents.functions.get(f"{binding.prefix}init")

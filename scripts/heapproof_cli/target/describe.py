@@ -45,7 +45,9 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
         if bound.arguments == ("size", "alignment")
     ]
     if target.lab and target.bits == 32 and not target.options.bits:
-        lines.append(("assumed", "-m32, as in that lab's Makefile; if yours differs, use --bits 64"))
+        lines.append(
+            ("assumed", "-m32, as in that lab's Makefile; if yours differs, use --bits 64")
+        )
     lines += [("left out", text) for text in binding.left_out]
     lines.append(("alignment", alignment_text(target, binding, contents)))
     lines.append(("memory", ", ".join(memory_sources(target, binding, contents))))

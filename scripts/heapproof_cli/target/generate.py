@@ -50,10 +50,14 @@ HEADER = '/* Written by heapproof for this target. */\n#include "target/target.h
 def c_string(text: str) -> str:
     """Octal escapes keep quotes, backslashes and trigraphs text."""
     plain = b"/._-+ "
-    return '"' + "".join(
-        chr(byte) if bytes([byte]).isalnum() or byte in plain else f"\\{byte:03o}"
-        for byte in os.fsencode(text)
-    ) + '"'
+    return (
+        '"'
+        + "".join(
+            chr(byte) if bytes([byte]).isalnum() or byte in plain else f"\\{byte:03o}"
+            for byte in os.fsencode(text)
+        )
+        + '"'
+    )
 
 
 def wrapper(member: str, bound: Bound, is_library: bool) -> str:
@@ -80,7 +84,8 @@ def binding_source(target: Target, binding: Binding) -> str:
     for member, bound in binding.members.items():
         text += wrapper(member, bound, target.library is not None)
     if target.library:
-        text += f"\nstatic void load(void)\n{{\n    const char *path = {c_string(str(target.library))};\n"
+        text += "\nstatic void load(void)\n{\n"
+        text += f"    const char *path = {c_string(str(target.library))};\n"
         for member, bound in binding.members.items():
             text += f"    own_{member} = library_symbol(path, {c_string(bound.function.symbol)});\n"
         text += "}\n"
@@ -97,7 +102,9 @@ def promised_alignment(target: Target, binding: Binding, contents: Contents) -> 
 
 
 def takes_pool(binding: Binding, contents: Contents) -> bool:
-    return bool({"init", "add_region"} & binding.members.keys() or "heapproof_pool" in contents.needed)
+    return bool(
+        {"init", "add_region"} & binding.members.keys() or "heapproof_pool" in contents.needed
+    )
 
 
 def pool_range(target: Target, binding: Binding) -> tuple[int, int]:
@@ -145,13 +152,16 @@ def profile_source(
         "is_library": int(target.library is not None),
         "takes_pool": int(takes_pool(binding, contents)),
         "uses_lock_hooks": int("heapproof_lock" in contents.needed),
-        "sets_errno": int(not lab and (binding.prefix == "" or "__errno_location" in contents.needed)),
+        "sets_errno": int(
+            not lab and (binding.prefix == "" or "__errno_location" in contents.needed)
+        ),
         "frees_null": int(lab.frees_null if lab else True),
         "constants": "constants",
         "constant_count": len(constants),
     }
+    numbers = ", ".join(map(hex, constants or [0]))
     return (
-        f"{HEADER}\nstatic const uint64_t constants[] = {{{', '.join(map(hex, constants or [0]))}}};\n"
+        f"{HEADER}\nstatic const uint64_t constants[] = {{{numbers}}};\n"
         "\nconst struct profile profile = {\n"
         + "".join(f"    .{name} = {value},\n" for name, value in fields.items())
         + "};\n"

@@ -53,7 +53,9 @@ class Contents:
 def attribute(entry: Any, name: str) -> Any:
     """A definition may leave its attributes to a declaration or to an inline original."""
     while name not in entry.attributes:
-        links = [a for a in ("DW_AT_specification", "DW_AT_abstract_origin") if a in entry.attributes]
+        links = [
+            a for a in ("DW_AT_specification", "DW_AT_abstract_origin") if a in entry.attributes
+        ]
         if not links:
             return None
         entry = entry.get_DIE_from_attribute(links[0])
@@ -91,8 +93,12 @@ def described_functions(elf: Any, file: str, exported: set[str]) -> Iterator[Fun
             name = attribute(entry, "DW_AT_name")
             symbol = attribute(entry, "DW_AT_linkage_name") or name
             if name and symbol in exported and "DW_AT_object_pointer" not in entry.attributes:
-                parameters = [c for c in entry.iter_children() if c.tag == "DW_TAG_formal_parameter"]
-                yield Function(name, symbol, file, value_of(entry), tuple(map(value_of, parameters)))
+                parameters = [
+                    c for c in entry.iter_children() if c.tag == "DW_TAG_formal_parameter"
+                ]
+                yield Function(
+                    name, symbol, file, value_of(entry), tuple(map(value_of, parameters))
+                )
 
 
 def initial_value(elf: Any, symbol: Any) -> int:

@@ -8,8 +8,20 @@ from ..errors import CannotRun
 
 # In the order of enum kind and enum stimulus.
 KINDS = (
-    "overlap", "misaligned", "corrupted", "out-of-bounds", "impossible-size", "realloc-contents",
-    "calloc-dirty", "usable-size", "lost-memory", "contract", "checker", "lock", "race", "crash",
+    "overlap",
+    "misaligned",
+    "corrupted",
+    "out-of-bounds",
+    "impossible-size",
+    "realloc-contents",
+    "calloc-dirty",
+    "usable-size",
+    "lost-memory",
+    "contract",
+    "checker",
+    "lock",
+    "race",
+    "crash",
     "hang",
 )
 STIMULI = ("jump", "odd-break", "refusal", "huge", "zero", "null", "dirt")
@@ -38,7 +50,9 @@ def pool_range(text: str) -> tuple[int, int]:
     least = byte_count(low) if low else 1
     most = byte_count(high) if high else LARGEST_POOL if dots else least
     if not 1 <= least <= min(most, LARGEST_POOL):
-        raise argparse.ArgumentTypeError(f"{text} is not MIN..MAX with 1 <= MIN <= MAX and MIN <= 16G")
+        raise argparse.ArgumentTypeError(
+            f"{text} is not MIN..MAX with 1 <= MIN <= MAX and MIN <= 16G"
+        )
     return least, min(most, LARGEST_POOL)
 
 
@@ -50,16 +64,39 @@ def thread_count(text: str) -> int:
 
 def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "targets", nargs="*", metavar="TARGET",
+        "targets",
+        nargs="*",
+        metavar="TARGET",
         help="source files or a folder of them, a shared library, or a name: reference (the "
         "default), glibc, jemalloc, mimalloc, tcmalloc, scudo, avutil",
     )
     add = parser.add_argument_group("building the target").add_argument
     add("--prefix", metavar="P", help="the functions are called Pmalloc, Pfree, ...")
-    add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
+    add(
+        "-D",
+        dest="defines",
+        action="append",
+        default=[],
+        metavar="NAME[=VALUE]",
+        help="define a macro",
+    )
     add("-U", dest="undefines", action="append", default=[], metavar="NAME", help="undefine one")
-    add("-I", dest="includes", action="append", default=[], metavar="DIR", help="look for headers there")
-    add("-include", dest="forced", action="append", default=[], metavar="FILE", help="include it first")
+    add(
+        "-I",
+        dest="includes",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="look for headers there",
+    )
+    add(
+        "-include",
+        dest="forced",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="include it first",
+    )
     add("-std", dest="standard", metavar="STANDARD", help="such as c99 or c++20")
     add("--bits", type=int, choices=(32, 64), help="default 64, and 32 for the 2002 malloc lab")
     add("--lab", type=int, choices=LAB_GENERATIONS, help="which malloc lab; detected by default")
@@ -68,13 +105,37 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what the target is held to").add_argument
     add("--align", type=power_of_two, metavar="N", help="the alignment that its malloc promises")
     add("--pool", type=pool_range, metavar="MIN..MAX", help="the pool sizes that its init accepts")
-    add("--pool-align", type=power_of_two, default=1, metavar="N", help="and their alignment")
-    add("--threads", type=thread_count, default=1, metavar="N", help="it is thread-safe: test that too")
+    add(
+        "--pool-align",
+        type=power_of_two,
+        default=1,
+        metavar="N",
+        help="their address and size are multiples of N",
+    )
+    add(
+        "--threads",
+        type=thread_count,
+        default=1,
+        metavar="N",
+        help="it is thread-safe: test that too",
+    )
     add("--strict", action="store_true", help="count notes (errno, policy) as findings")
-    add("--allow", action="append", default=[], choices=KINDS, metavar="KIND",
-        help="do not count this kind of finding: " + ", ".join(KINDS))
-    add("--without", action="append", default=[], choices=STIMULI, metavar="WHAT",
-        help="never do this to it: " + ", ".join(STIMULI))
+    add(
+        "--allow",
+        action="append",
+        default=[],
+        choices=KINDS,
+        metavar="KIND",
+        help="do not count this kind of finding: " + ", ".join(KINDS),
+    )
+    add(
+        "--without",
+        action="append",
+        default=[],
+        choices=STIMULI,
+        metavar="WHAT",
+        help="never do this to it: " + ", ".join(STIMULI),
+    )
 
 
 @dataclass(frozen=True)
@@ -104,7 +165,17 @@ def options_from(args: argparse.Namespace) -> Options:
     for file in args.forced:
         flags += ["-include", str(Path(file).absolute()) if Path(file).exists() else file]
     return Options(
-        tuple(flags), args.standard, args.prefix, args.bits, args.lab, args.source, args.align,
-        args.pool, args.pool_align, args.threads, args.strict, frozenset(args.allow),
+        tuple(flags),
+        args.standard,
+        args.prefix,
+        args.bits,
+        args.lab,
+        args.source,
+        args.align,
+        args.pool,
+        args.pool_align,
+        args.threads,
+        args.strict,
+        frozenset(args.allow),
         frozenset(args.without),
     )

@@ -96,7 +96,9 @@ def from_sources(words: list[str], options: Options) -> Target:
 
 
 def is_library(word: str) -> bool:
-    return (word in LIBRARIES and not Path(word).is_dir()) or bool(re.search(r"\.so(\.\d+)*$", word))
+    return (word in LIBRARIES and not Path(word).is_dir()) or bool(
+        re.search(r"\.so(\.\d+)*$", word)
+    )
 
 
 def resolve(words: list[str], options: Options) -> Target:

@@ -1,0 +1,42 @@
+"""A folder in the cache for one build of a target."""
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Iterator
+
+from ..paths import cache_dir
+
+PREFIX = "target-"
+SETTLED_SECONDS = 60  # a folder any newer may not have been locked yet
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Raises BlockingIOError if another process holds it. The lock ends with the process."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(handle)
+
+
+def remove_abandoned() -> None:
+    for folder in cache_dir().glob(f"{PREFIX}*"):
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > SETTLED_SECONDS:
+                with locked(folder):
+                    shutil.rmtree(folder)
+
+
+@contextmanager
+def workspace() -> Iterator[Path]:
+    """Removed afterwards, or by a later run if this one is killed."""
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    remove_abandoned()
+    with tempfile.TemporaryDirectory(dir=cache_dir(), prefix=PREFIX) as name, locked(Path(name)):
+        yield Path(name)
