@@ -1,0 +1,85 @@
+"""The two judges. Each says why it rejects a copy of allocator/, or None if it accepts it."""
+import hashlib
+import json
+import subprocess
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from heapproof_cli.paths import ALLOCATOR, CORPUS, FUZZ, ROOT
+from heapproof_cli.prove import wp
+from heapproof_cli.prove.proof import open_proof
+from heapproof_cli.prove.workshop import DEFAULT_STEPS, Configuration
+
+
+class Prover:
+    """Proves the mutated function alone: no other proof reads its body."""
+
+    name = "prover"
+    configurations = [Configuration(64, 8), Configuration(64, 16), Configuration(32, 8)]
+    # A false goal uses all the steps that it is given. A mutant gets this many times what the
+    # hardest goal of the original function takes.
+    HEADROOM = 3
+    FEWEST_STEPS = 1_500_000
+
+    def __init__(self, stack):
+        self.original = cache(lambda each: stack.enter_context(open_proof(ROOT, None, each)))
+
+    def fingerprint(self, mutant):
+        proof = self.original(self.configurations[0])
+        task = proof.tasks[mutant.function]
+        return proof.cache.entry(proof.programs[task.unit.source], task).name
+
+    def steps_for(self, function, configuration):
+        proof = self.original(configuration)
+        task = proof.tasks[function]
+        outcome = proof.recall(task) or proof.prove(task, parallel=2)
+        if outcome.open or proof.unlisted_warnings(task, outcome):
+            raise SystemExit(f"{function} is not proved as it stands, so its mutants say nothing")
+        return min(DEFAULT_STEPS, max(self.FEWEST_STEPS, self.HEADROOM * outcome.steps))
+
+    def objection(self, mutant, source, configuration):
+        limited = replace(configuration, steps=self.steps_for(mutant.function, configuration))
+        with open_proof(ROOT, source, limited) as proof:
+            return wp.first_open_goal(proof.shop, proof.tasks[mutant.function], proof.cache.goals)
+
+
+class Fuzzer:
+    name = "fuzzer"
+    configurations = [Configuration(64, 8), Configuration(64, 16)]
+    SEED = 1
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+        files = sorted(path for folder in (ALLOCATOR, CORPUS, FUZZ) for path in folder.rglob("*"))
+        self.digest = hashlib.sha256(
+            b"".join(path.read_bytes() for path in files if path.is_file())).hexdigest()
+        self.cleared = set()
+
+    def fingerprint(self, mutant):
+        return f"{self.digest} {self.seconds}"
+
+    def objection(self, mutant, source, configuration):
+        if configuration not in self.cleared:
+            if reason := self.campaign(ALLOCATOR, configuration):
+                raise SystemExit(f"the fuzzer rejects the heap as it stands: {reason}")
+            self.cleared.add(configuration)
+        return self.campaign(source, configuration)
+
+    def campaign(self, source, configuration):
+        with tempfile.TemporaryDirectory() as out:
+            result = subprocess.run([
+                ROOT / "scripts/heapproof", "fuzz", "reference", "--source", source,
+                "--align", str(configuration.align), "--first", "--strict", "--jobs", "1",
+                "--time", str(self.seconds), "--seed", str(self.SEED), "--out", out,
+            ], capture_output=True, text=True)
+            if result.returncode == 0:
+                return None
+            if result.returncode == 1:
+                finding = json.loads(Path(out, "summary.json").read_text())["findings"][0]
+                own_rule = finding["message"].partition("own checks: ")[2]
+                return own_rule.partition(" at ")[0] or finding["kind"]
+        if "never granted" in result.stdout + result.stderr:
+            return "never allocates"
+        raise SystemExit(f"heapproof fuzz could not run:\n{result.stdout}{result.stderr}")
