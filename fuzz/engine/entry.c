@@ -19,7 +19,7 @@
 #define BRIEF_REPEAT_SECONDS 0.1
 #define LONG_REPEAT_SECONDS 2.0
 
-enum { WHOLE_BLOCKS_ONE_IN = 32, SHORT_EXCERPT = 6, BRIEF_REPEAT_CALLS = 1024 };
+enum { WHOLE_BLOCKS_ONE_IN = 32, SHORT_EXCERPT = 6, BRIEF_REPEAT_CALLS = 512 };
 
 static struct status *status;
 static struct random luck;
@@ -82,15 +82,16 @@ static void look_for_lost_memory(const struct trace *trace, double now)
 {
     static struct trace excerpt;
     take_excerpt(&excerpt, trace);
-    /* A long run in the input's own, smaller pool shows a loss of a few bytes a round. */
-    bool persists = one_in(&luck, 64);
     excerpt.environment.repeat = true;
-    if (!persists || one_in(&luck, 2))
+    if (!one_in(&luck, 8))
         excerpt.environment.pool_size = 0;
     /* A target that walks all its blocks needs long, but that must not use up the brief runs' share. */
     bool may_be_long = excerpt.length <= SHORT_EXCERPT && has_time_for(LONG_REPEATS, now);
     repeat_budget.seconds = may_be_long ? LONG_REPEAT_SECONDS : BRIEF_REPEAT_SECONDS;
-    repeat_budget.calls = persists ? FULL_BUDGET.calls : BRIEF_REPEAT_CALLS;
+    /* For a loss that comes only once in many calls. Each length gets about the same time. */
+    repeat_budget.calls = BRIEF_REPEAT_CALLS;
+    while (repeat_budget.calls < FULL_BUDGET.calls && one_in(&luck, 3))
+        repeat_budget.calls *= 4;
     double seconds = run_and_report(&excerpt, QUICK, now);
     spend(may_be_long && seconds > BRIEF_REPEAT_SECONDS ? LONG_REPEATS : BRIEF_REPEATS, seconds);
     repeat_budget.seconds = BRIEF_REPEAT_SECONDS;

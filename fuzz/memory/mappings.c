@@ -226,7 +226,7 @@ static uintptr_t remap(uintptr_t start, size_t old_size, size_t length, int flag
         open_mapping(start + old_size, size - old_size, PROT_WRITE);
         return start;
     }
-    if (old_size > LARGEST_MOVE || granted_from(start) < old_size)
+    if (moved == 0 || old_size > LARGEST_MOVE || granted_from(start) < old_size)
         abandon_sequence();
     open_mapping(moved, size, PROT_WRITE);
     memcpy((void *)moved, (void *)start, old_size);

@@ -61,7 +61,8 @@ struct finding *open_finding(enum rule rule, uintptr_t site)
     if (rules[rule].severity == FATAL && context.interrupted)
         retract_misaligned_access();
     size_t room = rules[rule].severity == FATAL ? MAX_FINDINGS : MAX_FINDINGS - 1;
-    if (muted_rules >> rule & 1 || outcome->finding_count >= room || is_recorded(rule, site))
+    if (outcome->is_deaf || muted_rules >> rule & 1 || outcome->finding_count >= room ||
+        is_recorded(rule, site))
         return NULL;
     struct finding *finding = &outcome->findings[outcome->finding_count++];
     *finding = (struct finding){.rule = rule, .site = site, .context = context};

@@ -34,6 +34,7 @@ struct outcome {
     size_t skipped; /* calls that the target lacks or the options rule out */
     bool declined;  /* init said no */
     bool abandoned;
+    bool is_deaf; /* findings are not recorded */
     bool tainted; /* a sanitizer was left in mid-report, so this process must end */
     bool finished;
     size_t finding_count;

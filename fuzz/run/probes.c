@@ -48,10 +48,9 @@ static void exhaust(uint64_t size)
     }
 }
 
-static void take_largest(uint32_t variable, const char *name)
+size_t search_largest(uint32_t variable, const char *name, size_t most)
 {
-    size_t fits = 0, fails = LARGEST_SEARCHED + 1;
-    vacate(variable);
+    size_t fits = 0, fails = most + 1;
     while (fails - fits > 1) {
         size_t size = fits + (fails - fits) / 2;
         if (try_malloc(variable, size, name)) {
@@ -61,6 +60,13 @@ static void take_largest(uint32_t variable, const char *name)
             fails = size;
         }
     }
+    return fits;
+}
+
+static void take_largest(uint32_t variable, const char *name)
+{
+    vacate(variable);
+    size_t fits = search_largest(variable, name, LARGEST_SEARCHED);
     if (fits > 0)
         try_malloc(variable, fits, name);
 }

@@ -7,6 +7,9 @@
 void probes_reset(void);
 void run_probe(const struct call *probe, const char *name);
 
+/* The largest size up to `most` that malloc gives. Each block is freed again. */
+size_t search_largest(uint32_t variable, const char *name, size_t most);
+
 /* The order is that of OP_FREE_ALL. */
 void free_all(uint64_t order);
 

@@ -1,6 +1,7 @@
 #include "run/recovery.h"
 
 #include "memory/grants.h"
+#include "run/probes.h"
 #include "run/run.h"
 #include "run/usage.h"
 #include "target/target.h"
@@ -117,4 +118,12 @@ bool samples_are_lost(struct samples *samples, const struct trace *trace, double
             drain(samples, call, last_call, deadline);
     }
     return many_are_missing(samples);
+}
+
+size_t largest_to_be_had(void)
+{
+    run_step((struct call){.op = OP_REFUSE, .size = UINT64_MAX}, NULL);
+    if (target_has(OP_REFUSE) && !may_use(STIMULUS_REFUSAL))
+        return 0;
+    return search_largest(new_variable(), NULL, LARGEST_DRAINED);
 }

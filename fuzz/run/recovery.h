@@ -23,6 +23,9 @@ bool flush_quarantine(struct samples *samples, double deadline);
 /* Allocates all that the target holds, in every size. True if many samples are not among it. */
 bool samples_are_lost(struct samples *samples, const struct trace *trace, double deadline);
 
+/* The largest malloc that succeeds while the system refuses. It leaves the heap of no more use. */
+size_t largest_to_be_had(void);
+
 /* What the target has taken from the system. */
 size_t memory_held(void);
 

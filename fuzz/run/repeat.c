@@ -18,6 +18,9 @@ enum {
     JOURNALLED_ENTRIES = 4096, /* so that a finding in an early round can be shown unrolled */
     TINY_ROUND_BYTES = 128,
     SMALL_ROUND_BYTES = 2048,
+    TREND_ROUNDS = 24,
+    TREND_CALLS = 16,
+    LEAST_LOSS = 3, /* bytes a round */
     SEEN_BITS = 1 << 22,
 };
 
@@ -153,6 +156,64 @@ static bool stays_exhausted(const struct trace *trace, const struct history *his
     return true;
 }
 
+/* The largest block to be had after this many rounds on a fresh heap, without growing it. 0 if the
+   later rounds moved or failed, since fragments would then explain a change. */
+static size_t capacity_after(const struct trace *trace, size_t rounds)
+{
+    struct history history = {0};
+    if (!restart_target(trace->blocks))
+        return 0;
+    memset(seen, 0, sizeof seen);
+    size_t failures = run_round(trace, &history);
+    while (history.rounds < rounds)
+        if (run_round(trace, &history) != failures || history.last_drift > FEWEST_ROUNDS / 2)
+            return 0;
+    return largest_to_be_had();
+}
+
+/* A merge that miscounts takes a few bytes from the same free block each round. That would take
+   too many rounds to fill the heap, but twice the rounds lose twice as much. */
+static size_t capacity_lost_each_round(const struct trace *trace)
+{
+    size_t first = capacity_after(trace, TREND_ROUNDS),
+           second = capacity_after(trace, 2 * TREND_ROUNDS);
+    if (second == 0 || first < second + TREND_ROUNDS * LEAST_LOSS)
+        return 0;
+    size_t third = capacity_after(trace, 4 * TREND_ROUNDS), early = first - second,
+           late = second - third;
+    bool doubles = third != 0 && third < second && 2 * late >= 3 * early && 2 * late <= 5 * early;
+    return doubles ? late / (2 * TREND_ROUNDS) : 0;
+}
+
+static bool growth_is_loss(const struct trace *trace, struct history *history, double deadline)
+{
+    if (history->rounds < FEWEST_ROUNDS)
+        return history->exhausted && rounds_are_negligible(history) &&
+               stays_exhausted(trace, history, deadline);
+    if (is_recent(history->last_drift, history))
+        return drift_is_loss(trace, history, deadline);
+    return !history->exhausted || stays_exhausted(trace, history, deadline);
+}
+
+static void report_loss(const struct history *history, size_t each_round)
+{
+    size_t growth = history->most_held - history->first_held;
+    outcome->is_deaf = false;
+    context.phase = REPEATING;
+    if (each_round != 0)
+        report(RULE_LOST_MEMORY, NO_BYTES,
+               "each round makes the largest block about %zu bytes smaller", each_round);
+    if (history->exhausted)
+        report(RULE_LOST_MEMORY, NO_BYTES, "with nothing live, round %zu runs out of memory",
+               history->rounds);
+    if (growth == 0)
+        report(RULE_LOST_MEMORY, NO_BYTES,
+               "the memory that %zu rounds went through cannot be had again", history->rounds);
+    report(RULE_LOST_MEMORY, NO_BYTES,
+           "%zu rounds grew the heap by %zu bytes that it cannot use again", history->rounds,
+           growth);
+}
+
 void run_repeatedly(const struct trace *trace)
 {
     struct journal *kept = journal;
@@ -161,27 +222,16 @@ void run_repeatedly(const struct trace *trace)
     if (target.free == NULL)
         return;
     memset(seen, 0, sizeof seen);
-    bool lost = keeps_growing(trace, &history, deadline);
+    bool grows = keeps_growing(trace, &history, deadline);
+
+    /* The calls from here on are not the trace's, so a fault that they meet could not be shown. */
     journal = NULL;
-    size_t growth = history.most_held - history.first_held;
-    if (lost && history.rounds < FEWEST_ROUNDS)
-        lost = history.exhausted && rounds_are_negligible(&history) &&
-               stays_exhausted(trace, &history, deadline);
-    else if (lost && is_recent(history.last_drift, &history))
-        lost = drift_is_loss(trace, &history, deadline);
-    else if (lost && history.exhausted)
-        lost = stays_exhausted(trace, &history, deadline);
+    outcome->is_deaf = true;
+    bool lost = grows && growth_is_loss(trace, &history, deadline);
+    bool may_restart = !profile.is_library && !blocks_were_dropped && history.rounds > 1;
+    size_t each_round =
+        !lost && may_restart && trace->length <= TREND_CALLS ? capacity_lost_each_round(trace) : 0;
     journal = kept;
-    if (!lost)
-        return;
-    context.phase = REPEATING;
-    if (history.exhausted)
-        report(RULE_LOST_MEMORY, NO_BYTES, "with nothing live, round %zu runs out of memory",
-               history.rounds);
-    if (growth == 0)
-        report(RULE_LOST_MEMORY, NO_BYTES, "the blocks of %zu rounds were never handed out again",
-               history.rounds);
-    report(RULE_LOST_MEMORY, NO_BYTES,
-           "%zu rounds grew the heap by %zu bytes that it cannot use again", history.rounds,
-           growth);
+    if (lost || each_round != 0)
+        report_loss(&history, each_round);
 }

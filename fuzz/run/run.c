@@ -85,6 +85,14 @@ static bool start_with_default_pool(const struct environment *environment, uint3
     return false;
 }
 
+bool restart_target(uint32_t variables)
+{
+    struct environment environment = *memory_environment();
+    size_t accepted = pool_size;
+    return start_target(&environment, variables, accepted < MIB ? accepted : MIB) ||
+           start_target(&environment, variables, accepted);
+}
+
 bool run_begin(const struct environment *wanted, uint32_t variables, enum care care)
 {
     struct environment environment = *wanted;

@@ -18,6 +18,9 @@ bool run_begin(const struct environment *environment, uint32_t variables, enum c
 void run_step(struct call call, const char *name);
 void run_end(void);
 
+/* Resets the target within a run, in the same environment but with an ordinary pool. */
+bool restart_target(uint32_t variables);
+
 /* The pool of this sequence, made on first use. */
 struct bytes sequence_pool(void);
 

@@ -112,7 +112,6 @@ static void misbehave(size_t size)
     static struct {
         int counts[4], spare[4];
     } table;
-    static int *volatile nowhere;
     char *neighbour = latest == NULL ? NULL : (char *)(latest + 1);
     if (HAS(WRITES_INTO_NEIGHBOUR) && neighbour != NULL)
         neighbour[0] ^= (char)0x80;
@@ -131,7 +130,7 @@ static void misbehave(size_t size)
     if (HAS(CALLS_FAIL))
         heapproof_fail("a block is missing");
     if (HAS(FOLLOWS_NULL))
-        *nowhere = 0;
+        free_list->size = 0;
     assert(!HAS(ASSERTS));
     while (HAS(SPINS))
         continue;

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 #ifdef ORDINARY
-enum { CHECKS = true };
+static const bool checks = true;
 #else
-enum { CHECKS = false };
+static const bool checks = false;
 #endif
 
 enum { LARGEST_FILLED = 1 << 20, MOST_LIVE = 2048 };
@@ -69,23 +69,24 @@ void checked_call(const struct call *call, const char *name)
     struct block *block = block_in(call->block);
     bool uses = uses_block(call);
     size_t size = call->op == OP_CALLOC ? call->size * call->extra : call->size;
+    size_t old_size = block->size;
     context.number = ++outcome->calls;
-    if (CHECKS && uses)
+    if (checks && uses)
         leave(block);
     void *result = call_target(call, uses ? (void *)block->address : NULL);
     if (result != NULL) {
-        size_t kept = uses && block->size < size ? block->size : size;
         *block = (struct block){.address = (uintptr_t)result,
                                 .size = size,
                                 .state = BLOCK_LIVE,
                                 .variable = call->block,
                                 .number = context.number};
-        if (CHECKS && (uses || call->op == OP_CALLOC))
-            expect(block, kept, uses ? (uint8_t)call->block : 0, uses);
+        if (checks && (uses || call->op == OP_CALLOC))
+            expect(block, uses && old_size < size ? old_size : size,
+                   uses ? (uint8_t)call->block : 0, uses);
     } else if (creates_block(call) || (uses && call->op == OP_FREE)) {
         block->state = uses ? BLOCK_UNSET : BLOCK_NULL;
     }
-    if (CHECKS && (uses || creates_block(call)) && block->state == BLOCK_LIVE)
+    if (checks && (uses || creates_block(call)) && block->state == BLOCK_LIVE)
         enter(block);
 }
 

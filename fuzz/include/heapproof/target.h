@@ -22,7 +22,7 @@ void *target_malloc(size_t size);
 void *target_calloc(size_t count, size_t size);
 void *target_realloc(void *block, size_t size);
 void *target_memalign(size_t alignment, size_t size);
-int target_posix_memalign(void **block, size_t alignment, size_t size);
+int target_posix_memalign(void **output, size_t alignment, size_t size);
 /* The size is always a multiple of the alignment. */
 void *target_aligned_alloc(size_t alignment, size_t size);
 size_t target_malloc_usable_size(void *block);

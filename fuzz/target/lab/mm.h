@@ -8,21 +8,21 @@
 #include <stdbool.h>
 
 bool mm_init(void);
-bool mm_checkheap(int line);
+bool mm_checkheap(int);
 #else
 int mm_init(void);
 #endif
 
-void *mm_malloc(size_t size);
-void mm_free(void *block);
-void *mm_realloc(void *block, size_t size);
+void *mm_malloc(size_t);
+void mm_free(void *);
+void *mm_realloc(void *, size_t);
 
 #if HEAPPROOF_LAB >= 2015
-void *mm_calloc(size_t count, size_t size);
+void *mm_calloc(size_t, size_t);
 #endif
 
 #if HEAPPROOF_LAB == 2015
-void mm_checkheap(int verbose);
+void mm_checkheap(int);
 #endif
 
 #if HEAPPROOF_LAB < 2016
