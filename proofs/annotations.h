@@ -3,14 +3,7 @@
 /* ---- The model follows each step of the code. */
 
 #define MODEL_INSERT(b, bin, next) \
-  g_state[b] = HP_FREE; g_bin[b] = bin; g_next[b] = next; g_previous[b] = NO_BLOCK; \
-  if (next != NO_BLOCK) g_previous[next] = b; \
-  rank_first(b)
-
-#define MODEL_REMOVE(b, previous, next) \
-  if (previous != NO_BLOCK) g_next[previous] = next; \
-  if (next != NO_BLOCK) g_previous[next] = previous; \
-  g_state[b] = HP_LIVE
+  g_state[b] = HP_FREE; g_bin[b] = bin; g_next[b] = next; g_previous[b] = NO_BLOCK; rank_first(b)
 
 #define MODEL_SPLIT(b, rest, after) \
   g_state[rest] = HP_LIVE; g_end[b] = rest; g_end[rest] = after; \
@@ -48,7 +41,7 @@
   loop invariant same_live_blocks: SameLiveBut{Pre,Here}(NO_BLOCK, NO_BLOCK); \
   loop invariant contents_kept: ContentsKept{Pre,Here}; \
   loop invariant free_kept: FreeKept{Pre,Here}; \
-  loop invariant only_grew: OnlyGrew{Pre,Here} && Frontier >= \at(Frontier, Pre); \
+  loop invariant in_pieces: GrewInPieces{Pre,Here} && Frontier >= \at(Frontier, Pre); \
   loop invariant frugal: Frugal{Pre,Here}(cells) && (g_source.jumped || Frontier == \at(Frontier, Pre)); \
   loop invariant progress: grants <= 3 && \
     (grants == 0 ? Missing(cells) == \at(Missing(cells), Pre) && g_limit == \at(g_limit, Pre) \

@@ -29,7 +29,7 @@ uint32_t client_load(hp_heap *heap, void *payload, uint32_t index)
 /* So does a store by anyone into a gap, beyond the end marker, or into another object. */
 /*@ requires well_formed: WellFormed(heap) && \valid(target) && half < 2;
     requires not_ours: (\base_addr(target) != \base_addr(g_cells) && \base_addr(target) != \base_addr(heap)) ||
-      (target == g_cells + index && (index > g_top || (Gap(gap) && gap < index < g_end[gap])));
+      (target == g_cells + index && (index > g_top || (Focus(gap) && Gap(gap) && gap < index < g_end[gap])));
     terminates \true;
     assigns target->word[half];
     ensures well_formed: WellFormed(heap);

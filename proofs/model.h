@@ -51,13 +51,15 @@ predicate Bounds = \forall integer i; Block(i) ==> g_state[i] <= HP_END &&
 predicate Ends = Block(0) && g_before[0] == 0 && Focus(g_top) && g_state[g_top] == HP_END;
 predicate Grain = \forall integer i; Block(i) ==>
   i % GRAIN == 0 && (i != g_top ==> g_end[i] % GRAIN == 0);
-predicate Disjoint = \forall integer i, j; Block(i) && Block(j) && i < j ==> g_end[i] <= j;
 
+predicate DisjointAt(integer i) = Block(i) ==>
+  \forall integer j; Block(j) && j != i ==> g_end[i] <= j || g_end[j] <= i;
 predicate FollowedAt(integer i) = Block(i) && i != g_top ==>
   Block(g_end[i]) && g_before[g_end[i]] == i;
 predicate PrecededAt(integer i) = Block(i) && i > 0 ==>
   Block(g_before[i]) && g_end[g_before[i]] == i;
-predicate MergedAt(integer i) = Free(i) ==> !Free(g_end[i]);
+predicate MergedAt(integer i) = Free(i) && g_end[i] < g_top ==> !Free(g_end[i]);
+predicate Disjoint = \forall integer i; Focus(i) ==> DisjointAt(i);
 predicate Followed = \forall integer i; Focus(i) ==> FollowedAt(i);
 predicate Preceded = \forall integer i; Focus(i) ==> PrecededAt(i);
 predicate Merged   = \forall integer i; Focus(i) ==> MergedAt(i);
@@ -78,8 +80,9 @@ predicate Forward  = \forall integer i; Focus(i) ==> ForwardAt(i);
 predicate Backward = \forall integer i; Focus(i) ==> BackwardAt(i);
 predicate Firsts = \forall integer bin; 0 <= bin < HP_BINS && g_first[bin] != NO_BLOCK ==>
   Free(g_first[bin]) && g_previous[g_first[bin]] == NO_BLOCK && g_bin[g_first[bin]] == bin;
+predicate Pair(integer i, integer j) = 0 <= i < MAX_CELLS && 0 <= j < MAX_CELLS && i != j; // as Focus
 predicate Ranked = (\forall integer i; 0 <= i < MAX_CELLS ==> 0 <= g_rank[i] < MAX_CELLS) &&
-  \forall integer i, j; 0 <= i < j < MAX_CELLS ==> g_rank[i] != g_rank[j];
+  \forall integer i, j; Pair(i, j) ==> g_rank[i] != g_rank[j];
 
 // ---- Every block, and what lies ready beyond the last one, is granted memory.
 
@@ -115,13 +118,14 @@ predicate StoredBits(hp_heap *heap) =
 predicate StoredHeaders = \forall integer i; g_limit > 0 && Block(i) ==> HeaderAt(i);
 predicate StoredLinks = \forall integer i; Free(i) ==> LinksAt(i);
 
-// ---- The invariant. Consistent holds between any two steps inside a call.
+// ---- The invariant. Consistent holds between any two steps inside a call, and AllButLists even
+// while a list is relinked.
 
-predicate Consistent(hp_heap *heap) =
+predicate AllButLists(hp_heap *heap) =
   Bounds && Ends && Grain && Disjoint && Followed && Preceded && Merged &&
-  Binned && Forward && Backward && Firsts && Ranked &&
   Extent && BlocksGranted && ReserveGranted && GapsAreJumps &&
   StoredExtent(heap) && StoredFirsts(heap) && StoredBits(heap) && StoredHeaders && StoredLinks;
+predicate Consistent(hp_heap *heap) = AllButLists(heap) && Binned && Forward && Backward && Firsts && Ranked;
 
 // What was granted and is in no block is too little to start a block, or to lengthen the last.
 predicate NothingIdle = g_resume != 0 || g_top == 0 ?
@@ -150,8 +154,8 @@ predicate WellFormed(hp_heap *heap) = Consistent(heap) && NothingIdle && Retired
 
 /* What calls may assign. */
 #define ALL(array) array[0 .. MAX_CELLS - 1]
-#define LISTS(heap) heap->bins[0 .. HP_BINS - 1], heap->occupied[0 .. 1], g_first[0 .. HP_BINS - 1], \
-  ALL(g_bin), ALL(g_next), ALL(g_previous), ALL(g_rank)
+#define FIRSTS(heap) heap->bins[0 .. HP_BINS - 1], heap->occupied[0 .. 1], g_first[0 .. HP_BINS - 1]
+#define LISTS(heap) FIRSTS(heap), ALL(g_bin), ALL(g_next), ALL(g_previous), ALL(g_rank)
 #define BLOCKS(heap) ALL(g_cells), LISTS(heap), ALL(g_state), ALL(g_end), ALL(g_before)
 #define TOP(heap) heap->top, heap->resume, g_top, g_resume
 #define SOURCE g_granted[0 .. UINTPTR_MAX], g_source, g_ever_jumped

@@ -7,13 +7,14 @@ logic integer CellsFor(integer size) =
   size == 0 ? MIN_CELLS : (size + CELL + HP_ALIGN - 1) / HP_ALIGN * GRAIN;
 predicate BlockSize(integer cells) = MIN_CELLS <= cells <= MAX_CELLS - 2 && cells % GRAIN == 0;
 logic integer PaddingAt(integer address) = (2 * HP_ALIGN - CELL - address % HP_ALIGN) % HP_ALIGN;
-predicate Aligned(integer address, integer alignment) = address % alignment == 0;
+predicate Aligned(integer address, integer alignment) = alignment * (address / alignment) == address;
 predicate PowerOfTwo(integer n) = n == 1 || (n > 1 && n % 2 == 0 && PowerOfTwo(n / 2));
 
 logic integer BlockOf(void *payload) =
   payload == \null ? NO_BLOCK : ((uintptr_t)payload - g_base) / CELL - 1;
 predicate IsPayload(void *payload) =
-  payload != \null && Live(BlockOf(payload)) && (uintptr_t)payload == Address(BlockOf(payload) + 1);
+  payload != \null && Focus(BlockOf(payload)) && Live(BlockOf(payload)) &&
+  (uintptr_t)payload == Address(BlockOf(payload) + 1);
 logic integer UsableSize(void *payload) = CELL * (Size(BlockOf(payload)) - 1);
 
 // These cells may be read and written.
@@ -53,7 +54,7 @@ predicate NoneFits(integer cells) = \forall integer i; Free(i) ==> Size(i) < cel
 predicate NoneInHigherBin(integer cells) = \forall integer i; Free(i) ==> g_bin[i] <= BinFor(cells);
 
 // Where block b could end by taking in a free neighbour.
-logic integer Reach(integer b) = Free(g_end[b]) ? g_end[g_end[b]] : g_end[b];
+logic integer Reach(integer b) = g_end[b] < g_top && Free(g_end[b]) ? g_end[g_end[b]] : g_end[b];
 
 // Where the unused memory at the top begins, and the bytes it lacks for a block and an end marker.
 logic integer Frontier = g_resume != 0 ? g_resume : Free(g_before[g_top]) ? g_before[g_top] : g_top;
@@ -75,6 +76,12 @@ predicate Remembers{A,B} = (\at(g_source.denied, A) > 0 ==> \at(g_source.denied,
   (\at(g_source.erratic, A) ==> \at(g_source.erratic, B));
 predicate SameBase{A,B} = \at(g_limit, A) > 0 ==> \at(g_base, A) == \at(g_base, B);
 predicate OnlyGrew{A,B} = Remembers{A,B} && SameBase{A,B} && \at(g_limit, A) <= \at(g_limit, B);
+
+// The heap grew by a whole piece or not at all, unless the source or HP_MAX_HEAP was in the way.
+predicate InPieces{A,B} = \at(g_limit, B) == \at(g_limit, A) ||
+  \at(g_limit, B) > \at(g_limit, A) + HP_PIECE - HP_ALIGN ||
+  \at(g_source.denied > 0 || g_source.jumped || g_source.erratic || g_limit + HP_PIECE > HP_MAX_HEAP, B);
+predicate GrewInPieces{A,B} = OnlyGrew{A,B} && InPieces{A,B};
 
 // Unless the break jumped, the heap grew by less than a piece beyond what was missing.
 predicate Frugal{A,B}(integer cells) = \at(g_source.jumped, B) ||

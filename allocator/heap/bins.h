@@ -44,17 +44,34 @@ static inline uint32_t next_occupied(const hp_heap *heap, uint32_t bin)
     return high != 0 ? bin + lowest_bit(high) : HP_BINS;
 }
 
+/* Points the free block b, if there is one, back at `previous`. */
+static inline void link_back(hp_heap *heap, block b, block previous)
+{
+    if (b != NO_BLOCK) {
+        links(heap, b)->word[PREVIOUS] = previous; //@ ghost g_previous[b] = previous;
+    }
+}
+
+/* Points what led to the free block b, another block or the bin itself, at `next` instead. */
+static inline void link_past(hp_heap *heap, block b, block previous, block next)
+{
+    if (previous != NO_BLOCK) {
+        links(heap, previous)->word[NEXT] = next; //@ ghost g_next[previous] = next;
+    } else {
+        set_first(heap, bin_for(cells_in(heap, b)), next);
+    }
+}
+
 /* Live becomes free. Neither neighbour may be free. */
 static inline void bin_insert(hp_heap *heap, block b)
 {
     uint32_t bin = bin_for(cells_in(heap, b));
     block next = heap->bins[bin];
+    link_back(heap, next, b);
+    set_first(heap, bin, b);
     cell *link = links(heap, b);
     link->word[NEXT] = next;
     link->word[PREVIOUS] = NO_BLOCK;
-    if (next != NO_BLOCK)
-        links(heap, next)->word[PREVIOUS] = b;
-    set_first(heap, bin, b);
     set_state(heap, b, HP_FREE);
     //@ ghost MODEL_INSERT(b, bin, next);
 }
@@ -62,17 +79,13 @@ static inline void bin_insert(hp_heap *heap, block b)
 /* Free becomes live. */
 static inline void bin_remove(hp_heap *heap, block b)
 {
-    block next = links(heap, b)->word[NEXT];
-    block previous = links(heap, b)->word[PREVIOUS];
-    //@ assert neighbours: FocusIfAny(next) && FocusIfAny(previous);
-    if (previous != NO_BLOCK)
-        links(heap, previous)->word[NEXT] = next;
-    else
-        set_first(heap, bin_for(cells_in(heap, b)), next);
-    if (next != NO_BLOCK)
-        links(heap, next)->word[PREVIOUS] = previous;
+    const cell *link = links(heap, b);
+    block next = link->word[NEXT];
+    block previous = link->word[PREVIOUS];
+    link_past(heap, b, previous, next);
+    link_back(heap, next, previous);
     set_state(heap, b, HP_LIVE);
-    //@ ghost MODEL_REMOVE(b, previous, next);
+    //@ ghost g_state[b] = HP_LIVE;
 }
 
 /* A free block of at least `cells`, in constant time. The request's own bin may also hold blocks

@@ -37,7 +37,7 @@ static inline block absorb_previous_if_free(hp_heap *heap, block b)
     block previous = block_before(heap, b);
     if (state_of(heap, previous) != HP_FREE)
         return b;
-    bin_remove(heap, previous);
+    bin_remove(heap, previous); //@ assert focus: Focus(g_before[previous]);
     merge(heap, previous, b);
     return previous;
 }

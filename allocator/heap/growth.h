@@ -51,6 +51,7 @@ static inline uint32_t shortfall(const hp_heap *heap, block b, uint32_t cells)
  * old end marker becomes the header of a gap, which is never free and so never merges. */
 static inline void annex(hp_heap *heap, block b)
 {
+    //@ assert focus: b <= g_top ==> Focus(g_before[b]);
     if (b > heap->top)
         raise_top(heap, heap->top, HP_GAP, b);
     else if (b < heap->top)

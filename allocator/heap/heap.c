@@ -130,9 +130,10 @@ static bool is_power_of_two(size_t number)
     return number == 1;
 }
 
-/* Cells to skip from a payload to an aligned one: none, or enough to make a free block. */
-static uint32_t cells_to_skip(uintptr_t address, uint32_t alignment)
+/* Cells to skip from b to an aligned payload: none, or enough to make a free block. */
+static uint32_t cells_to_skip(const hp_heap *heap, block b, uint32_t alignment)
 {
+    uintptr_t address = heap->base + (uintptr_t)(b + 1) * CELL;
     uint32_t excess = (uint32_t)(address % alignment);
     uint32_t skip = excess == 0 ? 0 : (alignment - excess) / CELL;
     //@ ghost round_up(address, alignment);
@@ -142,7 +143,7 @@ static uint32_t cells_to_skip(uintptr_t address, uint32_t alignment)
 /* Keeps the aligned part of b, which has room for any skip, and frees both ends. */
 static block carve_aligned(hp_heap *heap, block b, uint32_t alignment, uint32_t cells)
 {
-    block aligned = b + cells_to_skip((uintptr_t)payload_of(heap, b), alignment);
+    block aligned = b + cells_to_skip(heap, b, alignment);
     release_head(heap, b, aligned);
     release_tail(heap, aligned, cells);
     return aligned;

@@ -30,6 +30,27 @@ static inline void set_first(hp_heap *heap, uint32_t bin, block b);
     ensures lowest: \forall integer k; bin <= k < \result ==> g_first[k] == NO_BLOCK; */
 static inline uint32_t next_occupied(const hp_heap *heap, uint32_t bin);
 
+#define FreeIfAny(b) ((b) == NO_BLOCK || (Focus(b) && Free(b)))
+
+/*@ requires all_but_lists: AllButLists(heap);
+    requires free: FreeIfAny(b);
+    terminates \true;
+    assigns ALL(g_cells), g_previous[b];
+    ENSURES_STORED(heap);
+    ensures contents_kept: ContentsKept{Pre,Post};
+    ensures linked: b != NO_BLOCK ==> g_previous[b] == previous; */
+static inline void link_back(hp_heap *heap, block b, block previous);
+
+/*@ requires consistent: Consistent(heap);
+    requires free: Focus(b) && Free(b) && FreeIfAny(previous);
+    terminates \true;
+    assigns ALL(g_cells), heap->bins[g_bin[b]], heap->occupied[0 .. 1], g_first[g_bin[b]], g_next[previous];
+    ENSURES_STORED(heap);
+    ensures contents_kept: ContentsKept{Pre,Post};
+    ensures linked: previous != NO_BLOCK ==> g_next[previous] == next;
+    ensures first: g_first[g_bin[b]] == (previous == NO_BLOCK ? next : \old(g_first[g_bin[b]])); */
+static inline void link_past(hp_heap *heap, block b, block previous, block next);
+
 /*@ requires consistent: Consistent(heap);
     requires live: Focus(b) && Live(b);
     requires no_free_neighbour: !Free(g_end[b]) && !Free(g_before[b]);
@@ -44,8 +65,7 @@ static inline void bin_insert(hp_heap *heap, block b);
 /*@ requires consistent: Consistent(heap);
     requires free: Focus(b) && Free(b);
     terminates \true;
-    assigns ALL(g_cells), heap->bins[0 .. HP_BINS - 1], heap->occupied[0 .. 1],
-            g_first[0 .. HP_BINS - 1], ALL(g_next), ALL(g_previous), g_state[b];
+    assigns ALL(g_cells), FIRSTS(heap), ALL(g_next), ALL(g_previous), g_state[b];
     ENSURES_EACH_PART(heap);
     ensures contents_kept: ContentsKept{Pre,Post};
     ensures live: g_state[b] == HP_LIVE; */

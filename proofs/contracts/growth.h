@@ -75,7 +75,7 @@ static inline void use_granted(hp_heap *heap);
   terminates \true; \
   assigns EVERYTHING(heap); \
   ensures well_formed: WellFormed(heap); \
-  ensures only_grew: OnlyGrew{Pre,Post}
+  ensures in_pieces: GrewInPieces{Pre,Post}
 
 /*@ requires enough: bytes > 0 && bytes >= Missing(MIN_CELLS);
     MAY_GROW;

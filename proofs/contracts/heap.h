@@ -45,7 +45,7 @@ static void zero_payload(hp_heap *heap, block b);
 static bool product_fits(size_t count, size_t size);
 
 /*@ requires consistent: Consistent(heap);
-    requires live: Live(from) && Live(to) && from != to && Size(from) <= Size(to);
+    requires live: Focus(to) && Live(from) && Live(to) && from != to && Size(from) <= Size(to);
     terminates \true;
     assigns g_cells[to + 1 .. to + Size(from) - 1];
     ENSURES_STORED(heap);
@@ -86,12 +86,12 @@ static bool is_power_of_two(size_t number);
   requires alignment: HP_ALIGN < alignment <= HP_MAX_REQUEST && alignment % HP_ALIGN == 0
 
 /*@ LARGE_ALIGNMENT;
-    requires payload: address % HP_ALIGN == 0;
+    requires is_block: StoredExtent(heap) && Placed && CELL * (b + 1) <= g_limit && b % GRAIN == 0;
     terminates \true;
     assigns \nothing;
     ensures block_or_none: \result != 1 && \result % GRAIN == 0 && \result <= alignment / CELL + 1;
-    ensures aligned: Aligned(address + CELL * \result, alignment); */
-static uint32_t cells_to_skip(uintptr_t address, uint32_t alignment);
+    ensures aligned: Aligned(Address(b + \result + 1), alignment); */
+static uint32_t cells_to_skip(const hp_heap *heap, block b, uint32_t alignment);
 
 /*@ TAKES_A_LIVE_BLOCK; LARGE_ALIGNMENT;
     requires room: BlockSize(cells) && Size(b) >= cells + alignment / CELL + MIN_CELLS;

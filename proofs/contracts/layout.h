@@ -64,10 +64,10 @@ static inline void set_boundary(hp_heap *heap, block b, block after);
     requires live: b == NO_BLOCK || Live(b);
     terminates \true;
     assigns \result \from heap->base, b;
-    ensures inverse: BlockOf(\result) == b;
+    ensures inverse: BlockOf(\result) == b && FocusIfAny(b);
     ensures null: \result == \null <==> b == NO_BLOCK;
-    ensures payload: b != NO_BLOCK ==> IsPayload(\result);
-    ensures aligned: b != NO_BLOCK ==> (uintptr_t)\result % HP_ALIGN == 0; */
+    ensures payload: b != NO_BLOCK ==> IsPayload(\result) && (uintptr_t)\result == Address(b + 1);
+    ensures aligned: b != NO_BLOCK ==> Aligned((uintptr_t)\result, HP_ALIGN); */
 static inline void *payload_of(const hp_heap *heap, block b);
 
 /*@ requires consistent: Consistent(heap);

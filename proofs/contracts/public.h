@@ -7,7 +7,7 @@
   assigns EVERYTHING(heap); \
   assigns \result \from *heap, size; \
   ensures well_formed: WellFormed(heap); \
-  ensures only_grew: OnlyGrew{Pre,Post}; \
+  ensures in_pieces: GrewInPieces{Pre,Post}; \
   ensures contents_kept: ContentsKept{Pre,Post}
 
 /* A result that is not NULL is a payload for `bytes`. */

@@ -85,7 +85,7 @@ static inline bool accept_grant(hp_heap *heap, uintptr_t start, uint32_t bytes);
   ensures consistent: Consistent(heap); \
   ensures retired_for_cause: RetiredForCause(heap); \
   ensures contents_kept: ContentsKept{Pre,Post}; \
-  ensures only_grew: OnlyGrew{Pre,Post}; \
+  ensures in_pieces: GrewInPieces{Pre,Post}; \
   ensures denied: !\result ==> \
     Denied(heap, bytes) && g_limit == \old(g_limit) && g_resume == \old(g_resume)
 

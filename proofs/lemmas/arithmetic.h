@@ -48,8 +48,8 @@
   }
 
   /@ requires unit > 0; terminates \true; assigns \nothing;
-     ensures multiple: Aligned(unit * (times + more), unit); @/
-  void multiple(uint32_t unit, uintptr_t times, uint32_t more) {}
+     ensures multiple: Aligned(unit * times, unit); @/
+  void multiple(uint32_t unit, uintptr_t times) {}
 
   /@ requires unit == HP_ALIGN * grains; terminates \true; assigns \nothing;
      ensures multiple: (unit * times) % HP_ALIGN == 0; @/
@@ -65,7 +65,7 @@
     uintptr_t times = address / unit;
     /@ assert division: address == unit * times + address % unit; @/
     multiple_of_multiple(unit, unit / HP_ALIGN, times);
-    multiple(unit, times, 1);
-    multiple(unit, times, 2);
+    multiple(unit, times + 1);
+    multiple(unit, times + 2);
   }
 */

@@ -21,7 +21,7 @@
       (bytes == 0 || \exists integer i; 0 <= i < n && g_state[i] == state && CELL * Size(i) == bytes); */
 
 /*@ ghost
-  /@ requires Bounds && Disjoint && Block(b) && b < g_top < MAX_CELLS && state != NONE;
+  /@ requires Bounds && Disjoint && Focus(b) && Block(b) && b < g_top < MAX_CELLS && state != NONE;
      terminates \true; assigns \nothing;
      ensures count: Count(state, g_end[b]) == Count(state, b) + (g_state[b] == state ? 1 : 0);
      ensures bytes: Bytes(state, g_end[b]) == Bytes(state, b) + (g_state[b] == state ? CELL * Size(b) : 0); @/

@@ -7,6 +7,17 @@
 #define NotSkipped(i, b) (g_rank[i] < g_rank[b] ==> g_rank[i] <= RankOf(g_next[b]))
 
 /*@ ghost
+  /@ requires Ranked && b < MAX_CELLS; terminates \true; assigns \nothing;
+     ensures unique: \forall integer i; 0 <= i < MAX_CELLS && g_rank[i] == g_rank[b] ==> i == b; @/
+  void rank_is_unique(uint32_t b)
+  {
+    /@ loop invariant so_far: \forall integer i; 0 <= i < n && g_rank[i] == g_rank[b] ==> i == b;
+       loop assigns n; loop variant MAX_CELLS - n; @/
+    for (uint32_t n = 0; n < MAX_CELLS; n++) {
+      /@ assert pair: n == b || Pair(n, b); @/
+    }
+  }
+
   /@ requires Backward && Ranked && Focus(i) && Free(i);
      terminates \true; decreases MAX_CELLS - g_rank[i]; assigns \nothing;
      ensures listed: NotBeforeFirst(i); @/
@@ -33,6 +44,7 @@
   void block_is_not_skipped(uint32_t i, uint32_t b)
   {
     uint32_t previous = g_previous[i];
+    /@ assert pair: previous == NO_BLOCK || previous == b || Pair(previous, b); @/
     if (previous == NO_BLOCK) block_is_listed(b);
     else if (g_rank[previous] < g_rank[b]) block_is_not_skipped(previous, b);
     else if (g_rank[previous] > g_rank[b]) block_is_not_skipped(b, previous);
@@ -46,6 +58,7 @@
   void next_skips_nothing(uint32_t b)
   {
     /@ assert next: FocusIfAny(g_next[b]); @/
+    rank_is_unique(b);
     /@ loop invariant so_far: \forall integer i; i < n && SameBin(i, b) ==> NotSkipped(i, b);
        loop assigns n; loop variant MAX_CELLS - n; @/
     for (uint32_t n = 0; n < MAX_CELLS; n++)
@@ -73,11 +86,12 @@
      terminates \true; assigns ALL(g_rank);
      ensures ranked: Ranked;
      ensures highest: \forall integer i; 0 <= i < MAX_CELLS && i != b ==> g_rank[i] < g_rank[b];
-     ensures same_order: \forall integer i, j; 0 <= i < MAX_CELLS && 0 <= j < MAX_CELLS &&
-       i != b && j != b && \old(g_rank[i] < g_rank[j]) ==> g_rank[i] < g_rank[j]; @/
+     ensures same_order: \forall integer i; 0 <= i < MAX_CELLS && i != b ==>
+       g_rank[i] == \old(g_rank[i] > g_rank[b] ? g_rank[i] - 1 : g_rank[i]) && \old(g_rank[i] != g_rank[b]); @/
   void rank_first(uint32_t b)
   {
     uint32_t vacated = g_rank[b];
+    rank_is_unique(b);
     /@ loop invariant so_far: \forall integer i; 0 <= i < MAX_CELLS ==>
          g_rank[i] == \at(g_rank[i], Pre) - (i < n && \at(g_rank[i], Pre) > vacated ? 1 : 0);
        loop assigns n, ALL(g_rank); loop variant MAX_CELLS - n; @/
