@@ -12,7 +12,6 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #define SUSPICIOUS_SECONDS 0.25 /* triage decides whether it really is a hang */
 #define IMPATIENT_SECONDS 0.01
@@ -60,8 +59,6 @@ static double run_and_report(const struct trace *trace, enum care care, double s
         if (finding->rule != RULE_HANG || patient)
             save_suspect(trace, finding);
     }
-    if (outcome->tainted && !is_isolated())
-        _exit(0); /* the heapproof command starts another worker */
     return seconds_now() - start;
 }
 

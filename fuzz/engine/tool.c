@@ -39,8 +39,6 @@ static void cover(struct trace *trace, size_t index)
     patience_seconds = COVER_PATIENCE;
     trace->environment.repeat = false;
     run_guarded(trace, QUICK);
-    if (outcome->tainted)
-        exit(0);
 }
 
 static void handle(FILE *out, char **arguments, const char *path, size_t index)

@@ -31,6 +31,14 @@ uintptr_t static_heap_start, static_heap_end;
 static struct snapshot *snapshots;
 static size_t snapshot_count;
 static struct range_set objects;
+static bool target_uses_poison;
+
+/* Undoing it costs as much as the objects are large, so it is done only where needed. */
+void simulated_poison_region(uintptr_t start, size_t size)
+{
+    target_uses_poison = true;
+    poison(start, start + size);
+}
 
 /* A loop, because ASan's memcpy would object to any padding between thread-local objects. */
 static void copy_bytes(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
@@ -79,7 +87,8 @@ void statics_reset(void)
         return;
     }
     for (const struct snapshot *s = snapshots; s < snapshots + snapshot_count; s++) {
-        unpoison(s->start, s->end); /* the target may use ASan's poison itself */
+        if (target_uses_poison)
+            unpoison(s->start, s->end);
         if (s->bytes == NULL)
             zero_sparsely(s->start, s->end);
         else

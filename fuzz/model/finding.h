@@ -35,7 +35,6 @@ struct outcome {
     bool declined;  /* init said no */
     bool abandoned;
     bool is_deaf; /* findings are not recorded */
-    bool tainted; /* a sanitizer was left in mid-report, so this process must end */
     bool finished;
     size_t finding_count;
     struct finding findings[MAX_FINDINGS];

@@ -144,15 +144,18 @@ bool admit_call(struct call *call)
 
 void admit_environment(struct environment *environment)
 {
+    /* What cannot matter to this target must not show in its findings. */
+    if (!profile.takes_pool)
+        environment->pool_size = environment->pool_offset = 0;
     if (environment->pool_size != 0)
         environment->pool_size = admit_pool_size(environment->pool_size);
     environment->pool_offset = admit_pool_offset(environment->pool_offset);
     if (!may_use(STIMULUS_ODD_BREAK))
         environment->break_offset = (uint16_t)round_down(environment->break_offset, EVEN_BREAK);
-    if (profile.heap_limit != 0)
+    if (!target_has(OP_JUMP))
         environment->break_offset = 0;
-    if (!may_use(STIMULUS_REFUSAL) || environment->repeat)
+    if (!may_use(STIMULUS_REFUSAL) || !target_has(OP_REFUSE) || environment->repeat)
         environment->limit = 0;
-    if (!may_use(STIMULUS_DIRT))
+    if (!may_use(STIMULUS_DIRT) || !(profile.takes_pool || target_has(OP_REFUSE)))
         environment->dirt = 0;
 }

@@ -20,29 +20,21 @@ volatile bool sequence_running;
 
 static sigjmp_buf way_back;
 
-static uintptr_t interrupted_at(const ucontext_t *machine)
-{
-#if defined(__x86_64__)
-    return (uintptr_t)machine->uc_mcontext.gregs[REG_RIP];
-#elif defined(__i386__)
-    return (uintptr_t)machine->uc_mcontext.gregs[REG_EIP];
+#ifdef __x86_64__
+enum { INSTRUCTION = REG_RIP, STACK = REG_RSP };
 #else
-    return (uintptr_t)machine->uc_mcontext.pc;
+enum { INSTRUCTION = REG_EIP, STACK = REG_ESP };
 #endif
-}
+enum { WRITE_FAULT = 2, NEAR_STACK = 64 << 10 };
 
-static bool was_writing(const ucontext_t *machine)
+static uintptr_t register_of(const ucontext_t *machine, int name)
 {
-#if defined(__x86_64__) || defined(__i386__)
-    return machine->uc_mcontext.gregs[REG_ERR] & 2;
-#else
-    return false;
-#endif
+    return (uintptr_t)machine->uc_mcontext.gregs[name];
 }
 
 static void on_fault(int number, siginfo_t *info, void *machine)
 {
-    uintptr_t site = interrupted_at(machine), address = (uintptr_t)info->si_addr;
+    uintptr_t site = register_of(machine, INSTRUCTION), address = (uintptr_t)info->si_addr;
     struct bytes bad = {address, 1};
     bool is_access = (number == SIGSEGV || number == SIGBUS) && info->si_code != SI_KERNEL;
     if (sequence_running && !context.in_target && is_access)
@@ -53,17 +45,20 @@ static void on_fault(int number, siginfo_t *info, void *machine)
         return;
     }
     context.interrupted = true;
-    const char *verb = was_writing(machine) ? "writes" : "reads";
+    bool writes = register_of(machine, REG_ERR) & WRITE_FAULT;
+    const char *verb = writes ? "writes" : "reads";
     if (is_access && space_contains(address))
-        report_at(site, was_writing(machine) ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE, bad,
-                  "%s at %s", verb, describe_address(address));
+        report_at(site, writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE, bad, "%s at %s", verb,
+                  describe_address(address));
     /* Under ASan, a wild pointer faults on its shadow first, so the address would mislead. */
     if (is_access && address < PAGE_BYTES)
         report_at(site, RULE_CRASH, NO_BYTES, "%s through a null pointer, at address %zu", verb,
                   (size_t)address);
+    /* Where the stack runs out differs from run to run, so that has no site. */
+    if (is_access && address - register_of(machine, STACK) + NEAR_STACK < 2 * NEAR_STACK)
+        report(RULE_CRASH, NO_BYTES, "stack overflow");
     if (number == SIGSEGV)
-        report_at(site, RULE_CRASH, NO_BYTES,
-                  "segmentation fault: a wild pointer, or a stack overflow");
+        report_at(site, RULE_CRASH, NO_BYTES, "segmentation fault at a wild pointer");
     report_at(site, number == SIGABRT ? RULE_ASSERTION : RULE_CRASH, NO_BYTES, "%s",
               strsignal(number));
 }

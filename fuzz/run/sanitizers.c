@@ -23,9 +23,10 @@ __attribute__((weak)) int __tsan_get_report_mop(void *report, size_t index, int 
 
 const char *__asan_default_options(void)
 {
-    return OWN_SIGNALS ":detect_leaks=0:quarantine_size_mb=1:thread_local_quarantine_size_kb=64:"
-                       "malloc_context_size=0:allocator_may_return_null=1:detect_odr_violation=0:"
-                       "detect_stack_use_after_return=0:clear_shadow_mmap_threshold=16777216";
+    return OWN_SIGNALS
+        ":halt_on_error=0:detect_leaks=0:quarantine_size_mb=1:thread_local_quarantine_size_kb=64:"
+        "malloc_context_size=0:allocator_may_return_null=1:detect_odr_violation=0:"
+        "detect_stack_use_after_return=0:clear_shadow_mmap_threshold=16777216";
 }
 
 const char *__ubsan_default_options(void)
@@ -62,13 +63,13 @@ void __ubsan_on_report(void)
                 message);
 }
 
-/* Only for faults inside libc, such as in strlen. The target's own go to memory/access.c. */
+/* Only for faults inside libc, such as in strlen; the target's own go to memory/access.c. ASan holds
+   its locks here, so the sequence must go on. */
 void __asan_on_error(void)
 {
     if (!sequence_running)
         return;
-    outcome->tainted = true;
-    report_at((uintptr_t)__asan_get_report_pc(), RULE_CRASH, NO_BYTES, "AddressSanitizer: %s",
+    report_at((uintptr_t)__asan_get_report_pc(), RULE_UNDEFINED, NO_BYTES, "AddressSanitizer: %s",
               __asan_get_report_description());
 }
 

@@ -46,6 +46,8 @@ enum fault {
     RELOCKS_MUTEX,
     GROWS_UNLOCKED,
     FOLLOWS_NULL,
+    RECURSES,
+    OVERRUNS_IN_LIBC,
     ASSERTS,
     OVERFLOWS_INT,
     COPIES_OVERLAPPING,
@@ -131,6 +133,10 @@ static void misbehave(size_t size)
         heapproof_fail("a block is missing");
     if (HAS(FOLLOWS_NULL))
         free_list->size = 0;
+    if (HAS(RECURSES))
+        misbehave(size);
+    if (HAS(OVERRUNS_IN_LIBC))
+        live_blocks += memchr(&table, 1, size + sizeof table) != NULL;
     assert(!HAS(ASSERTS));
     while (HAS(SPINS))
         continue;

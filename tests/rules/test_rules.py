@@ -51,6 +51,8 @@ CASES = [
     ("lock-twice", "RELOCKS_MUTEX", ONE),
     ("unlocked-growth", "GROWS_UNLOCKED", ONE),
     ("crash", "FOLLOWS_NULL", ONE),
+    ("crash", "RECURSES", ONE),
+    ("undefined", "OVERRUNS_IN_LIBC", ONE),
     ("assertion", "ASSERTS", ONE),
     ("undefined", "OVERFLOWS_INT", ONE),
     ("undefined", "COPIES_OVERLAPPING", "a = malloc 8"),

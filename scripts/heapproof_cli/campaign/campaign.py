@@ -131,6 +131,9 @@ class Campaign:
 
     def finish_triage(self) -> None:
         triage = self.triage
+        if self.interrupted:
+            self.display.stopping()
+            triage.drop_if_explained()
         deadline = time.monotonic() + (0 if self.interrupted else LATE_TRIAGE_SECONDS)
         while not self.has_its_first and triage.advance(
             lambda suspect: triage.is_unexplained(suspect)

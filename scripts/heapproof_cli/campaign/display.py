@@ -58,6 +58,9 @@ class Display:
             say(self.console, progress_text(summary))
             self.next_log += min(self.next_log, LONGEST_LOG_PAUSE)
 
+    def stopping(self) -> None:
+        say(self.console, "stopping; Ctrl-C again stops at once", "dim")
+
     def path_to(self, name: str) -> str:
         return shlex.quote(str(self.folders.shown / name))
 

@@ -156,6 +156,11 @@ class Triage:
             self.start_next(wanted, haste)
         return self.job is not None
 
+    def drop_if_explained(self) -> None:
+        if self.job is not None and not self.is_unexplained(self.job.suspect):
+            self.job.discard()
+            self.job = None
+
     def close(self) -> None:
         """What never replayed is most often an echo of another finding, so it counts only alone."""
         if self.job is not None:

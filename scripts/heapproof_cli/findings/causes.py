@@ -13,7 +13,7 @@ SEPARATE_RULES = ("contract", "lost-memory", "lock", "impossible-size")
 ALIGNED_CALLS = ("memalign", "posix_memalign", "aligned_alloc")
 # Shrinking removes these only by luck, so only their presence in both says something.
 INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
-SPARE_CALLS = 3
+SPARE_CALLS = 5
 
 
 def family(op: str) -> str:
@@ -56,8 +56,10 @@ def is_variation(known: Finding, new: Finding) -> bool:
     if not TIERS.get(new.kind):
         same_call = call_at_fault(known) == call_at_fault(new)
         return same_call or "misaligned-access" in (known.rule, new.rule)
-    if function_at_fault(known) == function_at_fault(new):
-        return ours == theirs or not new.places
+    if not known.places and not new.places:
+        return True
+    if function_at_fault(known) == function_at_fault(new) and ours != theirs:
+        return False
     # Faults in two places share a cause only if something before can have done the damage.
     return min(known.calls, new.calls) != 1 or (ours == theirs and bool(ours))
 

@@ -1,0 +1,39 @@
+"""Which shrunk findings are taken to have one cause."""
+import pytest
+
+from heapproof_cli.findings.causes import same_cause
+from heapproof_cli.findings.model import Finding, Place, Step
+
+OVERLAP = ("overlap", "malloc free malloc malloc")
+
+
+def finding(kind, calls, needs="", line=0, function="malloc"):
+    steps = [Step(op, number, 0, 0) for number, op in enumerate(calls.split(), start=1)]
+    places = [Place("a.c", line, function)] if line else []
+    return Finding(kind, kind, "", "", True, True, len(steps), (0, 0), needs.split(), places, [],
+                   steps)
+
+
+@pytest.mark.parametrize("known, new", [
+    (OVERLAP, ("overlap", "malloc free malloc realloc", "zero")),
+    (OVERLAP, ("crash", "malloc free malloc free malloc", "", 7)),
+    (("impossible-size", "malloc", "huge"), ("crash", "malloc", "huge jump", 7)),
+    (("corrupted", "malloc realloc", "refusal huge"), ("overlap", "malloc realloc", "refusal")),
+    (("out-of-bounds", "calloc", "refusal", 7), ("crash", "calloc", "huge", 7)),
+])
+def test_symptoms_of_one_bug_are_grouped(known, new):
+    assert same_cause(finding(*known), finding(*new))
+
+
+@pytest.mark.parametrize("known, new", [
+    (OVERLAP, ("calloc-dirty", "malloc free calloc")),
+    (OVERLAP, ("crash", "malloc", "", 7)),
+    (OVERLAP, ("crash", "malloc realloc", "", 7)),
+    (("crash", "malloc", "", 7), ("crash", "malloc", "", 9)),
+    (("misaligned", "malloc"), ("misaligned", "memalign")),
+    (("impossible-size", "malloc", "huge"), ("hang", "malloc", "huge")),
+    (("crash", "malloc", "huge", 7), ("impossible-size", "malloc", "huge")),
+    (("overlap", "malloc malloc", "jump"), ("overlap", "malloc realloc malloc")),
+])
+def test_separate_bugs_are_not(known, new):
+    assert not same_cause(finding(*known), finding(*new))
