@@ -54,8 +54,14 @@ def test_a_damaged_cache_only_costs_time(tiny, monkeypatch):
     assert tiny.prove("--function", "store").returncode == 0
     assert "cached" not in tiny.prove("--function", "store", "--no-cache").stdout
     stored = [path for path in (tiny.folder / "cache").rglob("*") if path.is_file()]
-    assert {path.parent.name for path in stored} == {"goals", "functions"}
+    assert {path.parent.name for path in stored} == {"200000", "functions"}
     for path in stored:
         path.write_text('{"goals": ')
     result = tiny.prove("--function", "store")
     assert result.returncode == 0 and "cached" not in result.stdout
+
+
+def test_a_goal_that_ran_out_of_steps_is_tried_again_with_more(tiny):
+    tiny.edit(tiny.code, "\\result < 4", "\\result < 2")
+    assert tiny.prove("--function", "store", "--steps", "100").returncode == 1
+    assert tiny.prove("--function", "store").returncode == 0

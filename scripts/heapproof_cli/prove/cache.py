@@ -48,7 +48,8 @@ class Cache:
         self.shop = shop
         # WP's cache of single goals knows a prover only by name, so each set-up has its own.
         setup = digest([shop.versions, [shop.tree.digest(name) for name in shop.prover_files]])
-        self.goals = folder / setup[:16] / "goals"
+        # It also keeps a goal that ran out of steps as unknown, even once the limit is raised.
+        self.goals = folder / setup[:16] / "goals" / str(shop.configuration.steps)
         self.functions = folder / setup[:16] / "functions"
         self.goals.mkdir(parents=True, exist_ok=True)
         self.functions.mkdir(exist_ok=True)
