@@ -3,6 +3,7 @@
 #include "target/target.h"
 
 #define VAST_SIZE ((uint64_t)1 << 20)
+#define HEAD_START 4.0 /* seconds, so that no seed is passed over */
 #define NEVER_GRANTED ((uint64_t)1 << 48)
 
 static const double shares[SLOW_WORKS] = {
@@ -21,7 +22,7 @@ void pace_start(double now)
 
 bool has_time_for(enum slow_work work, double now)
 {
-    return spent[work] <= shares[work] * (now - started);
+    return spent[work] <= shares[work] * (now - started + HEAD_START);
 }
 
 void spend(enum slow_work work, double seconds)

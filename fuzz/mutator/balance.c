@@ -3,6 +3,7 @@
 #include "target/target.h"
 
 #define NO_LIMIT (UINT64_C(1) << 35)
+#define FILLED_WHOLE (UINT64_C(1) << 20)
 #define ORDINARY_SIZE (UINT64_C(16) << 10)
 
 enum {
@@ -39,6 +40,12 @@ static void make_room(struct random *random, struct trace *trace)
         environment->limit += room;
 }
 
+/* Only the ends of a larger grant are filled. */
+static uint64_t filled(uint64_t size)
+{
+    return size < FILLED_WHOLE ? size : FILLED_WHOLE;
+}
+
 /* Roughly the bytes that the target will clear, copy or be granted. */
 static uint64_t weight(const struct trace *trace)
 {
@@ -50,9 +57,11 @@ static uint64_t weight(const struct trace *trace)
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
         uint64_t size = bytes_asked(call) > capacity ? 0 : bytes_asked(call);
         worked += call->op == OP_CALLOC || call->op == OP_REALLOC ? size : 0;
-        asked += call->op == OP_EXHAUST ? size * 256 : call->op == OP_LARGEST ? HUGE_SIZE : size;
+        asked += call->op == OP_EXHAUST   ? size * 256
+                 : call->op == OP_LARGEST ? HUGE_SIZE
+                                          : filled(size);
     }
-    return worked + (pool + (asked < capacity ? asked : capacity)) / FILLING_IS_FASTER_BY;
+    return worked + (filled(pool) + (asked < capacity ? asked : capacity)) / FILLING_IS_FASTER_BY;
 }
 
 /* A heavy input takes as long as many light ones, so it runs that much more rarely. */
