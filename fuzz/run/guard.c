@@ -1,21 +1,12 @@
 #include "run/guard.h"
 
-#include "memory/grants.h"
-#include "run/usage.h"
+#include "memory/space.h"
 
-#include <err.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
-#include <time.h>
 #include <ucontext.h>
-#include <unistd.h>
 
-#define TICK_SECONDS 0.005
-#define RESIDENT_LIMIT ((size_t)512 << 20)
-#define WATCHDOG_SIGNAL SIGRTMIN /* libFuzzer has SIGALRM */
-
-volatile double patience_seconds = HANG_SECONDS;
 volatile bool sequence_running;
 
 static sigjmp_buf way_back;
@@ -63,41 +54,11 @@ static void on_fault(int number, siginfo_t *info, void *machine)
               strsignal(number));
 }
 
-/* Ticks that come while the process waits for a core fold into one, so load is not taken for a hang. */
-static void on_tick(int number)
-{
-    static unsigned long last_progress;
-    static unsigned still_ticks;
-    (void)number;
-    bool watched = sequence_running && (context.in_target || threads_running);
-    still_ticks = watched && progress == last_progress ? still_ticks + 1 : 0;
-    last_progress = progress;
-    if (still_ticks > 0 && process_memory().resident > RESIDENT_LIMIT)
-        abandon_sequence();
-    /* A correct search of a vast heap is slow too. */
-    size_t gibibytes = patience_seconds < HANG_SECONDS ? 0 : granted.held >> 30;
-    if (still_ticks * TICK_SECONDS >= patience_seconds * (double)(1 + gibibytes))
-        report(RULE_HANG, NO_BYTES, "it was still running when the watchdog ended it");
-}
-
-static void start_watchdog(void)
-{
-    /* The handlers leave by a jump, so they must not block their own signal. */
-    struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART | SA_NODEFER};
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WATCHDOG_SIGNAL};
-    struct timespec tick = {.tv_nsec = (long)(TICK_SECONDS * 1e9)};
-    timer_t timer;
-    event._sigev_un._tid = gettid();
-    if (sigaction(WATCHDOG_SIGNAL, &action, NULL) != 0 ||
-        timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
-        timer_settime(timer, 0, &(struct itimerspec){tick, tick}, NULL) != 0)
-        err(2, "starting the watchdog");
-}
-
 void guard_process(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
     static char spare_stack[128 << 10];
+    /* The handler leaves by a jump, so it must not block its own signal. */
     struct sigaction action = {.sa_sigaction = on_fault,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);

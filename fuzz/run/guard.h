@@ -3,10 +3,7 @@
 #define RUN_GUARD_H
 
 #include "run/run.h"
-
-/* A call is a hang after this much time in which the process could have run. */
-#define HANG_SECONDS 2.0
-extern volatile double patience_seconds;
+#include "run/watchdog.h"
 
 /* Once in each process that runs sequences; a child inherits no timer. */
 void guard_process(void);

@@ -19,7 +19,7 @@ double seconds_now(void)
 
 double processor_seconds(void)
 {
-    return seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    return seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 struct process_memory process_memory(void)

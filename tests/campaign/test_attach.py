@@ -147,3 +147,19 @@ def test_replay_explains_a_trace_and_refuses_a_wrong_one(heapproof, tmp_path):
     wrong = heapproof("replay", write(tmp_path, "x = malloc 8\nfree y\n", "wrong.txt"), buggy)
     assert wrong.status == 2 and "wrong.txt:2:" in wrong.output
     assert heapproof("replay", write(tmp_path, "# nothing\n", "empty.txt"), buggy).status == 2
+
+
+def test_a_slow_call_that_touches_new_memory_is_no_hang(heapproof, tmp_path):
+    source = write(tmp_path, """
+#include <stddef.h>
+#include <time.h>
+_Alignas(16) static char heap[64 << 20];
+void *malloc(size_t size)
+{
+    for (size_t at = 0; clock() < 3 * CLOCKS_PER_SEC; at = (size_t)clock() * 16 % sizeof heap)
+        heap[at] = 1;
+    return heap;
+}
+""")
+    run = heapproof("replay", write(tmp_path, "a = malloc 8", "trace.txt"), source)
+    assert run.status == 0, run.output

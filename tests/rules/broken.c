@@ -52,6 +52,7 @@ enum fault {
     OVERFLOWS_INT,
     COPIES_OVERLAPPING,
     SPINS,
+    SLEEPS,
     LEAVES_ERRNO,
 };
 
@@ -138,6 +139,8 @@ static void misbehave(size_t size)
     if (HAS(OVERRUNS_IN_LIBC))
         live_blocks += memchr(&table, 1, size + sizeof table) != NULL;
     assert(!HAS(ASSERTS));
+    while (HAS(SLEEPS))
+        pause();
     while (HAS(SPINS))
         continue;
 }

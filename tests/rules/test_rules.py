@@ -57,6 +57,7 @@ CASES = [
     ("undefined", "OVERFLOWS_INT", ONE),
     ("undefined", "COPIES_OVERLAPPING", "a = malloc 8"),
     ("hang", "SPINS", ONE),
+    ("hang", "SLEEPS", ONE),
     ("errno", "LEAVES_ERRNO", "a = malloc SIZE_MAX"),
     ("nulled-output", "NULLS_OUTPUT_ON_FAILURE", "refuse; a = posix_memalign 32 8"),
     ("not-reused", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; refuse; c = malloc 32"),

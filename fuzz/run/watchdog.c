@@ -1,0 +1,79 @@
+#include "run/watchdog.h"
+
+#include "memory/grants.h"
+#include "run/guard.h"
+#include "run/usage.h"
+
+#include <err.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TICK_SECONDS 0.005
+#define ASLEEP_SECONDS 0.0002    /* of processor time between two ticks */
+#define WATCHDOG_SIGNAL SIGRTMIN /* libFuzzer has SIGALRM */
+#define RESIDENT_LIMIT ((size_t)512 << 20)
+#define HASTY_GROWTH_LIMIT ((size_t)32 << 20)
+
+volatile double patience_seconds = HANG_SECONDS;
+
+static struct {
+    unsigned long progress;
+    double seconds, clock;
+    size_t first_resident, most_resident; /* 0 until a second tick finds the same call */
+} stall;
+
+/* A correct pass over a large heap is slow too. */
+static double patience_for(size_t resident)
+{
+    size_t extra = patience_seconds < HANG_SECONDS ? 0 : (granted.held >> 30) + (resident >> 27);
+    return patience_seconds * (double)(1 + extra);
+}
+
+static void watch_stall(void)
+{
+    size_t resident = process_memory().resident;
+    double clock = processor_seconds(), ran = clock - stall.clock;
+    stall.clock = clock;
+    if (stall.first_resident == 0)
+        stall.first_resident = resident;
+    bool is_hasty = patience_seconds < HANG_SECONDS;
+    if (resident > RESIDENT_LIMIT ||
+        (is_hasty && resident > stall.first_resident + HASTY_GROWTH_LIMIT))
+        abandon_sequence();
+
+    /* A call that still touches new pages is getting somewhere, as a large calloc does. */
+    if (resident > stall.most_resident) {
+        stall.most_resident = resident;
+        return;
+    }
+    stall.seconds += ran < ASLEEP_SECONDS ? TICK_SECONDS : ran;
+    if (stall.seconds >= patience_for(resident))
+        report(RULE_HANG, NO_BYTES, "it was still running when the watchdog ended it");
+}
+
+static void on_tick(int number)
+{
+    (void)number;
+    if (sequence_running && (context.in_target || threads_running) && progress == stall.progress) {
+        watch_stall();
+        return;
+    }
+    stall.progress = progress;
+    stall.seconds = 0;
+    stall.first_resident = stall.most_resident = 0;
+}
+
+void start_watchdog(void)
+{
+    /* The handler leaves by a jump, so it must not block its own signal. */
+    struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART | SA_NODEFER};
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WATCHDOG_SIGNAL};
+    struct timespec tick = {.tv_nsec = (long)(TICK_SECONDS * 1e9)};
+    timer_t timer;
+    event._sigev_un._tid = gettid();
+    if (sigaction(WATCHDOG_SIGNAL, &action, NULL) != 0 ||
+        timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||
+        timer_settime(timer, 0, &(struct itimerspec){tick, tick}, NULL) != 0)
+        err(2, "starting the watchdog");
+}
