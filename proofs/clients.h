@@ -96,6 +96,8 @@ uint32_t client_from_a_buffer(hp_heap *heap, void *memory, uint32_t index)
     ensures succeeds: \result; */
 bool client_reuse(hp_heap *heap, void *payload, size_t size)
 {
+    //@ assert whole_grains: Size(BlockOf(payload)) % GRAIN == 0;
+    //@ assert fits: CellsFor(size) <= Size(BlockOf(payload));
     hp_free(heap, payload);
     return hp_malloc(heap, size) != NULL;
 }

@@ -45,6 +45,8 @@
   void powers_divide(size_t n)
   {
     if (n > 1) powers_divide(n / 2);
+    /@ assert each: \forall integer address; address >= 0 && Aligned(address, HP_ALIGN) ==>
+         Aligned(address, 1) && Aligned(address, 2) && Aligned(address, 4) && Aligned(address, 8); @/
   }
 
   /@ requires unit > 0; terminates \true; assigns \nothing;
