@@ -40,10 +40,10 @@ static void make_room(struct random *random, struct trace *trace)
         environment->limit += room;
 }
 
-/* Only the ends of a larger grant are filled. */
+/* Only the ends of a larger grant are filled, but its pages must be mapped afresh. */
 static uint64_t filled(uint64_t size)
 {
-    return size < FILLED_WHOLE ? size : FILLED_WHOLE;
+    return size < FILLED_WHOLE ? size : 8 * FILLED_WHOLE;
 }
 
 /* Roughly the bytes that the target will clear, copy or be granted. */

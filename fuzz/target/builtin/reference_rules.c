@@ -5,11 +5,11 @@
 
 RULES_BEGIN
 
-/* A walk costs as much as many calls, so those that check a single call are rationed: a sequence
-   may visit this many blocks, and one more for each allocation. */
-enum { WALKING_ALLOWANCE = 600 };
+/* A walk costs as much as many calls, so those that check a single call are rationed. Each block
+   walked adds to a debt, and each allocation pays off one. */
+enum { WALKING_ALLOWANCE = 600, CALLS_PER_BLOCK_WALKED = 4 };
 
-static long blocks_walked;
+static long walking_debt;
 static size_t live_blocks, live_bytes;
 
 static size_t block_for(size_t size)
@@ -51,7 +51,7 @@ struct survey survey(void)
         }
         found.last = b;
         found.marker += b.size;
-        blocks_walked++;
+        walking_debt += CALLS_PER_BLOCK_WALKED;
     }
     return found;
 }
@@ -66,14 +66,14 @@ void check_growth_is_needed(void)
 {
     size_t wanted = supply.call.wanted;
     /* A block that is a quarter larger is in a higher bin, where malloc always looks. */
-    if (wanted != 0 && blocks_walked < WALKING_ALLOWANCE)
+    if (wanted != 0 && walking_debt < WALKING_ALLOWANCE)
         expect(survey().stats.largest_free < (uint64_t)wanted + wanted / 4 + HEADER,
                "the heap grew although a free block was ample");
 }
 
 static void check_failure(size_t wanted)
 {
-    if (blocks_walked >= WALKING_ALLOWANCE)
+    if (walking_debt >= WALKING_ALLOWANCE)
         return;
     struct survey found = survey();
     expect(found.stats.largest_free < wanted, "NULL, although a free block was big enough");
@@ -95,7 +95,7 @@ size_t begin_allocation(size_t size, size_t alignment)
     size_t slack = alignment > HP_ALIGN ? alignment + SMALLEST_BLOCK : 0;
     bool possible = slack <= HP_MAX_REQUEST && size <= HP_MAX_REQUEST - slack;
     supply.call = (struct this_call){.wanted = possible ? block_for(size) + slack : 0};
-    blocks_walked--;
+    walking_debt--;
     return supply.call.wanted;
 }
 
