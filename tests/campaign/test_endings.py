@@ -1,8 +1,10 @@
 """However a campaign ends, it keeps what it found, leaves no process, and can be resumed."""
 import json
 import os
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -57,6 +59,13 @@ def test_a_fixed_finding_stops_counting_and_stays_as_a_regression(heapproof, all
     assert heapproof("replay", fixed.out / "findings", allocator("DIRTY")).status == 1
     again = heapproof("fuzz", allocator("DIRTY"), "--first")
     assert [entry["folder"] for entry in again.summary["findings"]] == ["findings/calloc-dirty-1"]
+
+
+def test_a_stored_campaign_of_format_1_resumes(heapproof, allocator, tmp_path):
+    out = shutil.copytree(Path(__file__).with_name("stored-format-1"), tmp_path / "heapproof-out")
+    assert heapproof("replay", out / "corpus").status == 0
+    run = heapproof("fuzz", allocator("DIRTY").name, "--first")
+    assert [entry["folder"] for entry in run.summary["findings"]] == ["findings/calloc-dirty-1"]
 
 
 def test_two_campaigns_cannot_share_a_folder(background, heapproof, allocator, tmp_path):
