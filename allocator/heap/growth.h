@@ -84,7 +84,7 @@ static inline block find_at_top(hp_heap *heap, uint32_t cells)
     //@ GROWTH_LOOP(heap, cells, grants);
     for (uint32_t grants = 0;; grants++) {
         block b = frontier(heap);
-        uint32_t missing = shortfall(heap, b, cells);
+        uint32_t missing = shortfall(heap, b, cells); //@ ghost room_is_below_top(b, cells);
         if (missing == 0)
             return b;
         if (!grow(heap, grants < 2 ? missing : (cells + 1) * CELL + HP_ALIGN - 1))

@@ -49,6 +49,13 @@
          Aligned(address, 1) && Aligned(address, 2) && Aligned(address, 4) && Aligned(address, 8); @/
   }
 
+  // Granted room for a block is in the last block already, as all three lie on the grain.
+  /@ requires NothingIdle && g_top % GRAIN == 0 && b % GRAIN == 0 && BlockSize(cells);
+     requires b == g_resume || (g_resume == 0 && g_top != 0);
+     terminates \true; assigns \nothing;
+     ensures below_top: CELL * (b + cells + 1) <= g_limit ==> b + cells <= g_top; @/
+  void room_is_below_top(uint32_t b, uint32_t cells) {}
+
   /@ requires unit > 0; terminates \true; assigns \nothing;
      ensures multiple: Aligned(unit * times, unit); @/
   void multiple(uint32_t unit, uintptr_t times) {}
