@@ -1,19 +1,12 @@
-"""make coverage: shows that a campaign from the seeds takes every reachable branch of the heap."""
+"""make coverage: shows that a campaign from the seeds takes every branch of the heap."""
 import argparse
 import json
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-
-# The source line of each branch that no input can take, and why.
-UNREACHABLE = {
-    "return b == NO_BLOCK ? NULL : (void *)(heap->base + (uintptr_t)(b + 1) * CELL);":
-        "llvm-cov counts inspect.c's copy of payload_of apart, and the walker always has a block",
-}
 
 
 def campaign(seconds):
@@ -26,17 +19,14 @@ def campaign(seconds):
 
 
 def judge(files):
-    """Prints a line for each file and each gap. True if every gap is a known one."""
+    """Prints a line for each file and each gap. True if there is none."""
     missed = 0
     for file in (file for file in files if file["branches"]):
         print(f"{file['file']}: {file['branches'] - len(file['untaken'])} of {file['branches']} "
               f"branches, {file['lines'] - len(file['unreached'])} of {file['lines']} lines")
-        gaps = Counter((line["number"], line["text"].strip())
-                       for line in file["untaken"] + file["unreached"])
-        for (number, text), count in sorted(gaps.items()):
-            reason = UNREACHABLE.get(text) if count == 1 else None
-            missed += reason is None
-            print(f"  line {number}:", f"unreachable: {reason}" if reason else f"MISSED: {text}")
+        for line in file["untaken"] + file["unreached"]:
+            missed += 1
+            print(f"  missed at line {line['number']}: {line['text'].strip()}")
     return missed == 0 and any(file["branches"] for file in files)
 
 
@@ -44,5 +34,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--time", type=int, default=60, metavar="SECONDS")
     complete = judge(campaign(parser.parse_args().time))
-    print("every reachable branch was taken" if complete else "the campaign missed a branch")
+    print("every branch was taken" if complete else "the campaign missed a branch")
     sys.exit(0 if complete else 1)
