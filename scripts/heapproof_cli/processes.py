@@ -11,11 +11,11 @@ GRACE_SECONDS = 3
 
 
 def start(command: list[str], **arguments: Any) -> "subprocess.Popen[bytes]":
-    """In a session of its own, so that Ctrl-C reaches only this process. Call it from the main
+    """In a group of its own, so that Ctrl-C reaches only this process. Call it from the main
     thread: the child's signal comes when the thread that started it ends."""
     guarded = [require("setpriv"), "--pdeathsig", "TERM", "--", *command]
     arguments.setdefault("stdin", subprocess.DEVNULL)
-    return subprocess.Popen(guarded, start_new_session=True, **arguments)
+    return subprocess.Popen(guarded, process_group=0, **arguments)
 
 
 def stop(process: "subprocess.Popen[bytes]", grace: float = GRACE_SECONDS) -> None:

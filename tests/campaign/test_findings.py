@@ -69,6 +69,10 @@ def test_a_finding_names_its_stimulus_and_the_option_removes_it(heapproof, alloc
     assert heapproof("fuzz", allocator("JUMP"), "--without", "jump", "--time", 1).status == 0
 
 
+def test_the_shortest_campaign_still_runs_every_seed(heapproof, allocator):
+    assert heapproof("fuzz", allocator("PRODUCT"), "--time", 0.001).kinds == {"impossible-size"}
+
+
 def test_an_allowed_kind_is_not_counted(heapproof, allocator):
     run = heapproof("fuzz", allocator("DIRTY", "PRODUCT"), "--allow", "calloc-dirty", "--time", 1)
     assert run.kinds == {"impossible-size"}

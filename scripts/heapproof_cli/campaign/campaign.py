@@ -15,7 +15,7 @@ from ..paths import CORPUS
 from ..report.html import write_report
 from .coverage import measure_coverage
 from .display import Display
-from .engines import AflHarvest
+from .engines import AFL_CALIBRATION_RUNS, AflHarvest
 from .folders import Folders
 from .resume import resume
 from .summary import Sample, Summary, summary_json
@@ -26,7 +26,7 @@ POLL_SECONDS = 0.02
 UPDATE_SECONDS = 0.25
 SAVE_SECONDS = 2.0
 LATE_TRIAGE_SECONDS = 3.0  # for variations of what is known; a new rule is always triaged
-STARTUP_SECONDS = 30.0  # the least that a campaign waits for its first input
+STARTUP_SECONDS = 30.0  # however short a campaign is, it gets this long to run its seeds
 HOPELESS_SECONDS, HOPELESS_INPUTS = 4.0, 5000
 MOST_SAMPLES = 600
 
@@ -54,6 +54,7 @@ class Campaign:
         self.triage = Triage(built.variants, folders, self.store, display.announce)
         self.harvest = AflHarvest(folders)
         self.workers: list[Worker] = []
+        self.least_inputs = 0
         self.interrupted = False
 
     def interrupt(self, *_: Any) -> None:
@@ -89,6 +90,8 @@ class Campaign:
             self.workers.append(
                 Worker(self.plan.engine, programs, self.folders, number, self.plan.seed)
             )
+        runs_of_each = AFL_CALIBRATION_RUNS if self.plan.engine == "afl" else 1
+        self.least_inputs = runs_of_each * len(traces) * len(self.workers)
 
     def take_stock(self, seconds: float) -> None:
         summary = self.summary
@@ -106,7 +109,8 @@ class Campaign:
         write_whole(self.folders.out / "summary.json", summary_json(self.summary))
 
     def is_over(self, seconds: float) -> bool:
-        limit = self.plan.seconds if self.summary.calls else max(self.plan.seconds, STARTUP_SECONDS)
+        past_seeds = self.summary.calls > 0 and self.summary.inputs >= self.least_inputs
+        limit = self.plan.seconds if past_seeds else max(self.plan.seconds, STARTUP_SECONDS)
         return seconds >= limit or self.interrupted or self.has_its_first or self.is_hopeless
 
     def fuzz(self) -> None:

@@ -12,6 +12,7 @@ ENGINES = ("libfuzzer", "afl")
 LARGEST_INPUT = 32 + 2048 * 20  # RAW_MAX_SIZE
 STALL_SECONDS = 30  # the harness's own watchdog comes long before this
 WORKER_MEGABYTES = 900
+AFL_CALIBRATION_RUNS = 8  # of each seed, at most
 
 AFL_SETTINGS = {
     # AFL++ would refuse to start on many machines as they are set up.
