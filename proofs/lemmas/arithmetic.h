@@ -67,13 +67,14 @@
   /@ requires unit > 0 && unit % HP_ALIGN == 0 && address % HP_ALIGN == 0;
      terminates \true; assigns \nothing;
      ensures excess: 0 <= address % unit < unit && (address % unit) % HP_ALIGN == 0;
-     ensures next: Aligned(address + unit - address % unit, unit);
-     ensures next_but_one: Aligned(address + 2 * unit - address % unit, unit); @/
+     ensures multiples: \forall integer n; \let ahead = n - (address - address % unit);
+       ahead == 0 || ahead == unit || ahead == 2 * unit ==> Aligned(n, unit); @/
   void round_up(uintptr_t address, uint32_t unit)
   {
     uintptr_t times = address / unit;
     /@ assert division: address == unit * times + address % unit; @/
     multiple_of_multiple(unit, unit / HP_ALIGN, times);
+    multiple(unit, times);
     multiple(unit, times + 1);
     multiple(unit, times + 2);
   }
