@@ -93,7 +93,7 @@ test-python:
 	$(PYTHON) -m pytest -q -n 2 $(ARGS)
 
 C_FILES = $(shell find allocator examples fuzz proofs tests -name '*.[ch]' -o -name '*.cpp')
-TIDY_FLAGS := -D_GNU_SOURCE= -Iallocator/include -Iallocator/heap -Iproofs -Ifuzz -Ifuzz/include \
+TIDY_FLAGS := -U_GNU_SOURCE -D_GNU_SOURCE= -Iallocator/include -Iallocator/heap -Iproofs -Ifuzz -Ifuzz/include \
 	-Ifuzz/target/lab
 
 lint: ## clang-format, clang-tidy, shellcheck and flake8

@@ -31,7 +31,7 @@ static struct block *end_of(struct block *b)
 
 static void merge_with_next(struct block *b)
 {
-    if (b != NULL && b->next == end_of(b) && MERGES) {
+    if (b != NULL && b->next != NULL && b->next == end_of(b) && MERGES) {
         b->size += b->next->size + (HAS(MERGE_MISCOUNTS) ? 0 : sizeof *b);
         b->next = b->next->next;
     }

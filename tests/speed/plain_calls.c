@@ -19,10 +19,10 @@ void (*allocation_observer)(const struct call *call, bool succeeded, bool grew);
 static const struct block *live[MOST_LIVE];
 static size_t count;
 
-static void expect(const struct block *block, size_t size, uint8_t start, uint8_t step)
+static void expect(const uint8_t *bytes, size_t size, uint8_t start, uint8_t step)
 {
     for (size_t i = 0; i < size && i < LARGEST_FILLED; i++)
-        if (((const uint8_t *)block->address)[i] != (uint8_t)(start + step * i))
+        if (bytes[i] != (uint8_t)(start + step * i))
             abort();
 }
 
@@ -39,7 +39,7 @@ static void enter(const struct block *block)
 
 static void leave(const struct block *block)
 {
-    expect(block, block->size, (uint8_t)block->variable, 1);
+    expect((const uint8_t *)block->address, block->size, (uint8_t)block->variable, 1);
     for (size_t i = 0; i < count; i++)
         if (live[i] == block)
             live[i] = live[--count];
@@ -69,20 +69,19 @@ void checked_call(const struct call *call, const char *name)
     struct block *block = block_in(call->block);
     bool uses = uses_block(call);
     size_t size = call->op == OP_CALLOC ? call->size * call->extra : call->size;
-    size_t old_size = block->size;
     context.number = ++outcome->calls;
     if (checks && uses)
         leave(block);
     void *result = call_target(call, uses ? (void *)block->address : NULL);
     if (result != NULL) {
+        if (checks && (uses || call->op == OP_CALLOC))
+            expect(result, uses && block->size < size ? block->size : size,
+                   uses ? (uint8_t)call->block : 0, uses);
         *block = (struct block){.address = (uintptr_t)result,
                                 .size = size,
                                 .state = BLOCK_LIVE,
                                 .variable = call->block,
                                 .number = context.number};
-        if (checks && (uses || call->op == OP_CALLOC))
-            expect(block, uses && old_size < size ? old_size : size,
-                   uses ? (uint8_t)call->block : 0, uses);
     } else if (creates_block(call) || (uses && call->op == OP_FREE)) {
         block->state = uses ? BLOCK_UNSET : BLOCK_NULL;
     }
