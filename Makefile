@@ -6,15 +6,15 @@ PYTHON := /usr/bin/python3 -B
 HEAPPROOF := scripts/heapproof
 FUZZ_SECONDS ?= 15
 
-HEAP_SOURCES := $(wildcard allocator/heap/*.c)
-HEAP_FILES := $(wildcard allocator/*/*.[ch] allocator/include/*/*.h)
+LIBRARY_SOURCES := $(filter-out allocator/dropin/%,$(wildcard allocator/*/*.c))
+LIBRARY_FILES := $(wildcard allocator/*/*.[ch] allocator/include/*/*.h)
 
 # Ends the recipe with one line unless program $1 is there. $2 is its Debian package.
 need = @command -v $1 >/dev/null || { echo "$1 is missing: install the Debian package $2" >&2; exit 2; }
 need_python = $(call need,/usr/bin/python3,python3)
 
 GOALS := all fuzz prove prove-all test test-unit test-python lint types format bench bench-faults \
-	coverage mutants
+	bench-malloc coverage mutants
 .PHONY: $(GOALS) setup help clean
 
 all: build/libheapproof.a ## build the libraries into build/
@@ -28,10 +28,17 @@ setup: ## install the Debian packages that the other goals on the line need
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 $(GOALS): | $(AFTER_SETUP)
 
-build/libheapproof.a: $(HEAP_SOURCES:%.c=build/%.o)
+build/libheapproof.a: $(LIBRARY_SOURCES:%.c=build/%.o)
 	rm -f $@ && $(AR) rcs $@ $^
 
-build/allocator/%.o: allocator/%.c $(HEAP_FILES) | $(AFTER_SETUP)
+build/libheapproof-malloc.so: $(LIBRARY_FILES) | $(AFTER_SETUP)
+	$(call need,$(firstword $(CC)),gcc)
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-builtin \
+		-Iallocator/include $(CPPFLAGS) $(CFLAGS) -shared -Wl,-z,now,-z,nodelete,-soname,$(@F) $(LDFLAGS) \
+		allocator/dropin/*.c -pthread -o $@
+
+build/allocator/%.o: allocator/%.c $(LIBRARY_FILES) | $(AFTER_SETUP)
 	$(call need,$(firstword $(CC)),gcc)
 	@mkdir -p $(@D)
 	$(CC) -std=c11 $(WARNINGS) -fPIC -Iallocator/include $(CPPFLAGS) $(CFLAGS) -c $< -o $@
@@ -57,7 +64,8 @@ UNIT_CC := clang -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Wextra -Werror \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 HEAP_TESTS := $(patsubst %.c,build/%,$(wildcard tests/heap/test_*.c))
 HARNESS_TESTS := $(patsubst %.c,build/%,$(wildcard tests/trace/test_*.c tests/harness/test_*.c))
-UNIT_TESTS := $(HEAP_TESTS:=-8) $(HEAP_TESTS:=-16) $(HARNESS_TESTS)
+FAMILY_TESTS := $(patsubst %.c,build/%,$(wildcard tests/family/test_*.c))
+UNIT_TESTS := $(HEAP_TESTS:=-8) $(HEAP_TESTS:=-16) $(FAMILY_TESTS) $(HARNESS_TESTS)
 TESTED_PARTS := $(patsubst %.c,build/tests/%.o,$(wildcard fuzz/trace/*.c fuzz/mutator/*.c) \
 	fuzz/memory/range_set.c fuzz/model/pattern.c)
 TEST_HEADERS := $(wildcard tests/*/*.h fuzz/*/*.h)
@@ -68,11 +76,14 @@ $(call need,clang,clang)
 $(UNIT_CC) -Iallocator/include -Ifuzz $1 -o $@
 endef
 
-build/tests/heap/%-8: tests/heap/%.c $(HEAP_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
-	$(call unit_compile,-DHP_ALIGN=8 $< $(HEAP_SOURCES) -lcmocka)
+build/tests/heap/%-8: tests/heap/%.c $(LIBRARY_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
+	$(call unit_compile,-DHP_ALIGN=8 $< $(LIBRARY_SOURCES) -lcmocka)
 
-build/tests/heap/%-16: tests/heap/%.c $(HEAP_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
-	$(call unit_compile,-DHP_ALIGN=16 $< $(HEAP_SOURCES) -lcmocka)
+build/tests/heap/%-16: tests/heap/%.c $(LIBRARY_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
+	$(call unit_compile,-DHP_ALIGN=16 $< $(LIBRARY_SOURCES) -lcmocka)
+
+$(FAMILY_TESTS): build/%: %.c $(LIBRARY_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
+	$(call unit_compile,$< $(LIBRARY_SOURCES) -lcmocka)
 
 build/tests/fuzz/%.o: fuzz/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	$(call unit_compile,-c $<)
@@ -121,6 +132,9 @@ bench: ## checked calls a second, beside no checks and an ordinary harness
 
 bench-faults: ## time to find each planted fault, under each engine
 	$(PYTHON) tests/faults/bench.py $(ARGS)
+
+bench-malloc: build/libheapproof-malloc.so ## the drop-in beside glibc, jemalloc and mimalloc
+	$(PYTHON) tests/dropin/bench.py $(ARGS)
 
 coverage: ## show that a one-minute campaign takes every branch of the heap
 	$(PYTHON) tests/coverage/run.py $(ARGS)

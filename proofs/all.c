@@ -15,6 +15,7 @@
 
 #undef true /* or \true inside a macro would become \1 */
 #include "trusted.h"
+#include "lock.h"
 #include "contracts/layout.h"
 #include "contracts/bins.h"
 #include "contracts/blocks.h"

@@ -10,6 +10,10 @@ COMMANDS = {
     "fuzz": "run a campaign",
     "replay": "run a trace, or a folder of them, under the same rules and explain it",
     "prove": "run the proof obligations",
+    "record": "capture a real program's allocation calls",
+    "compare": "footprint, fragmentation and speed on a trace, one row per target",
+    "build": "leave plain libFuzzer and AFL++ programs and a seed corpus",
+    "doctor": "say which tools were found, and what to install",
 }
 PACKAGE_OF_MODULE = {
     "elftools": "python3-pyelftools",
@@ -23,7 +27,7 @@ def dispatch() -> int:
         prog="heapproof",
         usage="heapproof COMMAND [OPTION...]",
         description="Fuzz any allocator, and prove the reference heap.",
-        epilog="commands:\n" + "\n".join(f"  {n:8}{text}" for n, text in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {n:9}{text}" for n, text in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     top.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")

@@ -3,6 +3,8 @@
 #ifndef HEAPPROOF_HEAP_H
 #define HEAPPROOF_HEAP_H
 
+#include "lock.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -28,8 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--function", action="append", default=[], metavar="F",
         help="prove only this function, given its callees' contracts; repeatable")
+    add("--unit", action="append", default=[], metavar="NAME",
+        help="prove only this allocator, such as heap or buddy; repeatable")
     add("--source", type=Path, metavar="DIR",
-        help="prove an edited copy of the checkout, of allocator/ or of allocator/heap/")
+        help="prove an edited copy of the checkout, of allocator/ or of one folder in it")
     add("--bits", type=int, choices=(32, 64), default=Configuration.bits,
         help="the machine's word size (default %(default)s)")
     add("--align", type=int, choices=(8, 16), default=Configuration.align,
@@ -50,6 +52,13 @@ def retry_command(options: argparse.Namespace) -> list[str]:
     changed = [word for name, default in defaults.items() if getattr(options, name) != default
                for word in (f"--{name}", str(getattr(options, name)))]
     return [sys.argv[0], "prove", *changed]
+
+
+def functions_of(proof: Proof, units: list[str]) -> list[str]:
+    known = [unit.name for unit in proof.plan.unit]
+    if unknown := [name for name in units if name not in known]:
+        raise CannotRun(f"--unit {unknown[0]}: it is none of {', '.join(known)}")
+    return [name for name, task in proof.tasks.items() if task.unit.name in units]
 
 
 def choose_tasks(proof: Proof, names: list[str]) -> list[wp.Task]:
@@ -105,7 +114,7 @@ def run(options: argparse.Namespace) -> Exit:
     (options.out / "proofs.json").unlink(missing_ok=True)
     configuration = Configuration(options.bits, options.align, options.steps)
     with open_proof(paths.ROOT, options.source, configuration, not options.no_cache) as proof:
-        tasks = choose_tasks(proof, options.function)
+        tasks = choose_tasks(proof, options.function + functions_of(proof, options.unit))
         report = Report(proof, tasks, options.out, retry_command(options))
         report.introduce()
         run_tasks(proof, report, options.jobs, options.smoke)

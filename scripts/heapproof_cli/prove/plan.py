@@ -1,4 +1,4 @@
-"""proofs/plan.toml: what is proved, in which memory model, and what is trusted instead."""
+"""The plan.toml files: what is proved, in which memory model, and what is trusted instead."""
 import tomllib
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args, get_origin
 from ..errors import CannotRun
 
 PLAN = "proofs/plan.toml"
+FURTHER_PLANS = "proofs/*/plan.toml"
 
 
 @dataclass(frozen=True)
@@ -112,3 +113,8 @@ def load(path: Path, shown_as: str) -> Plan:
         return read_table(Plan, tomllib.loads(path.read_text("utf-8")), "the plan")
     except (ValueError, FileNotFoundError) as error:
         raise CannotRun(f"{shown_as}: {error}") from None
+
+
+def joined(plans: list[Plan]) -> Plan:
+    return Plan(**{entry.name: [item for plan in plans for item in getattr(plan, entry.name)]
+                   for entry in fields(Plan)})

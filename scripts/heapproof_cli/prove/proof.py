@@ -11,7 +11,7 @@ from .accessors import ShippedSource
 from .audit import audit
 from .cache import Cache
 from .messages import warnings_in
-from .plan import PLAN
+from .plan import FURTHER_PLANS, PLAN
 from .tree import Tree
 from .workshop import Configuration, Workshop
 from .wp import Outcome, Task
@@ -20,7 +20,9 @@ from .wp import Outcome, Task
 class Proof:
     def __init__(self, tree: Tree, configuration: Configuration, cache: Path) -> None:
         self.tree = tree
-        self.plan = plan.load(tree.top / PLAN, tree.shown(PLAN))
+        self.plan_files = [PLAN, *tree.glob(FURTHER_PLANS)]
+        self.plan = plan.joined([plan.load(tree.top / name, tree.shown(name))
+                                 for name in self.plan_files])
         self.shop = Workshop(tree, self.plan, configuration)
         self.cache = Cache(self.shop, cache)
         self.parse_warnings: list[str] = []
@@ -32,7 +34,7 @@ class Proof:
     @property
     def files(self) -> list[str]:
         """Every file that the result depends on."""
-        return sorted({PLAN, *self.shop.prover_files}.union(*self.views))
+        return sorted({*self.plan_files, *self.shop.prover_files}.union(*self.views))
 
     def parse(self, source: str) -> program.Program:
         with self.shop.launch([*self.shop.frama_c(source), "-print", "-print-libc",

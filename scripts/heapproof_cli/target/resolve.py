@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import CannotRun
-from ..paths import ALLOCATOR, FUZZ
+from .builtins import BUILTINS, library_files
 from .lab import DRIVER_FILES, LABS, Lab, detect_lab, lab_bits, lab_flags
 from .libraries import LIBRARIES, find_library, installed_file
 from .options import Options
@@ -36,18 +36,12 @@ def language_of(source: Path) -> str | None:
     return HEADER_SUFFIXES.get(source.suffix)
 
 
-def reference(options: Options) -> Target:
-    tree = (options.source or ALLOCATOR).absolute()
-    tree = tree / "allocator" if (tree / "allocator").is_dir() else tree
-    heap = tree / "heap" if (tree / "heap").is_dir() else tree
-    sources = sorted(heap.glob("*.c"))
-    if not sources:
-        raise CannotRun(f"--source {options.source}: it holds no copy of allocator/heap")
-    include = tree / "include" if (tree / "include").is_dir() else ALLOCATOR / "include"
-    flags = [f"-I{include}"] + (["-DHP_ALIGN=16"] if options.align == 16 else [])
-    adapter = sorted((FUZZ / "target/builtin").glob("reference*.c"))
-    bits = options.bits or 64
-    return Target("reference", options, bits, (*sources, *adapter), tuple(flags), is_builtin=True)
+def builtin(name: str, options: Options) -> Target:
+    chosen = BUILTINS[name]
+    sources, include = library_files(chosen, options.source)
+    flags = [f"-I{include}", *chosen.flags] + (["-DHP_ALIGN=16"] if options.align == 16 else [])
+    sources += chosen.adapter_sources
+    return Target(name, options, options.bits or 64, tuple(sources), tuple(flags), is_builtin=True)
 
 
 def library(word: str, options: Options) -> Target:
@@ -70,7 +64,7 @@ def sources_in(word: str) -> list[Path]:
             raise CannotRun(f"{word}: this folder holds no C or C++ source")
         return files
     if not path.exists():
-        names = ", ".join(["reference", *LIBRARIES])
+        names = ", ".join([*BUILTINS, *LIBRARIES])
         raise CannotRun(f"{word}: there is no such file, and it is none of {names}")
     if language_of(path) is None:
         raise CannotRun(f"{word}: a target is C or C++ source, a folder of it, or one .so file")
@@ -102,11 +96,12 @@ def is_library(word: str) -> bool:
 
 
 def resolve(words: list[str], options: Options) -> Target:
-    if words in ([], ["reference"]):
-        return reference(options)
+    words = words or ["reference"]
+    if len(words) == 1 and words[0] in BUILTINS:
+        return builtin(words[0], options)
     if options.source:
-        raise CannotRun("--source is a copy of the reference heap; name other sources as TARGET")
-    whole = [word for word in words if is_library(word) or word == "reference"]
+        raise CannotRun("--source is a copy of one of our allocators; name other sources as TARGET")
+    whole = [word for word in words if is_library(word) or word in BUILTINS]
     if whole and len(words) > 1:
         raise CannotRun(f"{whole[0]} is a whole target: name it alone, or use fuzz --each")
     return library(words[0], options) if whole else from_sources(words, options)
