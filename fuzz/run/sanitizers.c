@@ -49,6 +49,9 @@ void __ubsan_on_report(void)
     if (!sequence_running)
         return;
     __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
+    /* From version 17 on clang reports a cast callback in C too. It harms no heap. */
+    if (strcmp(kind, "function-type-mismatch") == 0)
+        return;
     bool misaligned = strcmp(kind, "misaligned-pointer-use") == 0;
     /* A heap that promises less than a pointer's alignment keeps its own links at such addresses,
        and a lab's driver accepts that too. */

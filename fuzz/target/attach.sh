@@ -8,7 +8,7 @@
 set -eu
 simulated=$(dirname "$0")/simulated.txt
 
-nm --extern-only --defined-only --format=posix "$@" |
+"${NM:-nm}" --extern-only --defined-only --format=posix "$@" |
     awk 'NF > 1 && $1 !~ /^_*(afl|asan|covrec|llvm|odr_asan|prof|sancov|x86\.get_pc)[_.dc]/ && !seen[$1]++ {
         print $1, "subject_" $1 }' >target.names
 # objcopy cannot give two symbols one name, so the linker script joins them.
@@ -16,8 +16,8 @@ awk 'FILENAME == "target.names" { own[$1]; print; next }
      NF == 2 && !($1 in own) { print $1, "redirected_" $1 }' target.names "$simulated" >target.renames
 
 for object; do
-    objcopy --redefine-syms=target.renames "$object"
-    readelf --section-headers --wide "$object" | sed -n "s|^ *\[ *[0-9]*\]|$object|p"
+    "${OBJCOPY:-objcopy}" --redefine-syms=target.renames "$object"
+    "${READELF:-readelf}" --section-headers --wide "$object" | sed -n "s|^ *\[ *[0-9]*\]|$object|p"
 done | awk '
     function place(list) { return sprintf("%s. += 256; start%d = .; KEEP(\"%s\"(\"%s\")) end%d = .;\n", list, n, $1, $2, n) }
     function row(zeroed) { rows = rows sprintf("%s(start%d) %s(end%d) %s(%d)\n", word, n, word, n, word, zeroed); n++ }

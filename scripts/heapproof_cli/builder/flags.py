@@ -14,6 +14,9 @@ TARGET_FLAGS = [
     "-fdata-sections", "-fno-common",  # for attach.sh
     # Keep the code as written, faults included.
     "-fno-delete-null-pointer-checks", "-fno-finite-loops",
+    # Old C that clang refuses from version 16 on, even under -w.
+    "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
+    "-Wno-incompatible-function-pointer-types",
 ]
 
 # Allocators compute with addresses, NULL's included, before they test them. Where that does harm,

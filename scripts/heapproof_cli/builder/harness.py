@@ -1,7 +1,5 @@
 """The harness's own objects. They do not depend on the target, so they are compiled once."""
 import hashlib
-import os
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from functools import partial
@@ -9,9 +7,10 @@ from pathlib import Path
 from typing import Callable
 
 from ..paths import FUZZ, cache_dir
-from ..tools import missing, require
+from ..tools import require
 from .flags import HARNESS_FLAGS
 from .run_tool import run_tool
+from .toolchain import require_runtime
 
 ENGINE = [f"engine/{name}.c" for name in ("entry", "observe", "pace", "status", "suspects")]
 MARKS = ["target/thread_marks.c"]
@@ -64,17 +63,6 @@ def compile_command(bits: int) -> list[str]:
     return [require("clang"), *HARNESS_FLAGS, f"-m{bits}", f"-I{FUZZ}", f"-I{FUZZ / 'include'}"]
 
 
-def check_toolchain(bits: int) -> None:
-    def has(file: str) -> bool:
-        command = [require("clang"), f"-m{bits}", f"-print-file-name={file}"]
-        return os.path.isabs(subprocess.run(command, capture_output=True).stdout.strip())
-
-    if not has("lib/linux/libclang_rt.asan-x86_64.a"):
-        raise missing("clang's sanitizer runtime", "libclang-rt-dev")
-    if bits == 32 and not Path("/usr/lib32/libc.so").exists():
-        raise missing("the 32-bit C library", "g++-multilib")
-
-
 class Harness:
     """A folder in the cache, named for everything that goes into it."""
 
@@ -102,6 +90,6 @@ class Harness:
         outputs = dict.fromkeys(output for part in parts for output in self.objects(part))
         absent = [output for output in outputs if not output.exists()]
         if absent:
-            check_toolchain(self.bits)
+            require_runtime(self.bits)
             self.folder.mkdir(parents=True, exist_ok=True)
         return [partial(self.compile, UNITS[output.stem], output) for output in absent]

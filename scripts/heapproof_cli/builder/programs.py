@@ -20,6 +20,7 @@ from ..tools import require
 from .flags import DEFAULT, RELEASE, THREADS, Variant, link_flags, source_flags
 from .harness import Harness, compile_command
 from .run_tool import in_parallel, run_tool
+from .toolchain import afl_compiler, afl_driver
 from .workspace import workspace
 
 PROFILING = ["-fprofile-instr-generate", "-fcoverage-mapping"]
@@ -35,7 +36,7 @@ INSTRUMENTATION: dict[str, list[str]] = {
     "libfuzzer": ["-fsanitize-coverage=inline-8bit-counters,pc-table"],
     "afl": [],
 }
-LINKING = {"tool": PROFILING, "libfuzzer": ["-fsanitize=fuzzer"], "afl": ["-fsanitize=fuzzer"]}
+LINKING = {"tool": PROFILING, "libfuzzer": ["-fsanitize=fuzzer"]}
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ class Built:
     fingerprint: str  # changes with the target's code and options
 
 
-def compiler(part: str, for_cxx: bool) -> str:
-    return require(("afl-clang-fast" if part == "afl" else "clang") + ("++" if for_cxx else ""))
+def compiler(part: str, for_cxx: bool) -> list[str]:
+    return afl_compiler(for_cxx) if part == "afl" else [require("clang++" if for_cxx else "clang")]
 
 
 def compile_source(programs: Programs, part: str, index: int) -> None:
@@ -85,7 +86,7 @@ def compile_source(programs: Programs, part: str, index: int) -> None:
     source, folder = target.sources[index], programs.folder / part
     # ThreadSanitizer would report the coverage counters, so the model alone guides that build.
     extra = [] if variant.has_threads else INSTRUMENTATION[part]
-    command = [compiler("tool" if variant.has_threads else part, False), *extra, "-MMD"]
+    command = [*compiler("tool" if variant.has_threads else part, False), *extra, "-MMD"]
     if (
         target.is_builtin and part != "tool"
     ):  # sanitizers make its accessors look too large to inline
@@ -149,12 +150,12 @@ def link(programs: Programs, part: str, harness: Harness) -> None:
     target, variant, folder = programs.target, programs.variant, programs.folder / part
     objects = [file.name for file in programs.objects(part)]
     if objects:
-        require("objcopy")
         run_tool(["sh", str(FUZZ / "target/attach.sh"), *objects], folder, "attach.sh failed")
     before, after = map(str, harness.objects("marks"))
-    command = [compiler(part, target.has_cxx), *map(str, harness.objects(part))]
+    command = [*compiler(part, target.has_cxx), *map(str, harness.objects(part))]
     command += ["../binding.o", "../profile.o", before, *objects, after]
-    command += [*link_flags(target, variant), *LINKING[part], "-o", part]
+    command += afl_driver() if part == "afl" else LINKING[part]
+    command += [*link_flags(target, variant), "-o", part]
     try:
         run_tool(command, folder, "the target does not link")
     except CannotRun as error:

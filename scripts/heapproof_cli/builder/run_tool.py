@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from ..errors import CannotRun
+from .toolchain import build_environment
 
 BUILD_SECONDS = 300
 SHOWN_LINES = 24
@@ -13,7 +14,7 @@ SHOWN_LINES = 24
 
 def run_tool(command: list[str], folder: Path, failure: str) -> None:
     """`failure` heads the message if the command fails."""
-    environment = os.environ | {"TMPDIR": str(folder), "AFL_QUIET": "1", "AFL_DONT_OPTIMIZE": "1"}
+    environment = build_environment() | {"TMPDIR": str(folder)}
     try:
         done = subprocess.run(
             command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,

@@ -8,6 +8,7 @@ from ..builder.harness import UNITS
 from ..builder.programs import Programs
 from ..paths import FUZZ
 from ..target.libraries import LIBRARY_ENVIRONMENT
+from ..tools import clang_major
 from .model import Finding
 
 COMPILED_APART = ("repro/steps.c", "target/thread_marks.c")
@@ -65,8 +66,11 @@ def makefile(programs: Programs) -> str:
         "# Builds repro.c with the allocator as it is now, and runs it. It fails while the bug is\n"
         "# there. harness/ holds the rules and the simulated memory; nothing else is needed.\n"
         "ifeq ($(origin CC),default)\n"
-        "CC := $(if $(shell command -v clang),clang,cc)\n"
-        "CXX := $(if $(shell command -v clang++),clang++,c++)\n"
+        f"CC := $(firstword $(foreach name,clang-{clang_major()} clang,"
+        "$(if $(shell command -v $(name)),$(name))) cc)\n"
+        "endif\n"
+        "ifeq ($(origin CXX),default)\n"
+        "CXX := $(if $(findstring clang,$(CC)),$(CC) --driver-mode=g++,c++)\n"
         "endif\n\n"
         ".PHONY: run build\n"
         f"run: build\n\t@{settings} build/repro\n\n"

@@ -37,7 +37,7 @@ class Workshop:
         self.stopped = False
         # Nothing else is inherited: CPP, CPATH or FRAMAC_* would change what is proved.
         self.environment = {
-            "PATH": os.environ.get("PATH", os.defpath),
+            "PATH": os.pathsep.join([str(tree.top / "bin"), *os.get_exec_path()]),
             "HOME": str(tree.top),
             "TMPDIR": str(tree.top),
             "WHY3CONFIG": f"{PROVERS}/why3.conf",
@@ -46,6 +46,9 @@ class Workshop:
         if self.versions["frama-c"].partition(".")[0] != FRAMA_C_VERSION:
             raise CannotRun(f"the proofs need Frama-C {FRAMA_C_VERSION}, and frama-c is "
                             f"version {self.versions['frama-c']}")
+        (tree.top / "bin").mkdir()
+        for prover in ("z3", "cvc5"):  # Why3 starts them by name
+            (tree.top / "bin" / prover).symlink_to(require(prover))
         self.libc = self.output(["frama-c", "-no-autoload-plugins", "-print-share-path"]).strip()
         self.libc += "/libc"
         self.provers = re.findall(r'^shortcut = "(\w+)"', tree.read(f"{PROVERS}/why3.conf"), re.M)

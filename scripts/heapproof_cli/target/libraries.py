@@ -1,9 +1,9 @@
 """The installed allocators that have a name."""
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..tools import missing, require
+from ..builder.toolchain import installed_file, runtime_file, runtime_package
+from ..tools import missing
 
 # jemalloc and scudo have more static thread-local state than dlopen allows by default.
 LIBRARY_ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=16384"}
@@ -21,22 +21,18 @@ LIBRARIES = {
     "jemalloc": KnownLibrary("libjemalloc.so.2", "libjemalloc2"),
     "mimalloc": KnownLibrary("libmimalloc.so.2", "libmimalloc2.0"),
     "tcmalloc": KnownLibrary("libtcmalloc_minimal.so.4", "libtcmalloc-minimal4"),
-    "scudo": KnownLibrary("libclang_rt.scudo_standalone-{machine}.so", "libclang-rt-dev"),
+    "scudo": KnownLibrary("libclang_rt.scudo_standalone.so", "libclang-rt-dev"),
     "avutil": KnownLibrary("libavutil.so.57", "libavutil57", prefix="av_"),
 }
 
 
-def installed_file(name: str, bits: int) -> Path | None:
-    """Where the compiler would find it."""
-    command = [require("clang"), f"-m{bits}", f"-print-file-name={name}"]
-    path = Path(subprocess.run(command, capture_output=True, text=True).stdout.strip())
-    return path.resolve() if path.is_absolute() and path.is_file() else None
-
-
 def find_library(name: str, bits: int) -> Path:
     known = LIBRARIES[name]
-    file = known.file.format(machine="x86_64" if bits == 64 else "i386")
-    path = installed_file(file, bits) or installed_file(f"lib/linux/{file}", bits)
+    if name == "scudo":  # it comes with the chosen clang, for both word sizes
+        path, package = runtime_file("scudo_standalone", ".so", bits), runtime_package()
+    else:
+        path = installed_file(known.file, bits)
+        package = known.package + (":i386" if bits == 32 else "")
     if path is None:
-        raise missing(file, known.package + (":i386" if bits == 32 else ""))
+        raise missing(known.file, package)
     return path

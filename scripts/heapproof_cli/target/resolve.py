@@ -3,10 +3,11 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..builder.toolchain import installed_file
 from ..errors import CannotRun
 from .builtins import BUILTINS, library_files
 from .lab import DRIVER_FILES, LABS, Lab, detect_lab, lab_bits, lab_flags
-from .libraries import LIBRARIES, find_library, installed_file
+from .libraries import LIBRARIES, find_library
 from .options import Options
 
 C_SUFFIXES = (".c",)

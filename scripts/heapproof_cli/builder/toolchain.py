@@ -1,0 +1,72 @@
+"""What the chosen clang needs around it: its runtimes, and AFL++'s."""
+import os
+import re
+from pathlib import Path
+
+from ..tools import clang_major, missing, reply, require
+
+
+def runtime_file(name: str, suffix: str, bits: int) -> Path | None:
+    """Debian's builds put the machine in the file's name; LLVM's own put it in the folder's."""
+    machine = "x86_64" if bits == 64 else "i386"
+    for file in (f"lib/linux/libclang_rt.{name}-{machine}{suffix}", f"libclang_rt.{name}{suffix}"):
+        if found := installed_file(file, bits):
+            return found
+    return None
+
+
+def installed_file(name: str, bits: int) -> Path | None:
+    """Where the compiler would find it."""
+    path = Path(reply(require("clang"), f"-m{bits}", f"-print-file-name={name}").strip())
+    return path.resolve() if path.is_absolute() and path.is_file() else None
+
+
+def runtime_package() -> str:
+    return f"libclang-rt-{clang_major()}-dev"
+
+
+def require_runtime(bits: int) -> Path:
+    runtime = runtime_file("asan", ".a", bits)
+    if runtime is None:
+        raise missing(f"the sanitizer runtime of clang {clang_major()}", runtime_package())
+    if bits == 32 and not installed_file("libc.so", bits):
+        raise missing("the 32-bit C library", "g++-multilib")
+    return runtime
+
+
+def afl_has_chosen_clang() -> bool:
+    """afl-clang-fast works only with the clang that it was built for, 14 on Debian 12. Any other
+    instruments by itself, so that one compiler still builds all programs of a target."""
+    built_for = re.search(r"LLVM version (\d+)", reply(require("afl-clang-fast"), "-hh"))
+    return built_for is not None and int(built_for[1]) == clang_major()
+
+
+def afl_file(name: str) -> str:
+    programs = Path(require("afl-fuzz")).resolve().parent
+    for folder in (Path(os.environ.get("AFL_PATH") or programs), programs.parent / "lib/afl"):
+        if (folder / name).is_file():
+            return os.path.abspath(folder / name)
+    raise missing(f"AFL++'s {name}", "afl++")
+
+
+def afl_compiler(cxx: bool) -> list[str]:
+    suffix = "++" if cxx else ""
+    if afl_has_chosen_clang():
+        return [require(f"afl-clang-fast{suffix}")]
+    return [require(f"clang{suffix}"), "-fsanitize-coverage=trace-pc-guard"]
+
+
+def afl_driver() -> list[str]:
+    """Linker arguments for AFL++'s main() and runtime."""
+    if afl_has_chosen_clang():
+        return ["-fsanitize=fuzzer"]
+    return [afl_file("libAFLDriver.a"), afl_file("afl-compiler-rt.o"),
+            "-Xlinker", f"--dynamic-list={afl_file('dynamic_list.txt')}"]
+
+
+def build_environment() -> dict[str, str]:
+    """The user's AFL_ settings are meant for other builds. attach.sh reads the names of tools."""
+    kept = {name: value for name, value in os.environ.items()
+            if not name.startswith("AFL_") or name == "AFL_PATH"}
+    tools = {name.upper(): require(name) for name in ("nm", "objcopy", "readelf")}
+    return kept | tools | {"AFL_QUIET": "1", "AFL_DONT_OPTIMIZE": "1"}
