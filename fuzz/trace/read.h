@@ -4,7 +4,10 @@
 
 #include "trace/trace.h"
 
-enum { READ_ERROR_SIZE = 4608 };
+enum {
+    MAX_LINES = 30 * 1000 * 1000, /* and as many calls */
+    READ_ERROR_SIZE = 4608,
+};
 
 /* Fills an empty trace. On failure the trace stays empty, and error holds "PATH:LINE: cause". */
 bool trace_read(struct trace *trace, const char *path, char error[READ_ERROR_SIZE]);

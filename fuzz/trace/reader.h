@@ -7,7 +7,6 @@
 #include <setjmp.h>
 
 enum {
-    MAX_LINES = 30 * 1000 * 1000, /* and as many calls */
     MAX_LINE_LENGTH = 16383,
     MAX_NAMED_CALLS = 100 * 1000, /* a longer trace is never shown whole, so it keeps no names */
     MAX_NAME_LENGTH = 63,

@@ -1,0 +1,54 @@
+"""The programs of fuzz/record, built once into the cache."""
+import hashlib
+import tempfile
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ..paths import FUZZ, cache_dir
+from .harness import compile_command
+from .run_tool import in_parallel, run_tool
+from .toolchain import installed_file
+
+RECORDER = ["record/record*.c", "memory/range_set.c", "trace/trace.c", "trace/write.c"]
+LIBRARY = ["record/preload*.c"]
+LIBRARY_FLAGS = ["-shared", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-Wl,-znow"]
+# What the dynamic loader may put for $PLATFORM in LD_PRELOAD.
+PLATFORMS = {64: ["x86_64", "haswell", "xeon_phi"], 32: ["i686", "i586"]}
+
+
+def sources(patterns: list[str]) -> list[Path]:
+    return [file for pattern in patterns for file in sorted(FUZZ.glob(pattern))]
+
+
+def compile_to(output: Path, bits: int, flags: list[str], patterns: list[str]) -> None:
+    command = [*compile_command(bits), "-O2", *flags, *map(str, sources(patterns))]
+    run_tool([*command, "-o", output.name], output.parent, "the recorder does not compile")
+
+
+def build(folder: Path, word_sizes: list[int]) -> None:
+    jobs = [partial(compile_to, folder / "recorder", 64, [], RECORDER)]
+    for bits in word_sizes:
+        platform, *aliases = PLATFORMS[bits]
+        (folder / platform).mkdir(parents=True)
+        for alias in aliases:
+            (folder / alias).symlink_to(platform)
+        library = folder / platform / "libheapproof-record.so"
+        jobs.append(partial(compile_to, library, bits, LIBRARY_FLAGS, LIBRARY))
+    in_parallel(jobs)
+
+
+def recorder_folder() -> Path:
+    """Holds `recorder`, and the library for each platform."""
+    word_sizes = [64, 32] if installed_file("libc.so", 32) else [64]
+    digest = hashlib.sha256(repr((word_sizes, LIBRARY_FLAGS, PLATFORMS)).encode())
+    for file in sources([*RECORDER, *LIBRARY, "record/*.h", "trace/*.h", "memory/range_set.h"]):
+        digest.update(file.read_bytes())
+    folder = cache_dir() / "recorder" / digest.hexdigest()[:16]
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            build(Path(scratch, "new"), word_sizes)
+            with suppress(OSError):  # another heapproof was first
+                Path(scratch, "new").rename(folder)
+    return folder

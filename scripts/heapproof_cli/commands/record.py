@@ -1,0 +1,85 @@
+"""heapproof record"""
+import argparse
+import os
+import shutil
+import signal
+import stat
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+
+from ..builder.recorder import PLATFORMS, recorder_folder
+from ..errors import CannotRun, Exit
+from ..tools import missing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "heapproof record -o TRACE -- COMMAND [ARGUMENT...]"
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="TRACE", help="the file to write the trace to"
+    )
+    parser.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="COMMAND", help="a program and its arguments"
+    )
+    # What follows the program's name is its own, even if it looks like an option of ours.
+    setattr(parser, "parse_intermixed_args", parser.parse_args)
+
+
+def changes_identity(program: Path) -> bool:
+    status = program.stat()
+    other_user = status.st_mode & stat.S_ISUID and status.st_uid != os.getuid()
+    other_group = status.st_mode & stat.S_ISGID and status.st_gid != os.getgid()
+    return bool(other_user or other_group) and not os.statvfs(program).f_flag & os.ST_NOSUID
+
+
+def defines_malloc(elf: ELFFile) -> bool:
+    tables = (section for section in elf.iter_sections() if section.name == ".dynsym")
+    symbols = (symbol for table in tables for symbol in table.get_symbol_by_name("malloc") or [])
+    return any(symbol["st_shndx"] != "SHN_UNDEF" for symbol in symbols)
+
+
+def check_program(name: str, folder: Path) -> None:
+    """Refuses what is sure to go unrecorded, before it has any effect."""
+    found = shutil.which(name)
+    if found is None:
+        exists = "/" in name and os.path.exists(name)
+        raise CannotRun(f"{name}: {'it is not executable' if exists else 'command not found'}")
+    if changes_identity(Path(found)):
+        raise CannotRun(f"{name} is setuid or setgid, so it loads no recorder: record a plain copy")
+    try:
+        with open(found, "rb") as file:
+            elf = ELFFile(file)
+            if not any(segment["p_type"] == "PT_INTERP" for segment in elf.iter_segments()):
+                raise CannotRun(
+                    f"{name} is statically linked, so it loads no recorder: link it dynamically"
+                )
+            if defines_malloc(elf):
+                raise CannotRun(
+                    f"{name} has a malloc of its own (or a sanitizer's) built in, whose calls no "
+                    "library can see: link it without"
+                )
+            if not (folder / PLATFORMS[elf.elfclass][0]).exists():
+                raise missing("the 32-bit C library", "g++-multilib")
+    except (ELFError, PermissionError):
+        pass  # a script, or a program that may be run but not read
+
+
+def first_environment() -> dict[bytes, bytes]:
+    """Python may have added a locale to os.environ."""
+    settings = Path("/proc/self/environ").read_bytes().split(b"\0")
+    return {name: value for name, _, value in (each.partition(b"=") for each in settings) if name}
+
+
+def run(args: argparse.Namespace) -> Exit:
+    command = args.command[1:] if args.command[:1] == ["--"] else args.command
+    if not command:
+        raise CannotRun("name the program to record: heapproof record -o TRACE -- COMMAND")
+    if os.path.isdir(args.output) or not args.output:
+        raise CannotRun(f"-o {args.output}: name a file, not a folder")
+    folder = recorder_folder()
+    check_program(command[0], folder)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which exec would keep
+        signal.signal(number, signal.SIG_DFL)
+    arguments = ["heapproof", str(folder), args.output, *command]
+    os.execve(folder / "recorder", arguments, first_environment())
