@@ -22,40 +22,27 @@ from ..findings.terminal import (
 from ..harness_tool import ToolRun
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
-
-# What a campaign's folder holds besides traces, and what people keep beside theirs.
-NOT_TRACES = {".c", ".h", ".json", ".html", ".csv", ".md", ".png"}
-NOT_TRACE_NAMES = {"Makefile", "README", "README.txt", "output.txt"}
+from ..trace_files import add_trace_argument, find_traces, rereadable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "trace",
-        type=Path,
-        metavar="TRACE",
-        help="our text, a .rep file, an mtrace log, an engine's input, or a folder",
-    )
+    add_trace_argument(parser)
     add_target_arguments(parser)
 
 
-def traces_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if (path / "repro.c").exists():  # a finding, with its copy of the harness
-        return sorted(path.glob("*.txt"))
-    return [
-        trace
-        for entry in sorted(path.iterdir())
-        if not (entry.name.startswith(".") or entry.name in NOT_TRACE_NAMES)
-        if entry.is_dir() or entry.suffix not in NOT_TRACES
-        for trace in traces_in(entry)
-    ]
+def defer_to_driver(records: tuple[dict[str, Any], ...]) -> None:
+    """On a .rep file, what the lab's driver lets pass is only a note. One record for each build."""
+    if records[0].get("driver") == "passes":
+        for finding in (finding for record in records for finding in record["findings"]):
+            finding["counts"] = 0
 
 
 def outcome_text(record: dict[str, Any]) -> str:
     if record["declined"]:
         return "the target's init declined this environment"
     text = f"{plural(record['calls'], 'call')} checked, no finding"
+    if record.get("failed"):
+        text += f"; {plural(record['failed'], 'allocation')} returned NULL"
     if record["skipped"]:
         text += f"; {record['skipped']:,} skipped, which the target lacks or the options rule out"
     if record["abandoned"]:
@@ -83,21 +70,26 @@ def show_trace(
         console.print()
         show_steps(console, record.get("environment", "").splitlines(), steps_from(record))
         say(console, f"\n{trace}: {outcome_text(record)}")
+    if "driver" in record:
+        say(console, f"{trace}: the lab's driver {record['driver']} this")
     return failed
 
 
 def run(args: argparse.Namespace) -> Exit:
-    if not args.trace.exists():
-        raise CannotRun(f"{args.trace}: there is no such file")
-    traces = traces_in(args.trace)
-    if not traces:
-        raise CannotRun(f"{args.trace}: this folder holds no traces")
+    traces = find_traces(args.trace)
     console, alone = make_console(), len(traces) == 1
     arguments = ["replay", "steps" if alone else "findings"]
     with built(resolve(args.targets, options_from(args))) as build:
         show_description(console, build.description)
-        results = [ToolRun(programs, arguments, traces).records() for programs in build.variants]
-        errors = [record["error"] for record in results[0] if "error" in record]
+        with rereadable(traces) as files:
+            results = [ToolRun(each, arguments, files).records() for each in build.variants]
+        for of_one_trace in [] if args.strict else zip(*results):
+            defer_to_driver(of_one_trace)
+        errors = [
+            record["error"].replace(str(file), str(trace), 1)
+            for trace, file, record in zip(traces, files, results[0])
+            if "error" in record
+        ]
         failures = sum(
             show_trace(console, trace, list(zip(build.variants, records)), alone)
             for trace, *records in zip(traces, *results)
