@@ -5,6 +5,7 @@ WARNINGS := -Wall -Wextra -Wpedantic
 PYTHON := /usr/bin/python3 -B
 HEAPPROOF := scripts/heapproof
 FUZZ_SECONDS ?= 15
+VERSION := $(shell sed -n 's/^VERSION = "\(.*\)"/\1/p' scripts/heapproof_cli/__init__.py)
 
 LIBRARY_SOURCES := $(filter-out allocator/dropin/%,$(wildcard allocator/*/*.c))
 LIBRARY_FILES := $(wildcard allocator/*/*.[ch] allocator/include/*/*.h)
@@ -14,7 +15,7 @@ need = @command -v $1 >/dev/null || { echo "$1 is missing: install the Debian pa
 need_python = $(call need,/usr/bin/python3,python3)
 
 GOALS := all fuzz prove prove-all test test-unit test-python lint types format bench bench-faults \
-	bench-malloc coverage mutants
+	bench-malloc bench-jobs coverage mutants install uninstall amalgamation dist deb
 .PHONY: $(GOALS) setup help clean
 
 all: build/libheapproof.a ## build the libraries into build/
@@ -34,8 +35,8 @@ build/libheapproof.a: $(LIBRARY_SOURCES:%.c=build/%.o)
 build/libheapproof-malloc.so: $(LIBRARY_FILES) | $(AFTER_SETUP)
 	$(call need,$(firstword $(CC)),gcc)
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-builtin \
-		-Iallocator/include $(CPPFLAGS) $(CFLAGS) -shared -Wl,-z,now,-z,nodelete,-soname,$(@F) $(LDFLAGS) \
+	$(CC) -std=gnu11 $(WARNINGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-builtin -fno-plt \
+		-Iallocator/include $(CPPFLAGS) $(CFLAGS) -shared -Wl,-z,now,-z,nodelete,-z,initfirst,-soname,$(@F) $(LDFLAGS) \
 		allocator/dropin/*.c -pthread -o $@
 
 build/allocator/%.o: allocator/%.c $(LIBRARY_FILES) | $(AFTER_SETUP)
@@ -58,6 +59,25 @@ prove-all: ## prove it for both word sizes and both alignments, with the smoke t
 	$(HEAPPROOF) prove --bits 32 --align 16 --out heapproof-out/32-bit-align-16
 	$(HEAPPROOF) prove --bits 32 --out heapproof-out/32-bit
 	$(HEAPPROOF) prove --align 16 --out heapproof-out/align-16
+
+# PREFIX, DESTDIR and LIBDIR reach the script through the environment, so they may hold spaces.
+install: all amalgamation ## install under PREFIX (/usr/local), within DESTDIR
+	@PYTHONPATH=scripts $(PYTHON) packaging/install.py install
+
+uninstall: ## remove what install put there
+	$(need_python)
+	@PYTHONPATH=scripts $(PYTHON) packaging/install.py uninstall
+
+amalgamation: ## the reference heap as one .c and one .h, in build/amalgamation/
+	$(need_python)
+	PYTHONPATH=scripts $(PYTHON) packaging/amalgamate.py build/amalgamation
+
+dist: ## a tarball of the sources, in build/
+	@packaging/dist.sh heapproof-$(VERSION)
+
+deb: dist ## a Debian package, in build/
+	$(call need,dh,debhelper)
+	@packaging/deb.sh $(VERSION)
 
 # Each tests/*/test_*.c is a cmocka program. The heap's are built for both alignments.
 UNIT_CC := clang -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Wextra -Werror \
@@ -104,6 +124,7 @@ test-python:
 	$(PYTHON) -m pytest -q -n 2 $(ARGS)
 
 C_FILES = $(shell find allocator examples fuzz proofs tests -name '*.[ch]' -o -name '*.cpp')
+SHELL_FILES = $(shell find $(wildcard .clusterfuzzlite) fuzz packaging scripts tests -name '*.sh')
 TIDY_FLAGS := -U_GNU_SOURCE -D_GNU_SOURCE= -Iallocator/include -Iallocator/heap -Iproofs -Ifuzz -Ifuzz/include \
 	-Ifuzz/target/lab
 
@@ -116,12 +137,12 @@ lint: ## clang-format, clang-tidy, shellcheck and flake8
 	@printf '%s\n' $(filter-out %.h proofs/%,$(C_FILES)) | xargs -P 2 -I{} sh -c \
 		'lab=$$(echo {} | grep -o "20[01][0-9]"); \
 		clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics $${lab:+-DHEAPPROOF_LAB=$$lab -DDRIVER}'
-	shellcheck .ci/run scripts/setup fuzz/target/attach.sh
-	$(PYTHON) -m flake8 scripts scripts/heapproof tests
+	shellcheck .ci/run scripts/setup $(SHELL_FILES)
+	$(PYTHON) -m flake8 scripts scripts/heapproof packaging tests
 
 types: ## mypy --strict
 	$(call need,mypy,mypy)
-	$(PYTHON) -m mypy scripts/heapproof_cli scripts/heapproof
+	$(PYTHON) -m mypy scripts/heapproof_cli scripts/heapproof packaging/*.py
 
 format: ## let clang-format rewrite the C files
 	$(call need,clang-format,clang-format)
@@ -135,6 +156,9 @@ bench-faults: ## time to find each planted fault, under each engine
 
 bench-malloc: build/libheapproof-malloc.so ## the drop-in beside glibc, jemalloc and mimalloc
 	$(PYTHON) tests/dropin/bench.py $(ARGS)
+
+bench-jobs: ## calls checked by two jobs over those of one
+	$(PYTHON) tests/speed/jobs.py $(ARGS)
 
 coverage: ## show that a one-minute campaign takes every branch of the heap
 	$(PYTHON) tests/coverage/run.py $(ARGS)

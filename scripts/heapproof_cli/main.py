@@ -1,11 +1,16 @@
 """The command line: one module per subcommand, each with add_arguments() and run()."""
 import argparse
 import importlib
+import os
 import sys
+from collections.abc import Callable
+from types import ModuleType
 
+from . import VERSION
 from .errors import CannotRun, Exit
-from .tools import missing
+from .tools import PACKAGE_OF_MODULE, missing
 
+DESCRIPTION = "Fuzz any allocator, and prove the reference heap."
 COMMANDS = {
     "fuzz": "run a campaign",
     "replay": "run a trace, or a folder of them, under the same rules and explain it",
@@ -15,25 +20,43 @@ COMMANDS = {
     "build": "leave plain libFuzzer and AFL++ programs and a seed corpus",
     "doctor": "say which tools were found, and what to install",
 }
-PACKAGE_OF_MODULE = {
-    "elftools": "python3-pyelftools",
-    "jinja2": "python3-jinja2",
-    "rich": "python3-rich",
-}
+
+
+def load(name: str) -> ModuleType:
+    """Imported late, so that one command does not need another's packages."""
+    return importlib.import_module(f".commands.{name}", __package__)
+
+
+def top_parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="heapproof", usage="heapproof COMMAND [OPTION...]", description=DESCRIPTION,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--version", action="version", version=f"heapproof {VERSION}",
+                     help="show the version and exit")
+    return top
+
+
+def whole_parser() -> argparse.ArgumentParser:
+    """Every command with its options, for the man page and for completion."""
+    top = top_parser()
+    commands = top.add_subparsers(prog=top.prog)
+    for name, text in COMMANDS.items():
+        if not os.path.exists(f"{os.path.dirname(__file__)}/commands/{name}.py"):
+            continue  # UNTIL-LANDED
+        load(name).add_arguments(commands.add_parser(name, help=text, description=text))
+    return top
 
 
 def dispatch() -> int:
-    top = argparse.ArgumentParser(
-        prog="heapproof",
-        usage="heapproof COMMAND [OPTION...]",
-        description="Fuzz any allocator, and prove the reference heap.",
-        epilog="commands:\n" + "\n".join(f"  {n:9}{text}" for n, text in COMMANDS.items()),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    if "_ARGCOMPLETE" in os.environ:  # the shell asks what may follow
+        importlib.import_module("argcomplete").autocomplete(
+            whole_parser(), always_complete_options=False)
+    top = top_parser()
+    top.epilog = "commands:\n" + "\n".join(f"  {n:9}{text}" for n, text in COMMANDS.items())
     top.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     name = top.parse_args(sys.argv[1:2]).command
-    # Imported late, so that one command does not need another's packages.
-    command = importlib.import_module(f".commands.{name}", __package__)
+    command = load(name)
     parser = argparse.ArgumentParser(
         prog=f"heapproof {name}", description=COMMANDS[name], allow_abbrev=False
     )
@@ -41,9 +64,10 @@ def dispatch() -> int:
     return int(command.run(parser.parse_intermixed_args(sys.argv[2:])))
 
 
-def main() -> int:
+def main(job: Callable[[], int] = dispatch) -> int:
+    """Runs the job, and turns what stopped it into one line."""
     try:
-        return dispatch()
+        return job()
     except ModuleNotFoundError as error:
         module = str(error.name).partition(".")[0]
         if module not in PACKAGE_OF_MODULE:

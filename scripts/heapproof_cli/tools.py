@@ -64,10 +64,23 @@ TOOLS = {
     "setpriv": Tool("util-linux"),
     "ssh": Tool("openssh-client", question=("-V",)),
 }
+PACKAGE_OF_MODULE = {
+    "elftools": "python3-pyelftools",
+    "jinja2": "python3-jinja2",
+    "rich": "python3-rich",
+    "argcomplete": "python3-argcomplete",
+    "build_manpages": "python3-argparse-manpage",
+}
 
 
-def missing(what: str, package: str) -> CannotRun:
-    return CannotRun(f"{what} is missing: install the Debian package {package}")
+class Missing(CannotRun):
+    package: str
+
+
+def missing(what: str, package: str) -> Missing:
+    error = Missing(f"{what} is missing: install the Debian package {package}")
+    error.package = package
+    return error
 
 
 @cache

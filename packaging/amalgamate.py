@@ -1,0 +1,64 @@
+"""amalgamate.py FOLDER: writes the reference heap there as one .c and one .h."""
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from heapproof_cli import VERSION
+from heapproof_cli.paths import ALLOCATOR, ROOT
+from heapproof_cli.prove.amalgamation import HEADER, MODEL, SOURCE, code_and_model
+
+PUBLIC = ALLOCATOR / "include"
+INCLUDE = re.compile(r'#include (?:"(.+?)"|<(heapproof/.+?)>)')
+PROVER_ONLY = f'''
+#ifdef __FRAMAC__ /* the prover reads its model here; a compiler reads nothing */
+#include "{MODEL}"
+#endif
+'''
+
+
+class Joiner:
+    """Puts each file in the place of its first #include. Public headers are set aside."""
+
+    def __init__(self) -> None:
+        self.seen: set[Path] = set()
+        self.public: list[str] = []
+
+    def text(self, file: Path) -> str:
+        if file in self.seen:
+            return ""
+        self.seen.add(file)
+        text = f"\n/* ---- {file.relative_to(ROOT)} */\n\n" + "".join(self.lines(file))
+        if file.is_relative_to(PUBLIC):
+            self.public.append(text)
+            return ""
+        return text
+
+    def lines(self, file: Path) -> Iterator[str]:
+        for line in file.read_text().splitlines(keepends=True):
+            if found := INCLUDE.match(line):
+                inner = self.text(file.parent / found[1] if found[1] else PUBLIC / found[2])
+                yield inner and f"{inner}\n/* ---- {file.relative_to(ROOT)}, continued */\n"
+            else:
+                yield line
+
+
+def banner(name: str) -> str:
+    licence = (ROOT / "LICENSE").read_text().splitlines()
+    lines = [f"{name}: the reference heap of heapproof {VERSION}, joined by `make amalgamation`.",
+             f"Compile {SOURCE} as C11, and include {HEADER}.", "", *licence]
+    return "/*" + "\n *".join(f" {line}".rstrip() for line in lines) + " */\n"
+
+
+def write(folder: Path) -> None:
+    before_model, _, after_model = code_and_model(ROOT)
+    joiner = Joiner()
+    source = f'#include "{HEADER}"\n' + "".join(map(joiner.text, before_model)) + PROVER_ONLY
+    source += "".join(map(joiner.text, [*after_model, *sorted(ALLOCATOR.glob("heap/*.c"))]))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in {HEADER: "".join(joiner.public), SOURCE: source}.items():
+        (folder / name).write_text(re.sub(r"\n{3,}", "\n\n", banner(name) + text))
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))

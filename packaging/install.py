@@ -1,0 +1,119 @@
+"""install.py install|uninstall, with PREFIX, DESTDIR and LIBDIR in the environment.
+
+The command finds its files beside its own real path, so they keep the checkout's layout.
+"""
+import importlib
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from heapproof_cli import VERSION
+from heapproof_cli.errors import CannotRun
+from heapproof_cli.main import main
+from heapproof_cli.paths import ROOT
+from manual import man_page
+
+NEEDED_AT_RUN_TIME = ["allocator", "corpus", "examples", "fuzz", "proofs", "scripts/heapproof",
+                      "scripts/heapproof_cli"]
+DOCUMENTS = ["docs", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE"]
+LEFT_OVER = re.compile(r"\..*|.*~|__pycache__|heapproof-out")
+
+
+def folder_named(variable: str, default: Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
+
+
+PREFIX = folder_named("PREFIX", Path("/usr/local"))
+LIBDIR = folder_named("LIBDIR", PREFIX / "lib")
+DESTDIR = folder_named("DESTDIR", Path("/"))
+HOME = PREFIX / "share/heapproof"
+DOCS = PREFIX / "share/doc/heapproof"
+COMMAND = PREFIX / "bin/heapproof"
+RECORD = HOME / "installed.json"  # so that uninstalling removes just what was installed
+
+
+def staged(path: Path) -> Path:
+    return DESTDIR / path.relative_to("/")
+
+
+def copies(source: Path, names: list[str], target: Path) -> dict[Path, Path]:
+    files = [file.relative_to(source) for name in names for top in source.glob(name)
+             for file in [top, *top.rglob("*")] if file.is_file()]
+    return {target / file: source / file for file in files
+            if not any(map(LEFT_OVER.fullmatch, file.parts))}
+
+
+def pkg_config() -> str:
+    def escaped(path: Path) -> str:
+        return re.sub(r"""([\s"'\\#])""", r"\\\1", str(path))
+
+    return (f"prefix={escaped(PREFIX)}\nincludedir=${{prefix}}/include\n"
+            f"libdir={escaped(LIBDIR)}\n\n"
+            "Name: heapproof\nDescription: Small allocators with proved contracts\n"
+            f"Version: {VERSION}\nCflags: -I${{includedir}}\nLibs: -L${{libdir}} -lheapproof\n")
+
+
+def contents() -> dict[Path, Path | str]:
+    """Each file's place, and its original or its text."""
+    completion = importlib.import_module("argcomplete").shellcode(["heapproof"])
+    return {
+        **copies(ROOT, NEEDED_AT_RUN_TIME, HOME),
+        **copies(ROOT, DOCUMENTS, DOCS),
+        **copies(ROOT / "allocator/include", ["heapproof"], PREFIX / "include"),
+        **copies(ROOT / "build", ["amalgamation"], HOME),
+        **copies(ROOT / "build", ["libheapproof.a", "libheapproof-malloc.so"], LIBDIR),
+        LIBDIR / "pkgconfig/heapproof.pc": pkg_config(),
+        PREFIX / "share/man/man1/heapproof.1": man_page(str(DOCS / "README.md")),
+        PREFIX / "share/bash-completion/completions/heapproof": completion,
+    }
+
+
+def uninstall() -> None:
+    record = json.loads(staged(RECORD).read_text())
+    for file in [*record["files"], RECORD]:
+        staged(Path(file)).unlink(missing_ok=True)
+    for folder in sorted(record["folders"], reverse=True):
+        with suppress(OSError):  # it now holds someone else's files
+            staged(Path(folder)).rmdir()
+
+
+def install() -> None:
+    files = contents()
+    if staged(RECORD).exists():
+        uninstall()  # a source that is left from another version would be compiled in
+    elif staged(HOME / "scripts").exists():
+        raise CannotRun(f"{staged(HOME)} holds a checkout or a package: choose another PREFIX")
+    folders = {folder for file in [*files, COMMAND] for folder in file.parents
+               if not staged(folder).exists()}
+    os.umask(0o022)
+    staged(HOME).mkdir(parents=True, exist_ok=True)
+    staged(RECORD).write_text(json.dumps({"files": sorted(map(str, [*files, COMMAND])),
+                                          "folders": sorted(map(str, folders))}, indent=0))
+    for file in map(staged, [*files, COMMAND]):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)  # a running program may have it mapped
+    for file, origin in files.items():
+        data = origin.read_bytes() if isinstance(origin, Path) else os.fsencode(origin)
+        staged(file).write_bytes(data)
+        staged(file).chmod(0o755 if data.startswith(b"#!") else 0o644)
+    # From the real folder, since bin may itself be a link.
+    staged(COMMAND).symlink_to(os.path.relpath(staged(HOME / "scripts/heapproof").resolve(),
+                                               staged(COMMAND.parent).resolve()))
+
+
+def run() -> int:
+    if sys.argv[1] == "install":
+        install()
+        print(f"installed {staged(COMMAND)}; `heapproof doctor` says which tools it still needs")
+    elif staged(RECORD).exists():
+        uninstall()
+    else:
+        print(f"make install has put nothing under {staged(PREFIX)}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(run))

@@ -1,0 +1,45 @@
+"""Makes the heap's proof read the one .c and one .h of `make amalgamation`."""
+import re
+from pathlib import Path
+
+from .plan import FURTHER_PLANS
+
+SOURCE = "hp_heap.c"
+HEADER = "hp_heap.h"
+MODEL = "hp_heap_model.h"  # SOURCE includes it, for the prover alone
+UNIT = "proofs/all.c"
+INCLUDE = re.compile(r'^#include ["<](.+?)[">].*\n', re.M)
+
+
+def is_amalgamation(folder: Path) -> bool:
+    return (folder / SOURCE).is_file()
+
+
+def code_and_model(home: Path) -> tuple[list[Path], list[str], list[Path]]:
+    """What the unit includes, up to its last file of code: code, then the model, then code."""
+    before: list[Path] = []
+    model: list[str] = []
+    after: list[Path] = []
+    for name in INCLUDE.findall((home / UNIT).read_text()):
+        places = (home / "allocator" / folder / name for folder in ("heap", "include"))
+        if code := next(filter(Path.is_file, places), None):
+            (after if model else before).append(code)
+        elif not after:
+            model.append(name)
+    return before, model, after
+
+
+def adapt(home: Path, top: Path) -> None:
+    """`top` is a private copy of `home` in which the amalgamation stands for allocator/heap."""
+    before, model, after = code_and_model(home)
+    replaced = {*model, *(file.name for file in before + after)}
+    rest = INCLUDE.sub(
+        lambda line: "\n" if {line[1], line[1].removeprefix("heapproof/")} & replaced else line[0],
+        (top / UNIT).read_text())
+    (top / UNIT).write_text(f'#include "{SOURCE}"\n{rest}')
+    (top / "proofs" / MODEL).write_text("".join(f'#include "{name}"\n' for name in model))
+    for plan in top.glob(FURTHER_PLANS):  # the other allocators are not in it
+        plan.unlink()
+    for file in (top / "allocator/heap").rglob("*.[ch]"):  # nor are the user's other files
+        if file.name not in (SOURCE, HEADER):
+            file.unlink()

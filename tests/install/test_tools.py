@@ -1,0 +1,120 @@
+"""Which tools are chosen, what `heapproof doctor` says, and campaigns with a newer clang."""
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from heapproof_cli.tools import TOOLS
+
+ROOT = Path(__file__).resolve().parents[2]
+COMMAND = ROOT / "scripts/heapproof"
+# It has what clang 14 takes and clang 19 refuses or reports: an undeclared function, a cast one.
+OLD_C = """
+#include <stddef.h>
+static char memory[1 << 16] __attribute__((aligned(16)));
+static size_t used;
+static void *same(char *block) { return block; }
+void *malloc(size_t size)
+{
+    if (size > 64 || used + 64 > sizeof memory) return NULL;
+    used += step(size);
+    return ((void *(*)(void *))same)(memory + used - step(size));
+}
+int step(size_t size) { return size == 50 ? 32 : 64; }
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_choice_made(monkeypatch):
+    for tool in TOOLS.values():
+        for variable in tool.own + tool.shared:
+            monkeypatch.delenv(variable, raising=False)
+
+
+@pytest.fixture
+def doctor(run):
+    def rows(status=0, **variables):
+        text = run(COMMAND, "doctor", status=status, **variables)
+        return {"": text} | dict(re.findall(r"^  (\S+) +(.*)", text, re.M))
+
+    return rows
+
+
+@pytest.fixture
+def chosen(run):
+    def paths(*names, **variables):
+        code = f"from heapproof_cli.tools import require; print(*map(require, {names}))"
+        return run("/usr/bin/python3", "-BSc", code, cwd=ROOT / "scripts", **variables).split()
+
+    return paths
+
+
+def path_without(folder, pattern):
+    folder.mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if not re.fullmatch(pattern, program.name):
+            (folder / program.name).symlink_to(program)
+    return folder
+
+
+def script(file, text):
+    file.write_text(f"#!/bin/sh\n{text}\n")
+    file.chmod(0o755)
+    return file
+
+
+@pytest.mark.parametrize("choice", [{"CC": "nice clang-19 -O2"}, {"CXX": "clang++-19"},
+                                    {"CLANG": "clang-19", "CC": "clang-14", "CXX": "clang++-14"}])
+def test_the_llvm_tools_follow_the_chosen_clang(chosen, choice):
+    paths = chosen("clang", "clang++", "llvm-cov", "llvm-profdata", **choice)
+    assert ["-19" in path for path in paths] == [True] * 4, paths
+
+
+def test_variables_for_another_build_are_passed_over(chosen, tmp_path):
+    cross = script(tmp_path / "cc", "echo 'clang version 17.0.1'; echo 'Target: arm-none-eabi'")
+    names = ("clang", "clang++", "objcopy", "objdump", "nm", "llvm-symbolizer")
+    assert chosen(*names) == chosen(*names, CC=cross, CXX="g++", OBJCOPY=cross, NM="nowhere",
+                                    OBJDUMP="llvm-objdump", ASAN_SYMBOLIZER_PATH="addr2line")
+    assert chosen("clang", CC="afl-clang-fast") == [shutil.which("clang")]
+
+
+def test_variables_name_tools_off_the_path(doctor, tmp_path):
+    folder = tmp_path / "my tools"
+    folder.mkdir()
+    names = {"FRAMAC": "frama-c", "Z3": "z3", "OBJCOPY": "objcopy", "LLVM_COV": "llvm-cov",
+             "ASAN_SYMBOLIZER_PATH": "llvm-symbolizer"}
+    for name in [*names.values(), "afl-fuzz"]:
+        (folder / name).symlink_to(shutil.which(name))
+    rows = doctor(AFL_PATH=folder, **{variable: folder / name for variable, name in names.items()})
+    assert all(rows[name].endswith(str(folder / name)) for name in os.listdir(folder)), rows[""]
+
+
+def test_a_wrong_choice_is_an_error(doctor, tmp_path):
+    newer = script(tmp_path / "frama-c", "echo '28.1 (Nickel)'")
+    rows = doctor(2, CC="clang-14", LLVM_COV="llvm-cov-19", Z3="nowhere", FRAMAC=newer,
+                  HEAPPROOF_CACHE=newer / "cache")
+    assert "LLVM_COV=llvm-cov-19 is not of LLVM 14" in rows["llvm-cov"]
+    assert "Z3=nowhere" in rows["z3"] and "28.1" in rows["frama-c"]
+    assert "HEAPPROOF_CACHE" in rows["cache"]
+
+
+def test_doctor_needs_none_of_what_it_looks_for(run, tmp_path):
+    text = run("/usr/bin/python3", "-BS", COMMAND, "doctor", status=2, PATH=tmp_path)
+    needed = set(re.findall(r"^needed: +sudo apt-get install (.*)", text, re.M)[0].split())
+    assert needed >= {"clang", "libclang-rt-dev", "llvm", "afl++", "frama-c-base", "python3-rich",
+                      "python3-jinja2", "python3-pyelftools"}
+
+
+def test_a_machine_with_only_clang_19(run, tmp_path):
+    """AFL++ is the hard case, since its own compiler is tied to clang 14."""
+    path = path_without(tmp_path / "bin", r"(clang|llvm)(?!.*-19$).*")
+    (tmp_path / "old.c").write_text(OLD_C)
+    text = run(COMMAND, "fuzz", "old.c", "--engine", "afl", "--first", "--time", 200, "--seed", 1,
+               cwd=tmp_path, status=1, PATH=path, CC="gcc", AFL_USE_MSAN=1)
+    assert "overlap:" in text and "crash:" not in text
+    repro = run("make", "-C", "heapproof-out/findings/overlap-1", cwd=tmp_path, status=2, PATH=path)
+    assert "overlap:" in repro
+    assert "version 19" in run("readelf", "-p.comment",
+                               tmp_path / "heapproof-out/findings/overlap-1/build/0.o")
