@@ -27,6 +27,9 @@
 
 #define STILL_CONSISTENT(heap) assert still_consistent: Consistent(heap)
 
+#define SOUND_STEP(heap, after, marker) \
+  assert sound_step: SoundBlock{Pre}(heap, g_top) && Leads{Pre}(heap, after, marker) && Cell(after)
+
 /* ---- Loops. */
 
 #define SEARCH_LOOP(b, cells) \
@@ -35,6 +38,29 @@
     Free(i) && g_bin[i] == BinFor(cells) && g_rank[i] > RankOf(b) ==> Size(i) < cells; \
   loop assigns b; \
   loop variant RankOf(b) + 1
+
+#define CHEAPEST_LOOP(heap, bin, b, cells, chosen) \
+  loop invariant in_bin: b == NO_BLOCK || (Focus(b) && Free(b) && g_bin[b] == bin); \
+  loop invariant fits: FitsIfAny(chosen, cells) && \
+    (chosen == \at(chosen, Pre) || (Free(chosen) && g_bin[chosen] == bin)); \
+  loop invariant no_dearer: Cost(heap->fit, chosen) <= Cost(heap->fit, \at(chosen, Pre)); \
+  loop invariant passed_are_dearer: \forall integer i; \
+    Fits(i, cells) && g_bin[i] == bin && g_rank[i] > RankOf(b) ==> \
+    chosen != NO_BLOCK && Cost(heap->fit, chosen) <= Cost(heap->fit, i); \
+  loop assigns b, chosen; \
+  loop variant RankOf(b) + 1
+
+#define BINS_UPWARD_LOOP(heap, bin, cells, chosen) \
+  loop invariant fits: bin <= HP_BINS && FitsIfAny(chosen, cells); \
+  loop invariant lowest: \forall integer i; Fits(i, cells) && g_bin[i] < bin ==> chosen <= i; \
+  loop assigns bin, chosen; \
+  loop variant HP_BINS - bin
+
+#define BINS_DOWNWARD_LOOP(bin) \
+  loop invariant in_range: bin < HP_BINS; \
+  loop invariant empty: \forall integer k; bin < k < HP_BINS ==> g_first[k] == NO_BLOCK; \
+  loop assigns bin; \
+  loop variant bin
 
 #define GROWTH_LOOP(heap, cells, grants) \
   loop invariant well_formed: WellFormed(heap); \
@@ -108,3 +134,22 @@
   loop invariant counted: !g_suspect ==> unseen != DAMAGED && unseen == Unseen(bin, MAX_CELLS - 1); \
   loop assigns bin, unseen; \
   loop variant HP_BINS - bin
+
+#define SOUND_BLOCKS_LOOP(heap, b) \
+  loop invariant in_range: b <= heap->top; \
+  loop invariant sound: \forall integer last; Leads(heap, b, last) ==> Leads(heap, 0, last); \
+  loop invariant on_track: IsImage(g_limit) ==> Focus(b) && Block(b); \
+  loop assigns b; \
+  loop variant heap->top - b
+
+#define RESTORE_LOOP(heap, marker, size, tag) \
+  loop invariant consistent: Consistent(heap) && g_resume == 0; \
+  loop invariant on_track: Leads{Pre}(heap, g_top, marker); \
+  loop invariant overwritten: \let b = g_top; \
+    size == \at(Word(b, SIZE), Pre) && tag == \at(Word(b, TAG), Pre); \
+  loop invariant merged: tag % CELL == HP_FREE ==> !Free(g_before[g_top]); \
+  loop invariant rest_untouched: SameFrom{Pre,Here}(g_top + 1); \
+  loop invariant restored: Restored{Pre,Here}(g_top); \
+  loop invariant contents: PayloadsAsStored{Pre,Here}; \
+  loop assigns size, tag, BLOCKS(heap), TOP(heap); \
+  loop variant MAX_CELLS - g_top

@@ -42,7 +42,7 @@ void client_store_elsewhere(hp_heap *heap, cell *target, uint32_t half, uint32_t
 
 /* A value outlives the whole life of another block. */
 /*@ requires well_formed: WellFormed(heap) && IsPayload(kept);
-    terminates \true;
+    USES_LOCK;
     assigns EVERYTHING(heap);
     ensures well_formed: WellFormed(heap) && IsPayload(kept);
     ensures survives: \result == value; */
@@ -61,7 +61,7 @@ uint32_t client_neighbour(hp_heap *heap, void *kept, size_t size, uint32_t value
 /* Whether hp_realloc moves the block, resizes it in place or fails, the old contents are there. */
 /*@ requires well_formed: WellFormed(heap) && IsPayload(payload);
     requires in_both: CELL * index < UsableSize(payload) && CELL * index < size;
-    terminates \true;
+    USES_LOCK;
     assigns EVERYTHING(heap);
     ensures same: \result == \old(Word(PayloadCell(payload, index), 0)); */
 uint32_t client_realloc(hp_heap *heap, void *payload, size_t size, uint32_t index)
@@ -78,7 +78,7 @@ uint32_t client_realloc(hp_heap *heap, void *payload, size_t size, uint32_t inde
     requires buffer: 0 < (uintptr_t)memory <= UINTPTR_MAX - 4096 &&
       Granted((uintptr_t)memory, (uintptr_t)memory + 4096);
     requires in_range: index < 500;
-    terminates \true;
+    USES_LOCK;
     assigns *heap, EVERYTHING(heap);
     ensures zero: \result == 0; */
 uint32_t client_from_a_buffer(hp_heap *heap, void *memory, uint32_t index)
@@ -91,7 +91,7 @@ uint32_t client_from_a_buffer(hp_heap *heap, void *memory, uint32_t index)
 /* What was freed can be had again, whatever the source says. */
 /*@ requires well_formed: WellFormed(heap) && IsPayload(payload);
     requires no_larger: size <= UsableSize(payload) && size <= HP_MAX_REQUEST;
-    terminates \true;
+    USES_LOCK;
     assigns EVERYTHING(heap);
     ensures succeeds: \result; */
 bool client_reuse(hp_heap *heap, void *payload, size_t size)

@@ -16,11 +16,12 @@ predicate Checkable(hp_heap *heap) =
 // What "healthy" means, said of memory alone.
 predicate SoundSize(hp_heap *heap, integer b) = b < heap->top && Word(b, SIZE) % HP_ALIGN == 0 &&
   MIN_CELLS <= StoredCells(b) <= heap->top - b && Word(b + StoredCells(b), TAG) / CELL == StoredCells(b);
-predicate SoundBlock(hp_heap *heap, integer b) = SoundSize(heap, b) && HP_FREE <= StoredState(b) <= HP_GAP &&
+predicate SoundBlock(hp_heap *heap, integer b) = SoundSize(heap, b) &&
+  IsState(StoredState(b)) && StoredState(b) != HP_END &&
   !(StoredState(b) == HP_FREE && StoredState(b + StoredCells(b)) == HP_FREE);
 predicate SoundEnds(hp_heap *heap) = heap->limit == 0 ? heap->top == 0 :
   heap->top < heap->limit / CELL && Word(0, TAG) / CELL == 0 &&
-  Word(heap->top, SIZE) == CELL && StoredState(heap->top) == HP_END;
+  Word(heap->top, SIZE) == FORMAT && StoredState(heap->top) == HP_END;
 predicate SoundMember(hp_heap *heap, integer b, integer bin, integer previous) = SoundSize(heap, b) &&
   StoredState(b) == HP_FREE && BinFor(StoredCells(b)) == bin && Word(b + 1, PREVIOUS) == previous;
 predicate SoundBit(hp_heap *heap, integer bin) = Marked(heap, bin) <==> heap->bins[bin] != NO_BLOCK;
@@ -31,6 +32,10 @@ predicate SoundChain(hp_heap *heap, integer b) =
 logic integer FreeInChain(hp_heap *heap, integer b) = b >= heap->top || StoredCells(b) <= 0 ? 0 :
   (StoredState(b) == HP_FREE ? 1 : 0) + FreeInChain(heap, b + StoredCells(b));
 
+// Sound blocks lead from b to `last`.
+predicate Leads(hp_heap *heap, integer b, integer last) =
+  b == last || (SoundBlock(heap, b) && Leads(heap, b + StoredCells(b), last));
+
 // The rest of this list from b, and the lists of all higher bins, are n sound members.
 predicate SoundLists(hp_heap *heap, integer bin, integer b, integer previous, integer n) =
   bin >= HP_BINS ? n == 0 :
@@ -38,4 +43,18 @@ predicate SoundLists(hp_heap *heap, integer bin, integer b, integer previous, in
   n > 0 && SoundMember(heap, b, bin, previous) && SoundLists(heap, bin, Word(b + 1, NEXT), b, n - 1);
 predicate SoundBinsFrom(hp_heap *heap, integer bin, integer n) =
   SoundLists(heap, bin, heap->bins[bin], NO_BLOCK, n);
+
+// ---- Images.
+
+// The cells are a copy of a heap's, with at least `bytes` of room. The model is still that of the
+// original, and these parts of its invariant mention no address.
+predicate IsImage(integer bytes) = Bounds && Ends && Grain && Followed && Merged &&
+  CELL * (g_top + 1) <= bytes && \forall integer i; Block(i) ==> HeaderAt(i);
+
+// At B, each block below `top` has the state and size that its header had at A. As blocks tile the
+// heap, they are then exactly those that the headers at A chain together.
+predicate Restored{A,B}(integer top) = \forall integer i; \at(Block(i), B) && i < top ==>
+  \at(g_state[i], B) == \at(StoredState(i), A) && \at(Size(i), B) == \at(StoredCells(i), A);
+predicate PayloadAt{A,B}(integer i, integer j) = \at(Live(i) && j < g_end[i], B) ==> SameCell{A,B}(j, j);
+predicate PayloadsAsStored{A,B} = \forall integer i, j; Inside(i, j) && Cell(j) ==> PayloadAt{A,B}(i, j);
 */

@@ -14,8 +14,10 @@ static inline void hp_lock_acquire(const hp_lock *lock);
     ensures !g_locked; */
 static inline void hp_lock_release(const hp_lock *lock);
 
-/* For a public call: it never takes the lock twice, and releases it on every path. */
+/* A public call never takes the lock twice, and releases it on every path. ACSL fixes the order of
+ * clauses, so this stands in the place of `terminates`. */
 #define USES_LOCK \
   requires unlocked: !g_locked; \
+  terminates \true; \
   assigns g_locked; \
   ensures unlocked: !g_locked

@@ -16,7 +16,7 @@
   uint32_t g_bin[MAX_CELLS], g_next[MAX_CELLS], g_previous[MAX_CELLS];  // of a free block
   uint32_t g_rank[MAX_CELLS];        // falls along each list, so no list has a cycle
 
-  // Only the source's contract (trusted.h) changes these.
+  // Only the source's contract (trusted.h) changes these, but an image may bring earlier jumps.
   unsigned char \ghost *g_granted;   // for each address: the byte there is the heap's to use
   bool g_ever_jumped;
   struct {
@@ -33,6 +33,7 @@
 #define Free(i)  (0 <= (i) < MAX_CELLS && g_state[i] == HP_FREE)
 #define Live(i)  (0 <= (i) < MAX_CELLS && g_state[i] == HP_LIVE)
 #define Gap(i)   (0 <= (i) < MAX_CELLS && g_state[i] == HP_GAP)
+#define IsState(s) ((s) == HP_FREE || (s) == HP_LIVE || (s) == HP_END || (s) == HP_GAP)
 #define Size(i)  (g_end[i] - (i))
 #define Word(i, which) g_cells[i].word[which]
 #define Address(i) (g_base + CELL * (i))
@@ -46,7 +47,7 @@ predicate Focus(integer i) = 0 <= i < MAX_CELLS;
 
 // ---- Blocks tile the heap, and no two free blocks touch.
 
-predicate Bounds = \forall integer i; Block(i) ==> g_state[i] <= HP_END &&
+predicate Bounds = \forall integer i; Block(i) ==> IsState(g_state[i]) &&
   (g_state[i] == HP_END ? i == g_top && g_end[i] == i + 1 : i + MIN_CELLS <= g_end[i] <= g_top);
 predicate Ends = Block(0) && g_before[0] == 0 && Focus(g_top) && g_state[g_top] == HP_END;
 predicate Grain = \forall integer i; Block(i) ==>
@@ -104,8 +105,8 @@ predicate GapsAreJumps = \forall integer i; Gap(i) ==> g_ever_jumped;
 predicate Bit(integer bits, integer position) = (bits & (1 << position)) != 0;
 predicate Marked(hp_heap *heap, integer bin) =
   bin < 64 ? Bit(heap->occupied[0], bin) : Bit(heap->occupied[1], bin - 64);
-predicate HeaderAt(integer i) =
-  Word(i, SIZE) == CELL * Size(i) && Word(i, TAG) == CELL * (i - g_before[i]) + g_state[i];
+predicate HeaderAt(integer i) = Word(i, SIZE) == (g_state[i] == HP_END ? FORMAT : CELL * Size(i)) &&
+  Word(i, TAG) == CELL * (i - g_before[i]) + g_state[i];
 predicate LinksAt(integer i) = Word(i + 1, NEXT) == g_next[i] && Word(i + 1, PREVIOUS) == g_previous[i];
 
 predicate Handle(hp_heap *heap) = \valid(heap) && \base_addr(heap) != \base_addr(g_cells);

@@ -1,4 +1,4 @@
-/* The contracts of allocator/heap/platform.h. These four are assumed, and nothing else is. */
+/* The contracts of allocator/heap/platform.h. Only these four and those of lock.h are assumed. */
 
 /* Granted bytes at an aligned address are valid memory, and cell j is the 8 bytes at Address(j). */
 /*@ requires granted: Usable(heap, first, count);

@@ -1,5 +1,7 @@
 /* The words in which contracts make their promises. {A,B} are two moments, such as {Pre,Post}. */
 
+#define Fits(i, cells) (Free(i) && Size(i) >= (cells))
+
 /*@
 // ---- Sizes and addresses.
 
@@ -48,6 +50,20 @@ predicate Copied{A,B}(integer from, integer to, integer cells) = \forall integer
   SameCell{A,B}(from + j, to + j);
 predicate Zeroed(integer b) = \forall integer j; b < j < g_end[b] ==> Word(j, 0) == 0 && Word(j, 1) == 0;
 
+// No cell from `first` on has changed. Cell(j) steers the provers.
+predicate Cell(integer j) = 0 <= j < MAX_CELLS;
+predicate SameFrom{A,B}(integer first) = \forall integer j; Cell(j) && j >= first ==> SameCell{A,B}(j, j);
+
+// ---- Which block a policy chooses.
+
+predicate NoWorse(integer fit, integer b, integer i) =
+  fit == HP_FIRST_FIT ? b <= i : fit == HP_BEST_FIT ? Size(b) <= Size(i) : Size(b) >= Size(i);
+logic integer Cost(integer fit, integer b) =
+  b == NO_BLOCK || fit == HP_FIRST_FIT ? b : fit == HP_BEST_FIT ? Size(b) : NO_BLOCK - Size(b);
+predicate FitsIfAny(integer b, integer cells) = b == NO_BLOCK || (Focus(b) && Fits(b, cells));
+predicate Chosen(integer fit, integer cells, integer b) = fit != HP_GOOD_FIT ==>
+  \forall integer i; Fits(i, cells) ==> Fits(b, cells) && NoWorse(fit, b, i);
+
 // ---- When a call may fail.
 
 predicate NoneFits(integer cells) = \forall integer i; Free(i) ==> Size(i) < cells;
@@ -86,6 +102,9 @@ predicate GrewInPieces{A,B} = OnlyGrew{A,B} && InPieces{A,B};
 // Unless the break jumped, the heap grew by less than a piece beyond what was missing.
 predicate Frugal{A,B}(integer cells) = \at(g_source.jumped, B) ||
   \at(g_limit, B) == \at(g_limit, A) || \at(g_limit, B) < \at(g_limit + Missing(cells), A) + HP_PIECE;
+
+predicate SameBelow{A,B}(integer top) = \forall integer i; 0 <= i < top ==>
+  \at(g_state[i], A) == \at(g_state[i], B) && \at(g_end[i], A) == \at(g_end[i], B);
 
 // Growth changes no free block but the one at the frontier.
 predicate FreeKept{A,B} = \forall integer i; \at(Free(i) && i < Frontier, A) ==>

@@ -1,30 +1,8 @@
-/* The invariant checker. It trusts no header and no link: each offset is compared with the top of
- * the heap before it is followed. */
+/* The invariant checker. It trusts no header and no link. */
 #include "bins.h"
+#include "suspect.h"
 
 #define DAMAGED 0xFFFFFFFFU /* in place of a count */
-
-/* True if b has a size that a block can have there, and the header after it agrees. */
-static bool size_is_sound(const hp_heap *heap, block b)
-{
-    if (b >= heap->top)
-        return false;
-    uint32_t bytes = header(heap, b)->word[SIZE];
-    uint32_t cells = bytes / CELL;
-    return bytes % HP_ALIGN == 0 && cells >= MIN_CELLS && cells <= heap->top - b &&
-           header(heap, b + cells)->word[TAG] / CELL == cells;
-}
-
-static bool block_is_sound(const hp_heap *heap, block b)
-{
-    if (!size_is_sound(heap, b))
-        return false;
-    const cell *head = header(heap, b);
-    uint32_t state = head->word[TAG] % CELL;
-    if (state == HP_FREE)
-        return header(heap, b + head->word[SIZE] / CELL)->word[TAG] % CELL != HP_FREE;
-    return state == HP_LIVE || state == HP_GAP;
-}
 
 static bool ends_are_sound(const hp_heap *heap)
 {
@@ -33,7 +11,7 @@ static bool ends_are_sound(const hp_heap *heap)
     if (heap->top >= heap->limit / CELL)
         return false;
     const cell *marker = header(heap, heap->top);
-    return marker->word[SIZE] == CELL && marker->word[TAG] % CELL == HP_END &&
+    return marker->word[SIZE] == FORMAT && marker->word[TAG] % CELL == HP_END &&
            header(heap, 0)->word[TAG] / CELL == 0;
 }
 
@@ -83,7 +61,7 @@ static bool bit_is_sound(const hp_heap *heap, uint32_t bin)
     return marked == (heap->bins[bin] != NO_BLOCK);
 }
 
-bool hp_check(const hp_heap *heap)
+static bool is_healthy(const hp_heap *heap)
 {
     if (!ends_are_sound(heap))
         return false;
@@ -96,4 +74,12 @@ bool hp_check(const hp_heap *heap)
         unseen = count_down_bin(heap, bin, unseen);
     }
     return unseen == 0;
+}
+
+bool hp_check(const hp_heap *heap)
+{
+    hp_lock_acquire(&heap->lock);
+    bool healthy = is_healthy(heap);
+    hp_lock_release(&heap->lock);
+    return healthy;
 }

@@ -9,7 +9,7 @@
 static inline void raise_top(hp_heap *heap, block b, uint32_t state, block top)
 {
     write_header(heap, b, top - b, block_before(heap, b), state);
-    write_header(heap, top, 1, b, HP_END);
+    write_end_marker(heap, top, b);
     heap->top = top;
     heap->resume = 0;
     //@ ghost MODEL_RAISE(b, state, top);
@@ -18,7 +18,7 @@ static inline void raise_top(hp_heap *heap, block b, uint32_t state, block top)
 /* Makes the live last block b the end marker. */
 static inline void lower_top(hp_heap *heap, block b)
 {
-    write_header(heap, b, 1, block_before(heap, b), HP_END);
+    write_end_marker(heap, b, block_before(heap, b));
     heap->top = b;
     //@ ghost MODEL_LOWER(b);
 }

@@ -1,5 +1,6 @@
 /* The calls that allocate and free. */
 #include "growth.h"
+#include "policies.h"
 
 /* A header and `size` bytes, rounded up to the alignment. */
 static uint32_t cells_for(size_t size)
@@ -9,7 +10,7 @@ static uint32_t cells_for(size_t size)
 
 static block find_or_grow(hp_heap *heap, uint32_t cells)
 {
-    block b = find_quickly(heap, cells);
+    block b = find_by_policy(heap, cells);
     if (b == NO_BLOCK)
         b = find_at_top(heap, cells);
     if (b == NO_BLOCK)
@@ -31,15 +32,22 @@ void *hp_malloc(hp_heap *heap, size_t size)
 {
     if (size > HP_MAX_REQUEST)
         return NULL;
-    return payload_of(heap, allocate(heap, cells_for(size)));
+    hp_lock_acquire(&heap->lock);
+    void *payload = payload_of(heap, allocate(heap, cells_for(size)));
+    hp_lock_release(&heap->lock);
+    return payload;
 }
 
 void hp_free(hp_heap *heap, void *payload)
 {
-    if (payload != NULL)
-        release(heap, block_of(heap, payload));
+    if (payload == NULL)
+        return;
+    hp_lock_acquire(&heap->lock);
+    release(heap, block_of(heap, payload));
+    hp_lock_release(&heap->lock);
 }
 
+/* Needs no lock: a neighbour's call rewrites the TAG of a live block, but never its SIZE. */
 size_t hp_usable_size(const hp_heap *heap, const void *payload)
 {
     return payload == NULL ? 0 : (size_t)(cells_in(heap, block_of(heap, payload)) - 1) * CELL;
@@ -66,10 +74,13 @@ void *hp_calloc(hp_heap *heap, size_t count, size_t size)
 {
     if (!product_fits(count, size))
         return NULL;
+    hp_lock_acquire(&heap->lock);
     block b = allocate(heap, cells_for(count * size));
     if (b != NO_BLOCK)
         zero_payload(heap, b);
-    return payload_of(heap, b);
+    void *payload = payload_of(heap, b);
+    hp_lock_release(&heap->lock);
+    return payload;
 }
 
 static void copy_payload(hp_heap *heap, block to, block from)
@@ -119,7 +130,10 @@ void *hp_realloc(hp_heap *heap, void *payload, size_t size)
         return hp_malloc(heap, size);
     if (size > HP_MAX_REQUEST)
         return NULL;
-    return payload_of(heap, resize(heap, block_of(heap, payload), cells_for(size)));
+    hp_lock_acquire(&heap->lock);
+    void *resized = payload_of(heap, resize(heap, block_of(heap, payload), cells_for(size)));
+    hp_lock_release(&heap->lock);
+    return resized;
 }
 
 static bool is_power_of_two(size_t number)
@@ -165,10 +179,13 @@ void *hp_memalign(hp_heap *heap, size_t alignment, size_t size)
     const size_t most = HP_MAX_REQUEST - MIN_CELLS * CELL;
     if (alignment > most || size > most - alignment)
         return NULL;
-    return payload_of(heap, allocate_aligned(heap, (uint32_t)alignment, cells_for(size)));
+    hp_lock_acquire(&heap->lock);
+    void *payload = payload_of(heap, allocate_aligned(heap, (uint32_t)alignment, cells_for(size)));
+    hp_lock_release(&heap->lock);
+    return payload;
 }
 
-size_t hp_trim(hp_heap *heap)
+static uint32_t trim_top(hp_heap *heap)
 {
     block last = frontier(heap);
     if (last >= heap->top || heap->source_retired || !break_is_ours(heap))
@@ -176,35 +193,10 @@ size_t hp_trim(hp_heap *heap)
     return give_back_block(heap, last);
 }
 
-void hp_init_source(hp_heap *heap, hp_source *source, void *context)
+size_t hp_trim(hp_heap *heap)
 {
-    //@ EMPTY_BINS_LOOP(heap, bin);
-    for (uint32_t bin = 0; bin < HP_BINS; bin++) {
-        heap->bins[bin] = NO_BLOCK;
-    }
-    heap->occupied[0] = heap->occupied[1] = 0;
-    heap->base = 0;
-    heap->top = heap->limit = heap->resume = 0;
-    heap->source = source;
-    heap->context = context;
-    heap->plain_source = NULL;
-    heap->source_retired = false;
-    //@ ghost model_reset();
-}
-
-void hp_init_sbrk(hp_heap *heap, void *(*sbrk_like)(intptr_t))
-{
-    hp_init_source(heap, NULL, NULL);
-    heap->plain_source = sbrk_like;
-}
-
-bool hp_init_buffer(hp_heap *heap, void *memory, size_t size)
-{
-    hp_init_source(heap, NULL, NULL);
-    uintptr_t start = (uintptr_t)memory;
-    if (start == 0 || size < padding_at(start) + (MIN_CELLS + 1) * CELL)
-        return false;
-    settle_at(heap, start, size < HP_MAX_HEAP ? (uint32_t)size : HP_MAX_HEAP);
-    use_granted(heap);
-    return true;
+    hp_lock_acquire(&heap->lock);
+    size_t returned = trim_top(heap);
+    hp_lock_release(&heap->lock);
+    return returned;
 }

@@ -44,9 +44,11 @@ static tally tally_of(const hp_heap *heap, uint32_t state)
 
 hp_stats hp_statistics(const hp_heap *heap)
 {
+    hp_lock_acquire(&heap->lock);
     tally live = tally_of(heap, HP_LIVE);
     tally unused = tally_of(heap, HP_FREE);
     tally gaps = tally_of(heap, HP_GAP);
+    hp_lock_release(&heap->lock);
     hp_stats stats = {.live_blocks = live.blocks,
                       .live_bytes = live.bytes,
                       .free_blocks = unused.blocks,

@@ -9,7 +9,7 @@
  *
  * SIZE is the block's bytes, header included. TAG is the SIZE of the block before, which leaves
  * three low bits for this block's hp_state. A block is named by the index of its header cell, so
- * the heap holds no address.
+ * the heap holds no address. The end marker needs no size, and has FORMAT in its place.
  *
  * Comments that start with @ are for the prover, and docs/proof.md explains them. */
 #ifndef HEAPPROOF_LAYOUT_H
@@ -26,9 +26,12 @@ enum { NEXT = 0, PREVIOUS = 1 }; /* the words of a free block's links */
 #define MIN_CELLS 2U            /* a header, and room for the links once the block is free */
 #define GRAIN (HP_ALIGN / CELL) /* blocks start at multiples of this many cells */
 
+/* "HP", the version of this layout, and the alignment. Saved heaps depend on it. */
+#define FORMAT (0x48500100U + HP_ALIGN)
+
 _Static_assert(HP_ALIGN == 8 || HP_ALIGN == 16, "HP_ALIGN must be 8 or 16");
 _Static_assert(sizeof(cell) == CELL, "a header is one cell");
-_Static_assert(HP_END < CELL, "a state must fit below the size in a tag");
+_Static_assert(HP_GAP < CELL, "a state must fit below the size in a tag");
 _Static_assert(HP_MIN_BUFFER == (MIN_CELLS + 1) * CELL + HP_ALIGN - 1, "block, marker, padding");
 
 static inline cell *header(const hp_heap *heap, block b)
@@ -68,6 +71,11 @@ static inline void write_header(hp_heap *heap, block b, uint32_t cells, block be
     cell *head = header(heap, b);
     head->word[SIZE] = cells * CELL;
     head->word[TAG] = (b - before) * CELL + state;
+}
+
+static inline void write_end_marker(hp_heap *heap, block b, block before)
+{
+    write_header(heap, b, FORMAT / CELL, before, HP_END);
 }
 
 static inline void set_state(hp_heap *heap, block b, uint32_t state)

@@ -18,7 +18,7 @@ static inline void settle_at(hp_heap *heap, uintptr_t start, uint32_t bytes)
     heap->base = start + padding;
     heap->limit = bytes - padding;
     //@ ghost MODEL_SETTLE(heap);
-    write_header(heap, 0, 1, 0, HP_END);
+    write_end_marker(heap, 0, 0);
 }
 
 /* Notes a later grant, which lies `offset` bytes from the base. */

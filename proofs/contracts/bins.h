@@ -38,6 +38,7 @@ static inline uint32_t next_occupied(const hp_heap *heap, uint32_t bin);
     assigns ALL(g_cells), g_previous[b];
     ENSURES_STORED(heap);
     ensures contents_kept: ContentsKept{Pre,Post};
+    ensures rest_untouched: SameFrom{Pre,Post}(g_top);
     ensures linked: b != NO_BLOCK ==> g_previous[b] == previous; */
 static inline void link_back(hp_heap *heap, block b, block previous);
 
@@ -58,6 +59,7 @@ static inline void link_past(hp_heap *heap, block b, block previous, block next)
     assigns ALL(g_cells), LISTS(heap), g_state[b];
     ENSURES_EACH_PART(heap);
     ensures contents_kept: ContentsKept{Pre,Post};
+    ensures rest_untouched: SameFrom{Pre,Post}(g_top);
     ensures free: g_state[b] == HP_FREE;
     ensures same_bins: \forall integer i; 0 <= i < MAX_CELLS && i != b ==> g_bin[i] == \old(g_bin[i]); */
 static inline void bin_insert(hp_heap *heap, block b);

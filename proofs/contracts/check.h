@@ -1,4 +1,4 @@
-/* Contracts of allocator/heap/check.c, in the words of health.h. */
+/* Contracts of allocator/heap/suspect.h and check.c, in the words of health.h. */
 
 #define CHECKS \
   requires checkable: Checkable(heap); \
@@ -9,13 +9,13 @@
     CHECKS;
     ensures exact: \result <==> SoundSize(heap, b);
     ensures no_false_alarm: !g_suspect ==> \result && StoredCells(b) == Size(b) && StoredState(b) == g_state[b]; */
-static bool size_is_sound(const hp_heap *heap, block b);
+static inline bool size_is_sound(const hp_heap *heap, block b);
 
 /*@ requires is_block: g_suspect || (Focus(b) && Block(b) && b < g_top);
     CHECKS;
     ensures exact: \result <==> SoundBlock(heap, b);
     ensures no_false_alarm: !g_suspect ==> \result && StoredCells(b) == Size(b) && StoredState(b) == g_state[b]; */
-static bool block_is_sound(const hp_heap *heap, block b);
+static inline bool block_is_sound(const hp_heap *heap, block b);
 
 /*@ requires checkable: g_suspect ? AllGranted(heap) : Consistent(heap);
     terminates \true;
@@ -49,12 +49,19 @@ static uint32_t count_down_bin(const hp_heap *heap, uint32_t bin, uint32_t unsee
     ensures exact: \result <==> SoundBit(heap, bin); */
 static bool bit_is_sound(const hp_heap *heap, uint32_t bin);
 
+#define JUDGES_HEALTH \
+  ensures no_false_alarm: !g_suspect ==> \result; \
+  ensures sound_ends: \result ==> SoundEnds(heap); \
+  ensures sound_bits: \result ==> \forall integer bin; 0 <= bin < HP_BINS ==> SoundBit(heap, bin); \
+  ensures sound_blocks: \result ==> SoundChain(heap, 0); \
+  ensures sound_bins: \result ==> SoundBinsFrom(heap, 0, FreeInChain(heap, 0))
+
 /*@ requires checkable: g_suspect ? AllGranted(heap) : WellFormed(heap);
     terminates \true;
     assigns \nothing;
-    ensures no_false_alarm: !g_suspect ==> \result;
-    ensures sound_ends: \result ==> SoundEnds(heap);
-    ensures sound_bits: \result ==> \forall integer bin; 0 <= bin < HP_BINS ==> SoundBit(heap, bin);
-    ensures sound_blocks: \result ==> SoundChain(heap, 0);
-    ensures sound_bins: \result ==> SoundBinsFrom(heap, 0, FreeInChain(heap, 0)); */
+    JUDGES_HEALTH; */
+static bool is_healthy(const hp_heap *heap);
+
+/*@ requires checkable: g_suspect ? AllGranted(heap) : WellFormed(heap);
+    USES_LOCK; JUDGES_HEALTH; */
 bool hp_check(const hp_heap *heap);

@@ -4,7 +4,8 @@
     requires last: Focus(b) && (b == g_top || (Live(b) && g_end[b] == g_top));
     requires granted: CELL * (top + 1) <= g_limit;
     requires higher: top >= b + MIN_CELLS && top >= g_top && top % GRAIN == 0;
-    requires gap_iff_jump: state == HP_GAP ? b == g_top && top == g_resume : state == HP_LIVE && g_resume == 0;
+    requires gap_iff_jump: state == HP_GAP ? b == g_top && (g_resume == 0 ? g_ever_jumped != 0 : top == g_resume)
+                                           : state == HP_LIVE && g_resume == 0;
     terminates \true;
     assigns ALL(g_cells), TOP(heap), g_state[g_top], g_state[b], g_state[top], g_end[b], g_end[top],
             g_before[top];
@@ -12,6 +13,7 @@
     ensures contents_kept: ContentsKept{Pre,Post};
     ensures raised: g_top == top && g_resume == 0 && g_state[b] == state && g_end[b] == top &&
       g_before[top] == b && g_state[top] == HP_END;
+    ensures only_headers: \forall integer j; Cell(j) && j != b && j != top ==> SameCell{Pre,Post}(j, j);
     ensures old_marker: b < \old(g_top) < top ==> g_state[\old(g_top)] == NONE; */
 static inline void raise_top(hp_heap *heap, block b, uint32_t state, block top);
 
@@ -54,6 +56,7 @@ static inline uint32_t shortfall(const hp_heap *heap, block b, uint32_t cells);
     ensures free_kept: FreeKept{Pre,Post};
     ensures nothing_idle: NothingIdle && g_resume == 0;
     ensures last: Live(b) && \old(!Live(b)) && g_end[b] == g_top && g_before[g_top] == b;
+    ensures below_kept: \old(g_resume) == 0 ==> SameBelow{Pre,Post}(b);
     ensures previous_not_free: !Free(g_before[b]); */
 static inline void annex(hp_heap *heap, block b);
 
@@ -65,6 +68,7 @@ static inline void annex(hp_heap *heap, block b);
     ENSURES_UNTOUCHED;
     ensures free_kept: FreeKept{Pre,Post};
     ensures nothing_idle: NothingIdle;
+    ensures below_kept: \old(g_resume) == 0 ==> SameBelow{Pre,Post}(Frontier);
     ensures same_frontier: Frontier == \old(Frontier);
     ensures block_iff_room: \old(Missing(MIN_CELLS)) <= 0 ?
       Free(Frontier) && g_end[Frontier] == g_top : g_top == \old(g_top); */
@@ -131,8 +135,6 @@ static inline uint32_t give_back_surplus(hp_heap *heap);
 
 /* Only free memory goes back: the live blocks stay, and WellFormed says that they are granted. */
 #define TRIMS \
-  requires well_formed: WellFormed(heap); \
-  terminates \true; \
   assigns BLOCKS(heap), TOP(heap), SOURCE, heap->source_retired, heap->limit, g_limit; \
   ensures well_formed: WellFormed(heap); \
   ENSURES_UNTOUCHED; \
@@ -143,6 +145,8 @@ static inline uint32_t give_back_surplus(hp_heap *heap);
 
 /*@ requires last: last == Frontier && Focus(last) && Free(last) && g_end[last] == g_top;
     requires at_the_break: g_source.last_break == g_base + g_limit;
+    requires well_formed: WellFormed(heap);
+    terminates \true;
     TRIMS;
     ensures complete: \result == 0 ==> g_source.withheld; */
 static inline uint32_t give_back_block(hp_heap *heap, block last);

@@ -16,19 +16,24 @@ static uint32_t cells_for(size_t size);
 #define REUSES(cells) \
   ensures reuses: g_limit != \old(g_limit) ==> \old(NoneInHigherBin(cells) && Missing(cells) > 0)
 
+/* If a free block fits, the result is where the one that the policy prefers began. */
+#define FOLLOWS_POLICY(possible, cells, b) \
+  ensures policy: \let made = b; (possible) ==> \old(Chosen(heap->fit, cells, made))
+
 #define NEW_BLOCK(cells) \
   ENSURES_UNTOUCHED_BUT(\result, \result); \
   ensures was_not_live: \let made = \result; \old(!Live(made)); \
   ensures tight: \result == NO_BLOCK || (Live(\result) && cells <= Size(\result) < cells + MIN_CELLS)
 
 /*@ requires block_size: BlockSize(cells);
-    MAY_GROW; FAILS_ONLY_IF_FULL(cells); REUSES(cells);
+    MAY_GROW; FAILS_ONLY_IF_FULL(cells); REUSES(cells); FOLLOWS_POLICY(\true, cells, \result);
     ENSURES_UNTOUCHED;
     ensures fits: \result == NO_BLOCK || (Free(\result) && Size(\result) >= cells); */
 static block find_or_grow(hp_heap *heap, uint32_t cells);
 
 /*@ requires block_size: BlockSize(cells);
-    MAY_GROW; FAILS_ONLY_IF_FULL(cells); REUSES(cells); NEW_BLOCK(cells); */
+    MAY_GROW; FAILS_ONLY_IF_FULL(cells); REUSES(cells); NEW_BLOCK(cells);
+    FOLLOWS_POLICY(\true, cells, \result); */
 static block allocate(hp_heap *heap, uint32_t cells);
 
 /*@ TAKES_A_LIVE_BLOCK;
@@ -111,3 +116,12 @@ static block carve_aligned(hp_heap *heap, block b, uint32_t alignment, uint32_t 
     REUSES(cells + alignment / CELL + MIN_CELLS);
     ensures aligned: \result != NO_BLOCK ==> Aligned(Address(\result + 1), alignment); */
 static block allocate_aligned(hp_heap *heap, uint32_t alignment, uint32_t cells);
+
+#define TRIMS_IF_IT_CAN \
+  TRIMS; \
+  ensures complete: \result == 0 && \old(Frontier < g_top) ==> g_source.withheld || heap->source_retired
+
+/*@ requires well_formed: WellFormed(heap);
+    terminates \true;
+    TRIMS_IF_IT_CAN; */
+static uint32_t trim_top(hp_heap *heap);

@@ -26,14 +26,15 @@ hp_block hp_first_block(const hp_heap *heap);
     INSPECTS; DESCRIBES(g_end[CURRENT]); */
 hp_block hp_next_block(const hp_heap *heap, hp_block current);
 
-/*@ requires state: HP_FREE <= state <= HP_GAP;
+/*@ requires state: IsState(state) && state != HP_END;
     INSPECTS;
     ensures blocks: \result.blocks == Count(state, g_top);
     ensures bytes: \result.bytes == Bytes(state, g_top);
     ensures largest: Largest(\result.largest, state, g_top); */
 static tally tally_of(const hp_heap *heap, uint32_t state);
 
-/*@ INSPECTS;
+/*@ requires well_formed: WellFormed(heap);
+    USES_LOCK;
     ensures live: \result.live_blocks == Count(HP_LIVE, g_top) && \result.live_bytes == Bytes(HP_LIVE, g_top);
     ensures free: \result.free_blocks == Count(HP_FREE, g_top) && \result.free_bytes == Bytes(HP_FREE, g_top);
     ensures gaps: \result.gaps == Count(HP_GAP, g_top) && \result.gap_bytes == Bytes(HP_GAP, g_top);

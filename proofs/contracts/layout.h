@@ -19,7 +19,8 @@ static inline cell *links(const hp_heap *heap, block b);
   terminates \true; \
   assigns \nothing
 
-/*@ READS_A_HEADER;
+/*@ requires not_the_marker: b != g_top;
+    READS_A_HEADER;
     ensures size: \result == Size(b); */
 static inline uint32_t cells_in(const hp_heap *heap, block b);
 
@@ -27,9 +28,10 @@ static inline uint32_t cells_in(const hp_heap *heap, block b);
     ensures state: \result == g_state[b]; */
 static inline uint32_t state_of(const hp_heap *heap, block b);
 
-/*@ READS_A_HEADER;
+/*@ requires not_the_marker: b != g_top;
+    READS_A_HEADER;
     ensures after: \result == g_end[b];
-    ensures is_block: b != g_top ==> Focus(\result) && Block(\result); */
+    ensures is_block: Focus(\result) && Block(\result); */
 static inline block block_after(const hp_heap *heap, block b);
 
 /*@ READS_A_HEADER;
@@ -38,22 +40,29 @@ static inline block block_after(const hp_heap *heap, block b);
 static inline block block_before(const hp_heap *heap, block b);
 
 /*@ requires granted: Usable(heap, b, 1);
-    requires fits: cells <= MAX_CELLS && before <= b && state <= HP_END;
+    requires fits: cells <= MAX_CELLS && before <= b && state < CELL;
     terminates \true;
     assigns Word(b, SIZE), Word(b, TAG);
     ensures size: Word(b, SIZE) == CELL * cells;
     ensures tag: Word(b, TAG) == CELL * (b - before) + state; */
 static inline void write_header(hp_heap *heap, block b, uint32_t cells, block before, uint32_t state);
 
+/*@ requires granted: Usable(heap, b, 1) && before <= b;
+    terminates \true;
+    assigns Word(b, SIZE), Word(b, TAG);
+    ensures format: Word(b, SIZE) == FORMAT;
+    ensures tag: Word(b, TAG) == CELL * (b - before) + HP_END; */
+static inline void write_end_marker(hp_heap *heap, block b, block before);
+
 /*@ requires granted: Usable(heap, b, 1);
-    requires header: HeaderAt(b) && g_state[b] <= HP_END && state <= HP_END;
+    requires header: HeaderAt(b) && g_state[b] < CELL && state < CELL;
     terminates \true;
     assigns Word(b, TAG);
     ensures tag: Word(b, TAG) == CELL * (b - g_before[b]) + state; */
 static inline void set_state(hp_heap *heap, block b, uint32_t state);
 
 /*@ requires granted: Usable(heap, b, 1) && Usable(heap, after, 1);
-    requires header: b < after && HeaderAt(after) && g_state[after] <= HP_END;
+    requires header: b < after && HeaderAt(after) && g_state[after] < CELL;
     terminates \true;
     assigns Word(b, SIZE), Word(after, TAG);
     ensures size: Word(b, SIZE) == CELL * (after - b);

@@ -1,9 +1,9 @@
-/* What the calls of <heapproof/heap.h> that change a heap promise. model.h defines WellFormed, and
+/* What the calls of <heapproof/heap.h> that allocate and free promise. model.h defines WellFormed, and
  * vocabulary.h the other words. */
 
 #define ALLOCATES \
   requires well_formed: WellFormed(heap); \
-  terminates \true; \
+  USES_LOCK; \
   assigns EVERYTHING(heap); \
   assigns \result \from *heap, size; \
   ensures well_formed: WellFormed(heap); \
@@ -37,13 +37,15 @@
 /*@ ALLOCATES;
     RETURNS_NEW_PAYLOAD(size);
     FAILS_ONLY_IF(size <= HP_MAX_REQUEST, CellsFor(size));
-    REUSES(CellsFor(size)); */
+    REUSES(CellsFor(size));
+    FOLLOWS_POLICY(size <= HP_MAX_REQUEST, CellsFor(size), BlockOf(\result)); */
 void *hp_malloc(hp_heap *heap, size_t size);
 
 /*@ ALLOCATES;
     RETURNS_NEW_PAYLOAD(count * size);
     FAILS_ONLY_IF(count * size <= HP_MAX_REQUEST, CellsFor(count * size));
     REUSES(CellsFor(count * size));
+    FOLLOWS_POLICY(count * size <= HP_MAX_REQUEST, CellsFor(count * size), BlockOf(\result));
     ensures zeroed: \result != \null ==> Zeroed(BlockOf(\result)); */
 void *hp_calloc(hp_heap *heap, size_t count, size_t size);
 
@@ -80,7 +82,7 @@ void *hp_realloc(hp_heap *heap, void *payload, size_t size);
 
 /*@ requires well_formed: WellFormed(heap);
     requires payload: payload == \null || IsPayload(payload);
-    terminates \true;
+    USES_LOCK;
     assigns BLOCKS(heap);
     ensures well_formed: WellFormed(heap);
     ENSURES_UNTOUCHED_BUT(BlockOf(payload), NO_BLOCK);
@@ -96,39 +98,6 @@ void hp_free(hp_heap *heap, void *payload);
     ensures exact: \result == (payload == \null ? 0 : UsableSize(payload)); */
 size_t hp_usable_size(const hp_heap *heap, const void *payload);
 
-/*@ TRIMS;
-    ensures complete: \result == 0 && \old(Frontier < g_top) ==> g_source.withheld || heap->source_retired; */
+/*@ requires well_formed: WellFormed(heap);
+    USES_LOCK; TRIMS_IF_IT_CAN; */
 size_t hp_trim(hp_heap *heap);
-
-#define INITIALISES \
-  requires handle: Handle(heap); \
-  terminates \true; \
-  ensures nothing_live: \forall integer i; !Live(i); \
-  ensures not_retired: !heap->source_retired
-
-/*@ INITIALISES;
-    assigns *heap, MODEL;
-    ENSURES_EACH_PART(heap);
-    ensures empty: g_limit == 0 && NothingIdle;
-    ensures source: heap->source == source && heap->context == context && heap->plain_source == \null; */
-void hp_init_source(hp_heap *heap, hp_source *source, void *context);
-
-/*@ INITIALISES;
-    assigns *heap, MODEL;
-    ensures well_formed: WellFormed(heap);
-    ensures empty: g_limit == 0;
-    ensures source: heap->source == \null && heap->plain_source == sbrk_like; */
-void hp_init_sbrk(hp_heap *heap, void *(*sbrk_like)(intptr_t));
-
-/*@ requires buffer: (uintptr_t)memory != 0 ==>
-      (uintptr_t)memory + size <= UINTPTR_MAX && Granted((uintptr_t)memory, (uintptr_t)memory + size);
-    INITIALISES;
-    assigns *heap, MODEL, BLOCKS(heap);
-    ensures well_formed: WellFormed(heap);
-    ensures no_source: heap->source == \null && heap->plain_source == \null;
-    ensures iff_a_block_fits: \result <==>
-      (uintptr_t)memory != 0 && size >= PaddingAt((uintptr_t)memory) + (MIN_CELLS + 1) * CELL;
-    ensures one_free_block: \result ? Free(0) && g_end[0] == g_top && g_resume == 0 : g_limit == 0;
-    ensures whole_buffer: \result ==> g_base == (uintptr_t)memory + PaddingAt((uintptr_t)memory) &&
-      g_base + g_limit == (uintptr_t)memory + \min(size, HP_MAX_HEAP); */
-bool hp_init_buffer(hp_heap *heap, void *memory, size_t size);

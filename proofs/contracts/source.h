@@ -8,7 +8,7 @@ static inline uint32_t padding_at(uintptr_t address);
 
 /*@ requires consistent: Consistent(heap);
     requires empty: g_limit == 0;
-    requires in_range: 0 < start <= UINTPTR_MAX - bytes && (MIN_CELLS + 1) * CELL <= bytes <= HP_MAX_HEAP;
+    requires in_range: 0 < start <= UINTPTR_MAX - bytes && PaddingAt(start) + CELL <= bytes <= HP_MAX_HEAP;
     requires granted: Granted(start, start + bytes);
     terminates \true;
     assigns heap->base, heap->limit, g_base, g_limit, Word(0, SIZE), Word(0, TAG);

@@ -45,7 +45,8 @@ def test_freestanding_without_warnings(tmp_path, compiler):
     own_headers = run(compiler, "-print-file-name=include").strip()
     run(compiler, "-std=c11", "-O2", "-ffreestanding", "-nostdinc", "-isystem", own_headers,
         *STRICT, INCLUDE, "-c", *HEAP, cwd=tmp_path)
-    needed = run("nm", "--undefined-only", "--just-symbols", *tmp_path.glob("*.o"))
+    run("ld", "-r", "-o", "whole", *tmp_path.glob("*.o"), cwd=tmp_path)
+    needed = run("nm", "--undefined-only", "--just-symbols", tmp_path / "whole")
     assert set(needed.split()) <= {"memcpy", "memset"}
 
 

@@ -27,11 +27,11 @@ static uint32_t link_to(size_t i)
     return (uint32_t)(i * (SIZE + 8) / 8);
 }
 
-static void expect_every_flip_noticed(uint32_t *word, uint32_t except)
+static void expect_every_flip_noticed(uint32_t *word)
 {
     for (uint32_t mask = 1; mask != 0; mask <<= 1) {
         *word ^= mask;
-        assert_true(mask == except || !hp_check(&heap));
+        assert_true(!hp_check(&heap));
         *word ^= mask;
     }
     assert_true(hp_check(&heap));
@@ -42,27 +42,26 @@ TEST(any_flipped_bit_of_a_header_or_link)
     build();
     for (size_t i = 0; i < BLOCKS; i++) {
         bool is_free = i % 2 == 1;
-        expect_every_flip_noticed(blocks[i] + SIZE_WORD, 0);
-        /* A live block that is relabelled as a gap leaves a heap that is well formed. */
-        expect_every_flip_noticed(blocks[i] + TAG_WORD, is_free ? 0 : HP_LIVE ^ HP_GAP);
+        expect_every_flip_noticed(blocks[i] + SIZE_WORD);
+        expect_every_flip_noticed(blocks[i] + TAG_WORD);
         for (size_t word = NEXT_WORD; is_free && word <= PREVIOUS_WORD; word++)
-            expect_every_flip_noticed(blocks[i] + word, 0);
+            expect_every_flip_noticed(blocks[i] + word);
     }
     uint32_t *end_marker = blocks[BLOCKS - 1] + SIZE / sizeof(uint32_t);
-    expect_every_flip_noticed(end_marker, 0);
-    expect_every_flip_noticed(end_marker + 1, 0);
+    expect_every_flip_noticed(end_marker);
+    expect_every_flip_noticed(end_marker + 1);
 }
 
 TEST(any_flipped_bit_of_the_bins_or_the_top)
 {
     build();
     for (size_t bin = 0; bin < HP_BINS; bin++) {
-        expect_every_flip_noticed(&heap.bins[bin], 0);
+        expect_every_flip_noticed(&heap.bins[bin]);
         heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
         assert_false(hp_check(&heap));
         heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
     }
-    expect_every_flip_noticed(&heap.top, 0);
+    expect_every_flip_noticed(&heap.top);
 }
 
 TEST(an_overflow_by_one_byte)

@@ -1,5 +1,5 @@
 /* The reference heap: a small coalescing allocator whose contracts are proved in proofs/.
- * One heap serves one thread at a time. docs/heap.md is the manual. */
+ * docs/heap.md is the manual. */
 #ifndef HEAPPROOF_HEAP_H
 #define HEAPPROOF_HEAP_H
 
@@ -46,7 +46,9 @@ typedef struct hp_heap {
     hp_source *source;
     void *context;
     void *(*plain_source)(intptr_t);
+    hp_lock lock;
     bool source_retired; /* it kept memory that the heap cannot use, so it is not asked again */
+    uint16_t fit;        /* an hp_fit */
 } hp_heap;
 
 /* Makes a heap of a buffer at any address, using at most HP_MAX_HEAP bytes of it. If no block
@@ -56,6 +58,9 @@ bool hp_init_buffer(hp_heap *heap, void *memory, size_t size);
 /* Make an empty heap that grows on demand. The first allocation makes the first call. */
 void hp_init_source(hp_heap *heap, hp_source *source, void *context);
 void hp_init_sbrk(hp_heap *heap, void *(*sbrk_like)(intptr_t));
+
+/* Without a lock, a heap serves one thread at a time. Set it after init, before sharing. */
+void hp_set_lock(hp_heap *heap, hp_lock lock);
 
 /* As in libc, but errno is never set, and size 0 gets a smallest block (from hp_realloc too).
  * A call that fails returns NULL and changes no live block. */
@@ -70,11 +75,12 @@ size_t hp_usable_size(const hp_heap *heap, const void *payload);
  * Returns the bytes given back. */
 size_t hp_trim(hp_heap *heap);
 
+/* No flip of one bit turns one state into another. */
 typedef enum hp_state {
     HP_FREE = 1,
     HP_LIVE = 2,
-    HP_GAP = 3, /* someone else's memory, left behind when the break jumped */
-    HP_END = 4  /* past the last block */
+    HP_END = 4, /* past the last block */
+    HP_GAP = 7  /* someone else's memory, left behind when the break jumped */
 } hp_state;
 
 typedef struct hp_block {
@@ -84,7 +90,7 @@ typedef struct hp_block {
     void *payload; /* NULL unless the block is live */
 } hp_block;
 
-/* The walker, in address order. The heap must not change during a walk.
+/* The walker, in address order. It takes no lock: the heap must not change during a walk.
  *     for (hp_block b = hp_first_block(heap); b.state != HP_END; b = hp_next_block(heap, b)) */
 hp_block hp_first_block(const hp_heap *heap);
 hp_block hp_next_block(const hp_heap *heap, hp_block current);

@@ -1,13 +1,31 @@
-/* The reference heap. The input chooses a buffer or a source, and how that source misbehaves. */
+/* The reference heap. The input chooses a buffer or a source, how that source misbehaves, and the
+   heap's settings. */
 #include "reference.h"
+
+#include <unistd.h>
 
 RULES_BEGIN
 
 const size_t target_alignment = HP_ALIGN;
 
 hp_heap reference_heap;
+struct settings settings;
 
-static void *source_with_context(void *context, intptr_t increment)
+static void acquire(void *context)
+{
+    expect(context == &settings, "a lock hook got another context than its own");
+    heapproof_lock();
+}
+
+static void release(void *context)
+{
+    expect(context == &settings, "a lock hook got another context than its own");
+    heapproof_unlock();
+}
+
+static const hp_lock harness_lock = {acquire, release, &settings};
+
+void *source_with_context(void *context, intptr_t increment)
 {
     expect(context == &supply, "the source got another context than its own");
     return watched_sbrk(increment);
@@ -27,9 +45,8 @@ static bool start_in_buffer(void)
     return accepted;
 }
 
-bool target_start(void)
+static bool start_as_chosen(unsigned choice)
 {
-    unsigned choice = heapproof_choice(256);
     /* Init must not count on a zeroed struct. */
     __builtin_memset(&reference_heap, 1, sizeof reference_heap);
     if (choice % 2 == 1)
@@ -43,14 +60,53 @@ bool target_start(void)
     return true;
 }
 
+static struct settings settings_for(unsigned choice)
+{
+    static const hp_fit fits[8] = {[5] = HP_FIRST_FIT, HP_BEST_FIT, HP_WORST_FIT};
+    return (struct settings){
+        .fit = REFERENCE_FIT != HP_GOOD_FIT ? REFERENCE_FIT : fits[choice / 32],
+        .lock = choice / 16 % 2 == 1 ? harness_lock : (hp_lock){0},
+        .reopens = choice / 8 % 2 == 1,
+    };
+}
+
+bool target_start(void)
+{
+    if (RULES_APPLY) {
+        unsigned choice = heapproof_choice(256);
+        settings = settings_for(choice);
+        if (!start_as_chosen(choice))
+            return false;
+    } else {
+        settings.fit = REFERENCE_FIT;
+        settings.lock = __has_feature(thread_sanitizer) ? harness_lock : (hp_lock){0};
+        hp_init_sbrk(&reference_heap, sbrk);
+    }
+    /* Left alone otherwise, so that the defaults are tested. */
+    if (settings.lock.acquire != NULL)
+        hp_set_lock(&reference_heap, settings.lock);
+    if (settings.fit != HP_GOOD_FIT)
+        hp_set_fit(&reference_heap, settings.fit);
+    return true;
+}
+
 void *target_malloc(size_t size)
 {
+    if (!RULES_APPLY)
+        return hp_malloc(&reference_heap, size);
     size_t wanted = begin_allocation(size, 1);
-    return end_allocation(hp_malloc(&reference_heap, size), size, wanted);
+    if (settings.fit == HP_GOOD_FIT)
+        return end_allocation(hp_malloc(&reference_heap, size), size, wanted);
+    predict_choice(wanted);
+    void *payload = hp_malloc(&reference_heap, size);
+    check_choice(payload);
+    return end_allocation(payload, size, wanted);
 }
 
 void *target_calloc(size_t count, size_t size)
 {
+    if (!RULES_APPLY)
+        return hp_calloc(&reference_heap, count, size);
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         total = SIZE_MAX;
@@ -60,6 +116,8 @@ void *target_calloc(size_t count, size_t size)
 
 void *target_memalign(size_t alignment, size_t size)
 {
+    if (!RULES_APPLY)
+        return hp_memalign(&reference_heap, alignment, size);
     size_t wanted = begin_allocation(size, alignment);
     expect(hp_memalign(&reference_heap, alignment / 2 * 3, size) == NULL,
            "memalign accepted an alignment that is no power of two");
@@ -68,7 +126,7 @@ void *target_memalign(size_t alignment, size_t size)
 
 void *target_realloc(void *block, size_t size)
 {
-    return checked_realloc(block, size);
+    return RULES_APPLY ? checked_realloc(block, size) : hp_realloc(&reference_heap, block, size);
 }
 
 size_t target_malloc_usable_size(void *block)
@@ -78,21 +136,31 @@ size_t target_malloc_usable_size(void *block)
 
 void target_free(void *block)
 {
-    checked_free(block);
+    if (RULES_APPLY)
+        checked_free(block);
+    else
+        hp_free(&reference_heap, block);
 }
 
 void target_trim(void)
 {
-    checked_trim();
+    if (RULES_APPLY)
+        checked_trim();
+    else
+        hp_trim(&reference_heap);
 }
 
 bool target_check(void)
 {
     if (!hp_check(&reference_heap))
         return false;
-    struct survey found = survey();
-    check_inventory(&found);
-    check_that_damage_is_noticed(&found);
+    if (RULES_APPLY) {
+        struct survey found = survey();
+        check_inventory(&found);
+        check_that_damage_is_noticed(&found);
+        if (settings.reopens)
+            check_a_copy(&found);
+    }
     return true;
 }
 

@@ -3,8 +3,21 @@
 #ifndef TARGET_BUILTIN_REFERENCE_H
 #define TARGET_BUILTIN_REFERENCE_H
 
+#include <heapproof/fit.h>
 #include <heapproof/heap.h>
 #include <heapproof/target.h>
+
+/* These rules cost time and keep state of their own, so timing and threads go without them. */
+#if defined HEAPPROOF_UNCHECKED || __has_feature(thread_sanitizer)
+#define RULES_APPLY 0
+#else
+#define RULES_APPLY 1
+#endif
+
+/* A target that is named for a policy keeps to it. Under `reference`, some inputs try the others. */
+#ifndef REFERENCE_FIT
+#define REFERENCE_FIT HP_GOOD_FIT
+#endif
 
 enum { HEADER = 8, SMALLEST_BLOCK = 16 };
 
@@ -21,6 +34,18 @@ __attribute__((always_inline)) static inline void expect(bool holds, const char 
     if (!holds)
         heapproof_fail(broken_promise);
 }
+
+/* reference.c */
+
+struct settings {
+    hp_fit fit;
+    hp_lock lock;
+    bool reopens; /* at each trim */
+};
+
+extern struct settings settings;
+
+hp_source source_with_context;
 
 /* reference_source.c: sbrk, watched. */
 
@@ -62,6 +87,8 @@ struct survey {
 };
 
 struct survey survey(void);
+uintptr_t first_header(void);
+bool gap_is_open(uintptr_t marker);
 
 /* Returns the size of a free block that is sure to do, or 0 if the request is impossible. */
 size_t begin_allocation(size_t size, size_t alignment);
@@ -73,7 +100,23 @@ void checked_free(void *payload);
 void checked_trim(void);
 void check_inventory(const struct survey *found);
 
+/* reference_policy.c */
+
+/* The free block that the policy must choose, if there is one and the walk can be afforded. */
+void predict_choice(size_t wanted);
+void check_choice(const void *payload);
+
+/* reference_image.c */
+
+void check_a_copy(const struct survey *found);
+void reopen_in_place(const struct survey *found);
+
 /* reference_damage.c */
+
+/* Takes a number below `count` out of the dice. */
+uint32_t roll(uint64_t *dice, size_t count);
+uint64_t dice_for(const struct survey *found);
+hp_block any_block(uint64_t *dice, size_t blocks);
 
 void check_that_damage_is_noticed(const struct survey *found);
 

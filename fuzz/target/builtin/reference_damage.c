@@ -15,15 +15,19 @@ static void expect_noticed(uint32_t *word, uint32_t value)
     expect(noticed, "the checker missed a damaged header, link or bin");
 }
 
-/* Takes a number below `count` out of the dice. */
-static uint32_t roll(uint64_t *dice, size_t count)
+uint64_t dice_for(const struct survey *found)
+{
+    return found->stats.live_bytes * 31 + found->stats.largest_free + heapproof_choice(256);
+}
+
+uint32_t roll(uint64_t *dice, size_t count)
 {
     *dice = *dice * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)((*dice >> 33) % count);
 }
 
 /* The end marker is one of the candidates. */
-static hp_block any_block(uint64_t *dice, size_t blocks)
+hp_block any_block(uint64_t *dice, size_t blocks)
 {
     hp_block chosen = hp_first_block(&reference_heap);
     for (uint32_t steps = roll(dice, blocks + 1); steps > 0; steps--)
@@ -80,8 +84,7 @@ void check_that_damage_is_noticed(const struct survey *found)
     /* On a damaged heap, the checker may read anywhere in its span, so also in a gap. */
     if (supply.resumed != 0 || blocks > SMALL_HEAP)
         return;
-    uint64_t dice =
-        found->stats.live_bytes * 31 + found->stats.largest_free + heapproof_choice(256);
+    uint64_t dice = dice_for(found);
     for (int round = 0; round < ROUNDS; round++) {
         if (roll(&dice, 16) == 0)
             damage_bitmap(&dice);

@@ -23,7 +23,7 @@ static size_t size_in_header(const void *payload)
 }
 
 /* The first header is the first place at which a payload is aligned. */
-static uintptr_t first_header(void)
+uintptr_t first_header(void)
 {
     return supply.start + -(supply.start + HEADER) % HP_ALIGN;
 }
@@ -57,7 +57,7 @@ struct survey survey(void)
 }
 
 /* The break has jumped, and what lies beyond the gap is not yet enough for a block. */
-static bool gap_is_open(uintptr_t marker)
+bool gap_is_open(uintptr_t marker)
 {
     return supply.resumed > marker;
 }
@@ -179,6 +179,10 @@ void checked_trim(void)
     if (possible && !supply.call.withheld)
         expect(supply.end == before.marker - before.last.size + HEADER,
                "trim did not give back exactly the free top");
+    if (settings.reopens) {
+        struct survey after = survey();
+        reopen_in_place(&after);
+    }
 }
 
 void check_inventory(const struct survey *found)

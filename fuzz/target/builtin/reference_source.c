@@ -117,7 +117,7 @@ static void *take_back(size_t bytes)
     return supply.call.withheld ? found + LAST_MOMENT_JUMP : found;
 }
 
-void *watched_sbrk(intptr_t increment)
+static void *answer(intptr_t increment)
 {
     if (owed.stray_bytes != 0)
         return take_back_stray(-(size_t)increment);
@@ -126,6 +126,18 @@ void *watched_sbrk(intptr_t increment)
     if (increment == 0)
         return sbrk(0);
     return increment > 0 ? grant((size_t)increment) : take_back(-(size_t)increment);
+}
+
+/* The harness expects the lock to be held here, also on the inputs whose heap has none. */
+void *watched_sbrk(intptr_t increment)
+{
+    bool stands_in = RULES_APPLY && settings.lock.acquire == NULL;
+    if (stands_in)
+        heapproof_lock();
+    void *found = answer(increment);
+    if (stands_in)
+        heapproof_unlock();
+    return found;
 }
 
 RULES_END

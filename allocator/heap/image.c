@@ -1,0 +1,109 @@
+/* Reopening a heap's memory at another address. First the headers are checked and nothing is
+ * written. Then an empty heap grows over the image, block by block, which rebuilds the bins. */
+#include "growth.h"
+#include "suspect.h"
+
+#include <heapproof/image.h>
+
+hp_image hp_image_of(const hp_heap *heap)
+{
+    hp_image image = {NULL, 0};
+    if (heap->limit != 0) {
+        image.start = (void *)heap->base;
+        image.size = (size_t)(heap->top + 1) * CELL;
+    }
+    return image;
+}
+
+/* Lets the heap read the image, though not yet as a heap. */
+static void look_at(hp_heap *heap, uintptr_t start, uint32_t bytes)
+{
+    uint32_t padding = padding_at(start);
+    heap->base = start + padding;
+    heap->limit = bytes - padding;
+    heap->top = heap->limit / CELL - 1;
+    //@ ghost MODEL_SETTLE(heap); g_suspect = 1;
+}
+
+/* In a healthy image, that is the end marker. */
+static block end_of_sound_blocks(const hp_heap *heap)
+{
+    block b = 0;
+    //@ SOUND_BLOCKS_LOOP(heap, b);
+    while (block_is_sound(heap, b))
+        b += header(heap, b)->word[SIZE] / CELL;
+    return b;
+}
+
+static hp_verdict judge_ends(const hp_heap *heap, block marker)
+{
+    if (header(heap, 0)->word[TAG] / CELL != 0 || header(heap, marker)->word[TAG] % CELL != HP_END)
+        return HP_DAMAGED;
+    return header(heap, marker)->word[SIZE] == FORMAT ? HP_REOPENED : HP_OTHER_FORMAT;
+}
+
+/* Turns the end marker back into the block that it has overwritten. */
+static void restore_block(hp_heap *heap, uint32_t state, block after)
+{
+    block b = heap->top;
+    raise_top(heap, b, state == HP_GAP ? HP_GAP : HP_LIVE, after);
+    if (state == HP_FREE)
+        bin_insert(heap, b);
+}
+
+static void restore_blocks(hp_heap *heap, uintptr_t start, uint32_t bytes, block marker)
+{
+    const cell *first = header(heap, 0);
+    uint32_t size = first->word[SIZE];
+    uint32_t tag = first->word[TAG];
+    hp_init_source(heap, NULL, NULL);
+    settle_at(heap, start, bytes); //@ ghost g_ever_jumped = 1;
+    //@ RESTORE_LOOP(heap, marker, size, tag);
+    while (heap->top != marker) {
+        uint32_t state = tag % CELL;
+        block after = heap->top + size / CELL;
+        //@ SOUND_STEP(heap, after, marker);
+        const cell *next = header(heap, after);
+        size = next->word[SIZE];
+        tag = next->word[TAG];
+        restore_block(heap, state, after);
+    }
+}
+
+/* What lies beyond the image becomes free memory, or is given up if it is one stray cell. */
+static void use_the_rest(hp_heap *heap)
+{
+    if (shortfall(heap, frontier(heap), MIN_CELLS) != 0 && highest_top(heap) != heap->top) {
+        heap->limit = (heap->top + 1) * CELL; //@ ghost MODEL_EXTENT(heap);
+    }
+    use_granted(heap);
+}
+
+static hp_verdict open_image(hp_heap *heap, uintptr_t start, uint32_t bytes)
+{
+    look_at(heap, start, bytes);
+    block marker = end_of_sound_blocks(heap);
+    hp_verdict verdict = judge_ends(heap, marker);
+    if (verdict == HP_REOPENED) {
+        restore_blocks(heap, start, bytes, marker);
+        use_the_rest(heap);
+    }
+    return verdict;
+}
+
+hp_verdict hp_reopen(hp_heap *heap, void *memory, size_t size, hp_source *source, void *context,
+                     hp_lock lock)
+{
+    uintptr_t start = (uintptr_t)memory;
+    hp_verdict verdict = HP_DAMAGED;
+    if (start != 0 && size >= padding_at(start) + CELL)
+        verdict = open_image(heap, start, size < HP_MAX_HEAP ? (uint32_t)size : HP_MAX_HEAP);
+    if (verdict == HP_REOPENED) {
+        heap->source = source;
+        heap->context = context;
+    } else {
+        hp_init_source(heap, NULL, NULL);
+    }
+    hp_set_lock(heap, lock);
+    return verdict;
+}

@@ -1,0 +1,53 @@
+/* First, best and worst fit choose the block that a walk over the whole heap would. */
+#include "reference.h"
+
+RULES_BEGIN
+
+enum { BLOCKS_WALKED = 20000, CANDIDATES = 16 };
+
+static long walked;
+
+/* Ties may go either way, so all blocks that are as good as the best are kept. */
+static struct {
+    size_t count;
+    uintptr_t payloads[CANDIDATES];
+} expected;
+
+/* Negative if a block of `size` beats an earlier one of `best`, and 0 for a tie. */
+static int against_earlier(size_t size, size_t best)
+{
+    if (settings.fit == HP_FIRST_FIT)
+        return 1;
+    int order = (size > best) - (size < best);
+    return settings.fit == HP_BEST_FIT ? order : -order;
+}
+
+void predict_choice(size_t wanted)
+{
+    expected.count = 0;
+    if (wanted == 0 || walked > BLOCKS_WALKED)
+        return;
+    size_t best = 0;
+    for (hp_block b = hp_first_block(&reference_heap); b.state != HP_END;
+         b = hp_next_block(&reference_heap, b), walked++) {
+        if (b.state != HP_FREE || b.size < wanted)
+            continue;
+        int order = best == 0 ? -1 : against_earlier(b.size, best);
+        if (order < 0) {
+            best = b.size;
+            expected.count = 0;
+        }
+        if (order <= 0 && expected.count++ < CANDIDATES)
+            expected.payloads[expected.count - 1] = first_header() + b.offset + HEADER;
+    }
+}
+
+void check_choice(const void *payload)
+{
+    bool allowed = expected.count == 0 || expected.count > CANDIDATES;
+    for (size_t i = 0; !allowed && i < expected.count; i++)
+        allowed = expected.payloads[i] == (uintptr_t)payload;
+    expect(allowed, "malloc chose another block than its policy names");
+}
+
+RULES_END
