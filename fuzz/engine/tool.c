@@ -1,8 +1,8 @@
 /* The harness without an engine. The heapproof command runs it as one of:
-     replay steps|findings       a line of JSON for each trace, with or without its steps
-     encode FOLDER               each trace as an engine's input
-     cover                       runs each trace in this process, for its coverage profile
-     triage RULE FOLDER SECONDS  confirms, shrinks and explains the one trace
+     replay steps|findings [POOL]  a line of JSON for each trace, with or without its steps
+     encode FOLDER                 each trace as an engine's input
+     cover                         runs each trace in this process, for its coverage profile
+     triage RULE FOLDER SECONDS    confirms, shrinks and explains the one trace
    The paths of the traces come on standard input, each ended by a NUL. */
 #include "run/guard.h"
 #include "run/isolate.h"
@@ -50,6 +50,8 @@ static void handle(FILE *out, char **arguments, const char *path, size_t index)
         write_json_text(out, error);
         fputs("}\n", out);
     } else if (strcmp(arguments[0], "replay") == 0) {
+        if (arguments[2] != NULL)
+            trace.environment.pool_size = strtoull(arguments[2], NULL, 10);
         putc('{', out);
         replay(out, &trace, strcmp(arguments[1], "steps") == 0);
         fputs("}\n", out);

@@ -1,93 +1,142 @@
 #include "memory/range_set.h"
 
-#include <err.h>
-#include <stdlib.h>
+#include "trace/array.h"
 
-enum { CHUNK_RANGES = 32 };
+enum { NODE_ITEMS = 32, MOST_HEIGHT = 16, CACHE_LINE = 64 };
 
-struct range_chunk {
-    size_t count; /* never 0 while in use */
-    struct range ranges[CHUNK_RANGES];
+/* A node is dropped when it is empty, and never merged. */
+struct range_node {
+    uint32_t count; /* in a spare node, the next spare one */
+    union {
+        struct range ranges[NODE_ITEMS];
+        struct {
+            uintptr_t ends[NODE_ITEMS]; /* of the last range under each child */
+            uint32_t children[NODE_ITEMS];
+        };
+    };
 };
 
-/* The first chunk that ends above the address, else the last. The searches have no branch on the
+/* The way from the root to a leaf, by height. */
+struct range_path {
+    struct range_node *nodes[MOST_HEIGHT];
+    size_t places[MOST_HEIGHT];
+};
+
+/* The first child that ends above the address, else the last. The searches have no branch on the
    data, which a processor could not predict. */
-static size_t chunk_index(const struct range_set *set, uintptr_t address)
+static size_t child_index(const struct range_node *node, uintptr_t address)
 {
     size_t low = 0;
-    for (size_t count = set->used; count > 1; count -= count / 2)
-        low += set->chunk_ends[low + count / 2 - 1] <= address ? count / 2 : 0;
+    for (size_t count = node->count; count > 1; count -= count / 2)
+        low += node->ends[low + count / 2 - 1] <= address ? count / 2 : 0;
     return low;
 }
 
-static size_t range_index(const struct range_chunk *chunk, uintptr_t address)
+static size_t range_index(const struct range_node *leaf, uintptr_t address)
 {
     size_t low = 0;
-    for (size_t count = chunk->count + 1; count > 1; count -= count / 2)
-        low += chunk->ranges[low + count / 2 - 1].end <= address ? count / 2 : 0;
+    for (size_t count = leaf->count + 1; count > 1; count -= count / 2)
+        low += leaf->ranges[low + count / 2 - 1].end <= address ? count / 2 : 0;
     return low;
 }
 
-static void allocate_spares(struct range_set *set)
+static inline struct range_node *descend(const struct range_set *set, uintptr_t address,
+                                         struct range_path *path)
 {
-    size_t allocated = 2 * set->allocated + 8;
-    struct range_chunk *spares = calloc(allocated - set->allocated, sizeof *spares);
-    set->chunks = reallocarray(set->chunks, allocated, sizeof(struct range_chunk *));
-    set->chunk_ends = reallocarray(set->chunk_ends, allocated, sizeof *set->chunk_ends);
-    if (spares == NULL || set->chunks == NULL || set->chunk_ends == NULL)
-        err(2, "a set of %zu ranges", set->count);
-    do
-        set->chunks[set->allocated++] = spares++;
-    while (set->allocated < allocated);
-}
-
-static struct range_chunk *open_chunk(struct range_set *set, size_t at)
-{
-    if (set->used == set->allocated)
-        allocate_spares(set);
-    struct range_chunk *chunk = set->chunks[set->used];
-    for (size_t i = set->used++; i > at; i--) {
-        set->chunks[i] = set->chunks[i - 1];
-        set->chunk_ends[i] = set->chunk_ends[i - 1];
+    struct range_node *node = &set->nodes[set->root];
+    for (size_t height = set->height; height > 0; height--) {
+        size_t place = child_index(node, address);
+        if (path != NULL) {
+            path->nodes[height] = node;
+            path->places[height] = place;
+        }
+        node = &set->nodes[node->children[place]];
     }
-    chunk->count = 0;
-    return set->chunks[at] = chunk;
+    return node;
 }
 
-static void close_chunk(struct range_set *set, size_t at)
+/* Enough for a split at every height, so that no node moves during one. */
+static void reserve_nodes(struct range_set *set)
 {
-    struct range_chunk *chunk = set->chunks[at];
-    for (set->used--; at < set->used; at++) {
-        set->chunks[at] = set->chunks[at + 1];
-        set->chunk_ends[at] = set->chunk_ends[at + 1];
+    if (set->used + set->height + 3 <= set->allocated)
+        return;
+    set->nodes = grow_array(set->nodes, set->allocated, 2 * set->allocated + 8, sizeof *set->nodes);
+    set->allocated = 2 * set->allocated + 8;
+}
+
+static uint32_t new_node(struct range_set *set, uint32_t count)
+{
+    uint32_t index = set->spare != 0 ? set->spare : ++set->used;
+    set->spare = set->spare != 0 ? set->nodes[index].count : 0;
+    set->nodes[index].count = count;
+    return index;
+}
+
+static void drop_node(struct range_set *set, struct range_node *node)
+{
+    node->count = set->spare;
+    set->spare = (uint32_t)(node - set->nodes);
+}
+
+static uintptr_t end_of(const struct range_node *node, size_t height)
+{
+    return height == 0 ? node->ranges[node->count - 1].end : node->ends[node->count - 1];
+}
+
+static void copy_child(struct range_node *to, size_t at, const struct range_node *from, size_t i)
+{
+    to->ends[at] = from->ends[i];
+    to->children[at] = from->children[i];
+}
+
+/* Tells the nodes above that this one has another end. */
+static void update_ends(const struct range_set *set, const struct range_path *path,
+                        const struct range_node *node, size_t height)
+{
+    uintptr_t end = end_of(node, height);
+    while (++height <= set->height) {
+        path->nodes[height]->ends[path->places[height]] = end;
+        if (path->places[height] + 1 < path->nodes[height]->count)
+            return;
     }
-    set->chunks[set->used] = chunk;
 }
 
-static void update_end(struct range_set *set, size_t at)
+/* Moves the upper half of a full node into a new one. Returns their parent. */
+static struct range_node *split_node(struct range_set *set, struct range_path *path,
+                                     struct range_node *lower, size_t height)
 {
-    const struct range_chunk *chunk = set->chunks[at];
-    set->chunk_ends[at] = chunk->ranges[chunk->count - 1].end;
-}
-
-static void split_chunk(struct range_set *set, size_t at)
-{
-    struct range_chunk *upper = open_chunk(set, at + 1);
-    struct range_chunk *lower = set->chunks[at];
-    lower->count = upper->count = CHUNK_RANGES / 2;
-    for (size_t i = 0; i < upper->count; i++)
-        upper->ranges[i] = lower->ranges[lower->count + i];
-    update_end(set, at);
-    update_end(set, at + 1);
+    uint32_t index = new_node(set, lower->count /= 2);
+    struct range_node *upper = &set->nodes[index];
+    for (size_t i = 0; i < upper->count; i++) {
+        if (height == 0)
+            upper->ranges[i] = lower->ranges[lower->count + i];
+        else
+            copy_child(upper, i, lower, lower->count + i);
+    }
+    if (height == set->height) {
+        uint32_t root = new_node(set, 1);
+        set->nodes[root].children[0] = set->root;
+        set->root = root;
+        path->nodes[++set->height] = &set->nodes[root];
+        path->places[set->height] = 0;
+    }
+    struct range_node *parent = path->nodes[height + 1];
+    size_t place = path->places[height + 1];
+    for (size_t i = parent->count++; i > place + 1; i--)
+        copy_child(parent, i, parent, i - 1);
+    parent->ends[place] = end_of(lower, height);
+    parent->ends[place + 1] = end_of(upper, height);
+    parent->children[place + 1] = index;
+    return parent;
 }
 
 const struct range *range_after(const struct range_set *set, uintptr_t address)
 {
-    if (set->used == 0)
+    if (set->count == 0)
         return NULL;
-    const struct range_chunk *chunk = set->chunks[chunk_index(set, address)];
-    size_t i = range_index(chunk, address);
-    return i < chunk->count ? &chunk->ranges[i] : NULL;
+    const struct range_node *leaf = descend(set, address, NULL);
+    size_t i = range_index(leaf, address);
+    return i < leaf->count ? &leaf->ranges[i] : NULL;
 }
 
 const struct range *range_overlapping(const struct range_set *set, uintptr_t start, uintptr_t end)
@@ -96,36 +145,52 @@ const struct range *range_overlapping(const struct range_set *set, uintptr_t sta
     return range != NULL && range->start < end && start < end ? range : NULL;
 }
 
+void range_prefetch(const struct range_set *set, uintptr_t address)
+{
+    const char *leaf = set->count == 0 ? NULL : (const char *)descend(set, address, NULL);
+    for (size_t at = 0; leaf != NULL && at < sizeof(struct range_node); at += CACHE_LINE)
+        __builtin_prefetch(leaf + at);
+}
+
 const struct range *range_add(struct range_set *set, struct range range)
 {
-    size_t at = chunk_index(set, range.start);
-    struct range_chunk *chunk = set->used == 0 ? open_chunk(set, 0) : set->chunks[at];
-    size_t place = range_index(chunk, range.start);
-    if (place < chunk->count && chunk->ranges[place].start < range.end)
-        return &chunk->ranges[place];
+    struct range_path path;
+    reserve_nodes(set);
+    if (set->root == 0)
+        set->root = new_node(set, 0);
+    struct range_node *node = descend(set, range.start, &path);
+    size_t place = range_index(node, range.start), height = 0;
+    if (place < node->count && node->ranges[place].start < range.end)
+        return &node->ranges[place];
 
-    for (size_t i = chunk->count++; i > place; i--)
-        chunk->ranges[i] = chunk->ranges[i - 1];
-    chunk->ranges[place] = range;
+    for (size_t i = node->count++; i > place; i--)
+        node->ranges[i] = node->ranges[i - 1];
+    node->ranges[place] = range;
     set->count++;
-    if (chunk->count == CHUNK_RANGES)
-        split_chunk(set, at);
-    else
-        update_end(set, at);
+    while (node->count == NODE_ITEMS)
+        node = split_node(set, &path, node, height++);
+    update_ends(set, &path, node, height);
     return NULL;
 }
 
 void range_remove(struct range_set *set, uintptr_t start)
 {
-    size_t at = chunk_index(set, start);
-    struct range_chunk *chunk = set->chunks[at];
-    for (size_t i = range_index(chunk, start) + 1; i < chunk->count; i++)
-        chunk->ranges[i - 1] = chunk->ranges[i];
-    set->count--;
-    if (--chunk->count == 0)
-        close_chunk(set, at);
-    else
-        update_end(set, at);
+    struct range_path path;
+    if (--set->count == 0) {
+        range_clear(set);
+        return;
+    }
+    struct range_node *node = descend(set, start, &path);
+    for (size_t i = range_index(node, start) + 1; i < node->count; i++)
+        node->ranges[i - 1] = node->ranges[i];
+    size_t height = 0;
+    while (--node->count == 0 && height < set->height) {
+        drop_node(set, node);
+        node = path.nodes[++height];
+        for (size_t i = path.places[height] + 1; i < node->count; i++)
+            copy_child(node, i - 1, node, i);
+    }
+    update_ends(set, &path, node, height);
 }
 
 size_t range_include(struct range_set *set, uintptr_t start, uintptr_t end)
@@ -163,6 +228,5 @@ size_t range_exclude(struct range_set *set, uintptr_t start, uintptr_t end)
 
 void range_clear(struct range_set *set)
 {
-    set->used = 0;
-    set->count = 0;
+    *set = (struct range_set){.nodes = set->nodes, .allocated = set->allocated};
 }

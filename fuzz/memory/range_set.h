@@ -1,4 +1,4 @@
-/* Disjoint address ranges in order. Short sorted chunks keep it quick at ten ranges or a million. */
+/* Disjoint address ranges in order. A B-tree, which is quick at ten ranges or ten million. */
 #ifndef MEMORY_RANGE_SET_H
 #define MEMORY_RANGE_SET_H
 
@@ -12,9 +12,9 @@ struct range {
 
 /* Zeroed is empty. */
 struct range_set {
-    struct range_chunk **chunks; /* from `used` to `allocated` they are spare */
-    uintptr_t *chunk_ends;
-    size_t used, allocated;
+    struct range_node *nodes; /* counted from 1, so that 0 is none */
+    uint32_t used, allocated, spare;
+    uint32_t root, height; /* a root that is a leaf has height 0 */
     size_t count;
 };
 
@@ -33,6 +33,9 @@ void range_remove(struct range_set *set, uintptr_t start);
 /* For sets of bytes, in which ranges join and split. Both return the bytes that changed sides. */
 size_t range_include(struct range_set *set, uintptr_t start, uintptr_t end);
 size_t range_exclude(struct range_set *set, uintptr_t start, uintptr_t end);
+
+/* Starts to fetch what a search for this address will read. */
+void range_prefetch(const struct range_set *set, uintptr_t address);
 
 void range_clear(struct range_set *set);
 

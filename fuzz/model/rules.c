@@ -60,6 +60,7 @@ const struct rule_text rules[RULE_COUNT] = {
                            "left the wrong value in its output pointer"},
     [RULE_LAB_NULL] = {"lab-null", KIND_CONTRACT, MILD,
                        "returned NULL within the lab's heap limit"},
+    [RULE_LAB_DRIVER] = {"lab-driver", KIND_CONTRACT, FATAL, "fails the lab's driver"},
     [RULE_CHECKER] = {"checker", KIND_CHECKER, MILD,
                       "left a heap that the allocator's own checker rejects"},
     [RULE_OWN_FAILURE] = {"own-failure", KIND_CHECKER, FATAL,

@@ -4,10 +4,9 @@
 #include "memory/range_set.h"
 #include "memory/statics.h"
 #include "target/target.h"
+#include "trace/array.h"
 #include "trace/write.h"
 
-#include <err.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 /* Below this, a size that the granted memory cannot hold is a slip rather than a wrap. */
@@ -19,14 +18,16 @@ static struct block *blocks;
 static uint32_t block_count, block_capacity;
 static struct range_set live; /* usable bytes, tagged with the variable; one byte for size 0 */
 
+static void reserve_blocks(uint32_t capacity)
+{
+    blocks = grow_array(blocks, block_count, capacity + 1024, sizeof *blocks);
+    block_capacity = capacity + 1024;
+}
+
 uint32_t new_variable(void)
 {
-    if (block_count == block_capacity) {
-        block_capacity = 2 * block_capacity + 1024;
-        blocks = reallocarray(blocks, block_capacity, sizeof *blocks);
-        if (blocks == NULL)
-            err(2, "a model of %u blocks", block_capacity);
-    }
+    if (block_count == block_capacity)
+        reserve_blocks(2 * block_capacity);
     blocks[block_count].state = BLOCK_UNSET;
     return block_count++;
 }
@@ -36,6 +37,8 @@ void shadow_reset(uint32_t variables)
     range_clear(&live);
     blocks_were_dropped = false;
     block_count = 0;
+    if (variables > block_capacity)
+        reserve_blocks(variables);
     while (block_count < variables)
         new_variable();
 }
@@ -48,6 +51,19 @@ void drop_variables_from(uint32_t first)
 struct block *block_in(uint32_t variable)
 {
     return &blocks[variable];
+}
+
+void prefetch_blocks(uint32_t sooner, uint32_t later)
+{
+    __builtin_prefetch(&blocks[later]);
+    __builtin_prefetch(&blocks[later].state);
+    const struct block *block = &blocks[sooner];
+    if (block->state != BLOCK_LIVE)
+        return;
+    __builtin_prefetch((const char *)block->address - 1);
+    __builtin_prefetch((const char *)block->address + block->usable / 2);
+    __builtin_prefetch((const char *)block->address + block->usable);
+    range_prefetch(&live, block->address);
 }
 
 uint32_t variable_of(const struct block *block)
@@ -248,7 +264,11 @@ void check_contents(const struct block *block, enum rule rule)
 size_t check_all_contents(void)
 {
     size_t work = 0;
-    for (const struct block *block = block_after(NULL); block != NULL; block = block_after(block)) {
+    /* By the ranges, so that finding the next block need not wait for this one's entry. */
+    for (const struct range *r = range_after(&live, 0), *next; r != NULL; r = next) {
+        const struct block *block = &blocks[r->tag];
+        next = range_after(&live, r->end);
+        __builtin_prefetch(next == NULL ? block : &blocks[next->tag]);
         check_contents(block, RULE_CORRUPTED);
         work += 256 + (block->written < patterned_whole ? block->written : 0);
     }

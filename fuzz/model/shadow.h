@@ -39,6 +39,9 @@ void drop_variables_from(uint32_t first);
 
 struct block *block_in(uint32_t variable);
 
+/* Starts to fetch what two coming calls will need: for the later one, only its entry. */
+void prefetch_blocks(uint32_t sooner, uint32_t later);
+
 /* Makes the variable free for a new block. A live one stays live, under another variable. */
 void vacate(uint32_t variable);
 

@@ -45,7 +45,7 @@ static void exit_child(void)
     syscall(SYS_exit_group, CLEAN_EXIT);
 }
 
-static void run_child(const struct trace *trace, enum care care)
+static void run_child(runner *run, const struct trace *trace, enum care care)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGINT, SIG_IGN);
@@ -55,7 +55,7 @@ static void run_child(const struct trace *trace, enum care care)
     guard_process();
     leave_sequence = exit_child;
     sequence_running = true;
-    run_trace(trace, care);
+    run(trace, care);
     exit_child();
 }
 
@@ -72,12 +72,17 @@ static void report_death(int status)
 
 void run_isolated(const struct trace *trace, enum care care)
 {
+    run_isolated_by(run_trace, trace, care);
+}
+
+void run_isolated_by(runner *run, const struct trace *trace, enum care care)
+{
     outcome_clear();
     pid_t child = fork();
     if (child < 0)
         err(2, "starting a process");
     if (child == 0)
-        run_child(trace, care);
+        run_child(run, trace, care);
     int status;
     while (waitpid(child, &status, 0) < 0)
         if (errno != EINTR)

@@ -13,4 +13,8 @@ void isolation_prepare(void);
 
 void run_isolated(const struct trace *trace, enum care care);
 
+/* The same for another way to run the trace. */
+typedef void runner(const struct trace *trace, enum care care);
+void run_isolated_by(runner *run, const struct trace *trace, enum care care);
+
 #endif

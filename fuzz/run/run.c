@@ -17,11 +17,17 @@
 #define MIB ((size_t)1 << 20)
 
 /* A thorough run audits after every call until it has read this much, and from then on keeps the
-   audits in proportion to the calls. */
+   audits in proportion to the calls. A long run affords fewer: every block is still checked when it
+   is freed, and at the end. */
 #define AUDIT_ALLOWANCE (256 * (int64_t)MIB)
 enum {
     CHECKED_ON_THE_WAY_ONE_IN = 4,
     AUDIT_INCOME = 1024,
+    LONG_RUN_CALLS = 100 * 1000,
+    LONG_RUN_INCOME = 4,
+    CHECKER_COST_PER_BLOCK = 32,
+    MANY_BLOCKS = 1 << 14, /* more than the processor's cache holds */
+    LOOKAHEAD = 4,
     AUDIT_OVERHEAD = 1024,
     QUICK_PATTERN = 2048,
     SMALLEST_DEFAULT_POOL = 64
@@ -35,6 +41,8 @@ static void audit(void)
 {
     check_canaries();
     audit_credit -= (int64_t)check_all_contents() + AUDIT_OVERHEAD;
+    audit_credit -=
+        (int64_t)outcome->most_live * CHECKER_COST_PER_BLOCK; /* it walks freed ones too */
     run_checker();
 }
 
@@ -111,7 +119,7 @@ bool run_begin(const struct environment *wanted, uint32_t variables, enum care c
 /* A checker often has its own faults on a heap that is full. */
 static void audit_if_due(const struct call *call)
 {
-    audit_credit += AUDIT_INCOME;
+    audit_credit += outcome->calls < LONG_RUN_CALLS ? AUDIT_INCOME : LONG_RUN_INCOME;
     if (audits_each_call && audit_credit > 0) {
         audit();
     } else if (checks_first_failure && call->op == OP_MALLOC && call->size <= PAGE_BYTES &&
@@ -153,6 +161,9 @@ static void run_in_order(const struct trace *trace)
     size_t check_after = (size_t)(luck % (CHECKED_ON_THE_WAY_ONE_IN * trace->length + 1));
     checks_first_failure = (luck >> 32) % CHECKED_ON_THE_WAY_ONE_IN == 0;
     for (size_t i = 0; i < trace->length; i++) {
+        if (trace->blocks > MANY_BLOCKS && i + 2 * LOOKAHEAD < trace->length)
+            prefetch_blocks(trace->calls[i + LOOKAHEAD].block,
+                            trace->calls[i + 2 * LOOKAHEAD].block);
         run_step(trace->calls[i], trace->names == NULL ? NULL : trace->names[i]);
         if (i == check_after)
             run_checker();

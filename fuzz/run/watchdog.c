@@ -16,6 +16,7 @@
 #define HASTY_GROWTH_LIMIT ((size_t)32 << 20)
 
 volatile double patience_seconds = HANG_SECONDS;
+bool limits_memory_per_call;
 
 static struct {
     unsigned long progress;
@@ -38,7 +39,7 @@ static void watch_stall(void)
     if (stall.first_resident == 0)
         stall.first_resident = resident;
     bool is_hasty = patience_seconds < HANG_SECONDS;
-    if (resident > RESIDENT_LIMIT ||
+    if (resident > RESIDENT_LIMIT + (limits_memory_per_call ? stall.first_resident : 0) ||
         (is_hasty && resident > stall.first_resident + HASTY_GROWTH_LIMIT))
         abandon_sequence();
 

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 enum { MAX_FILE_GIB = 4, RAW_FIRST_BYTE = 0x89, RAW_VERSION_AT = 3, DOS_END_OF_FILE = 0x1a };
+enum { STRETCH = 128 };
 
 void read_fail(struct reader *reader, const char *format, ...)
 {
@@ -47,13 +48,14 @@ static void refuse_if_too_big(struct reader *reader, FILE *file)
         read_fail(reader, "larger than %d GiB, which is the limit for a trace", MAX_FILE_GIB);
 
     uint32_t lines = 0;
-    for (size_t size; (size = fread(reader->text, 1, sizeof reader->text, file)) > 0;) {
+    for (size_t size; (size = fread(reader->buffer, 1, sizeof reader->buffer, file)) > 0;) {
         for (size_t i = 0; i < size; i++)
-            lines += reader->text[i] == '\n';
+            lines += reader->buffer[i] == '\n';
         if (lines > MAX_LINES)
             fail_too_many_lines(reader);
     }
     rewind(file);
+    trace_reserve(reader->trace, lines + 1);
 }
 
 static void read_raw(struct reader *reader, FILE *file)
@@ -71,12 +73,31 @@ static void read_raw(struct reader *reader, FILE *file)
     raw_decode(reader->trace, bytes, size);
 }
 
+/* Makes a further stretch of the buffer ready, and shows prefetch_names the one after. */
+static bool advance(struct reader *reader)
+{
+    if (reader->taken == reader->filled) {
+        reader->filled = fread(reader->buffer, 1, sizeof reader->buffer, reader->file);
+        reader->taken = 0;
+    }
+    size_t left = reader->filled - reader->taken;
+    reader->ready = reader->taken + (left < STRETCH ? left : STRETCH);
+    left = reader->filled - reader->ready;
+    prefetch_names(&reader->names, reader->buffer + reader->ready, left < STRETCH ? left : STRETCH);
+    return reader->ready > reader->taken;
+}
+
+static inline int next_byte(struct reader *reader)
+{
+    return reader->taken < reader->ready || advance(reader) ? reader->buffer[reader->taken++] : EOF;
+}
+
 /* UTF-16 shows as a byte-order mark, or as a NUL beside the first letter. */
-static _Noreturn void fail_not_text(struct reader *reader, FILE *file, size_t column, int byte)
+static _Noreturn void fail_not_text(struct reader *reader, size_t column, int byte)
 {
     bool marked = column >= 2 && (memcmp(reader->text, "\xff\xfe", 2) == 0 ||
                                   memcmp(reader->text, "\xfe\xff", 2) == 0);
-    bool alternates = byte == 0 && column < 2 && getc(file) > 0 && getc(file) == 0;
+    bool alternates = byte == 0 && column < 2 && next_byte(reader) > 0 && next_byte(reader) == 0;
     if (reader->line == 1 && (marked || alternates))
         read_fail(reader, "UTF-16 text; save the file as UTF-8");
     read_fail(reader, "binary data (byte 0x%02x), not a trace", byte);
@@ -92,29 +113,32 @@ static void blank_invisibles(char *text)
 }
 
 /* A line ends in LF, CRLF or CR. Every kind of blank becomes a space. */
-static bool next_line(struct reader *reader, FILE *file)
+static bool next_line(struct reader *reader)
 {
-    int byte = getc_unlocked(file), seen = 0;
+    int byte = next_byte(reader), seen = 0;
     if (byte == EOF)
         return false;
     if (++reader->line > MAX_LINES)
         fail_too_many_lines(reader);
 
     size_t length = 0;
-    for (; byte != EOF && byte != '\n' && byte != '\r'; byte = getc_unlocked(file)) {
+    bool marks = reader->comment_line != 0;
+    for (; byte != EOF && byte != '\n' && byte != '\r'; byte = next_byte(reader)) {
         if (byte < ' ') {
             if (byte != '\t' && byte != '\f' && byte != DOS_END_OF_FILE)
-                fail_not_text(reader, file, length, byte);
+                fail_not_text(reader, length, byte);
             byte = ' ';
         }
         if (length == MAX_LINE_LENGTH)
             read_fail(reader, "a line of more than %d characters", MAX_LINE_LENGTH);
         reader->text[length++] = (char)byte;
         seen |= byte;
+        marks |= (byte == '#') | (byte == '/') | (byte == '>');
     }
+    reader->may_have_comment = marks;
     reader->line_is_cut = byte == EOF;
-    if (byte == '\r' && (byte = getc_unlocked(file)) != '\n')
-        ungetc(byte, file);
+    if (byte == '\r' && (byte = next_byte(reader)) != '\n' && byte != EOF)
+        reader->taken--;
 
     reader->text[length] = '\0';
     if (seen & 0x80)
@@ -124,13 +148,14 @@ static bool next_line(struct reader *reader, FILE *file)
 }
 
 /* The first line that is not blank or a comment decides the format. */
-static void read_lines(struct reader *reader, FILE *file)
+static void read_lines(struct reader *reader)
 {
     void (*read_line)(struct reader *) = NULL;
-    while (next_line(reader, file)) {
+    while (next_line(reader)) {
         if (read_line == NULL && reader->comment_line == 0 && looks_like_mtrace(reader->text))
             read_line = read_mtrace_line;
-        if (read_line != read_mtrace_line) /* which has file names, and those may hold a # */
+        /* An mtrace log has file names, and those may hold a #. */
+        if (reader->may_have_comment && read_line != read_mtrace_line)
             strip_comments(reader);
         if (scan_peek(reader) == '\0')
             continue;
@@ -156,7 +181,7 @@ static bool read_file(struct reader *reader, FILE *file)
     if (ungetc(getc(file), file) == RAW_FIRST_BYTE)
         read_raw(reader, file);
     else
-        read_lines(reader, file);
+        read_lines(reader);
     if (ferror(file))
         read_fail(reader, "%s", strerror(errno));
     return true;
@@ -171,7 +196,7 @@ bool trace_read(struct trace *trace, const char *path, char error[READ_ERROR_SIZ
     reader->path = path;
     reader->error = error;
 
-    FILE *file = fopen64(path, "re");
+    FILE *file = reader->file = fopen64(path, "re");
     bool done = read_file(reader, file);
     if (file != NULL)
         fclose(file);

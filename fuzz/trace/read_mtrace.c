@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define IF_FORKED "; a program that forks garbles its log, so use heapproof record"
+
 bool looks_like_mtrace(const char *line)
 {
     line += strspn(line, " ");
@@ -41,7 +43,7 @@ static void add_event(struct reader *reader, char event, struct word address, ui
 {
     struct word none = {"", 0}, old = {reader->resized, (int)strlen(reader->resized)};
     if ((event == '>') != (old.length > 0))
-        read_fail(reader, "a realloc must be a '<' line and then a '>' line");
+        read_fail(reader, "a realloc must be a '<' line and then a '>' line" IF_FORKED);
     if (address.length == 0 || event == '!')
         return;
 
@@ -71,14 +73,15 @@ void read_mtrace_line(struct reader *reader)
         if (bracket == NULL && reader->line_is_cut)
             return;
         if (bracket == NULL)
-            read_fail(reader, "expected the caller's [address] after '@', as in any mtrace log");
+            read_fail(reader,
+                      "expected the caller's [address] after '@', as in any mtrace log" IF_FORKED);
         reader->at = bracket + 1;
     }
     if (ends_early(reader))
         return;
     char event = scan_peek(reader), digits[16];
     if (event == '\0' || strchr("+-<>!", event) == NULL)
-        scan_fail(reader, "one of + - < > !, as in any mtrace log");
+        read_fail(reader, "expected one of + - < > !, as in any mtrace log" IF_FORKED);
     reader->at++;
 
     if (ends_early(reader))

@@ -1,21 +1,28 @@
 /* Turns the file's names for blocks into the trace's variables. */
 #include "trace/reader.h"
 
+#include "trace/array.h"
+
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MANY_SPARE_VARIABLES = 256, FIRST_BUCKETS = 64 };
+enum { MANY_SPARE_VARIABLES = 256, FIRST_CAPACITY = 64, SHORT_NAME = 15, CACHED_NAMES = 1 << 16 };
+#define EMPTY_HASH 2166136261U
 
+/* A place in an open-addressed table. A search in a table of millions misses the cache only once,
+   since a short name is stored in place. */
 struct name {
-    struct name *next;
+    union {
+        char text[SHORT_NAME + 1];
+        char *long_text;
+    };
     uint32_t hash;
     uint32_t variable;
-    uint32_t line;      /* where `holds` last changed */
-    uint32_t free_alls; /* how many had been read by then */
+    uint32_t line; /* where `holds` last changed */
     uint8_t holds;
-    char text[];
+    uint8_t length; /* 0 in an empty place */
 };
 
 static void *or_exit(void *memory)
@@ -25,13 +32,60 @@ static void *or_exit(void *memory)
     return memory;
 }
 
+static char *text_of(struct name *name)
+{
+    return name->length > SHORT_NAME ? name->long_text : name->text;
+}
+
+static void clear_name(struct name *name)
+{
+    if (name->length > SHORT_NAME)
+        free(name->long_text);
+    name->length = 0;
+    name->holds = HOLDS_UNKNOWN;
+}
+
 /* FNV-1a, blind to capitals. */
+static uint32_t hash_with(uint32_t hash, uint8_t byte)
+{
+    return (hash ^ (byte | 0x20)) * 16777619U;
+}
+
+static uint32_t finished(uint32_t hash)
+{
+    return hash ^ hash >> 15;
+}
+
 static uint32_t hash_of(struct word word)
 {
-    uint32_t hash = 2166136261U;
+    uint32_t hash = EMPTY_HASH;
     for (int i = 0; i < word.length; i++)
-        hash = (hash ^ (uint8_t)(word.text[i] | 0x20)) * 16777619U;
-    return hash ^ hash >> 15;
+        hash = hash_with(hash, (uint8_t)word.text[i]);
+    return finished(hash);
+}
+
+/* Any word may be a name, and so may what follows 0x. A wrong guess costs nothing. */
+void prefetch_names(struct names *names, const unsigned char *text, size_t size)
+{
+    if (names->capacity <= CACHED_NAMES)
+        return;
+    uint32_t hash = names->coming_hash, after_0x = hash_with(hash_with(EMPTY_HASH, '0'), 'x');
+    for (size_t i = 0; i < size; i++) {
+        bool in_word = text[i] >= '0' && text[i] != ';' && text[i] != '=';
+        if (!in_word)
+            __builtin_prefetch(&names->table[finished(hash) & (names->capacity - 1)]);
+        hash = in_word ? hash_with(hash, text[i]) : EMPTY_HASH;
+        hash = hash == after_0x ? EMPTY_HASH : hash;
+    }
+    names->coming_hash = hash;
+}
+
+static void apply_free_all(const struct names *names, struct name *name)
+{
+    if (name->holds == HOLDS_BLOCK && name->variable < names->first_variable) {
+        name->holds = HOLDS_FREED;
+        name->line = names->free_all_line;
+    }
 }
 
 /* A name without a block serves only a better message, so a long trace does not keep it. */
@@ -40,69 +94,85 @@ static bool is_worth_keeping(const struct names *names, const struct name *name)
     return !names->is_long || name->holds == HOLDS_BLOCK || name->holds == HOLDS_NULL;
 }
 
-static void rebuild_table(struct names *names, size_t count)
+/* Leaves it between a quarter and a half full. */
+static void rebuild_table(struct names *names)
 {
-    struct name **buckets = or_exit(calloc(count, sizeof(struct name *)));
-    for (size_t i = 0; i < names->bucket_count; i++)
-        for (struct name *name = names->buckets[i], *next; name != NULL; name = next) {
-            next = name->next;
-            if (is_worth_keeping(names, name)) {
-                name->next = buckets[name->hash & (count - 1)];
-                buckets[name->hash & (count - 1)] = name;
-            } else {
-                names->count--;
-                free(name);
-            }
+    struct name *old = names->table, *end = old == NULL ? NULL : old + names->capacity;
+    for (struct name *name = old; name != end; name++) {
+        apply_free_all(names, name);
+        if (name->length != 0 && !is_worth_keeping(names, name)) {
+            clear_name(name);
+            names->count--;
         }
-    free(names->buckets);
-    names->buckets = buckets;
-    names->bucket_count = count;
+    }
+    for (names->capacity = FIRST_CAPACITY; names->capacity < 2 * names->count;)
+        names->capacity *= 2;
+    names->table = grow_array(NULL, 0, names->capacity, sizeof *old);
+    for (const struct name *name = old; name != end; name++) {
+        size_t place = name->hash;
+        while (name->length != 0 && names->table[place &= names->capacity - 1].length != 0)
+            place++;
+        if (name->length != 0)
+            names->table[place] = *name;
+    }
+    free(old);
 }
 
-/* The link that points to the name, or the NULL one where it would go. */
-static struct name **find(struct names *names, struct word word)
+/* The name, or the empty place where it would go. Valid until the next search. */
+static struct name *find(struct names *names, struct word word)
 {
-    if (2 * names->count >= names->bucket_count)
-        rebuild_table(names, names->bucket_count == 0 ? FIRST_BUCKETS : 4 * names->bucket_count);
+    if (3 * names->count >= 2 * names->capacity)
+        rebuild_table(names);
     uint32_t hash = hash_of(word);
-    struct name **link = &names->buckets[hash & (names->bucket_count - 1)];
-    while (*link != NULL && ((*link)->hash != hash || !word_is(word, (*link)->text)))
-        link = &(*link)->next;
-
-    struct name *name = *link;
-    if (name != NULL && name->holds == HOLDS_BLOCK && name->free_alls != names->free_alls) {
-        name->holds = HOLDS_FREED;
-        name->line = names->free_all_line;
+    for (size_t place = hash;; place++) {
+        struct name *name = &names->table[place & (names->capacity - 1)];
+        if (name->length == 0 || (name->hash == hash && word_is(word, text_of(name)))) {
+            name->hash = hash;
+            apply_free_all(names, name);
+            return name;
+        }
     }
-    return link;
+}
+
+/* Moves later names back, so that no search stops short at the hole. */
+static void remove_name(struct names *names, struct name *name)
+{
+    size_t mask = names->capacity - 1, hole = (size_t)(name - names->table);
+    clear_name(name);
+    for (size_t at = (hole + 1) & mask; names->table[at].length != 0; at = (at + 1) & mask)
+        if (((at - names->table[at].hash) & mask) >= ((at - hole) & mask)) {
+            names->table[hole] = names->table[at];
+            names->table[hole = at] = (struct name){0};
+        }
+    names->count--;
 }
 
 enum holding name_holds(struct reader *reader, struct word word)
 {
-    const struct name *name = *find(&reader->names, word);
-    return name == NULL ? HOLDS_UNKNOWN : name->holds;
+    return find(&reader->names, word)->holds;
 }
 
 static void assign(struct reader *reader, struct word word, enum holding holds, uint32_t variable)
 {
     if (word.length > MAX_NAME_LENGTH)
         read_fail(reader, "a name of more than %d characters", MAX_NAME_LENGTH);
-    struct name **link = find(&reader->names, word), *name = *link;
-    if (name == NULL) {
-        name = *link = or_exit(malloc(sizeof *name + word.length + 1));
-        name->next = NULL;
-        name->hash = hash_of(word);
-        name->text[word.length] = '\0';
+    struct name *name = find(&reader->names, word);
+    if (name->length == 0) {
+        name->length = (uint8_t)word.length;
+        if (word.length > SHORT_NAME)
+            name->long_text = or_exit(malloc(word.length + 1));
         reader->names.count++;
-    } else if (name->holds == HOLDS_BLOCK && memcmp(name->text, word.text, word.length) != 0) {
-        read_fail(reader, "'%.*s' and '%s' (line %u) differ only in capitals; rename one",
-                  QUOTED(word), name->text, name->line);
     }
-    memcpy(name->text, word.text, word.length);
+    char *text = text_of(name);
+    if (name->holds == HOLDS_BLOCK && memcmp(text, word.text, word.length) != 0)
+        read_fail(reader, "'%.*s' and '%s' (line %u) differ only in capitals; rename one",
+                  QUOTED(word), text, name->line);
+    for (int i = 0; i < word.length; i++)
+        text[i] = word.text[i];
+    text[word.length] = '\0';
     name->holds = holds;
-    name->variable = variable;
+    name->variable = reader->names.first_variable + variable;
     name->line = reader->line;
-    name->free_alls = reader->names.free_alls;
 }
 
 void name_set_null(struct reader *reader, struct word word)
@@ -110,23 +180,19 @@ void name_set_null(struct reader *reader, struct word word)
     assign(reader, word, HOLDS_NULL, 0);
 }
 
-static void vacate(struct reader *reader, struct name **link, enum holding holds)
+static void vacate(struct reader *reader, struct name *name, enum holding holds)
 {
-    struct name *name = *link;
     name->holds = holds;
     name->line = reader->line;
-    if (!is_worth_keeping(&reader->names, name)) {
-        *link = name->next;
-        reader->names.count--;
-        free(name);
-    }
+    if (!is_worth_keeping(&reader->names, name))
+        remove_name(&reader->names, name);
 }
 
 static _Noreturn void fail_no_block(struct reader *reader, const struct name *name,
                                     struct word word)
 {
     const char *prefix = reader->names.shown_prefix;
-    if (name == NULL)
+    if (name->holds == HOLDS_UNKNOWN)
         read_fail(reader, "'%s%.*s' was never allocated%s", prefix, QUOTED(word),
                   reader->names.is_long ? ", or is already freed" : "");
     if (name->holds == HOLDS_MOVED)
@@ -163,8 +229,8 @@ static void spare_variable(struct names *names, unsigned thread, uint32_t variab
 static void free_every_name(struct names *names, uint32_t line)
 {
     memset(names->spare, 0, sizeof names->spare);
+    names->first_variable += names->variables;
     names->spare_count = names->variables = 0;
-    names->free_alls++;
     names->free_all_line = line;
 }
 
@@ -175,11 +241,7 @@ static void become_long(struct names *names, struct trace *trace)
     free(trace->names);
     trace->names = NULL;
     names->is_long = true;
-    rebuild_table(names, FIRST_BUCKETS); /* drops the names without a block, */
-    size_t count = FIRST_BUCKETS;
-    while (count <= 2 * names->count)
-        count *= 2;
-    rebuild_table(names, count); /* and what is left may well fit in the cache */
+    rebuild_table(names); /* what is left may well fit in the cache */
 }
 
 /* Records the name for the call that is about to be appended. */
@@ -206,18 +268,18 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
         read_fail(reader, "more than %d calls, which is the limit for a trace", MAX_LINES);
 
     if (uses_block(&call)) {
-        struct name **link = find(names, argument);
+        struct name *name = find(names, argument);
         if (call.op == OP_REALLOC && result.length == 0)
             result = argument;
-        if (*link != NULL && (*link)->holds == HOLDS_NULL) {
+        if (name->holds == HOLDS_NULL) {
             call.extra = FROM_NULL;
-        } else if (*link != NULL && (*link)->holds == HOLDS_BLOCK) {
-            call.block = (*link)->variable;
-            vacate(reader, link, call.op == OP_FREE ? HOLDS_FREED : HOLDS_MOVED);
+        } else if (name->holds == HOLDS_BLOCK) {
+            call.block = name->variable - names->first_variable;
+            vacate(reader, name, call.op == OP_FREE ? HOLDS_FREED : HOLDS_MOVED);
             if (call.op == OP_FREE)
                 spare_variable(names, call.thread, call.block);
         } else {
-            fail_no_block(reader, *link, argument);
+            fail_no_block(reader, name, argument);
         }
     }
     if (creates_block(&call))
@@ -234,11 +296,8 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
 
 void names_destroy(struct names *names)
 {
-    for (size_t i = 0; i < names->bucket_count; i++)
-        for (struct name *name = names->buckets[i], *next; name != NULL; name = next) {
-            next = name->next;
-            free(name);
-        }
-    free(names->buckets);
+    for (size_t i = 0; i < names->capacity; i++)
+        clear_name(&names->table[i]);
+    free(names->table);
     free(names->below);
 }

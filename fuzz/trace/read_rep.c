@@ -83,6 +83,7 @@ void read_rep_line(struct reader *reader)
 {
     const uint64_t *header = reader->rep.header;
     reader->names.shown_prefix = "id";
+    reader->trace->is_rep = true;
     if (reader->rep.count == 0 && (reader->trace->length > 0 || !is_digit(scan_peek(reader)))) {
         read_rep_call(reader); /* a few lines typed without a header */
         return;

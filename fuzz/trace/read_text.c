@@ -81,7 +81,9 @@ static struct word scan_name(struct reader *reader)
         return (struct word){reader->at, 0};
     struct word name = scan_word(reader);
     if (name.length > 0 && *reader->at == '[') {
-        int digits = (int)strspn(reader->at + 1, "0123456789");
+        int digits = 0;
+        while (is_digit(reader->at[digits + 1]))
+            digits++;
         if (digits == 0 || reader->at[digits + 1] != ']')
             read_fail(reader, "the index of '%.*s' must be a plain number", QUOTED(name));
         name.length += digits + 2;
@@ -125,8 +127,10 @@ static void skip_cast(struct reader *reader)
 /* "a =" or "void *a =". Empty if the statement assigns nothing. */
 static struct word scan_result(struct reader *reader)
 {
-    const char *start = reader->at;
-    if (start[strcspn(start, "=;")] != '=')
+    const char *start = reader->at, *sign = start;
+    while (*sign != '=' && *sign != ';' && *sign != '\0')
+        sign++;
+    if (*sign != '=')
         return (struct word){start, 0};
     struct word name = scan_name(reader);
     if (scan_peek(reader) != '=' && !word_is(name, "int"))
@@ -149,7 +153,8 @@ static bool scan_argument_list(struct reader *reader)
     const char *at = reader->at + 1;
     for (int depth = 1; depth > 0 && *at != '\0'; at++)
         depth += (*at == '(') - (*at == ')');
-    at += strspn(at, " ");
+    while (*at == ' ')
+        at++;
     return (*at == '\0' || *at == ';') && scan_char(reader, '(');
 }
 
@@ -242,8 +247,10 @@ static struct word scan_arguments(struct reader *reader, struct call *call, stru
 
 static enum op scan_op(struct reader *reader)
 {
-    if (scan_keyword(reader, op_name(OP_FREE_ALL))) /* before "free", with which it starts */
+    if (scan_keyword(reader, "free-all")) /* before "free", with which it starts */
         return OP_FREE_ALL;
+    if (scan_keyword(reader, "free")) /* out of turn, as it is half of all calls */
+        return OP_FREE;
     enum op op = 0;
     while (op < OP_COUNT && !scan_keyword(reader, op_name(op)))
         op++;

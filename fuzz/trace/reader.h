@@ -5,6 +5,7 @@
 #include "trace/read.h"
 
 #include <setjmp.h>
+#include <stdio.h>
 
 enum {
     MAX_LINE_LENGTH = 16383,
@@ -26,15 +27,17 @@ enum holding { HOLDS_UNKNOWN, HOLDS_NULL, HOLDS_BLOCK, HOLDS_FREED, HOLDS_MOVED 
 
 /* Which variable each name, id or address of the file stands for. */
 struct names {
-    struct name **buckets;
-    size_t bucket_count, count;
+    struct name *table;
+    size_t capacity, count;
+    uint32_t coming_hash; /* of the word in which prefetch_names stopped */
     /* Variables of freed blocks: a stack for each thread, linked through `below` and counted
        from 1, so that 0 ends it. */
     uint32_t spare[MAX_THREADS], spare_count;
     uint32_t *below;
     size_t below_capacity;
     uint32_t variables;
-    uint32_t free_alls, free_all_line;
+    /* The table counts variables on across each free-all, so a lower one than this is freed. */
+    uint32_t first_variable, free_all_line;
     const char *shown_prefix; /* NULL if the names mean nothing to a person */
     size_t shown_capacity;
     bool is_long; /* past MAX_NAMED_CALLS */
@@ -46,9 +49,14 @@ struct reader {
     char *error;
     jmp_buf failure;
 
+    FILE *file;
+    unsigned char buffer[1 << 16];
+    size_t taken, ready, filled; /* in the buffer: taken <= ready <= filled */
+
     char text[MAX_LINE_LENGTH + 1];
     const char *at; /* the next character of `text` to parse */
     uint32_t line;
+    bool may_have_comment;
     bool line_is_cut;      /* the file ends without a newline */
     uint32_t comment_line; /* where the block comment that is still open began */
 
@@ -84,6 +92,8 @@ uint64_t scan_expression(struct reader *reader, const char *what);
 enum holding name_holds(struct reader *reader, struct word word);
 void name_set_null(struct reader *reader, struct word word);
 void add_call(struct reader *reader, struct call call, struct word result, struct word argument);
+/* Is shown the file a little ahead of the parser, to have the names in the cache in time. */
+void prefetch_names(struct names *names, const unsigned char *text, size_t size);
 void names_destroy(struct names *names);
 
 /* The formats. Each is given the file one line at a time. */
@@ -99,6 +109,7 @@ static inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+/* The sanitizers make libc's string functions slow, so what runs for each line has loops. */
 static inline bool is_word_char(char c)
 {
     return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');

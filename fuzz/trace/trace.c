@@ -1,15 +1,14 @@
 #include "trace/trace.h"
 
-#include <err.h>
+#include "trace/array.h"
+
 #include <stdlib.h>
 
 void trace_reserve(struct trace *trace, size_t capacity)
 {
     if (capacity <= trace->capacity)
         return;
-    trace->calls = reallocarray(trace->calls, capacity, sizeof *trace->calls);
-    if (trace->calls == NULL)
-        err(2, "a trace of %zu calls", capacity);
+    trace->calls = grow_array(trace->calls, trace->capacity, capacity, sizeof *trace->calls);
     trace->capacity = capacity;
 }
 

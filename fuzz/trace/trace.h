@@ -64,6 +64,7 @@ struct trace {
     uint32_t blocks; /* above every call's block */
     /* NULL, or for each call the name that the user gave its block (NULL if none). */
     char **names;
+    bool is_rep; /* it was written for the malloc lab's driver */
 };
 
 static inline bool is_allocator_call(enum op op)

@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-/* Runs the trace as it is, and writes the members of a JSON object with its counts and findings. */
-void replay(FILE *out, const struct trace *trace, bool with_steps);
+/* Runs the trace, and writes the members of a JSON object with its counts and findings. A long trace
+   that names no pool may be given one. */
+void replay(FILE *out, struct trace *trace, bool with_steps);
 
 #endif

@@ -1,6 +1,5 @@
 #include "triage/trial.h"
 
-#include "run/isolate.h"
 #include "target/target.h"
 
 #include <stdio.h>
@@ -31,13 +30,18 @@ const struct finding *shows(const struct trace *trace, const struct cause *cause
 
 void run_recorded(const struct trace *trace)
 {
+    run_recorded_by(run_trace, trace);
+}
+
+void run_recorded_by(runner *run, const struct trace *trace)
+{
     if (record == NULL) {
         record = shared_memory(sizeof *record + JOURNAL_ENTRIES * sizeof *record->entries);
         record->capacity = JOURNAL_ENTRIES;
     }
     journal = record;
     record_frames = true;
-    run_isolated(trace, THOROUGH);
+    run_isolated_by(run, trace, THOROUGH);
     record_frames = false;
     journal = NULL;
 }

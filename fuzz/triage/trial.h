@@ -4,6 +4,7 @@
 
 #include "model/finding.h"
 #include "model/journal.h"
+#include "run/isolate.h"
 
 struct cause {
     enum rule rule;
@@ -20,6 +21,7 @@ const struct finding *shows(const struct trace *trace, const struct cause *cause
 
 /* One run that fills the journal. */
 void run_recorded(const struct trace *trace);
+void run_recorded_by(runner *run, const struct trace *trace);
 const struct journal *recorded(void);
 
 /* Whether the entry comes no later than the call at fault. */

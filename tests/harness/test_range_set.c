@@ -55,11 +55,38 @@ static void bytes_join_and_split(void **state)
                     !inside[r->end]);
 }
 
+/* In a scattered order, and emptied from one end, then from anywhere. */
+static void a_deep_tree_fills_and_empties(void **state)
+{
+    (void)state;
+    enum { RANGES = 100003, STRIDE = 7919 };
+    static struct range_set set;
+    for (int round = 0; round < 2; round++) {
+        for (uint32_t i = 0, tag = 0; i < RANGES; i++, tag = (tag + STRIDE) % RANGES)
+            assert_null(range_add(&set, (struct range){4 * tag + 1, 4 * tag + 3, tag}));
+        assert_true(set.height >= 3);
+        for (uint32_t tag = 0; tag < RANGES; tag++) {
+            assert_int_equal(range_after(&set, 4 * tag)->tag, tag);
+            if (tag < RANGES / 2)
+                range_remove(&set, 4 * tag + 1);
+        }
+        for (uint32_t i = 0, tag = 0; i < RANGES; i++, tag = (tag + STRIDE) % RANGES) {
+            if (tag < RANGES / 2)
+                continue;
+            assert_int_equal(range_after(&set, 4 * tag)->tag, tag);
+            range_remove(&set, 4 * tag + 1);
+            assert_null(range_overlapping(&set, 4 * tag, 4 * tag + 4));
+        }
+        assert_null(range_after(&set, 0));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_are_added_only_where_no_byte_is_taken),
         cmocka_unit_test(bytes_join_and_split),
+        cmocka_unit_test(a_deep_tree_fills_and_empties),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

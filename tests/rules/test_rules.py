@@ -64,7 +64,7 @@ CASES = [
     ("not-merged", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; free b; trim; refuse; c = malloc 32"),
 ]
 # These need another kind of build, and have their tests in tests/campaign.
-ELSEWHERE = {"race", "lab-null"}
+ELSEWHERE = {"race", "lab-null", "lab-driver"}
 
 
 @pytest.fixture(scope="module")

@@ -86,6 +86,8 @@ static void wrong_mtrace_logs(void **state)
     expect_refused("= Start\n+ 0x10\n", ":2: expected a size");
     expect_refused("= Start\n- 0x10 0x8\n", ":2: expected the end of the line");
     expect_refused("= Start\nhello\n", ":2: expected one of + - < > !");
+    expect_refused("= Start\na8] - 0x10\n",
+                   ":2: expected one of + - < > !, as in any mtrace log; a program that forks");
     expect_refused("= Start\n@ prog + 0x10 0x8\n", ":2: expected the caller's [address]");
     expect_refused("= Start\n> 0x10 0x8\n", ":2: a realloc must be");
     expect_refused("= Start\n< 0x10\n- 0x10\n", ":3: a realloc must be");

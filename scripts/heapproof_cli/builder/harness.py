@@ -45,7 +45,7 @@ UNITS = {
     "afl-mutator": Unit(
         ["engine/afl_mutator.c", "mutator/*.c", "trace/trace.c", "trace/raw.c"], ["-O2", "-fPIC"]
     ),
-    "readers": Unit(["trace/read*.c"], ["-O1"]),
+    "readers": Unit(["trace/read*.c"], ["-O2"]),
     "tool": Unit(["engine/tool.c", "triage/*.c"], ["-O0"]),
     "before-target": Unit(MARKS, []),
     "after-target": Unit(MARKS, ["-DAFTER_TARGET"]),
