@@ -1,4 +1,6 @@
-/* What both engines call with each input. */
+#include "engine/entry.h"
+
+#include "engine/excerpt.h"
 #include "engine/observe.h"
 #include "engine/pace.h"
 #include "engine/suspects.h"
@@ -18,15 +20,10 @@
 #define BRIEF_REPEAT_SECONDS 0.1
 #define LONG_REPEAT_SECONDS 2.0
 
-enum { WHOLE_BLOCKS_ONE_IN = 32, SHORT_EXCERPT = 6, BRIEF_REPEAT_CALLS = 512 };
+enum { WHOLE_BLOCKS_ONE_IN = 32, BRIEF_REPEAT_CALLS = 512 };
 
 static struct status *status;
 static struct random luck;
-
-static bool is_isolated(void)
-{
-    return profile.is_library || profile.threads > 1;
-}
 
 static void set_up(void)
 {
@@ -35,10 +32,39 @@ static void set_up(void)
     pace_start(seconds_now());
     repeat_budget.seconds = BRIEF_REPEAT_SECONDS;
     mute_allowed_kinds();
+    keep_crash_handler();
     if (is_isolated())
         isolation_prepare();
     else
         guard_process();
+}
+
+static void run_counted(const struct trace *trace, enum care care)
+{
+    if (is_isolated())
+        run_isolated(trace, care);
+    else
+        run_guarded(trace, care);
+    status->calls += outcome->calls;
+    status->blocks += outcome->blocks;
+}
+
+/* A hasty run only suspects a hang or a loss. Without triage, this run decides, as a replay does. */
+static void run_in_full(const struct trace *trace)
+{
+    struct repeat_budget hasty = repeat_budget;
+    patience_seconds = HANG_SECONDS;
+    repeat_budget = FULL_BUDGET;
+    run_counted(trace, THOROUGH);
+    repeat_budget = hasty;
+}
+
+static bool was_broken(enum rule rule)
+{
+    for (size_t i = 0; i < outcome->finding_count; i++)
+        if (outcome->findings[i].rule == rule)
+            return true;
+    return false;
 }
 
 /* Returns the seconds that it took. */
@@ -46,85 +72,101 @@ static double run_and_report(const struct trace *trace, enum care care, double s
 {
     bool patient = has_time_for(HANGS, start);
     patience_seconds = patient ? SUSPICIOUS_SECONDS : IMPATIENT_SECONDS;
-    if (is_isolated())
-        run_isolated(trace, care);
-    else
-        run_guarded(trace, care);
-    status->calls += outcome->calls;
-    status->blocks += outcome->blocks;
+    run_counted(trace, care);
+    bool may_hang = patient && was_broken(RULE_HANG);
+    if (stands_alone() && (may_hang || was_broken(RULE_LOST_MEMORY)))
+        run_in_full(trace);
+    if (may_hang)
+        spend(HANGS, stands_alone() ? seconds_now() - start : SUSPICIOUS_SECONDS);
     for (size_t i = 0; i < outcome->finding_count; i++) {
         const struct finding *finding = &outcome->findings[i];
-        if (finding->rule == RULE_HANG && patient)
-            spend(HANGS, SUSPICIOUS_SECONDS);
         if (finding->rule != RULE_HANG || patient)
             save_suspect(trace, finding);
     }
     return seconds_now() - start;
 }
 
-/* Mostly a few calls, which make rounds quick. Or one call many times, which overflows a cache. */
-static void take_excerpt(struct trace *excerpt, const struct trace *trace)
+static void look_for_lost_memory(const struct trace *excerpt, double now)
 {
-    size_t length = (size_t)of_magnitude(&luck, 0, one_in(&luck, 4) ? 8 : 3);
-    bool one_call = length > SHORT_EXCERPT && one_in(&luck, 2);
-    length = length < trace->length || one_call ? length : trace->length;
-    size_t first = below(&luck, (uint32_t)(one_call ? trace->length : trace->length - length + 1));
-    excerpt->environment = trace->environment;
-    excerpt->length = excerpt->blocks = 0;
-    for (size_t i = 0; i < length; i++)
-        trace_append(excerpt, trace->calls[one_call ? first : first + i]);
-}
-
-static void look_for_lost_memory(const struct trace *trace, double now)
-{
-    static struct trace excerpt;
-    take_excerpt(&excerpt, trace);
-    excerpt.environment.repeat = true;
-    if (!one_in(&luck, 8))
-        excerpt.environment.pool_size = 0;
     /* A target that walks all its blocks needs long, but that must not use up the brief runs' share. */
-    bool may_be_long = excerpt.length <= SHORT_EXCERPT && has_time_for(LONG_REPEATS, now);
+    bool may_be_long = excerpt->length <= SHORT_EXCERPT && has_time_for(LONG_REPEATS, now);
     repeat_budget.seconds = may_be_long ? LONG_REPEAT_SECONDS : BRIEF_REPEAT_SECONDS;
     /* For a loss that comes only once in many calls. Each length gets about the same time. */
     repeat_budget.calls = BRIEF_REPEAT_CALLS;
     while (repeat_budget.calls < FULL_BUDGET.calls && one_in(&luck, 3))
         repeat_budget.calls *= 4;
-    double seconds = run_and_report(&excerpt, QUICK, now);
+    double seconds = run_and_report(excerpt, QUICK, now);
     spend(may_be_long && seconds > BRIEF_REPEAT_SECONDS ? LONG_REPEATS : BRIEF_REPEATS, seconds);
     repeat_budget.seconds = BRIEF_REPEAT_SECONDS;
     count_edges(status);
     clear_edges();
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+static void run_input(const struct trace *trace, double now)
 {
-    static struct trace trace;
-    static bool may_repeat;
-    /* AFL++'s driver makes a dummy call before it forks, and a timer would not survive that. */
-    if (!raw_has_signature(bytes, size))
-        return 0;
-    if (status == NULL)
-        set_up();
-
-    double now = seconds_now();
-    /* On the input before, and first, so that its edges do not count for this one. */
-    if (may_repeat && has_time_for(BRIEF_REPEATS, now)) {
-        look_for_lost_memory(&trace, now);
-        now = seconds_now();
-    }
-
-    raw_decode(&trace, bytes, size);
-    bool vast = is_vast(&trace);
+    bool vast = is_vast(trace);
     observe_next_run();
     outcome_clear();
     if (!vast || has_time_for(VAST_INPUTS, now)) {
         status->inputs++;
         enum care care = one_in(&luck, WHOLE_BLOCKS_ONE_IN) ? WHOLE_BLOCKS : QUICK;
-        double seconds = run_and_report(&trace, care, now);
+        double seconds = run_and_report(trace, care, now);
         spend(VAST_INPUTS, vast ? seconds : 0);
     }
-    may_repeat = outcome->finished && outcome->blocks > 0 && profile.threads <= 1 &&
-                 !(muted_rules >> RULE_LOST_MEMORY & 1);
     give_feedback(status);
+}
+
+static void run_in_campaign(const uint8_t *bytes, size_t size)
+{
+    static struct trace trace, excerpt;
+    static bool may_repeat;
+    if (status->is_paused)
+        pace_skip(wait_for_turn(status));
+    double now = seconds_now();
+    /* On the input before, and first, so that its edges do not count for this one. */
+    if (may_repeat && has_time_for(BRIEF_REPEATS, now)) {
+        take_excerpt(&luck, &excerpt, &trace);
+        look_for_lost_memory(&excerpt, now);
+        now = seconds_now();
+    }
+    raw_decode(&trace, bytes, size);
+    run_input(&trace, now);
+    may_repeat = outcome->finished && outcome->blocks > 0 && wants_excerpts();
+}
+
+static uint64_t digest(const uint8_t *bytes, size_t size)
+{
+    uint64_t sum = size, word;
+    for (size_t i = 0; i + sizeof word <= size; i += sizeof word) {
+        __builtin_memcpy(&word, bytes + i, sizeof word);
+        sum = sum * 31 + word;
+    }
+    return sum;
+}
+
+/* Every choice follows from the input, so that its crash file crashes again. */
+static void run_alone(const uint8_t *bytes, size_t size)
+{
+    static struct trace trace;
+    double now = seconds_now();
+    luck.state = digest(bytes, size);
+    raw_decode(&trace, bytes, size);
+    if (!trace.environment.repeat)
+        run_input(&trace, now);
+    else if (has_time_for(BRIEF_REPEATS, now))
+        look_for_lost_memory(&trace, now);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    /* AFL++'s driver makes a dummy call before it forks, and a timer would not survive that. */
+    if (!raw_has_signature(bytes, size))
+        return 0;
+    if (status == NULL)
+        set_up();
+    if (stands_alone())
+        run_alone(bytes, size);
+    else
+        run_in_campaign(bytes, size);
     return 0;
 }

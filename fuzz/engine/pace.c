@@ -20,6 +20,11 @@ void pace_start(double now)
     started = now;
 }
 
+void pace_skip(double seconds)
+{
+    started += seconds;
+}
+
 bool has_time_for(enum slow_work work, double now)
 {
     return spent[work] <= shares[work] * (now - started + HEAD_START);

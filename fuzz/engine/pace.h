@@ -7,6 +7,7 @@
 enum slow_work { VAST_INPUTS, HANGS, BRIEF_REPEATS, LONG_REPEATS, SLOW_WORKS };
 
 void pace_start(double now);
+void pace_skip(double seconds); /* in which the worker did not run */
 bool has_time_for(enum slow_work work, double now);
 void spend(enum slow_work work, double seconds);
 

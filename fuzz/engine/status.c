@@ -1,6 +1,7 @@
 #include "engine/status.h"
 
 #include "engine/feedback.h"
+#include "run/usage.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -8,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { INPUTS_BETWEEN_COUNTS = 64 };
+enum { INPUTS_BETWEEN_COUNTS = 64, PAUSE_MICROSECONDS = 5000 };
 
 static uint8_t *ever_taken;
 
@@ -41,4 +42,12 @@ void count_edges(struct status *status)
     for (size_t i = 0; i < edges.size; i++)
         count += taken[i] != 0;
     status->edges = count > status->edges ? count : status->edges;
+}
+
+double wait_for_turn(const struct status *status)
+{
+    double start = seconds_now();
+    while (status->is_paused)
+        usleep(PAUSE_MICROSECONDS);
+    return seconds_now() - start;
 }

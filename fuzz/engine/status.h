@@ -6,6 +6,7 @@
 
 struct status {
     uint64_t inputs, calls, blocks, edges, most_live;
+    volatile uint64_t is_paused; /* set by the command, when workers take turns */
 };
 
 /* The totals go on from those of a worker that died. */
@@ -13,5 +14,8 @@ struct status *open_status(void);
 
 /* Adds the edges of the run that has just ended. */
 void count_edges(struct status *status);
+
+/* Returns the seconds that the pause took. */
+double wait_for_turn(const struct status *status);
 
 #endif

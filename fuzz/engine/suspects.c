@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { SIGNATURES = 4096, BACKOFF = 16, NOTE_SIGHTINGS = 16 };
@@ -17,6 +17,22 @@ static struct sighting {
     uint64_t count, next_saved;
     size_t fewest_calls;
 } sightings[SIGNATURES];
+
+static struct sigaction crash_handler;
+
+void keep_crash_handler(void)
+{
+    sigaction(SIGABRT, NULL, &crash_handler);
+}
+
+static void abort_with(const struct finding *finding)
+{
+    fprintf(stderr,
+            "\n%s: %s: %s\nheapproof replay explains the crash file, given this build's target\n",
+            kind_names[rules[finding->rule].kind], finding_headline(finding), finding->remark);
+    sigaction(SIGABRT, &crash_handler, NULL);
+    abort();
+}
 
 /* As much of the cause as shows without shrinking. */
 static uint32_t signature_of(const struct finding *finding)
@@ -32,7 +48,7 @@ static uint32_t signature_of(const struct finding *finding)
 /* Ever more rarely, since another cause may share the signature; and whenever it is much shorter. */
 static bool is_worth_saving(struct sighting *seen, size_t calls)
 {
-    if (++seen->count < seen->next_saved && calls >= seen->fewest_calls / 4)
+    if (seen->count < seen->next_saved && calls >= seen->fewest_calls / 4)
         return false;
     seen->next_saved = seen->count * BACKOFF;
     if (seen->count == 1 || calls < seen->fewest_calls)
@@ -56,19 +72,14 @@ void save_suspect(const struct trace *trace, const struct finding *finding)
 {
     uint32_t signature = signature_of(finding);
     struct sighting *seen = &sightings[signature];
-    if (!rule_counts(finding->rule) && seen->count == NOTE_SIGHTINGS)
+    if (seen->count++ == NOTE_SIGHTINGS && !rule_counts(finding->rule))
         muted_rules |= UINT64_C(1) << finding->rule;
-    if (!is_worth_saving(seen, finding->context.number))
+    if (stands_alone() && rule_counts(finding->rule))
+        abort_with(finding);
+    if (stands_alone() || !is_worth_saving(seen, finding->context.number))
         return;
 
     const char *folder = getenv("HEAPPROOF_SUSPECTS");
-    if (folder == NULL && rule_counts(finding->rule)) {
-        fprintf(stderr, "%s: %s: %s\n", kind_names[rules[finding->rule].kind],
-                finding_headline(finding), finding->remark);
-        abort();
-    }
-    if (folder == NULL)
-        return;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s.%" PRIu32 ".%zu.%d-%" PRIu64 ".raw", folder,
              rules[finding->rule].name, signature, finding->context.number, getpid(), seen->count);

@@ -5,6 +5,21 @@
 
 #include "model/finding.h"
 
+#include <stdlib.h>
+
+/* Whether someone drives the engine by hand. Nothing then confirms a finding, and the engine's
+   crash file must be enough to show it again. */
+static inline bool stands_alone(void)
+{
+    static int answer = -1;
+    if (answer < 0)
+        answer = getenv("HEAPPROOF_SUSPECTS") == NULL;
+    return answer;
+}
+
+/* Before the harness takes SIGABRT for itself. The engine's handler writes the crash file. */
+void keep_crash_handler(void);
+
 /* Writes to the folder in HEAPPROOF_SUSPECTS. Without one, a finding aborts, as engines expect. */
 void save_suspect(const struct trace *trace, const struct finding *finding);
 
