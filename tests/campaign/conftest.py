@@ -1,6 +1,5 @@
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -54,12 +53,6 @@ class Background:
             if inside and int(entry.name) != self.process.pid:
                 found.append(int(entry.name))
         return found
-
-    def wait_until(self, condition):
-        deadline = time.monotonic() + 120
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from campaign.waiting import wait_until
 
 from heapproof_cli.paths import ROOT
 
@@ -25,12 +26,12 @@ def calls_so_far(folder):
 def test_a_signal_loses_nothing(background, heapproof, allocator, tmp_path, engine, ending):
     source = allocator("DIRTY")
     campaign = background(source, "--engine", engine, "--jobs", "2")
-    campaign.wait_until(has_finding(tmp_path))
-    campaign.wait_until(lambda: any(tmp_path.glob("heapproof-out/corpus/*")))
+    wait_until(has_finding(tmp_path))
+    wait_until(lambda: any(tmp_path.glob("heapproof-out/corpus/*")))
     corpus = len(list(tmp_path.glob("heapproof-out/corpus/*")))
     campaign.process.send_signal(ending)
     assert campaign.process.wait(120) == (1 if ending == signal.SIGINT else -ending)
-    campaign.wait_until(lambda: not campaign.children())
+    wait_until(lambda: not campaign.children())
 
     resumed = heapproof("fuzz", source, "--engine", engine, "--time", 0.5)
     assert [f["folder"] for f in resumed.summary["findings"]] == ["findings/calloc-dirty-1"]
@@ -39,13 +40,13 @@ def test_a_signal_loses_nothing(background, heapproof, allocator, tmp_path, engi
 
 def test_a_killed_worker_is_replaced(background, allocator, tmp_path):
     campaign = background(allocator())
-    campaign.wait_until(lambda: calls_so_far(tmp_path) > 0)
+    wait_until(lambda: calls_so_far(tmp_path) > 0)
     killed = campaign.children()
     for child in killed:
         os.kill(child, signal.SIGKILL)
-    campaign.wait_until(lambda: set(campaign.children()) - set(killed))
+    wait_until(lambda: set(campaign.children()) - set(killed))
     before = calls_so_far(tmp_path)
-    campaign.wait_until(lambda: calls_so_far(tmp_path) > 2 * before)
+    wait_until(lambda: calls_so_far(tmp_path) > 2 * before)
     campaign.process.send_signal(signal.SIGINT)
     assert campaign.process.wait(120) == 0
 
@@ -70,8 +71,8 @@ def test_a_stored_campaign_of_format_1_resumes(heapproof, allocator, tmp_path):
 
 def test_two_campaigns_cannot_share_a_folder(background, heapproof, allocator, tmp_path):
     campaign = background(allocator())
-    campaign.wait_until(campaign.children)
-    campaign.wait_until((tmp_path / "heapproof-out/corpus").exists)
+    wait_until(campaign.children)
+    wait_until((tmp_path / "heapproof-out/corpus").exists)
     second = heapproof("fuzz", allocator(), "--time", 1)
     assert second.status == 2 and "another campaign" in second.output
 

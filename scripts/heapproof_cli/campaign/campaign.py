@@ -4,23 +4,24 @@ import signal
 import subprocess
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from typing import Any
 
 from ..builder.programs import Built
 from ..errors import CannotRun, Exit
+from ..findings.ci.files import write_ci_files
 from ..findings.store import Origin, Store, write_whole
-from ..harness_tool import ToolRun
-from ..paths import CORPUS
 from ..report.html import write_report
+from ..seeds import write_seeds
 from .coverage import measure_coverage
 from .display import Display
-from .engines import AFL_CALIBRATION_RUNS, AflHarvest
+from .engines import AFL_CALIBRATION_RUNS
 from .folders import Folders
+from .hosts.crew import HostCrew, NoHostLeft
+from .plan import Plan
 from .resume import resume
-from .summary import Sample, Summary, summary_json
+from .summary import Sample, Summary, summary_json, summary_suite
 from .triage import Triage
-from .workers import Totals, Worker
+from .workers import LocalCrew
 
 POLL_SECONDS = 0.02
 UPDATE_SECONDS = 0.25
@@ -37,24 +38,14 @@ NEVER_GRANTED = (
 )
 
 
-@dataclass(frozen=True)
-class Plan:
-    engine: str
-    seconds: float
-    jobs: int
-    seed: int
-    first: bool
-
-
 class Campaign:
     def __init__(self, built: Built, plan: Plan, folders: Folders, display: Display) -> None:
         self.built, self.plan, self.folders, self.display = built, plan, folders, display
         self.summary = Summary(built.target.name, plan.engine, plan.seed, built.description)
-        self.store = Store(folders.out, Origin(built.target.name, built.fingerprint))
+        origin = Origin(built.target.name, built.fingerprint, list(plan.target_arguments))
+        self.store = Store(folders.out, origin)
         self.triage = Triage(built.variants, folders, self.store, display.announce)
-        self.harvest = AflHarvest(folders)
-        self.workers: list[Worker] = []
-        self.least_inputs = 0
+        self.crew: LocalCrew | HostCrew
         self.interrupted = False
 
     def interrupt(self, *_: Any) -> None:
@@ -75,54 +66,45 @@ class Campaign:
 
     def prepare(self) -> None:
         self.folders.create()
-        traces = sorted([*CORPUS.rglob("*.txt"), *self.folders.out.glob("findings/*/trace.txt")])
-        for record in ToolRun(
-            self.built.variants[0], ["encode", str(self.folders.seeds)], traces
-        ).records():
-            raise CannotRun(record["error"])
-        if self.plan.engine == "afl":
-            self.harvest.seed_from_corpus()
+        plan, variants, folders = self.plan, self.built.variants, self.folders
+        seeds = write_seeds(variants[0], folders.seeds, folders.out.glob("findings/*/trace.txt"))
         resume(self.triage)
-        # Every build gets a worker, and further jobs go round them.
-        variants = self.built.variants
-        for number in range(max(self.plan.jobs, len(variants))):
-            programs = variants[number % len(variants)]
-            self.workers.append(
-                Worker(self.plan.engine, programs, self.folders, number, self.plan.seed)
-            )
-        runs_of_each = AFL_CALIBRATION_RUNS if self.plan.engine == "afl" else 1
-        self.least_inputs = runs_of_each * len(traces) * len(self.workers)
+        seed_runs = seeds * (AFL_CALIBRATION_RUNS if plan.engine == "afl" else 1)
+        if plan.hosts:
+            self.crew = HostCrew(plan, variants, folders, seed_runs, self.display.tell)
+        else:
+            self.crew = LocalCrew(plan, variants, folders, seed_runs)
 
     def take_stock(self, seconds: float) -> None:
         summary = self.summary
-        totals = sum((worker.totals for worker in self.workers), Totals())
+        totals = self.crew.totals
         summary.seconds, summary.inputs, summary.calls = seconds, totals.inputs, totals.calls
         summary.blocks, summary.most_live = totals.blocks, totals.most_live
         summary.findings, summary.notes = self.store.findings, self.store.notes
-        summary.fixed = self.store.fixed
+        summary.fixed, summary.hosts = self.store.fixed, self.crew.results
         summary.samples.append(Sample(seconds, totals.calls, totals.edges))
         if len(summary.samples) > MOST_SAMPLES:
             summary.samples = thinned(summary.samples)
 
     def save(self) -> None:
-        self.harvest.gather()
+        self.crew.gather()
         write_whole(self.folders.out / "summary.json", summary_json(self.summary))
 
     def is_over(self, seconds: float) -> bool:
-        past_seeds = self.summary.calls > 0 and self.summary.inputs >= self.least_inputs
-        limit = self.plan.seconds if past_seeds else max(self.plan.seconds, STARTUP_SECONDS)
-        return seconds >= limit or self.interrupted or self.has_its_first or self.is_hopeless
+        if self.interrupted or self.has_its_first or self.is_hopeless:
+            return True
+        return seconds >= self.plan.seconds and (
+            seconds >= STARTUP_SECONDS or (self.summary.calls > 0 and self.crew.has_run_seeds)
+        )
 
     def fuzz(self) -> None:
         start, self.triage.started_at = time.monotonic(), time.time()
         next_update, next_save = 0.0, SAVE_SECONDS
         with ExitStack() as stack:
-            for worker in self.workers:
-                stack.callback(worker.stop)
+            stack.callback(self.crew.stop)
             stack.callback(lambda: self.take_stock(time.monotonic() - start))
             while not self.is_over(seconds := time.monotonic() - start):
-                for worker in self.workers:
-                    worker.keep_running()
+                self.crew.keep_running()
                 self.triage.advance()
                 if seconds >= next_update:
                     next_update = seconds + UPDATE_SECONDS
@@ -151,12 +133,16 @@ class Campaign:
 
     def add_coverage(self) -> None:
         """A target that wrecks the process which measures it still has its findings reported."""
-        if not (self.built.target.library or self.interrupted or self.has_its_first):
+        is_cut_short = self.interrupted or self.has_its_first or self.summary.inputs == 0
+        if not (self.built.target.library or is_cut_short):
             with suppress(CannotRun, subprocess.CalledProcessError):
                 self.summary.coverage = measure_coverage(self.built.variants[0], self.folders)
 
     def verdict(self) -> Exit:
         summary = self.summary
+        if self.plan.hosts and summary.inputs == 0 and not self.has_its_first:
+            summary.problem = summary.problem or "no host ran"
+            return Exit.CANNOT_RUN
         if (
             summary.blocks == 0
             and not any(f.fatal for f in summary.findings)
@@ -172,12 +158,15 @@ class Campaign:
 
     def run(self) -> Exit:
         summary = self.summary
-        self.display.begin(summary, self.plan.seconds, self.plan.jobs)
+        self.display.begin(summary, self.plan, len(self.built.variants))
         self.prepare()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, self.interrupt)
         try:
-            self.fuzz()
+            try:
+                self.fuzz()
+            except NoHostLeft as error:  # what they sent is still triaged
+                summary.problem = str(error)
             self.save()
             self.finish_triage()
             self.add_coverage()
@@ -188,11 +177,13 @@ class Campaign:
         status = self.verdict()
         try:
             write_whole(self.folders.out / "summary.json", summary_json(summary))
+            suite = summary_suite(summary, self.folders)
+            write_ci_files(self.folders.out, suite, self.built.variants[0])
             write_report(self.folders.out / "report.html", summary)
         except OSError as error:
             summary.problem = summary.problem or f"the results were not all written: {error}"
             status = self.verdict()
-        self.display.end(summary)
+        self.display.end(summary, self.plan)
         return status
 
 

@@ -7,9 +7,11 @@ from rich.text import Text
 
 from ..findings.model import Finding
 from ..findings.store import Filed
-from ..findings.terminal import make_console, plural, say, show_description, show_finding
+from ..findings.terminal import make_console, say, show_description, show_finding
+from ..text import plural
 from .folders import Folders
-from .summary import Summary
+from .plan import Plan
+from .summary import Summary, reproduce_hint
 
 FIRST_LOG_SECONDS = 1.0
 LONGEST_LOG_PAUSE = 60.0
@@ -47,9 +49,13 @@ class Display:
     def __exit__(self, *_: Any) -> None:
         self.live.stop()
 
-    def begin(self, summary: Summary, seconds: float, jobs: int) -> None:
-        plan = f"{summary.engine}, {seconds:g} s, {plural(jobs, 'job')}, seed {summary.seed}"
-        show_description(self.console, [*summary.description, ("campaign", plan)])
+    def begin(self, summary: Summary, plan: Plan, builds: int) -> None:
+        crew = plural(len(plan.hosts), "host") if plan.hosts else plural(plan.jobs or builds, "job")
+        text = f"{plan.engine}, {plan.seconds:g} s, {crew}, seed {plan.seed}"
+        show_description(self.console, [*summary.description, ("campaign", text)])
+
+    def tell(self, text: str) -> None:
+        say(self.console, text, "yellow")
 
     def progress(self, summary: Summary) -> None:
         if self.console.is_terminal:
@@ -61,25 +67,26 @@ class Display:
     def stopping(self) -> None:
         say(self.console, "stopping; Ctrl-C again stops at once", "dim")
 
-    def path_to(self, name: str) -> str:
-        return shlex.quote(str(self.folders.shown / name))
-
     def announce(self, finding: Finding, filed: Filed) -> None:
         if filed is Filed.KNOWN or not finding.counts:
             return
         if filed is Filed.SHORTER:
             say(self.console, f"a shorter trace for {finding.folder}:")
         shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; "
-        last_line = f"reproduce with: make -C {self.path_to(finding.folder)}"
+        last_line = reproduce_hint(finding, self.folders)
         show_finding(
             self.console,
             finding,
             (shrunk if finding.shrunk_from > finding.calls else "") + last_line,
         )
 
-    def end(self, summary: Summary) -> None:
+    def end(self, summary: Summary, plan: Plan) -> None:
         self.live.stop()
         say(self.console, progress_text(summary), "bold")
+        for host in summary.hosts:
+            work = f"{plural(host.jobs, 'job')}, {plural(host.calls, 'call')}" if host.jobs else ""
+            text = ", ".join(filter(None, [work, host.problem]))
+            say(self.console, f"  host {host.host}: {text}", "yellow" if host.problem else "")
         for finding in summary.findings:
             say(self.console, f"  {finding.folder}: {finding.message}", "red")
             for symptom in finding.also:
@@ -96,5 +103,8 @@ class Display:
             lines = sum(file.lines for file in summary.coverage)
             reached = lines - sum(len(file.unreached) for file in summary.coverage)
             say(self.console, f"reached {reached} of the target's {lines} lines")
+        if summary.findings and plan.target_arguments:
+            words = f"{self.folders.path_to('findings')} {shlex.join(plan.target_arguments)}"
+            say(self.console, f"replay them all: heapproof replay {words}")
         if (self.folders.out / "report.html").exists():
-            say(self.console, f"report: {self.path_to('report.html')}")
+            say(self.console, f"report: {self.folders.path_to('report.html')}")

@@ -2,6 +2,7 @@
 import csv
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,10 +15,14 @@ from rich.text import Text
 
 from .. import processes
 from ..errors import Exit
+from ..findings.ci.files import has_ci_files, join_ci_files, remove_ci_files, write_ci_files
+from ..findings.ci.suite import failed_suite
 from ..findings.store import write_whole
-from ..findings.terminal import make_console, printable, say
-from .campaign import POLL_SECONDS, Plan
+from ..findings.terminal import make_console, say
+from ..text import printable
+from .campaign import POLL_SECONDS
 from .folders import Folders
+from .plan import Plan
 
 OVERTIME_SECONDS = 400  # for building and triage, beyond the campaign's own time
 RESULTS: dict[int | None, str] = {Exit.CLEAN: "clean", Exit.FINDING: "findings"}
@@ -116,6 +121,15 @@ def write_tables(rows: list[Row], folders: Folders, plan: Plan) -> None:
     write_whole(folders.out / "each.json", json.dumps(content, indent=1) + "\n")
 
 
+def join_rows_for_ci(rows: list[Row], folders: Folders) -> None:
+    for row in rows:
+        out = folders.out / row.folder
+        if not has_ci_files(out):
+            out.mkdir(parents=True, exist_ok=True)
+            write_ci_files(out, failed_suite(row.target, row.message or row.result))
+    join_ci_files(folders.out, [folders.out / row.folder for row in rows])
+
+
 def table_of(rows: list[Row]) -> Table:
     table = Table(box=None, pad_edge=False)
     for heading in ("target", "result", "calls", "kinds", "first finding, or error"):
@@ -139,10 +153,13 @@ def run_each(words: list[str], plan: Plan, folders: Folders) -> Exit:
     rows = [Row(word, folder) for word, folder in zip(words, folder_names(words))]
     waiting, done = list(rows), 0
     running: list[RowRun] = []
+    jobs = plan.jobs or len(os.sched_getaffinity(0))
+    for row in rows:
+        remove_ci_files(folders.out / row.folder)
     say(console, f"{len(rows)} targets, {plan.engine}, {plan.seconds:g} s each, seed {plan.seed}")
     try:
         while waiting or running:
-            if waiting and len(running) < plan.jobs:
+            if waiting and len(running) < jobs:
                 running.append(RowRun(waiting.pop(0), folders, plan))
             for run in [run for run in running if run.is_done]:
                 running.remove(run)
@@ -157,6 +174,7 @@ def run_each(words: list[str], plan: Plan, folders: Folders) -> Exit:
         for run in running:
             run.conclude()
     write_tables(rows, folders, plan)
+    join_rows_for_ci(rows, folders)
     if not console.is_terminal:
         console.width = 1000  # a log gets one line for each row
     console.print(table_of(rows), soft_wrap=False)

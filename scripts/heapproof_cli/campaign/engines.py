@@ -1,7 +1,7 @@
 """How each engine is started, and where it leaves what it found."""
 import hashlib
-import os
 import shutil
+import struct
 from pathlib import Path
 
 from ..builder.programs import Programs
@@ -9,20 +9,21 @@ from ..tools import require
 from .folders import Folders
 
 ENGINES = ("libfuzzer", "afl")
+STATUS = struct.Struct("=6Q")  # struct status
+PAUSE_AT = STATUS.size - 8  # its is_paused
 LARGEST_INPUT = 32 + 2048 * 20  # RAW_MAX_SIZE
 STALL_SECONDS = 30  # the harness's own watchdog comes long before this
 WORKER_MEGABYTES = 900
 AFL_CALIBRATION_RUNS = 8  # of each seed, at most
+AFL_LIMITS = ["-t", str(1000 * STALL_SECONDS), "-m", "none"]
 
 AFL_SETTINGS = {
     # AFL++ would refuse to start on many machines as they are set up.
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
     "AFL_SKIP_CPUFREQ": "1",
     "AFL_NO_AFFINITY": "1",
-    "AFL_NO_UI": "1",
     "AFL_AUTORESUME": "1",
     "AFL_FAST_CAL": "1",
-    "AFL_SYNC_TIME": "1",
     # Changes to bytes would only wreck the calls.
     "AFL_CUSTOM_MUTATOR_ONLY": "1",
     "AFL_DISABLE_TRIM": "1",
@@ -31,15 +32,14 @@ AFL_SETTINGS = {
 }
 
 
-def libfuzzer_command(programs: Programs, folders: Folders, seed: int) -> list[str]:
-    # The limit takes a thread, and a process that forks for each input must have only one.
-    forks = programs.target.library or programs.variant.has_threads
+def libfuzzer_command(programs: Programs, folders: Folders, seed: str) -> list[str]:
     settings = {
         "seed": seed,
         "max_len": LARGEST_INPUT,
         "timeout": STALL_SECONDS,
-        "rss_limit_mb": 0 if forks else WORKER_MEGABYTES,
+        "rss_limit_mb": WORKER_MEGABYTES,
         "report_slow_units": STALL_SECONDS,
+        "reload": 1,  # seconds between looks at what other workers have added to the corpus
         "entropic": 0,  # its bookkeeping takes a tenth of the time
         "artifact_prefix": f"{folders.suspects}/",
         "close_fd_mask": 3,
@@ -51,39 +51,40 @@ def libfuzzer_command(programs: Programs, folders: Folders, seed: int) -> list[s
     return [str(programs.program("libfuzzer")), *flags, str(folders.corpus), str(folders.seeds)]
 
 
-def afl_command(programs: Programs, folders: Folders, seed: int, name: str) -> list[str]:
-    return [
-        require("afl-fuzz"),
-        "-i",
-        str(folders.seeds),
-        "-o",
-        str(afl_folder(programs, folders)),
-        "-S",
-        name,
-        "-s",
-        str(seed),
-        "-t",
-        str(1000 * STALL_SECONDS),
-        "-m",
-        "none",
-        "--",
-        str(programs.program("afl")),
-    ]
+def afl_command(programs: Programs, folders: Folders, seed: str, name: str) -> list[str]:
+    """Each worker has a folder to itself. They share inputs through fuzz/engine/afl_mutator.c."""
+    command = [require("afl-fuzz"), "-i", str(folders.seeds), "-s", seed]
+    command += ["-o", str(folders.work / f"afl-{name}")]
+    return [*command, *AFL_LIMITS, "--", str(programs.program("afl"))]
 
 
-def afl_folder(programs: Programs, folders: Folders) -> Path:
-    return folders.work / f"afl-{programs.variant.name}"
+def status_file(folders: Folders, name: str) -> Path:
+    return folders.work / f"{name}.status"
 
 
 def engine_launch(
-    engine: str, programs: Programs, folders: Folders, seed: int, name: str
+    engine: str, programs: Programs, folders: Folders, seed: str, name: str
 ) -> tuple[list[str], dict[str, str]]:
-    """The command and its environment."""
-    environment = programs.environment | {"TMPDIR": str(folders.work)}
+    """A worker's command, and what it needs in its environment."""
+    settings = {
+        "TMPDIR": str(folders.work),
+        "HEAPPROOF_STATUS": str(status_file(folders, name)),
+        "HEAPPROOF_SUSPECTS": str(folders.suspects / programs.variant.name),
+    }
     if engine == "libfuzzer":
-        return libfuzzer_command(programs, folders, seed), environment
-    mutator = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(programs.afl_mutator)}
-    return afl_command(programs, folders, seed, name), environment | AFL_SETTINGS | mutator
+        return libfuzzer_command(programs, folders, seed), settings
+    settings["AFL_CUSTOM_MUTATOR_LIBRARY"] = str(programs.afl_mutator)
+    settings["AFL_NO_UI"] = "1"
+    settings["HEAPPROOF_EXCHANGE"] = str(folders.work / "exchange")
+    return afl_command(programs, folders, seed, name), settings | AFL_SETTINGS
+
+
+def keep_input(folders: Folders, content: bytes, is_crash: bool) -> None:
+    """Where libFuzzer would have put it."""
+    name = hashlib.sha1(content, usedforsecurity=False).hexdigest()
+    path = folders.suspects / f"crash-{name}" if is_crash else folders.corpus / name
+    if not path.exists():
+        folders.put(path, content)
 
 
 class AflHarvest:
@@ -104,12 +105,4 @@ class AflHarvest:
             if not content:
                 continue  # it is being written
             self.taken.add(file)
-            name = hashlib.sha1(content, usedforsecurity=False).hexdigest()
-            in_queue = file.parent.name == "queue"
-            kept = (
-                self.folders.corpus / name if in_queue else self.folders.suspects / f"crash-{name}"
-            )
-            if not kept.exists():
-                partial = self.folders.work / "gathered"
-                partial.write_bytes(content)
-                os.replace(partial, kept)
+            keep_input(self.folders, content, is_crash=file.parent.name != "queue")

@@ -1,4 +1,5 @@
 """The folders of a campaign under --out."""
+import shlex
 import shutil
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ class Folders:
     def out(self) -> Path:
         return self.shown.absolute()
 
+    def path_to(self, name: str) -> str:
+        """As a word of a command."""
+        return shlex.quote(str(self.shown / name))
+
     @property
     def corpus(self) -> Path:
         return self.out / "corpus"
@@ -33,6 +38,13 @@ class Folders:
     @property
     def seeds(self) -> Path:
         return self.work / "seeds"
+
+    def put(self, path: Path, content: bytes) -> None:
+        """So that an engine or triage never reads half of it."""
+        partial = self.work / "partial"
+        partial.write_bytes(content)
+        path.parent.mkdir(exist_ok=True)
+        partial.replace(path)
 
     def create(self) -> None:
         for folder in (self.corpus, self.suspects, self.seeds, self.out / "findings"):

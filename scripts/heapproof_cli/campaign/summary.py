@@ -1,9 +1,11 @@
-"""The result of a campaign, and summary.json."""
+"""The result of a campaign, as summary.json and as a suite of tests."""
 import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ..findings.ci.suite import Case, Suite
 from ..findings.model import Finding
+from .folders import Folders
 
 FORMAT = 1
 
@@ -30,6 +32,14 @@ class FileCoverage:
     untaken: list[Line]  # once for each direction that was never taken
 
 
+@dataclass(frozen=True)
+class HostResult:
+    host: str
+    jobs: int
+    calls: int
+    problem: str | None  # why it was not running at the end
+
+
 @dataclass
 class Summary:
     target: str
@@ -47,6 +57,7 @@ class Summary:
     samples: list[Sample] = field(default_factory=list)
     coverage: list[FileCoverage] | None = None  # None for a library, or if it was not measured
     problem: str | None = None  # why the campaign could not do its job
+    hosts: list[HostResult] = field(default_factory=list)
 
 
 def finding_entry(finding: Finding) -> dict[str, Any]:
@@ -80,6 +91,23 @@ def summary_json(summary: Summary) -> str:
         "notes": [finding_entry(note) for note in summary.notes],
         "fixed": [finding_entry(finding) for finding in summary.fixed],
         "problem": summary.problem,
+        "hosts": [asdict(host) for host in summary.hosts],
         "coverage": coverage,
     }
     return json.dumps(content, indent=1) + "\n"
+
+
+def reproduce_hint(finding: Finding, folders: Folders) -> str:
+    return f"reproduce with: make -C {folders.path_to(finding.folder)}" if finding.counts else ""
+
+
+def summary_suite(summary: Summary, folders: Folders) -> Suite:
+    cases = [Case("campaign", error=summary.problem)]
+    cases += [
+        Case(finding.folder, [finding], reproduce_hint(finding, folders))
+        for finding in summary.findings + summary.notes
+    ]
+    cases += [Case(finding.folder) for finding in summary.fixed]
+    cases += [Case(f"host {host.host}", skipped=host.problem) for host in summary.hosts]
+    figures = {"engine": summary.engine, "seed": str(summary.seed), "calls": str(summary.calls)}
+    return Suite(summary.target, cases, summary.seconds, figures)

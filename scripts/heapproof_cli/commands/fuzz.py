@@ -1,25 +1,26 @@
 """heapproof fuzz"""
 import argparse
 import math
-import os
 import random
 import sys
 from pathlib import Path
 
 from ..builder.programs import built
-from ..campaign.campaign import Campaign, Plan
+from ..campaign.campaign import Campaign
 from ..campaign.display import Display
 from ..campaign.each import run_each
 from ..campaign.engines import ENGINES
 from ..campaign.folders import claimed
+from ..campaign.hosts.logins import MOST_JOBS, read_logins
+from ..campaign.plan import Plan
 from ..errors import CannotRun, Exit
-from ..findings.terminal import printable
+from ..findings.ci.files import remove_ci_files
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
+from ..text import printable
 
 DEFAULT_SECONDS = 20.0
 DEFAULT_SECONDS_EACH = 5.0
-MOST_JOBS = 1024
 
 
 def duration(text: str) -> float:
@@ -34,11 +35,14 @@ def job_count(text: str) -> int:
     return int(text)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the campaign").add_argument
     add("--engine", choices=ENGINES, default="libfuzzer", help="default libfuzzer")
     add("--time", type=duration, metavar="SECONDS", help="default 20, and 5 for each with --each")
-    add("--jobs", type=job_count, metavar="N", help="default 1; with --each, a row for each core")
+    add("--jobs", type=job_count, metavar="N",
+        help="workers; default 1 for each build, or for each core with --each or --hosts")
+    add("--hosts", type=Path, metavar="FILE",
+        help="run the workers on these machines: one ssh login a line, as for GNU parallel")
     add("--seed", type=int, metavar="N", help="random by default, and always printed")
     add(
         "--out",
@@ -50,14 +54,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--first", action="store_true", help="stop at the first finding")
     add("--each", action="store_true", help="every TARGET is one of its own; one table")
     add("--row", help=argparse.SUPPRESS)  # how --each narrows the command line to one target
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_campaign_arguments(parser)
     add_target_arguments(parser)
 
 
+def target_arguments() -> tuple[str, ...]:
+    """The command line without the campaign's own options."""
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    add_campaign_arguments(parser)
+    return tuple(parser.parse_known_args(sys.argv[2:])[1])
+
+
 def run(args: argparse.Namespace) -> Exit:
+    if args.out.is_dir():
+        remove_ci_files(args.out)
     seed = random.randrange(1_000_000) if args.seed is None else args.seed
     seconds = args.time or (DEFAULT_SECONDS_EACH if args.each else DEFAULT_SECONDS)
-    jobs = args.jobs or (len(os.sched_getaffinity(0)) if args.each else 1)
-    plan = Plan(args.engine, seconds, jobs, seed, args.first)
+    hosts = read_logins(args.hosts) if args.hosts else ()
+    words = () if args.each else target_arguments()
+    plan = Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words)
     options = options_from(args)
     if args.each and args.row is None:
         if not args.targets:

@@ -1,32 +1,35 @@
 """heapproof replay"""
 import argparse
+import shlex
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
 from ..builder.programs import Programs, built
-from ..errors import CannotRun, Exit
+from ..errors import Exit
+from ..findings.ci.files import remove_ci_files, write_ci_files
+from ..findings.ci.suite import Case, Suite
 from ..findings.decode import decode_finding
-from ..findings.model import steps_from
-from ..findings.terminal import (
-    make_console,
-    plural,
-    printable,
-    say,
-    show_description,
-    show_finding,
-    show_steps,
-)
+from ..findings.model import Finding, steps_from
+from ..findings.store import arguments_behind
+from ..findings.terminal import make_console, say, show_description, show_finding, show_steps
 from ..harness_tool import ToolRun
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
+from ..text import plural, printable
 from ..trace_files import add_trace_argument, find_traces, rereadable
+
+NOTHING_RAN = "no call ran, so nothing was checked"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_trace_argument(parser)
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write junit.xml and results.sarif there"
+    )
     add_target_arguments(parser)
 
 
@@ -52,8 +55,8 @@ def outcome_text(record: dict[str, Any]) -> str:
 
 def show_trace(
     console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool
-) -> bool:
-    """Returns whether it has a finding. One that several builds share is shown once."""
+) -> list[Finding]:
+    """Returns its findings. One that several builds share is shown once."""
     findings = {}
     for programs, record in reversed(runs):
         for entry in record["findings"]:
@@ -72,40 +75,51 @@ def show_trace(
         say(console, f"\n{trace}: {outcome_text(record)}")
     if "driver" in record:
         say(console, f"{trace}: the lab's driver {record['driver']} this")
-    return failed
+    return decoded
+
+
+def show_origins(console: Console, passed: list[Path]) -> None:
+    """A saved finding also passes if the target, or an option that it needs, is left out."""
+    origins = {tuple(arguments_behind(trace)) for trace in passed}
+    for words in sorted(words for words in origins if not set(words) <= set(sys.argv)):
+        say(console, f"a trace that passes here was found with: {shlex.join(words)}", "yellow")
 
 
 def run(args: argparse.Namespace) -> Exit:
+    if args.out:
+        remove_ci_files(args.out)
     traces = find_traces(args.trace)
     console, alone = make_console(), len(traces) == 1
     arguments = ["replay", "steps" if alone else "findings"]
     with built(resolve(args.targets, options_from(args))) as build:
         show_description(console, build.description)
+        start = time.monotonic()
         with rereadable(traces) as files:
             results = [ToolRun(each, arguments, files).records() for each in build.variants]
         for of_one_trace in [] if args.strict else zip(*results):
             defer_to_driver(of_one_trace)
-        errors = [
-            record["error"].replace(str(file), str(trace), 1)
-            for trace, file, record in zip(traces, files, results[0])
-            if "error" in record
-        ]
-        failures = sum(
-            show_trace(console, trace, list(zip(build.variants, records)), alone)
-            for trace, *records in zip(traces, *results)
-            if "error" not in records[0]
-        )
+        cases = []
+        for trace, file, *records in zip(traces, files, *results):
+            if "error" in records[0]:
+                error = records[0]["error"].replace(str(file), str(trace), 1)
+                cases.append(Case(str(trace), error=error))
+            else:
+                findings = show_trace(console, trace, list(zip(build.variants, records)), alone)
+                skipped = None if records[0]["calls"] or findings else NOTHING_RAN
+                cases.append(Case(str(trace), findings, f"in {trace}", skipped=skipped))
+        if all(case.skipped for case in cases):
+            cases.append(Case("replay", error=NOTHING_RAN))
+        if args.out:
+            args.out.mkdir(parents=True, exist_ok=True)
+            suite = Suite(build.target.name, cases, time.monotonic() - start)
+            write_ci_files(args.out, suite, build.variants[0])
+    errors = [case.error for case in cases if case.error]
+    failures = sum(case.failure is not None for case in cases)
+    show_origins(console, [trace for trace, case in zip(traces, cases) if not case.failure])
     for error in errors:
         print(printable(f"heapproof: {error}"), file=sys.stderr)
     if not alone:
-        calls = sum(record.get("calls", 0) for record in results[0])
-        say(
-            console,
-            f"{plural(len(traces) - len(errors), 'trace')}, {plural(calls, 'call')} "
-            f"checked, {failures} with findings",
-        )
-    if errors or failures:
-        return Exit.CANNOT_RUN if errors else Exit.FINDING
-    if not any(record["calls"] for record in results[0]):
-        raise CannotRun("no call ran, so nothing was checked")
-    return Exit.CLEAN
+        read = [record for record in results[0] if "error" not in record]
+        calls = plural(sum(record["calls"] for record in read), "call")
+        say(console, f"{plural(len(read), 'trace')}, {calls} checked, {failures} with findings")
+    return Exit.CANNOT_RUN if errors else Exit.FINDING if failures else Exit.CLEAN

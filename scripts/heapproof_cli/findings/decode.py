@@ -18,15 +18,16 @@ def shown_path(path: str) -> str:
     return path if relative.startswith("..") else relative
 
 
-def symbolize(module: str, offsets: list[int]) -> list[list[Place]]:
-    """For each offset, its place and then the places that it was inlined into."""
+def symbolize(module: str, offsets: list[int], line: str = "Line") -> list[list[Place]]:
+    """For each offset, its place and then the places that it was inlined into. With "StartLine",
+    each is the first line of its function."""
     command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={module}"]
     output = subprocess.run(
         command + [hex(offset) for offset in offsets], capture_output=True, check=True
     ).stdout
     return [
         [
-            Place(symbol["FileName"], symbol["Line"], symbol["FunctionName"])
+            Place(symbol["FileName"], symbol[line], symbol["FunctionName"])
             for symbol in answer.get("Symbol", [])
         ]
         for answer in json.loads(output.decode(errors="replace"))

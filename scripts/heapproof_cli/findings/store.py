@@ -2,7 +2,7 @@
 import json
 import os
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import Enum, auto
 from itertools import count
 from pathlib import Path
@@ -28,6 +28,7 @@ class Origin:
 
     target: str
     fingerprint: str
+    arguments: list[str] = field(default_factory=list, compare=False)  # as the user named it
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -37,6 +38,15 @@ def write_whole(path: Path, text: str) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def arguments_behind(trace: Path) -> list[str]:
+    """How the target was named, if the trace is one of a saved finding."""
+    try:
+        origin = json.loads(trace.with_name(RECORD).read_bytes())["origin"]
+        return [str(word) for word in origin["arguments"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 class Store:

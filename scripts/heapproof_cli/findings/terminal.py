@@ -1,17 +1,16 @@
 """Findings and traces as text for a terminal."""
+import io
+
 from rich.console import Console
 from rich.text import Text
 
+from ..text import plural as plural  # noqa: F401
+from ..text import printable as printable
 from .advice import advice_for
 from .model import MEMORY_EVENTS, Finding, Step
 
 LONGEST_SHOWN = 40
 WIDEST_COLUMN = 48
-
-
-def printable(text: str) -> str:
-    """A file name or an assertion's text must not drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def make_console() -> Console:
@@ -20,10 +19,6 @@ def make_console() -> Console:
 
 def say(console: Console, text: str, style: str = "") -> None:
     console.print(Text(printable(text), style=style))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def result_of(step: Step) -> str:
@@ -71,6 +66,13 @@ def show_finding(console: Console, finding: Finding, last_line: str = "") -> Non
         say(console, text)
     if finding.places or advice_for(finding) or last_line:
         console.print()
+
+
+def finding_text(finding: Finding, last_line: str) -> str:
+    text = io.StringIO()
+    console = Console(file=text, color_system=None, force_terminal=False, soft_wrap=True)
+    show_finding(console, finding, last_line)
+    return text.getvalue().strip()
 
 
 def show_description(console: Console, description: list[tuple[str, str]]) -> None:

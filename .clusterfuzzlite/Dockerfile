@@ -1,0 +1,5 @@
+# The image has all that `heapproof build` needs: clang, binutils, Python 3.11 and pyelftools.
+FROM gcr.io/oss-fuzz-base/base-builder:v1
+COPY . $SRC/heapproof
+WORKDIR $SRC/heapproof
+COPY .clusterfuzzlite/build.sh $SRC/

@@ -1,0 +1,46 @@
+"""Merges what host.sh prints into this campaign's folders."""
+import base64
+import io
+import re
+import tarfile
+import zlib
+from pathlib import PurePosixPath
+
+from ..engines import STATUS, keep_input
+from ..folders import Folders
+from ..workers import Totals, totals_from
+
+REPORT = b"report "
+INPUT = re.compile(r"corpus/[0-9a-f]{40}")
+SUSPECT = re.compile(r"\.suspects/([a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw)")
+
+
+def unpack(line: bytes) -> dict[str, bytes]:
+    """Empty for a report that the end of a connection cut short."""
+    try:
+        packed = io.BytesIO(base64.b64decode(line.removeprefix(REPORT)))
+        with tarfile.open(fileobj=packed, mode="r:gz") as archive:
+            return {
+                entry.name.removeprefix("./"): file.read()
+                for entry in archive
+                if entry.isfile() and (file := archive.extractfile(entry))
+            }
+    except (ValueError, EOFError, OSError, tarfile.TarError, zlib.error):
+        return {}
+
+
+def merge_report(line: bytes, folders: Folders) -> tuple[int, list[Totals]]:
+    """Returns the host's number of jobs, and the totals of each of its workers."""
+    files = unpack(line)
+    jobs, totals, removed = (files.pop(name, b"") for name in ("jobs", "totals", "removed"))
+    for name, content in files.items():
+        if suspect := SUSPECT.fullmatch(name):
+            folders.put(folders.suspects / suspect[1], content)
+        else:
+            folder = PurePosixPath(name).parent.name
+            keep_input(folders, content, is_crash=folder not in ("corpus", "queue"))
+    # libFuzzer drops an input of its own once it has a shorter one that does as much.
+    for name in INPUT.findall(removed.decode(errors="replace")):
+        (folders.out / name).unlink(missing_ok=True)
+    starts = range(0, len(totals) - STATUS.size + 1, STATUS.size)
+    return int(jobs or 0), [totals_from(totals, start) for start in starts]

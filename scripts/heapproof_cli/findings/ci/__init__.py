@@ -1,0 +1,1 @@
+"""Results in the formats that CI systems read: JUnit XML and SARIF."""

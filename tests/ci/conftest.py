@@ -1,0 +1,1 @@
+from campaign.conftest import allocator  # noqa: F401

@@ -1,0 +1,81 @@
+"""heapproof build, for people who drive the engines themselves."""
+import os
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+
+ONE_BUILD = "-UNDEBUG"
+
+
+def commands_in(run):
+    assert run.status == 0, run.output
+    return [line[4:].strip() for line in run.output.splitlines() if line.startswith("run ")]
+
+
+def shell(command, folder, **settings):
+    return subprocess.run(command, shell=True, cwd=folder, env=os.environ | settings, timeout=200,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+
+
+def keep_only_the_empty_seed(folder):
+    for seed in folder.glob("*_seed_corpus/*"):
+        if seed.stat().st_size > 4:
+            seed.unlink()
+
+
+def test_both_programs_run_elsewhere_and_their_crashes_replay(heapproof, allocator, tmp_path):
+    run = heapproof("build", allocator("OVERLAP"), ONE_BUILD, "--out", "my out")
+    libfuzzer, afl = commands_in(run)
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    out = (tmp_path / "my out").rename(elsewhere / "my out")
+    with zipfile.ZipFile(out / "my_malloc_seed_corpus.zip") as archive:
+        assert set(archive.namelist()) == set(os.listdir(out / "my_malloc_seed_corpus"))
+        assert len(archive.namelist()) > 20
+    allocator().unlink()
+
+    keep_only_the_empty_seed(out)  # so that the mutators must do the work
+    assert shell(afl, elsewhere, AFL_BENCH_UNTIL_CRASH="1").returncode == 0
+    assert "overlap: call" in shell(libfuzzer, elsewhere).stdout
+    crashes = tmp_path / "crashes"
+    shutil.copytree(out / "my_malloc-afl-out/default/crashes", crashes)
+    shutil.copy(*elsewhere.glob("crash-*"), crashes)
+    count = len([*crashes.glob("id:*"), *crashes.glob("crash-*")])
+    replay = heapproof("replay", crashes, allocator("OVERLAP"), ONE_BUILD)
+    assert count >= 2 and replay.status == 1 and replay.output.count("overlap: call") == count
+
+
+@pytest.mark.parametrize("bug, kind", [("LEAK", "lost-memory"), ("HANG", "hang")])
+def test_a_slow_finding_is_in_its_crash_file(heapproof, allocator, tmp_path, bug, kind):
+    source = allocator(bug)
+    [command] = commands_in(heapproof("build", source, ONE_BUILD, "--engine", "libfuzzer"))
+    keep_only_the_empty_seed(tmp_path / "heapproof-out")
+    assert f"{kind}: " in shell(f"{command} -seed=1", tmp_path).stdout
+    [crash] = tmp_path.glob("crash-*")
+    if bug == "LEAK":
+        assert f"{kind}: " in shell(f"heapproof-out/my_malloc-libfuzzer {crash}", tmp_path).stdout
+        assert f"{kind}: " in heapproof("replay", crash, source, ONE_BUILD).output
+
+
+def test_a_slow_call_is_no_hang(heapproof, allocator, tmp_path):
+    source = allocator()
+    # Each of the watchdog's ticks ends one pause: 0.6 seconds by its count, on any machine.
+    naps = "for (int naps = 0; size == 12345 && naps < 120; naps++) pause();"
+    source.write_text(source.read_text().replace("(void)size;", naps))
+    commands_in(heapproof("build", source, ONE_BUILD, "--engine", "libfuzzer"))
+    (tmp_path / "slow").write_bytes(
+        b"\x89HP\x01" + bytes(28) + bytes(4) + (12345).to_bytes(8, "little") + bytes(8))
+    done = shell("heapproof-out/my_malloc-libfuzzer slow", tmp_path)
+    assert done.returncode == 0 and "Executed slow" in done.stdout
+
+
+def test_a_library_goes_with_its_program(heapproof, allocator, tmp_path):
+    library = tmp_path / "libmine.so"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-fno-builtin", allocator("PRODUCT"), "-o", library],
+                   check=True)
+    [command] = commands_in(heapproof("build", library, "--engine", "libfuzzer"))
+    library.unlink()
+    assert "impossible-size: " in shell(command, tmp_path).stdout
+    assert any(tmp_path.glob("crash-*"))
