@@ -16,9 +16,10 @@ from heapproof_cli.main import main
 from heapproof_cli.paths import ROOT
 from manual import man_page
 
-NEEDED_AT_RUN_TIME = ["allocator", "corpus", "examples", "fuzz", "proofs", "scripts/heapproof",
-                      "scripts/heapproof_cli"]
-DOCUMENTS = ["docs", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE"]
+SOURCES = ["allocator", "corpus", "examples", "fuzz", "proofs"]
+SCRIPTS = ["scripts/heapproof", "scripts/heapproof_cli"]
+DOCUMENTS = ["docs", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", ".clusterfuzzlite",
+             ".github"]
 LEFT_OVER = re.compile(r"\..*|.*~|__pycache__|heapproof-out")
 
 
@@ -33,6 +34,8 @@ HOME = PREFIX / "share/heapproof"
 DOCS = PREFIX / "share/doc/heapproof"
 COMMAND = PREFIX / "bin/heapproof"
 RECORD = HOME / "installed.json"  # so that uninstalling removes just what was installed
+# The manual refers to the sources by relative paths.
+LINKS = {COMMAND: HOME / "scripts/heapproof"} | {DOCS / name: HOME / name for name in SOURCES}
 
 
 def staged(path: Path) -> Path:
@@ -40,10 +43,9 @@ def staged(path: Path) -> Path:
 
 
 def copies(source: Path, names: list[str], target: Path) -> dict[Path, Path]:
-    files = [file.relative_to(source) for name in names for top in source.glob(name)
-             for file in [top, *top.rglob("*")] if file.is_file()]
-    return {target / file: source / file for file in files
-            if not any(map(LEFT_OVER.fullmatch, file.parts))}
+    return {target / file.relative_to(source): file
+            for top in (source / name for name in names) for file in [top, *top.rglob("*")]
+            if file.is_file() and not any(map(LEFT_OVER.fullmatch, file.relative_to(top).parts))}
 
 
 def pkg_config() -> str:
@@ -60,7 +62,7 @@ def contents() -> dict[Path, Path | str]:
     """Each file's place, and its original or its text."""
     completion = importlib.import_module("argcomplete").shellcode(["heapproof"])
     return {
-        **copies(ROOT, NEEDED_AT_RUN_TIME, HOME),
+        **copies(ROOT, SOURCES + SCRIPTS, HOME),
         **copies(ROOT, DOCUMENTS, DOCS),
         **copies(ROOT / "allocator/include", ["heapproof"], PREFIX / "include"),
         **copies(ROOT / "build", ["amalgamation"], HOME),
@@ -86,22 +88,22 @@ def install() -> None:
         uninstall()  # a source that is left from another version would be compiled in
     elif staged(HOME / "scripts").exists():
         raise CannotRun(f"{staged(HOME)} holds a checkout or a package: choose another PREFIX")
-    folders = {folder for file in [*files, COMMAND] for folder in file.parents
+    folders = {folder for file in [*files, *LINKS] for folder in file.parents
                if not staged(folder).exists()}
     os.umask(0o022)
     staged(HOME).mkdir(parents=True, exist_ok=True)
-    staged(RECORD).write_text(json.dumps({"files": sorted(map(str, [*files, COMMAND])),
+    staged(RECORD).write_text(json.dumps({"files": sorted(map(str, [*files, *LINKS])),
                                           "folders": sorted(map(str, folders))}, indent=0))
-    for file in map(staged, [*files, COMMAND]):
+    for file in map(staged, [*files, *LINKS]):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.unlink(missing_ok=True)  # a running program may have it mapped
     for file, origin in files.items():
         data = origin.read_bytes() if isinstance(origin, Path) else os.fsencode(origin)
         staged(file).write_bytes(data)
         staged(file).chmod(0o755 if data.startswith(b"#!") else 0o644)
-    # From the real folder, since bin may itself be a link.
-    staged(COMMAND).symlink_to(os.path.relpath(staged(HOME / "scripts/heapproof").resolve(),
-                                               staged(COMMAND.parent).resolve()))
+    for link, target in LINKS.items():
+        real_folder = staged(link.parent).resolve()  # bin may itself be a link
+        staged(link).symlink_to(os.path.relpath(staged(target).resolve(), real_folder))
 
 
 def run() -> int:

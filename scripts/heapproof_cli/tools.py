@@ -60,7 +60,6 @@ TOOLS = {
     "gcc": Tool("gcc"),
     "make": Tool("make"),
     "parallel": Tool("parallel"),
-    "rsync": Tool("rsync"),
     "setpriv": Tool("util-linux"),
     "ssh": Tool("openssh-client", question=("-V",)),
 }

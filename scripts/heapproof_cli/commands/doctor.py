@@ -98,7 +98,7 @@ ESSENTIAL = {
 }
 OPTIONAL = {
     "--bits 32, and the 2002 malloc lab": [Need("32-bit", "g++-multilib", partial(runtime, 32))],
-    "--hosts": programs("parallel ssh rsync"),
+    "--hosts": programs("parallel ssh"),
     "installed allocators as targets": [Need(name, known.package, partial(library, name))
                                         for name, known in LIBRARIES.items()],
     "shell completion": [module("argcomplete")],
