@@ -70,6 +70,8 @@ def test_the_flags_choose_the_sanitizer(heapproof, allocator, tmp_path, sanitize
     environment = contract(tmp_path, f"{SANITIZERS[sanitizer]} -Iinclude")
     assert heapproof("build", source, "--name", "mine", env=environment).status == 0
     assert (b"__asan_init" in (tmp_path / "out/mine").read_bytes()) == (sanitizer == "address")
+    stubs = subprocess.check_output(["objdump", "-d", "-j", ".plt", tmp_path / "out/mine"])
+    assert b"@plt" in stubs and b"<__asan" not in stubs
     assert "overlap: call" in fuzz(tmp_path / "out/mine").stderr
     assert any(tmp_path.glob("out/crash-*"))
 

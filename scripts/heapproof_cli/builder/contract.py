@@ -30,6 +30,8 @@ TARGET_OVERRIDES = [
 ]
 # The program runs in an image that may lack libatomic, and glibc before 2.34 is in pieces.
 LIBRARIES = ["-pthread", "-lm", "-ldl", "-lrt", "-l:libatomic.a"]
+# OSS-Fuzz rejects a build without ASan that seems to call it, as the harness's weak calls would.
+NO_WEAK_STUBS = "-Wl,-z,nodynamic-undefined-weak"
 
 
 def words_of(variable: str) -> list[str]:
@@ -111,7 +113,8 @@ def link_under(contract: Contract, programs: Programs, part: str, harness: Harne
     command = [*contract.cxx, *map(str, harness.objects(part)), "../binding.o", "../profile.o"]
     command += [before, *(file.name for file in programs.objects("tool")), after]
     command += [] if part == "tool" else contract.engine
-    command += ["-no-pie", "-Wl,-T,target.ld", *LIBRARIES, "-o", str(programs.program(part))]
+    command += ["-no-pie", "-Wl,-T,target.ld", NO_WEAK_STUBS, *LIBRARIES]
+    command += ["-o", str(programs.program(part))]
     run_tool(command, programs.tool.parent, "the target does not link")
 
 
