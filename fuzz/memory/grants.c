@@ -119,3 +119,8 @@ void check_canaries(void)
                 report(RULE_WROTE_OUTSIDE, (struct bytes){at, 1}, "%s changed",
                        describe_address(at));
 }
+
+const struct range_set *granted_ranges(void)
+{
+    return &held;
+}

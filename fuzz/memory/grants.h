@@ -36,4 +36,7 @@ size_t granted_from(uintptr_t address);
 void add_canary(uintptr_t start, uintptr_t end);
 void check_canaries(void);
 
+/* All that the target holds from the sources, pools included. */
+const struct range_set *granted_ranges(void);
+
 #endif

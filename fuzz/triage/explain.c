@@ -12,18 +12,6 @@
 
 enum { EVEN = 16, ORDINARY_POOL = 4096, MOST_STEPS = 1 << 15 };
 
-void write_json_text(FILE *out, const char *text)
-{
-    putc('"', out);
-    for (const unsigned char *c = (const unsigned char *)text; *c != '\0'; c++) {
-        if (*c < ' ' || *c == '"' || *c == '\\')
-            fprintf(out, "\\u%04x", *c);
-        else
-            putc(*c, out);
-    }
-    putc('"', out);
-}
-
 static void write_member(FILE *out, const char *name, const char *text)
 {
     fprintf(out, "\"%s\": ", name);

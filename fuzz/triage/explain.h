@@ -2,11 +2,10 @@
 #ifndef TRIAGE_EXPLAIN_H
 #define TRIAGE_EXPLAIN_H
 
+#include "triage/json.h"
 #include "triage/trial.h"
 
 #include <stdio.h>
-
-void write_json_text(FILE *out, const char *text);
 
 /* The members "environment" and "steps" of the latest recorded run: up to the finding, or all of
    it if that is NULL. */

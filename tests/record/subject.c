@@ -36,7 +36,7 @@ static int every_call(void)
     free(kept[7]);
     kept[7] = realloc(kept[7], 9);
     kept[7] = realloc(kept[7], none);
-    free(kept[1]);
+    free(kept[1]); /* NOLINT(clang-analyzer-unix.Malloc): its realloc failed */
     return error != 0 || errno_after != EDOM;
 }
 

@@ -47,6 +47,7 @@ UNITS = {
     ),
     "readers": Unit(["trace/read*.c"], ["-O2"]),
     "tool": Unit(["engine/tool.c", "triage/*.c"], ["-O0"]),
+    "meter": Unit(["compare/*.c"], ["-O2"]),
     "before-target": Unit(MARKS, []),
     "after-target": Unit(MARKS, ["-DAFTER_TARGET"]),
 }
@@ -55,6 +56,7 @@ PARTS = {
     "libfuzzer": ["runtime", "mutator", "libfuzzer"],
     "afl": ["runtime", "afl"],
     "afl-mutator": ["afl-mutator"],
+    "meter": ["runtime", "readers", "meter"],
     "marks": ["before-target", "after-target"],
 }
 

@@ -23,6 +23,7 @@ from .run_tool import in_parallel, run_tool
 from .toolchain import afl_compiler, afl_driver
 from .workspace import workspace
 
+ATTACH = FUZZ / "target/attach.sh"
 PROFILING = ["-fprofile-instr-generate", "-fcoverage-mapping"]
 # An #if on it, or an assert that may do work: one with a call, an assignment or an increment.
 DEPENDS_ON_NDEBUG = re.compile(
@@ -146,16 +147,17 @@ def write_binding(programs: Programs) -> list[tuple[str, str]]:
     return describe(target, binding, contents)
 
 
-def link(programs: Programs, part: str, harness: Harness) -> None:
-    target, variant, folder = programs.target, programs.variant, programs.folder / part
+def attach_and_link(
+    programs: Programs, part: str, harness: Harness, attach: Path, own: list[Path], flags: list[str]
+) -> None:
+    """`own` are the harness's objects, and `attach` is attach.sh."""
+    target, folder = programs.target, programs.folder / part
     objects = [file.name for file in programs.objects(part)]
     if objects:
-        run_tool(["sh", str(FUZZ / "target/attach.sh"), *objects], folder, "attach.sh failed")
+        run_tool(["sh", str(attach), *objects], folder, "attach.sh failed")
     before, after = map(str, harness.objects("marks"))
-    command = [*compiler(part, target.has_cxx), *map(str, harness.objects(part))]
-    command += ["../binding.o", "../profile.o", before, *objects, after]
-    command += afl_driver() if part == "afl" else LINKING[part]
-    command += [*link_flags(target, variant), "-o", part]
+    command = [*compiler(part, target.has_cxx), *map(str, own)]
+    command += ["../binding.o", "../profile.o", before, *objects, after, *flags, "-o", part]
     try:
         run_tool(command, folder, "the target does not link")
     except CannotRun as error:
@@ -166,6 +168,12 @@ def link(programs: Programs, part: str, harness: Harness) -> None:
             f"{target.name} uses {', '.join(absent)}, which none of its files defines: "
             "name the missing source too, or define it in an adapter"
         ) from error
+
+
+def link(programs: Programs, part: str, harness: Harness) -> None:
+    flags = afl_driver() if part == "afl" else LINKING[part]
+    flags = [*flags, *link_flags(programs.target, programs.variant)]
+    attach_and_link(programs, part, harness, ATTACH, harness.objects(part), flags)
     if part == "afl":
         command = [require("clang"), "-shared", *map(str, harness.objects("afl-mutator"))]
         run_tool(

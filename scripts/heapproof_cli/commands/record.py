@@ -6,8 +6,8 @@ import signal
 import stat
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
+from elftools.common.exceptions import ELFError  # type: ignore[import]
+from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 from ..builder.recorder import PLATFORMS, recorder_folder
 from ..errors import CannotRun, Exit

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ..campaign.summary import Line, Summary
 from ..findings.advice import advice_for
 from ..findings.store import write_whole
-from ..findings.terminal import plural, printable
+from ..text import plural, printable
 from .charts import charts_of
 from .history import history_of
 
@@ -30,8 +30,8 @@ def passages(lines: list[Line]) -> list[list[Line]]:
     return runs
 
 
-def write_report(path: Path, summary: Summary) -> None:
-    jinja = Environment(
+def templates() -> Environment:
+    return Environment(
         loader=FileSystemLoader(PAGE),
         autoescape=True,
         undefined=StrictUndefined,
@@ -39,6 +39,10 @@ def write_report(path: Path, summary: Summary) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def write_report(path: Path, summary: Summary) -> None:
+    jinja = templates()
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     jinja.filters.update(plural=plural, quote=shlex.quote, passages=passages)
     jinja.globals.update(advice_for=advice_for, history_of=history_of, MOST_LINES=MOST_LINES)

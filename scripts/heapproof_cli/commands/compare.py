@@ -1,0 +1,100 @@
+"""heapproof compare"""
+import argparse
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from ..compare import tables
+from ..compare.contenders import Contender, Unbuilt, build_all, check_words
+from ..compare.measure import measure
+from ..compare.results import DOES_NOT_BUILD, NOT_MEASURED, TOO_SLOW, Comparison, Results, Row
+from ..errors import CannotRun, Exit
+from ..findings.store import write_whole
+from ..findings.terminal import make_console, say
+from ..report.comparison import comparison_page
+from ..target.options import add_target_arguments, options_from
+from ..text import printable
+from ..trace_files import add_trace_argument, find_traces, rereadable
+from .fuzz import duration
+
+DEFAULT_SECONDS = 120.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Each TARGET gets a row. With none, heapproof's own allocators and glibc do."
+    add_trace_argument(parser)
+    add = parser.add_argument_group("the comparison").add_argument
+    add("--out", type=Path, default=Path("heapproof-out"), metavar="DIR",
+        help="the folder for compare.html, compare.csv and compare.json")
+    add("--format", choices=("table", "csv", "json"), default="table",
+        help="what goes to standard output; default table")
+    add("--each", action="store_true", help="never take several source files as one target")
+    add("--time", type=duration, default=DEFAULT_SECONDS, metavar="SECONDS",
+        help="give up on a target that needs longer for one trace; default 120")
+    add_target_arguments(parser)
+
+
+def row_of(target: Contender | Unbuilt, file: Path, comparison: Comparison, seconds: float) -> Row:
+    if isinstance(target, Unbuilt):
+        return Row(target.name, DOES_NOT_BUILD, message=target.cause)
+    return measure(target, file, comparison, seconds)
+
+
+def compare(args: argparse.Namespace, traces: list[Path]) -> list[Comparison]:
+    """One at a time, so that nothing of ours disturbs a timing."""
+    comparisons = [Comparison(str(trace)) for trace in traces]
+    with ExitStack() as stack:
+        files = stack.enter_context(rereadable(traces))
+        status = stack.enter_context(Console(stderr=True).status("building"))
+        targets = build_all(args.targets, options_from(args), args.each, stack)
+        for file, comparison in zip(files, comparisons):
+            for target in targets:
+                if not comparison.error:
+                    status.update(Text(printable(f"{comparison.trace}: {target.name}")))
+                    comparison.rows.append(row_of(target, file, comparison, args.time))
+    return comparisons
+
+
+def write_files(out: Path, results: Results) -> None:
+    write_whole(out / "compare.html", comparison_page(results))
+    write_whole(out / "compare.csv", tables.as_csv(results))
+    write_whole(out / "compare-overall.csv", tables.overall_csv(results))
+    write_whole(out / "compare.json", tables.as_json(results))
+
+
+def exit_status(comparisons: list[Comparison]) -> Exit:
+    rows = [row for comparison in comparisons for row in comparison.rows]
+    if any(row.kind for row in rows):
+        return Exit.FINDING
+    if any(row.status in (DOES_NOT_BUILD, NOT_MEASURED, TOO_SLOW) for row in rows):
+        return Exit.CANNOT_RUN
+    return Exit.CLEAN
+
+
+def run(args: argparse.Namespace) -> Exit:
+    traces = find_traces(args.trace)
+    check_words(args.targets)
+    if args.threads > 1:
+        raise CannotRun("compare runs every call on one thread: leave out --threads")
+    try:
+        args.out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CannotRun(f"--out {args.out}: cannot make this folder ({error.strerror})") from error
+
+    comparisons = compare(args, traces)
+    usable = [comparison for comparison in comparisons if not comparison.error]
+    if usable:
+        results = Results.of(usable)
+        write_files(args.out, results)
+        if args.format == "table":
+            console = make_console()
+            tables.show(console, results)
+            say(console, f"in {args.out}: compare.html, compare.csv and compare.json")
+        else:
+            print((tables.as_csv if args.format == "csv" else tables.as_json)(results), end="")
+    for cause in filter(None, (comparison.error for comparison in comparisons)):
+        print(printable(f"heapproof: {cause}"), file=sys.stderr)
+    return exit_status(usable) if usable == comparisons else Exit.CANNOT_RUN

@@ -1,0 +1,1 @@
+"""Measures several targets on the same traces."""

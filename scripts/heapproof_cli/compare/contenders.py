@@ -1,0 +1,78 @@
+"""From the TARGET words of a comparison to its rows."""
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..builder.optimised import built_optimised
+from ..builder.programs import Built, Programs, built
+from ..errors import CannotRun
+from ..target.builtins import BUILTINS
+from ..target.libraries import LIBRARIES
+from ..target.options import Options
+from ..target.resolve import HEADER_SUFFIXES, is_library, resolve, sources_in
+
+DEFAULT_TARGETS = [*BUILTINS, "glibc"]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    checked: Built
+    optimised: Programs
+
+
+@dataclass(frozen=True)
+class Unbuilt:
+    name: str
+    cause: str
+
+
+def options_for(words: list[str], options: Options) -> Options:
+    """What describes the user's own code must not be held against a target with a name."""
+    options = replace(options, threads=1, source=options.source if words[0] in BUILTINS else None)
+    if words[0] in BUILTINS or words[0] in LIBRARIES:
+        defines = tuple(flag for flag in options.compiler_flags if flag.startswith("-D"))
+        return replace(options, compiler_flags=defines, standard=None, prefix=None, lab=None)
+    return options
+
+
+def build(words: list[str], options: Options, stack: ExitStack) -> Contender | Unbuilt:
+    try:
+        target = resolve(words, options_for(words, options))
+        checked = stack.enter_context(built(target))
+        return Contender(target.name, checked, stack.enter_context(built_optimised(target)))
+    except CannotRun as error:
+        first, *rest = str(error).splitlines()
+        details = [line.rpartition("/")[2] for line in rest if "error" in line]
+        return Unbuilt(" ".join(words), " ".join([first, *details[:1]]))
+
+
+def is_loose_file(word: str) -> bool:
+    return not (word in BUILTINS or is_library(word) or Path(word).is_dir())
+
+
+def check_words(words: list[str]) -> None:
+    """A mistyped name is an error, not a row."""
+    for word in filter(is_loose_file, words):
+        sources_in(word)
+
+
+def build_loose(files: list[str], options: Options, stack: ExitStack) -> list[Contender | Unbuilt]:
+    """Files are one target if some need the others, and they build as one."""
+    alone = [file for file in files if Path(file).suffix not in HEADER_SUFFIXES] or files
+    apart = [build([file], options, stack) for file in alone]
+    if len(alone) > 1 and any(isinstance(each, Unbuilt) for each in apart):
+        together = build(files, options, stack)
+        if isinstance(together, Contender):
+            return [together]
+    return apart
+
+
+def build_all(
+    words: list[str], options: Options, each: bool, stack: ExitStack
+) -> list[Contender | Unbuilt]:
+    """The programs exist while the stack lasts."""
+    words = list(dict.fromkeys(words or DEFAULT_TARGETS))
+    loose = [] if each else [word for word in words if is_loose_file(word)]
+    whole = [build([word], options, stack) for word in words if word not in loose]
+    return build_loose(loose, options, stack) + whole
