@@ -1,4 +1,5 @@
 """The pair of files that `make amalgamation` writes, as `make install` brings it."""
+import json
 import re
 import shutil
 from collections import Counter
@@ -50,6 +51,19 @@ def test_it_is_the_same_code(pair, run):
 
     assert lines(pair / "hp_heap.c") == lines(*sorted(ROOT.glob("allocator/heap/*.c")))
     assert "//@ ghost" in (pair / "hp_heap.c").read_text()
+
+
+def test_the_proof_reads_it(installed, pair):
+    def prove(status):
+        return installed.run("heapproof", "prove", "--source", "my heap", "--jobs", 1, "--steps",
+                             100_000, "--function", "cells_for", cwd=pair.parent, status=status)
+
+    prove(0)
+    sources = json.loads((pair.parent / "heapproof-out/proofs.json").read_text())["sources"]
+    assert {Path(name).name for name in sources if name.startswith("allocator/")} == {
+        "hp_heap.c", "hp_heap.h"}
+    edit(pair / "hp_heap.c", "size == 0 ? MIN_CELLS :", "size == 0 ? 1 :")
+    assert "open in cells_for" in prove(1)
 
 
 def test_the_campaign_reads_it(installed, pair):

@@ -10,6 +10,7 @@ import shutil
 from pathlib import Path
 
 from ..errors import CannotRun
+from .amalgamation import adapt, is_amalgamation
 
 TOPS = ("allocator", "proofs")
 
@@ -22,6 +23,8 @@ def replacements(home: Path, source: Path) -> dict[str, Path]:
     """Which folders of the tree the user's folder stands for."""
     if not source.is_dir():
         raise CannotRun(f"--source {source}: no such folder")
+    if is_amalgamation(source):
+        return {"allocator/heap": source}
     if found := {top: source / top for top in TOPS if (source / top).is_dir()}:
         if "allocator" in found or not any(source.rglob("*.c")):
             return found
@@ -58,6 +61,8 @@ class Tree:
                 self.origins[part] = home / part
         for part, origin in sorted(self.origins.items()):
             self.copy(origin, top / part)
+        if source and is_amalgamation(source):
+            adapt(home, top)
 
     @staticmethod
     def copy(origin: Path, target: Path) -> None:
