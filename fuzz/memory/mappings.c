@@ -1,4 +1,5 @@
-/* mmap and its relatives, and pools. A page of no access follows each one. */
+/* mmap and its relatives, and pools. A page of no access follows each one, unless the target asks
+   for that very page. */
 #include "memory/sources.h"
 
 #include "memory/range_set.h"
@@ -155,6 +156,16 @@ static void unmap(uintptr_t start, size_t size)
     note_vacancy(start);
 }
 
+/* Like Linux, this follows a hint if the range is vacant, even right beside another mapping. */
+static uintptr_t place_near(uintptr_t hint, size_t size)
+{
+    uintptr_t end = mapping_area.end - PAGE_BYTES;
+    bool fits = hint % PAGE_BYTES == 0 && hint >= mapping_area.start && hint < end &&
+                size <= end - hint && range_overlapping(&mapped, hint, hint + size) == NULL &&
+                range_overlapping(&pieces, hint - PAGE_BYTES, hint + size + PAGE_BYTES) == NULL;
+    return fits ? hint : find_room(size, PAGE_BYTES, PAGE_BYTES);
+}
+
 static uintptr_t map(uintptr_t wanted, size_t length, int access, int flags)
 {
     size_t size = whole_pages(length);
@@ -162,7 +173,7 @@ static uintptr_t map(uintptr_t wanted, size_t length, int access, int flags)
         return fail_with(EINVAL);
     if ((flags & MAP_FIXED) && !is_mapped(wanted, size))
         abandon_sequence(); /* an address of the target's own choice cannot be simulated */
-    uintptr_t start = flags & MAP_FIXED ? wanted : find_room(size, PAGE_BYTES, PAGE_BYTES);
+    uintptr_t start = flags & MAP_FIXED ? wanted : place_near(wanted, size);
     bool only_closes = (flags & MAP_FIXED) && access == PROT_NONE;
     if (!only_closes && !request_memory(access == PROT_NONE ? 0 : length, size != 0 && start != 0))
         return fail_with(ENOMEM);
