@@ -25,7 +25,7 @@ BUILTINS = {
     "arena": Builtin(("arena",), "arena"),
     "buddy": Builtin(("buddy",), "buddy"),
     "aligned": Builtin(("aligned", "heap"), "aligned"),
-    "dropin": Builtin(("dropin",), "dropin"),
+    "dropin": Builtin(("dropin",), "dropin", ("-DDROPIN_TARGET",)),
 }
 
 

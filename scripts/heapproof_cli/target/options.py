@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CannotRun
+from .builtins import BUILTINS
+from .libraries import LIBRARIES
 
 # In the order of enum kind and enum stimulus.
 KINDS = (
@@ -67,8 +69,8 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
         "targets",
         nargs="*",
         metavar="TARGET",
-        help="source files or a folder of them, a shared library, or a name: reference (the "
-        "default), glibc, jemalloc, mimalloc, tcmalloc, scudo, avutil",
+        help="source files or a folder of them, a shared library, or a name: "
+        f"{', '.join([*BUILTINS, *LIBRARIES])}. The default is reference",
     )
     add = parser.add_argument_group("building the target").add_argument
     add("--prefix", metavar="P", help="the functions are called Pmalloc, Pfree, ...")

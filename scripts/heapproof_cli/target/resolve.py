@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..builder.toolchain import installed_file
 from ..errors import CannotRun
+from ..prove.amalgamation import HEADER, is_amalgamation
 from .builtins import BUILTINS, library_files
 from .lab import DRIVER_FILES, LABS, Lab, detect_lab, lab_bits, lab_flags
 from .libraries import LIBRARIES, find_library
@@ -41,6 +42,8 @@ def builtin(name: str, options: Options) -> Target:
     chosen = BUILTINS[name]
     sources, include = library_files(chosen, options.source)
     flags = [f"-I{include}", *chosen.flags] + (["-DHP_ALIGN=16"] if options.align == 16 else [])
+    if options.source and is_amalgamation(options.source):  # the adapter must see its header too
+        flags += ["-include", str((options.source / HEADER).absolute())]
     sources += chosen.adapter_sources
     return Target(name, options, options.bits or 64, tuple(sources), tuple(flags), is_builtin=True)
 

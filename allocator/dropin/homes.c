@@ -1,0 +1,116 @@
+#include "homes.h"
+
+/* With more threads than that, they share regions. */
+enum { REGIONS_PER_PROCESSOR = 8 };
+
+struct homes homes = {.lock = UNLOCKED};
+
+/* Nobody would fetch what a region without residents keeps for later. */
+static void count_resident(const struct resident *resident, enum kind kind, int change)
+{
+    struct region *home = resident->home[kind];
+    if (home == NULL || resident->has_left)
+        return;
+    home->residents += (unsigned)change;
+    homes.residents[kind] += (unsigned)change;
+    if (home->residents == 0)
+        region_yield(home);
+}
+
+static bool serves(struct region *region, struct order *order)
+{
+    region_take(region, order);
+    return order->payload != NULL;
+}
+
+/* Tries the regions that have from `fewest` to `most` residents, the emptiest first. */
+static struct region *try_regions(enum kind kind, struct order *order, unsigned fewest,
+                                  unsigned most)
+{
+    for (unsigned residents = fewest; residents <= most; residents++)
+        for (struct region *region = homes.first; region != NULL; region = region->next)
+            if (region->space.kind == kind && region->residents == residents &&
+                serves(region, order))
+                return region;
+    return NULL;
+}
+
+static struct region *try_new_region(enum kind kind, struct order *order)
+{
+    struct region **end = &homes.first;
+    while (*end != NULL)
+        end = &(*end)->next;
+    if (!order->refused)
+        *end = region_create(kind);
+    return *end != NULL && serves(*end, order) ? *end : NULL;
+}
+
+static struct region *find_home(enum kind kind, struct order *order)
+{
+    size_t most_homes = smaller(REGIONS_PER_PROCESSOR * processor_count(), tuning.most_homes);
+    bool is_crowded = homes.residents[kind] >= most_homes;
+    struct region *found = try_regions(kind, order, 0, 0);
+    if (found == NULL && !is_crowded)
+        found = try_new_region(kind, order);
+    if (found == NULL)
+        found = try_regions(kind, order, 1, homes.residents[kind]);
+    if (found == NULL && is_crowded)
+        found = try_new_region(kind, order);
+    return found;
+}
+
+void homes_take(struct resident *resident, enum kind kind, struct order *order)
+{
+    if (resident->home[kind] != NULL && serves(resident->home[kind], order))
+        return;
+    lock(&homes.lock);
+    struct region *found = find_home(kind, order);
+    if (found != NULL) {
+        count_resident(resident, kind, -1);
+        resident->home[kind] = found;
+        count_resident(resident, kind, +1);
+    }
+    unlock(&homes.lock);
+}
+
+void homes_leave(struct resident *resident)
+{
+    lock(&homes.lock);
+    count_resident(resident, FINE, -1);
+    count_resident(resident, COARSE, -1);
+    resident->has_left = true;
+    unlock(&homes.lock);
+}
+
+bool homes_trim(void)
+{
+    bool released = false;
+    lock(&homes.lock);
+    for (struct region *region = homes.first; region != NULL; region = region->next)
+        released |= region_trim(region);
+    unlock(&homes.lock);
+    return released;
+}
+
+void homes_lock_all(void)
+{
+    lock(&homes.lock);
+    for (struct region *region = homes.first; region != NULL; region = region->next)
+        lock(&region->lock);
+}
+
+void homes_unlock_all(void)
+{
+    for (struct region *region = homes.first; region != NULL; region = region->next)
+        unlock(&region->lock);
+    unlock(&homes.lock);
+}
+
+void homes_keep_only(const struct resident *survivor)
+{
+    for (struct region *region = homes.first; region != NULL; region = region->next)
+        region->residents = 0;
+    homes.residents[FINE] = homes.residents[COARSE] = 0;
+    count_resident(survivor, FINE, +1);
+    count_resident(survivor, COARSE, +1);
+}

@@ -1,0 +1,100 @@
+#include "large.h"
+
+/* Just below the payload, in the first page of the mapping. */
+struct mapping {
+    _Alignas(HP_ALIGN) struct mapping *next;
+    size_t length;
+};
+
+enum { BUCKETS = 2039 }; /* a prime, since mappings of one size lie evenly apart */
+
+struct lock large_lock = UNLOCKED;
+_Atomic size_t largest_unmapped;
+
+static struct mapping *buckets[BUCKETS];
+
+/* Where the table points to this payload's mapping, or where it would. */
+static struct mapping **place_of(const void *payload)
+{
+    struct mapping **place = &buckets[(uintptr_t)payload / (4 * KIB) % BUCKETS];
+    while (*place != NULL && (const void *)(*place + 1) != payload)
+        place = &(*place)->next;
+    return place;
+}
+
+static void *enter(uintptr_t payload, size_t length)
+{
+    struct mapping *mapping = (struct mapping *)payload - 1;
+    *mapping = (struct mapping){NULL, length};
+    lock(&large_lock);
+    *place_of(mapping + 1) = mapping;
+    unlock(&large_lock);
+    return mapping + 1;
+}
+
+static struct mapping *withdraw(const void *pointer)
+{
+    lock(&large_lock);
+    struct mapping **place = place_of(pointer), *mapping = *place;
+    if (mapping != NULL)
+        *place = mapping->next;
+    unlock(&large_lock);
+    return mapping;
+}
+
+static uintptr_t start_of(const struct mapping *mapping)
+{
+    return round_down((uintptr_t)mapping, page_size());
+}
+
+void *large_take(size_t size, size_t alignment)
+{
+    size = larger(size, 1);
+    size_t length = round_up(size + alignment, page_size());
+    uintptr_t first = length < size ? 0 : map_pages(length);
+    if (first == 0)
+        return NULL;
+    uintptr_t payload = round_up(first + sizeof(struct mapping), alignment);
+    uintptr_t start = start_of((struct mapping *)payload - 1);
+    uintptr_t end = round_up(payload + size, page_size());
+    unmap_pages(first, start - first);
+    unmap_pages(end, first + length - end);
+    return enter(payload, end - start);
+}
+
+bool large_give(void *pointer)
+{
+    const struct mapping *mapping = withdraw(pointer);
+    if (mapping == NULL)
+        return false;
+    uintptr_t start = start_of(mapping);
+    size_t length = mapping->length;
+    if (length > least_large() && length <= tuning.most_large)
+        atomic_store_explicit(&largest_unmapped, length, memory_order_relaxed);
+    /* Unmapping fails if it would split a mapping in a process that has too many. */
+    if (!unmap_pages(start, length))
+        discard_pages(start, start + length);
+    return true;
+}
+
+size_t large_usable_size(const void *pointer)
+{
+    lock(&large_lock);
+    const struct mapping *mapping = *place_of(pointer);
+    size_t usable = mapping == NULL ? 0 : start_of(mapping) + mapping->length - (uintptr_t)pointer;
+    unlock(&large_lock);
+    return usable;
+}
+
+void *large_resize(void *payload, size_t size)
+{
+    const struct mapping *mapping = withdraw(payload);
+    uintptr_t start = start_of(mapping);
+    size_t offset = (uintptr_t)payload - start, had = mapping->length;
+    size_t length = round_up(offset + size, page_size());
+    uintptr_t moved = remap_pages(start, had, length);
+    if (moved != 0)
+        return enter(moved + offset, length);
+    enter((uintptr_t)payload, had);
+    return NULL;
+}

@@ -1,0 +1,88 @@
+/* One proved heap behind a lock. To the heap, a block is live for as long as the program holds it
+ * or it is a spare. */
+#ifndef DROPIN_REGION_H
+#define DROPIN_REGION_H
+
+#include "idle.h"
+
+/* A block, not marked, that waits in a list to be handed out or given back. */
+struct __attribute__((may_alias)) spare {
+    struct spare *next;
+};
+
+/* Small blocks that other threads have freed. Passing them on is cheaper than merging them and
+ * cutting them anew. It takes no more than was fetched from the region lately. */
+struct inbox {
+    struct spare *lists[CLASSES];
+    uint32_t counts[CLASSES];
+    size_t bytes, welcome;
+};
+
+struct region {
+    struct lock lock;
+    struct space space;
+    struct idle idle;
+    hp_heap heap;
+    struct inbox inbox;
+
+    /* These belong to homes.c. */
+    struct region *next;
+    unsigned residents;
+};
+
+/* A request, and the answer to it. */
+struct order {
+    size_t size, alignment;
+
+    void *payload;   /* marked, or NULL */
+    size_t extent;   /* of the region that it came from */
+    uintptr_t fresh; /* where the pages start that were mapped for it, or 0 */
+    bool grew;       /* the region holds more pages than when it last said so */
+    bool refused;    /* by the system, so a new region would not help */
+};
+
+/* NULL if there is no memory or no slot. One caller at a time. */
+INTERNAL struct region *region_create(enum kind kind);
+
+INTERNAL void region_take(struct region *region, struct order *order);
+
+/* The usual cases, for a coarse and a fine region: they leave growth to region_take. The second
+ * makes a list of spares and counts them. */
+INTERNAL void *region_take_medium(struct region *region, size_t size);
+INTERNAL size_t region_take_spares(struct region *region, size_t size_class, size_t wanted,
+                                   struct spare **list);
+
+/* Empties a cache's lists from `first` up to `end`, giving each block to its own region. */
+INTERNAL void region_give_lists(struct spare **lists, size_t first, size_t end,
+                                const struct region *home);
+
+/* These two are for a block that the program holds. Resizing returns NULL, and changes nothing, if
+ * the caller had better copy. */
+INTERNAL void region_give(void *payload);
+INTERNAL void *region_resize(void *payload, size_t size);
+
+/* Gives the system every free page. False if there was none. */
+INTERNAL bool region_trim(struct region *region);
+
+/* Gives up most of what the region keeps for later. */
+INTERNAL void region_yield(struct region *region);
+
+static inline struct region *region_of(const void *payload)
+{
+    const struct marked *range = marked_around((uintptr_t)payload);
+    return (struct region *)atomic_load_explicit(&range->start, memory_order_relaxed);
+}
+
+/* Needs no lock: it reads the header's SIZE, and a neighbour's call rewrites only its TAG. */
+static inline size_t region_usable_size(const void *payload)
+{
+    return ((const uint32_t *)payload)[-2] - HEADER_BYTES;
+}
+
+/* Spares up to this much are not worth merging to keep a region from growing. */
+static inline size_t tolerated_spares(size_t extent)
+{
+    return larger(extent / 32, 4 * tuning.least_cache);
+}
+
+#endif
