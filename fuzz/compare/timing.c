@@ -121,7 +121,9 @@ static void take_nothing(void *block, size_t size)
 static void time_loop(void)
 {
     enum { SAMPLE = 1 << 16 };
-    static struct target empty = {.malloc = give_nothing, .free = take_nothing};
+    struct target empty = target;
+    empty.malloc = give_nothing;
+    empty.free = take_nothing;
     const struct observation *whole = timed;
     size_t length = MIN(whole->workload->length, SAMPLE);
     struct workload *sample = shared_memory(sizeof *sample + length * sizeof *sample->steps);

@@ -2,16 +2,16 @@
 
 #include "trace/array.h"
 
-enum { NODE_ITEMS = 32, MOST_HEIGHT = 16, CACHE_LINE = 64 };
+enum { LEAF_RANGES = 16, NODE_CHILDREN = 32, MOST_HEIGHT = 16, CACHE_LINE = 64 };
 
 /* A node is dropped when it is empty, and never merged. */
 struct range_node {
     uint32_t count; /* in a spare node, the next spare one */
     union {
-        struct range ranges[NODE_ITEMS];
+        struct range ranges[LEAF_RANGES];
         struct {
-            uintptr_t ends[NODE_ITEMS]; /* of the last range under each child */
-            uint32_t children[NODE_ITEMS];
+            uintptr_t ends[NODE_CHILDREN]; /* of the last range under each child */
+            uint32_t children[NODE_CHILDREN];
         };
     };
 };
@@ -22,22 +22,24 @@ struct range_path {
     size_t places[MOST_HEIGHT];
 };
 
-/* The first child that ends above the address, else the last. The searches have no branch on the
-   data, which a processor could not predict. */
+/* The first child that ends above the address, else the last. In so short a list, counting beats a
+   binary search: no branch depends on the data, and no load on another. */
 static size_t child_index(const struct range_node *node, uintptr_t address)
 {
-    size_t low = 0;
-    for (size_t count = node->count; count > 1; count -= count / 2)
-        low += node->ends[low + count / 2 - 1] <= address ? count / 2 : 0;
-    return low;
+    size_t index = 0;
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t i = 0; i + 1 < node->count; i++)
+        index += node->ends[i] <= address;
+    return index;
 }
 
 static size_t range_index(const struct range_node *leaf, uintptr_t address)
 {
-    size_t low = 0;
-    for (size_t count = leaf->count + 1; count > 1; count -= count / 2)
-        low += leaf->ranges[low + count / 2 - 1].end <= address ? count / 2 : 0;
-    return low;
+    size_t index = 0;
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t i = 0; i < leaf->count; i++)
+        index += leaf->ranges[i].end <= address;
+    return index;
 }
 
 static inline struct range_node *descend(const struct range_set *set, uintptr_t address,
@@ -167,7 +169,7 @@ const struct range *range_add(struct range_set *set, struct range range)
         node->ranges[i] = node->ranges[i - 1];
     node->ranges[place] = range;
     set->count++;
-    while (node->count == NODE_ITEMS)
+    while (node->count == (height == 0 ? LEAF_RANGES : NODE_CHILDREN))
         node = split_node(set, &path, node, height++);
     update_ends(set, &path, node, height);
     return NULL;

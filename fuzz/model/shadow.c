@@ -12,6 +12,8 @@
 /* Below this, a size that the granted memory cannot hold is a slip rather than a wrap. */
 #define PLAUSIBLE_SIZE ((size_t)1 << 16)
 
+enum { CACHED_RANGES = 1 << 15 };
+
 bool blocks_were_dropped;
 
 static struct block *blocks;
@@ -63,7 +65,8 @@ void prefetch_blocks(uint32_t sooner, uint32_t later)
     __builtin_prefetch((const char *)block->address - 1);
     __builtin_prefetch((const char *)block->address + block->usable / 2);
     __builtin_prefetch((const char *)block->address + block->usable);
-    range_prefetch(&live, block->address);
+    if (live.count > CACHED_RANGES)
+        range_prefetch(&live, block->address);
 }
 
 uint32_t variable_of(const struct block *block)

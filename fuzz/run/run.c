@@ -26,7 +26,7 @@ enum {
     LONG_RUN_CALLS = 100 * 1000,
     LONG_RUN_INCOME = 4,
     CHECKER_COST_PER_BLOCK = 32,
-    MANY_BLOCKS = 1 << 14, /* more than the processor's cache holds */
+    MANY_BLOCKS = 1 << 11, /* more than an engine's input has, or the nearest cache holds */
     LOOKAHEAD = 4,
     AUDIT_OVERHEAD = 1024,
     QUICK_PATTERN = 2048,

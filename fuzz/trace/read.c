@@ -112,6 +112,22 @@ static void blank_invisibles(char *text)
             memset(at, ' ', strlen(invisibles[i]));
 }
 
+static bool is_plain(unsigned char c)
+{
+    return ((c >= '0') & (c <= 'z') & (c != '>')) | (c == ' ');
+}
+
+/* Takes a run of letters, digits and spaces, which need no closer look. Returns the new length. */
+static size_t copy_plain_bytes(struct reader *reader, size_t length)
+{
+    size_t at = reader->taken, end = at + (MAX_LINE_LENGTH - length);
+    end = end < reader->ready ? end : reader->ready;
+    while (at < end && is_plain(reader->buffer[at]))
+        reader->text[length++] = (char)reader->buffer[at++];
+    reader->taken = at;
+    return length;
+}
+
 /* A line ends in LF, CRLF or CR. Every kind of blank becomes a space. */
 static bool next_line(struct reader *reader)
 {
@@ -134,6 +150,7 @@ static bool next_line(struct reader *reader)
         reader->text[length++] = (char)byte;
         seen |= byte;
         marks |= (byte == '#') | (byte == '/') | (byte == '>');
+        length = copy_plain_bytes(reader, length);
     }
     reader->may_have_comment = marks;
     reader->line_is_cut = byte == EOF;

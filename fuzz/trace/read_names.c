@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MANY_SPARE_VARIABLES = 256, FIRST_CAPACITY = 64, SHORT_NAME = 15, CACHED_NAMES = 1 << 16 };
+enum { MANY_SPARE_VARIABLES = 256, FIRST_CAPACITY = 64, SHORT_NAME = 15, CACHED_NAMES = 1 << 13 };
 #define EMPTY_HASH 2166136261U
 
 /* A place in an open-addressed table. A search in a table of millions misses the cache only once,

@@ -31,9 +31,8 @@ static int every_call(void)
     kept[6] = pvalloc(5);
     kept[0] = reallocarray(kept[0], 10, 500);
     int errno_after = errno;
-    kept[7] = realloc(kept[1], huge);
+    free(realloc(kept[1], huge));
     kept[7] = malloc(huge);
-    free(kept[7]);
     kept[7] = realloc(kept[7], 9);
     kept[7] = realloc(kept[7], none);
     free(kept[1]); /* NOLINT(clang-analyzer-unix.Malloc): its realloc failed */
