@@ -4,8 +4,6 @@ import shutil
 import subprocess
 import zipfile
 
-import pytest
-
 ONE_BUILD = "-UNDEBUG"
 
 
@@ -47,28 +45,30 @@ def test_both_programs_run_elsewhere_and_their_crashes_replay(heapproof, allocat
     assert count >= 2 and replay.status == 1 and replay.output.count("overlap: call") == count
 
 
-@pytest.mark.parametrize("bug, kind", [("LEAK", "lost-memory"), ("HANG", "hang")])
-def test_a_slow_finding_is_in_its_crash_file(heapproof, allocator, tmp_path, bug, kind):
-    source = allocator(bug)
+def test_lost_memory_is_in_its_crash_file(heapproof, allocator, tmp_path):
+    source = allocator("LEAK")
     [command] = commands_in(heapproof("build", source, ONE_BUILD, "--engine", "libfuzzer"))
     keep_only_the_empty_seed(tmp_path / "heapproof-out")
-    assert f"{kind}: " in shell(f"{command} -seed=1", tmp_path).stdout
+    assert "lost-memory: " in shell(f"{command} -seed=1", tmp_path).stdout
     [crash] = tmp_path.glob("crash-*")
-    if bug == "LEAK":
-        assert f"{kind}: " in shell(f"heapproof-out/my_malloc-libfuzzer {crash}", tmp_path).stdout
-        assert f"{kind}: " in heapproof("replay", crash, source, ONE_BUILD).output
+    assert "lost-memory: " in shell(f"heapproof-out/my_malloc-libfuzzer {crash}", tmp_path).stdout
+    assert "lost-memory: " in heapproof("replay", crash, source, ONE_BUILD).output
 
 
-def test_a_slow_call_is_no_hang(heapproof, allocator, tmp_path):
+def test_a_hang_aborts_and_a_slow_call_does_not(heapproof, allocator, tmp_path):
     source = allocator()
-    # Each of the watchdog's ticks ends one pause: 0.6 seconds by its count, on any machine.
-    naps = "for (int naps = 0; size == 12345 && naps < 120; naps++) pause();"
+    # Each tick of the watchdog ends one pause, and counts as 5 ms on any machine.
+    naps = "for (size_t naps = 0; naps < size; naps++) pause();"
     source.write_text(source.read_text().replace("(void)size;", naps))
     commands_in(heapproof("build", source, ONE_BUILD, "--engine", "libfuzzer"))
-    (tmp_path / "slow").write_bytes(
-        b"\x89HP\x01" + bytes(28) + bytes(4) + (12345).to_bytes(8, "little") + bytes(8))
-    done = shell("heapproof-out/my_malloc-libfuzzer slow", tmp_path)
-    assert done.returncode == 0 and "Executed slow" in done.stdout
+
+    def run_malloc(size):
+        call = bytes(4) + size.to_bytes(8, "little") + bytes(8)
+        (tmp_path / "input").write_bytes(b"\x89HP\x01" + bytes(28) + call)
+        return shell("heapproof-out/my_malloc-libfuzzer input", tmp_path)
+
+    assert run_malloc(120).returncode == 0
+    assert "hang: call 1" in run_malloc(100_000).stdout
 
 
 def test_a_library_goes_with_its_program(heapproof, allocator, tmp_path):

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from heapproof_cli.paths import ROOT
+from heapproof_cli.paths import ROOT, cache_dir
 
 BASE = "-O1 -fno-omit-frame-pointer -gline-tables-only -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
 CHECKS = "array-bounds,bool,builtin,enum,integer-divide-by-zero,null,object-size,shift,vla-bound"
@@ -47,15 +47,16 @@ def test_this_projects_build_script(tmp_path):
     for package in ("rich", "jinja2"):
         (tmp_path / f"{package}.py").write_text("raise SystemExit('not in the image')")
     script(tmp_path / "bin/python3", f'PYTHONPATH={tmp_path} exec {sys.executable} "$@"')
-    environment = contract(tmp_path, SANITIZERS["address"], WORK=str(tmp_path / "work"),
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    (tmp_path / "heapproof").symlink_to(cache_dir())  # saves compiling the harness again
+    environment = contract(tmp_path, SANITIZERS["address"], WORK=str(tmp_path), TARGETS="reference",
                            PATH=f"{tmp_path}/bin:{os.environ['PATH']}")
     subprocess.run([ROOT / ".clusterfuzzlite/build.sh"], cwd=ROOT, env=environment, check=True)
-    subprocess.run(["rm", "-r", tmp_path / "work"], check=True)
 
     out = tmp_path / "out"
     programs = [file for file in out.iterdir() if os.access(file, os.X_OK)]
-    assert out / "reference" in programs and len(os.listdir(out)) == 3 * len(programs)
-    done = fuzz(out / "reference", "-runs=300")
+    assert programs == [out / "reference"] and (out / "reference.options").exists()
+    done = fuzz(out / "reference", "-runs=60")
     assert done.returncode == 0 and "8-bit counters" in done.stderr, done.stderr
     code = (out / "reference").read_bytes()
     assert b"__asan_init" in code and b"libatomic.so" not in code

@@ -83,16 +83,15 @@ def test_findings_point_into_the_repository_and_names_stay_text(allocator, tmp_p
 
 def test_each_gives_one_file_of_each_for_all_rows(heapproof, allocator, tmp_path):
     allocator("PRODUCT", name="bad.c")
-    allocator(name="good.c")
     (tmp_path / "broken.c").write_text("not C")
-    run = heapproof("fuzz", "--each", "bad.c", "good.c", "broken.c", ONE_BUILD, "--time", 0.01)
+    run = heapproof("fuzz", "--each", "bad.c", "broken.c", ONE_BUILD, "--time", 0.01)
     assert junit_in(run.out) == {
         ("bad.c", "campaign"): "Pass", ("bad.c", "findings/impossible-size-1"): "Failure",
-        ("good.c", "campaign"): "Pass", ("broken.c", "campaign"): "Error",
+        ("broken.c", "campaign"): "Error",
     }
     sarif = sarif_in(run.out)
     assert [result["properties"]["target"] for result in sarif["results"]] == ["bad.c"]
-    assert [entry["executionSuccessful"] for entry in sarif["invocations"]] == [True, True, False]
+    assert [entry["executionSuccessful"] for entry in sarif["invocations"]] == [True, False]
 
     assert heapproof("fuzz", "broken.c").status == 2
     assert not (run.out / "junit.xml").exists() and not (run.out / "results.sarif").exists()

@@ -56,6 +56,8 @@ class HostCrew:
         tell: Callable[[str], None],
     ) -> None:
         require("parallel")
+        if any(login.text != ":" for login in plan.hosts):
+            require("ssh")
         self.plan, self.variants, self.folders = plan, variants, folders
         self.seed_runs, self.tell = seed_runs, tell
         self.hosts = [Host(login) for login in plan.hosts]

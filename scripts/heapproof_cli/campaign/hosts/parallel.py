@@ -48,7 +48,8 @@ class Parallel:
         command += ["--termseq", f"TERM,{1000 * CLEANUP_SECONDS},KILL,25"]
         command += [f"exec sh -c {shlex.quote(UNPACK_AND_RUN)} heapproof {{}}", ":::"]
         command += [f"{number} {count}@host{number}" for number, count in enumerate(jobs)]
-        settings = {"PARALLEL_SSH": SSH} | environment | {"PARALLEL_HOME": str(bundle.parent)}
+        settings = {"PARALLEL_SSH": SSH} | environment
+        settings |= {"PARALLEL_HOME": str(bundle.parent), "PARALLEL_SHELL": "/bin/sh"}
         self.output, writing_end = os.pipe()
         os.set_blocking(self.output, False)
         self.process = processes.start(
