@@ -15,7 +15,7 @@ from ..target.resolve import Target
 from ..tools import require
 from .flags import DEFAULT, TOLERATED, is_cxx, source_flags
 from .harness import Harness
-from .programs import Built, Programs, write_binding
+from .programs import ATTACH, Built, Programs, write_binding
 from .run_tool import in_parallel, run_tool
 from .workspace import workspace
 
@@ -132,7 +132,7 @@ def built_under(contract: Contract, target: Target) -> Iterator[Built]:
             + [partial(compile_under, contract, programs, *p) for p in zip(target.sources, objects)]
         )
         description = write_binding(programs)
-        attach = ["sh", str(FUZZ / "target/attach.sh"), *(file.name for file in objects)]
+        attach = ["sh", str(ATTACH), *(file.name for file in objects)]
         run_tool(attach, programs.tool.parent, "attach.sh failed")
         in_parallel(partial(link_under, contract, programs, part, harness) for part in parts)
         yield Built(target, [programs], description, fingerprint="")

@@ -4,8 +4,7 @@ import io
 from rich.console import Console
 from rich.text import Text
 
-from ..text import plural as plural  # noqa: F401
-from ..text import printable as printable
+from ..text import printable
 from .advice import advice_for
 from .model import MEMORY_EVENTS, Finding, Step
 

@@ -26,6 +26,9 @@ class Login:
 
     @property
     def name(self) -> str:
+        """Without the password."""
+        if self.text == ":":
+            return "local"
         return re.sub(r"(^| )([^ @:]+):[^ @]*@(?=\S+$)", r"\1\2@", self.text)
 
 
