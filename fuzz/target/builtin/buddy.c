@@ -1,0 +1,68 @@
+/* The buddy allocator, with rules for what it promises beyond malloc (docs/buddy.md). */
+#include <heapproof/buddy.h>
+#include <heapproof/target.h>
+
+const size_t target_alignment = HP_BUDDY_UNIT;
+
+static hp_buddy buddy;
+
+#ifdef HEAPPROOF_UNCHECKED
+static void use_lock(void) {}
+#else
+#include "adapter.h"
+
+static void use_lock(void)
+{
+    hp_buddy_set_lock(&buddy, harness_lock());
+}
+#endif
+
+/* The rules cost time and need the pool to hold still, so timing and threads go without them. */
+#if defined HEAPPROOF_UNCHECKED || __has_feature(thread_sanitizer)
+#define CHECKED(call) hp_buddy_##call
+#else
+#define CHECKED(call) checked_##call
+#include "buddy_rules.h"
+#endif
+
+bool target_init(void *memory, size_t size)
+{
+    bool accepted = CHECKED(init)(&buddy, memory, size);
+    use_lock();
+    return accepted;
+}
+
+void *target_malloc(size_t size)
+{
+    return CHECKED(malloc)(&buddy, size);
+}
+
+void *target_calloc(size_t count, size_t size)
+{
+    return CHECKED(calloc)(&buddy, count, size);
+}
+
+void *target_realloc(void *block, size_t size)
+{
+    return CHECKED(realloc)(&buddy, block, size);
+}
+
+void *target_memalign(size_t alignment, size_t size)
+{
+    return CHECKED(memalign)(&buddy, alignment, size);
+}
+
+void target_free(void *block)
+{
+    CHECKED(free)(&buddy, block);
+}
+
+size_t target_malloc_usable_size(void *block)
+{
+    return hp_buddy_usable_size(&buddy, block);
+}
+
+bool target_check(void)
+{
+    return CHECKED(check)(&buddy);
+}
