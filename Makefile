@@ -18,7 +18,7 @@ GOALS := all fuzz prove prove-all test test-unit test-python lint types format b
 	bench-malloc bench-jobs coverage mutants install uninstall amalgamation dist deb
 .PHONY: $(GOALS) setup help clean
 
-all: build/libheapproof.a ## build the libraries into build/
+all: build/libheapproof.a build/libheapproof-malloc.so ## build the libraries into build/
 
 help: ## list the goals
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-14s%s\n", $$1, $$2 }'

@@ -42,8 +42,6 @@ def whole_parser() -> argparse.ArgumentParser:
     top = top_parser()
     commands = top.add_subparsers(prog=top.prog)
     for name, text in COMMANDS.items():
-        if not os.path.exists(f"{os.path.dirname(__file__)}/commands/{name}.py"):
-            continue  # UNTIL-LANDED
         load(name).add_arguments(commands.add_parser(name, help=text, description=text))
     return top
 

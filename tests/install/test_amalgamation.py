@@ -71,6 +71,7 @@ def test_the_campaign_reads_it(installed, pair):
         return installed.run("heapproof", "replay", installed.share / "corpus/seeds/calloc.txt",
                              "--source", "my heap", cwd=pair.parent, status=status)
 
+    edit(pair / "hp_heap.h", "#define HP_ALIGN 8", "#define HP_ALIGN 16")
     replay(0)
     edit(pair / "hp_heap.c", "size + CELL + HP_ALIGN - 1", "size + CELL")
     replay(1)

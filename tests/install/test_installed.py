@@ -2,14 +2,12 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 from heapproof_cli import VERSION
 from heapproof_cli.main import COMMANDS
 
-ROOT = Path(__file__).resolve().parents[2]
 BUGGY = "examples/buggy/my_malloc.c"
 PROGRAM = """
 #include <heapproof/heap.h>
@@ -39,10 +37,19 @@ def test_a_bug_is_found_reproduced_and_replayed(installed):
                                             cwd=work, status=1)
 
 
-def test_record_build_and_compare(installed):
+def test_record_and_compare(installed):
     work = installed.folder("my traces")
     installed.run("heapproof", "record", "-o", "my trace.txt", "--", "ls", "/usr", cwd=work)
     assert " = malloc " in (work / "my trace.txt").read_text()
+    table = installed.run("heapproof", "compare", "my trace.txt", "reference", "--out", "my table",
+                          cwd=work)
+    assert "reference" in table and list((work / "my table").glob("*.html"))
+
+
+def test_the_drop_in_loads(installed):
+    maps = installed.run("cat", "/proc/self/maps", LD_PRELOAD="libheapproof-malloc.so",
+                         LD_LIBRARY_PATH=installed.prefix / "lib")
+    assert f"{installed.prefix}/lib/libheapproof-malloc.so" in maps
 
 
 def test_the_manual_finds_the_examples(installed):
@@ -65,8 +72,6 @@ def test_the_man_page_has_every_option(installed):
                          MANWIDTH=100, LC_ALL="C")
     assert "warning" not in page.partition("NAME")[0]
     for command in COMMANDS:
-        if not (ROOT / f"scripts/heapproof_cli/commands/{command}.py").exists():
-            continue  # UNTIL-LANDED
         section = page.partition(f"HEAPPROOF {command.upper()}\n")[2].partition("\nHEAPPROOF")[0]
         options = re.findall(r"^  (-[\w-]+)", installed.run("heapproof", command, "-h"), re.M)[1:]
         assert section and all(option in section for option in options), section
