@@ -10,6 +10,6 @@ build() {
 }
 
 # In a copy: correct the path above, and name your own target, as in `build src/heap.c --prefix my_`.
-for target in ${TARGETS:-reference arena aligned}; do
+for target in ${TARGETS:-reference arena buddy aligned dropin}; do
     build "$target"
 done

@@ -57,7 +57,7 @@ static void on_fault(int number, siginfo_t *info, void *machine)
 void guard_process(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
-    static char spare_stack[128 << 10];
+    static _Alignas(16) char spare_stack[128 << 10]; /* ASan dies on an unaligned one */
     /* The handler leaves by a jump, so it must not block its own signal. */
     struct sigaction action = {.sa_sigaction = on_fault,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};

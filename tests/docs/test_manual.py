@@ -1,0 +1,98 @@
+"""The manual's links lead somewhere, its commands exist, and its examples do what it says."""
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from heapproof_cli.main import whole_parser
+from heapproof_cli.paths import ALLOCATOR, ROOT
+
+PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+README = PAGES[ROOT / "README.md"]
+
+
+def shown(pattern):
+    """What follows the pattern on each line of an example, less any comment."""
+    line = re.compile(rf"^(?:    )?(?:\w+=\S+ )*{pattern} (.*?)(?: +#.*)?$", re.M)
+    examples = re.compile(r"^```sh\n.*?^```|^    [^\n]*", re.M | re.S)
+    return [found for text in PAGES.values() for example in examples.findall(text)
+            for found in line.findall(example)]
+
+
+def c_examples(text):
+    return re.findall(r"```c\n(.*?)```", text, re.S)
+
+
+def anchors(text):
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+            for title in re.findall(r"^#+ (.*)", text, re.M)}
+
+
+def test_links_lead_somewhere():
+    for page, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / file).resolve() if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            assert not anchor or anchor in anchors(PAGES[target]), f"{page.name}: {file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in README] == []
+
+
+def test_commands_take_the_options_shown():
+    lines = [line for line in shown("(?:scripts/)?heapproof") if "[" not in line]
+    assert len(lines) > 20
+    for line in lines:
+        whole_parser().parse_args(shlex.split(line))
+
+
+def test_make_has_the_goals_shown():
+    goals = {word for line in shown("make") for word in shlex.split(line) if word.islower()
+             and "=" not in word and not word.startswith("-") and "/" not in word}
+    listed = subprocess.run(["make", "-s", "help"], cwd=ROOT, capture_output=True, text=True).stdout
+    assert len(goals) > 5 and goals <= set(re.findall(r"^  (\S+)", listed, re.M))
+
+
+PROGRAMS = {f"{page.stem}-{number}": code for page, text in PAGES.items()
+            for number, code in enumerate(c_examples(text), 1) if "int main(" in code}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_each_program_succeeds(name, tmp_path):
+    (tmp_path / "example.c").write_text(PROGRAMS[name])
+    headers = set(re.findall(r"<heapproof/(\w+)\.h>", PROGRAMS[name]))
+    sources = [source for folder in headers for source in ALLOCATOR.glob(f"{folder}/*.c")]
+    subprocess.run(["cc", "-Wall", "-Werror", "-fsanitize=address,undefined", "-pthread",
+                    f"-I{ALLOCATOR / 'include'}", "example.c", *sources], cwd=tmp_path, check=True)
+    subprocess.run([tmp_path / "a.out"], check=True)
+
+
+def test_the_finding_in_the_readme(heapproof, tmp_path):
+    [source] = re.findall(r"^    scripts/heapproof fuzz (\S+)$", README, re.M)
+    [finding] = re.findall(r"```\n(overlap: .*?)\nshrunk", README, re.S)
+    calls = re.findall(r"^  \d+  (.*?)(?: +->.*)?$", finding, re.M)
+    (tmp_path / "trace.txt").write_text("\n".join(calls))
+    run = heapproof("replay", "trace.txt", ROOT / source)
+    assert run.status == 1
+    assert [line for line in finding.splitlines() if line not in run.output] == []
+
+
+def test_the_worked_change_to_the_proof(heapproof, tmp_path):
+    text = PAGES[ROOT / "docs/proof.md"]
+    [wrong] = [code for code in c_examples(text) if "void hp_free" in code]
+    right = re.sub(r"(    release.*\n)(    zero_payload.*\n)", r"\2\1", wrong)
+    file = shutil.copytree(ALLOCATOR / "heap", tmp_path / "my-heap") / "heap.c"
+    original = file.read_text()
+    zero, free = (re.search(rf"^[\w ]+ {name}\(.*?^}}\n", original, re.M | re.S)[0]
+                  for name in ("zero_payload", "hp_free"))
+
+    def prove(version):
+        file.write_text(original.replace(zero + "\n", "").replace(free, zero + "\n" + version))
+        return heapproof("prove", "--source", "my-heap", "--function", "hp_free", "--steps", 500000)
+
+    [complaint] = re.findall(r"^ +my-heap/heap.c:\d+(:.*)", text, re.M)
+    assert complaint in prove(wrong).output
+    assert prove(right).status == 0
