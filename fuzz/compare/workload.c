@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define VAST (UINT64_C(1) << 48) /* no target has this much, and sums of it do not wrap */
+#define VAST (UINT64_C(1) << 40) /* no target has this much */
 
 enum { NO_SLOT }; /* it always holds NULL */
 
@@ -111,7 +111,7 @@ static uint64_t size_of(const struct call *call)
 static void add_block(struct lowering *state, const struct call *call, struct step step)
 {
     uint64_t size = size_of(call), alignment = is_aligned_call(call->op) ? call->extra : 0;
-    if (size >= VAST || alignment >= VAST || size + alignment > profile.largest_argument)
+    if (size + alignment > profile.largest_argument)
         step.way = BY_FAILING;
     bool is_aligned = step.way >= BY_MEMALIGN && step.way <= BY_ALIGNED_ALLOC;
     state->blocks[call->block] = (struct held_block){size, is_aligned ? step.extra : 0, step.slot};
@@ -140,16 +140,23 @@ static void add_realloc(struct lowering *state, const struct call *call)
     add_block(state, call, (struct step){0, (size_t)old->size, old->alignment, old->slot, way});
 }
 
+static bool is_possible(const struct call *call)
+{
+    if (is_aligned_call(call->op) &&
+        (__builtin_popcountll(call->extra) != 1 || call->extra >= VAST))
+        return false;
+    return size_of(call) < VAST;
+}
+
 /* Allocators differ on realloc to size 0, so it is a free for all of them. */
 static void lower_call(struct lowering *state, const struct call *call)
 {
     struct held_block none = {0}, *old = uses_block(call) ? &state->blocks[call->block] : &none;
-    bool is_refused = is_aligned_call(call->op) && __builtin_popcountll(call->extra) != 1;
     if (call->op == OP_FREE || (call->op == OP_REALLOC && old->slot != NO_SLOT && call->size == 0))
         add_free(state, old);
-    else if (call->op == OP_REALLOC && old->slot != NO_SLOT)
+    else if (call->op == OP_REALLOC && old->slot != NO_SLOT && is_possible(call))
         add_realloc(state, call);
-    else if (call->op <= OP_REALLOC && !is_refused)
+    else if (call->op <= OP_REALLOC && is_possible(call))
         add_allocation(state, call);
     else if (call->op == OP_TRIM)
         add_step(state, (struct step){.way = target.trim != NULL ? BY_TRIM : BY_FORGETTING});

@@ -58,7 +58,7 @@ static size_t room_for(size_t size)
 
 void *target_malloc(size_t size)
 {
-    char *start = take(room_for(size));
+    char *start = size > INT32_MAX ? NULL : take(room_for(size));
     return start == NULL ? NULL : start + HEADER;
 }
 

@@ -14,7 +14,8 @@ TRACES = {
     # Rooms of 128, 128 and 1024, and a hole where a was.
     "hole.txt": "a = malloc 100\nb = malloc 100\nfree a\nc = malloc 1000\nfree c\nfree b\n",
     # Rooms of 48, 80 and 2016, and a hole where a was.
-    "lacking.txt": "a = calloc 3 8\nb = memalign 64 1\nrefuse\na = realloc a 2000\nfree-all\n",
+    "lacking.txt": "a = calloc 3 8; b = memalign 64 1; malloc SIZE_MAX; a = realloc a 2000;"
+                   "refuse; free-all",
 }
 
 

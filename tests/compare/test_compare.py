@@ -1,7 +1,9 @@
 """heapproof compare, against figures that are worked out by hand."""
 import csv
 import json
+import os
 import re
+import subprocess
 
 import pytest
 from report.conftest import browser  # noqa: F401
@@ -39,7 +41,7 @@ def test_missing_calls_have_stand_ins_and_refusals_are_left_out(compared):
     row = compared.rows["lacking", "plain.c"]
     assert (row["peak_footprint"], parts_of(row)) == (2144, [2001, 79 + 16, 48])
     assert all(call in row["message"] for call in ("calloc", "realloc", "memalign"))
-    assert [compared.content["traces"][1][key] for key in ("calls", "left_out")] == [5, 1]
+    assert [compared.content["traces"][1][key] for key in ("calls", "left_out")] == [5, 2]
 
 
 @pytest.mark.parametrize("target, status, words", [
@@ -104,3 +106,15 @@ def test_files_that_need_each_other_are_one_target(heapproof, tmp_path):
 def test_a_mistyped_target_is_an_error(heapproof):
     run = heapproof("compare", CORPUS / "recorded", "refrence")
     assert run.status == 2 and "refrence: there is no such file" in run.output
+
+
+def test_the_manuals_example(tmp_path):
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/compare.md").read_text(), re.S)[1]
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL,
+                   env=os.environ | {"PATH": f"{ROOT}/scripts:{os.environ['PATH']}"})
+    rows = json.loads((tmp_path / "heapproof-out/compare.json").read_text())["targets"]
+    rows = {row["target"]: row for row in rows}
+    assert rows.keys() == {"best-fit", "buddy", "arena", "glibc"}
+    assert all(row[figure] is not None for row in rows.values() for figure in FIGURES), rows
+    assert rows["buddy"]["utilisation"] < rows["best-fit"]["utilisation"]
+    assert rows["glibc"]["source_calls"] > 0

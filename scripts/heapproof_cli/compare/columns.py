@@ -27,7 +27,7 @@ def facts_of(comparison: Comparison) -> str:
     text = f"{comparison.calls:,} calls, peak payload {size_text(comparison.peak_payload)}"
     text += f" at call {comparison.peak_call:,}"
     if comparison.left_out:
-        text += f"; {comparison.left_out:,} left out, such as probes and refusals"
+        text += f"; {comparison.left_out:,} left out, such as probes and impossible sizes"
     return text
 
 

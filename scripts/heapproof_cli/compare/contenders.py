@@ -58,10 +58,10 @@ def check_words(words: list[str]) -> None:
 
 
 def build_loose(files: list[str], options: Options, stack: ExitStack) -> list[Contender | Unbuilt]:
-    """Files are one target if some need the others, and they build as one."""
+    """Files are one target if no two of them are targets by themselves, and they build as one."""
     alone = [file for file in files if Path(file).suffix not in HEADER_SUFFIXES] or files
     apart = [build([file], options, stack) for file in alone]
-    if len(alone) > 1 and any(isinstance(each, Unbuilt) for each in apart):
+    if len(alone) > 1 and sum(isinstance(each, Contender) for each in apart) <= 1:
         together = build(files, options, stack)
         if isinstance(together, Contender):
             return [together]
