@@ -10,8 +10,6 @@
 
 #define PUBLIC __attribute__((visibility("default")))
 
-enum { SLACK_SHARE = 16 }; /* of a block, that realloc adds when it grows one by less */
-
 static void *fail(int error)
 {
     errno = error;
@@ -173,11 +171,20 @@ static void *resize_without_copy(void *payload, size_t usable, size_t size)
 static void *resize(void *payload, size_t usable, size_t size)
 {
     void *resized = resize_without_copy(payload, usable, size);
-    if (resized == NULL && (resized = allocate(size)) != NULL) {
-        memcpy(resized, payload, smaller(usable, size));
-        release(payload);
-    }
+    if (resized != NULL)
+        return resized;
+    resized = allocate(size);
+    if (resized == NULL) /* but it has trimmed, which may have made room to grow */
+        return resize_without_copy(payload, usable, size);
+    memcpy(resized, payload, smaller(usable, size));
+    release(payload);
     return resized;
+}
+
+/* A block grows by at least this, or one that creeps up would be copied for every few bytes. */
+static size_t least_growth(size_t usable)
+{
+    return smaller(usable / 16, 2 * MIB);
 }
 
 static void *reallocate(void *pointer, size_t size)
@@ -192,14 +199,13 @@ static void *reallocate(void *pointer, size_t size)
         return NULL;
     }
     if (size <= usable) {
-        bool fits_well = usable - size < usable / SLACK_SHARE * 2 + FINE_GRAIN;
+        bool fits_well = usable - size < 2 * least_growth(usable) + FINE_GRAIN;
         void *shrunk = fits_well ? NULL : resize(pointer, usable, size);
         return shrunk != NULL ? shrunk : pointer;
     }
     if (size > PTRDIFF_MAX)
         return fail(ENOMEM);
-    /* A block that creeps up would otherwise be copied for every few bytes. */
-    size_t ample = smaller(usable + usable / SLACK_SHARE, PTRDIFF_MAX);
+    size_t ample = smaller(usable + least_growth(usable), PTRDIFF_MAX);
     void *grown = size > LARGEST_SMALL && size < ample ? resize(pointer, usable, ample) : NULL;
     return grown != NULL ? grown : resize(pointer, usable, size);
 }

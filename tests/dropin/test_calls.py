@@ -21,7 +21,7 @@ def cases(program, names, *arguments):
     *cases("memory", "goes_back", 200, CACHED_MEDIUM, LARGE),
     *cases("memory", "trims blocked_growth", 500, CACHED_MEDIUM),
     *cases("memory", "nothing_to_trim phases untouched_stays_so beyond_one_heap"),
-    *cases("memory", "address_space_limit limit_with_pinned_top"),
+    *cases("memory", "address_space_limit limit_with_pinned_top limit_with_realloc"),
     *cases("threads", "swapping exits_strand_nothing producer_and_consumer forking loading"),
 ])
 def test_correct_use(scenario, program, name, size):

@@ -36,7 +36,7 @@ static void plain(void)
     CHECK(malloc(0) != malloc(0));
 }
 
-/* The heap grows twice for its first block, and leaves a header inside it. */
+/* If padding makes the heap grow twice for its first block, it leaves a header inside. */
 static void first_calloc(void)
 {
     CHECK(is_filled(calloc(given_size, 1), given_size, 0));

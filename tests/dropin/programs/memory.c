@@ -172,8 +172,22 @@ static void limit_with_pinned_top(void)
     exhaust((void *)5000);
 }
 
+/* There is no room for a copy, nor to grow while the freed blocks keep their addresses. */
+static void limit_with_realloc(void)
+{
+    rlim_t most = bytes_now(MAPPED) + 28 * MIB;
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){most, most}) == 0);
+    void *block = written(10 * MIB);
+    for (count = 0; count < 10 * MIB / 500; count++)
+        blocks[count] = written(500);
+    for (size_t i = count; i-- > 0;)
+        free(blocks[(i + count - 1) % count]); /* the top one last, so that it stays cached */
+    block = realloc(block, 25 * MIB);
+    CHECK(block != NULL && is_filled(block, 10 * MIB, 0xA5));
+}
+
 /* NOLINTEND(clang-analyzer-*) */
 
 SCENARIOS(NAMED(goes_back), NAMED(trims), NAMED(nothing_to_trim), NAMED(phases),
           NAMED(untouched_stays_so), NAMED(beyond_one_heap), NAMED(blocked_growth),
-          NAMED(address_space_limit), NAMED(limit_with_pinned_top))
+          NAMED(address_space_limit), NAMED(limit_with_pinned_top), NAMED(limit_with_realloc))
