@@ -102,7 +102,10 @@ static void time_target(void)
         runs++;
         spent = seconds_now() - began;
     }
-    timing_result->seconds = MAX(best, timing_result->loop_seconds);
+    /* Taking the sources out may take a little too much. */
+    timing_result->seconds =
+        source_meter.timings > 0 || best <= 0 ? MAX(best, timing_result->loop_seconds) : best;
+    timing_result->loop_seconds = MIN(timing_result->loop_seconds, timing_result->seconds);
     timing_result->runs = runs;
 }
 
@@ -135,7 +138,7 @@ static void time_loop(void)
     }
     timed = &part;
     double best = DBL_MAX;
-    for (int run = 0; run < 4 * FEWEST_RUNS; run++) {
+    for (size_t run = 0; run < MIN(MOST_RUNS, 8 * SAMPLE / length); run++) {
         double seconds = time_steps(&empty);
         best = MIN(best, seconds);
     }

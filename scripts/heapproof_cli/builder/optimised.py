@@ -9,8 +9,9 @@ from ..paths import FUZZ
 from ..target.resolve import Target
 from .flags import Variant, link_flags, source_flags
 from .harness import Harness
+from .object_cache import compile_object
 from .programs import ATTACH, Programs, attach_and_link, compiler, write_binding
-from .run_tool import in_parallel, run_tool
+from .run_tool import in_parallel
 from .workspace import workspace
 
 # The rest of libc stays built in, so that a small memcpy is inlined as in the user's own build.
@@ -32,8 +33,8 @@ def compile_source(programs: Programs, index: int) -> None:
     source = programs.target.sources[index]
     flags = without_checks(source_flags(programs.target, programs.variant, source, FUZZ))
     command = [*compiler("tool", False), "-mllvm", "-dwarf-inlined-strings=Enable", *flags]
-    run_tool([*command, "-o", f"{index}.o"], programs.tool.parent,
-             f"{source.name} does not compile with -O2 -DNDEBUG")
+    failure = f"{source.name} does not compile with -O2 -DNDEBUG"
+    compile_object(programs.target, command, programs.objects("tool")[index], failure)
 
 
 def metering_attach(folder: Path) -> Path:

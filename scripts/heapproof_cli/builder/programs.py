@@ -19,6 +19,7 @@ from ..target.resolve import Target
 from ..tools import require
 from .flags import DEFAULT, RELEASE, THREADS, Variant, link_flags, source_flags
 from .harness import Harness, compile_command
+from .object_cache import compile_object
 from .run_tool import in_parallel, run_tool
 from .toolchain import afl_compiler, afl_driver
 from .workspace import workspace
@@ -94,8 +95,9 @@ def compile_source(programs: Programs, part: str, index: int) -> None:
         command += ["-mllvm", "-inline-threshold=900"]
     # So that the signatures can be read without relocating the debug information.
     command += ["-mllvm", "-dwarf-inlined-strings=Enable"]
-    command += [*source_flags(target, variant, source, FUZZ), "-o", f"{index}.o"]
-    run_tool(command, folder, f"{source.name} does not compile (-I, -D and -include may help)")
+    command += source_flags(target, variant, source, FUZZ)
+    failure = f"{source.name} does not compile (-I, -D and -include may help)"
+    compile_object(target, command, folder / f"{index}.o", failure)
 
 
 def source_jobs(variants: list[Programs], parts: list[str]) -> list[Callable[[], None]]:
@@ -211,7 +213,7 @@ def fingerprint(variants: list[Programs]) -> str:
 
 @contextmanager
 def built(target: Target, engine: str | None = None) -> Iterator[Built]:
-    """The programs exist while the context lasts. The target is always compiled anew."""
+    """The programs exist while the context lasts. A user's target is always compiled anew."""
     check_combination(target, engine)
     parts = ["tool", *filter(None, [engine])]
     harness = Harness(target.bits)

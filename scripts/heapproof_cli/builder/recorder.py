@@ -1,7 +1,5 @@
 """The programs of fuzz/record, built once into the cache."""
 import hashlib
-import tempfile
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +7,7 @@ from ..paths import FUZZ, cache_dir
 from .harness import compile_command
 from .run_tool import in_parallel, run_tool
 from .toolchain import installed_file
+from .workspace import cached_folder
 
 RECORDER = ["record/record*.c", "memory/range_set.c", "trace/trace.c", "trace/write.c"]
 LIBRARY = ["record/preload*.c"]
@@ -45,10 +44,4 @@ def recorder_folder() -> Path:
     for file in sources([*RECORDER, *LIBRARY, "record/*.h", "trace/*.h", "memory/range_set.h"]):
         digest.update(file.read_bytes())
     folder = cache_dir() / "recorder" / digest.hexdigest()[:16]
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            build(Path(scratch, "new"), word_sizes)
-            with suppress(OSError):  # another heapproof was first
-                Path(scratch, "new").rename(folder)
-    return folder
+    return cached_folder(folder, partial(build, word_sizes=word_sizes))

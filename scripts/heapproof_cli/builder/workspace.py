@@ -6,7 +6,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
 from ..paths import cache_dir
 
@@ -31,6 +31,18 @@ def remove_abandoned() -> None:
             if time.time() - folder.stat().st_mtime > SETTLED_SECONDS:
                 with locked(folder):
                     shutil.rmtree(folder)
+
+
+def cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """Made if it is not there. No other process sees it before it is whole."""
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with workspace() as scratch:
+            (scratch / "new").mkdir()
+            fill(scratch / "new")
+            with suppress(OSError):  # another process was first
+                (scratch / "new").rename(folder)
+    return folder
 
 
 @contextmanager
