@@ -54,3 +54,11 @@ def test_libc_calls_reach_the_drop_in(library):
     log = subprocess.run(["sort", os.devnull], env=environment, text=True, capture_output=True)
     bindings = [line for line in log.stderr.splitlines() if "symbol `malloc'" in line]
     assert bindings and all(f"to {library}" in line for line in bindings)
+
+
+def test_the_manuals_example(library):
+    manual = (Path(__file__).resolve().parents[2] / "docs/dropin.md").read_text()
+    (line,) = [line for line in manual.splitlines() if line.startswith("    LD_PRELOAD=")]
+    command = line.replace("$PWD/build/", "$PWD/")
+    done = subprocess.run(command, shell=True, cwd=library.parent, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"42\n", b"")
