@@ -102,7 +102,7 @@ static inline bool extend_at_top(hp_heap *heap, block b, uint32_t cells)
         return false;
     }
     absorb_next_if_free(heap, b);
-    raise_top(heap, b, HP_LIVE, highest_top(heap));
+    raise_top(heap, b, HP_LIVE, highest_top(heap)); //@ ghost room_is_below_top(b, cells);
     return true;
 }
 

@@ -63,6 +63,7 @@ static void restore_blocks(hp_heap *heap, uintptr_t start, uint32_t bytes, block
         uint32_t state = tag % CELL;
         block after = heap->top + size / CELL;
         //@ SOUND_STEP(heap, after, marker);
+        //@ ghost stays_on_the_grain(g_top, size);
         const cell *next = header(heap, after);
         size = next->word[SIZE];
         tag = next->word[TAG];

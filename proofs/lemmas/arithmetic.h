@@ -56,6 +56,10 @@
      ensures below_top: CELL * (b + cells + 1) <= g_limit ==> b + cells <= g_top; @/
   void room_is_below_top(uint32_t b, uint32_t cells) {}
 
+  /@ requires b % GRAIN == 0 && bytes % HP_ALIGN == 0; terminates \true; assigns \nothing;
+     ensures on_the_grain: (b + bytes / CELL) % GRAIN == 0; @/
+  void stays_on_the_grain(uint32_t b, uint32_t bytes) {}
+
   /@ requires unit > 0; terminates \true; assigns \nothing;
      ensures multiple: Aligned(unit * times, unit); @/
   void multiple(uint32_t unit, uintptr_t times) {}
