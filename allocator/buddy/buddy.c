@@ -89,7 +89,9 @@ static char *reallocate_node(hp_buddy *buddy, node n, size_t skip, size_t size)
     //@ BLOCKS_UNTOUCHED_SO_FAR;
     if (resized.order == order)
         return payload_in_node(buddy, resized, skip);
-    return payload_in_node(buddy, move_node(buddy, n, skip, size), 0);
+    node moved = move_node(buddy, n, skip, size);
+    //@ MOVED_SINCE_THE_START(n, skip, moved);
+    return payload_in_node(buddy, moved, 0);
 }
 
 void *hp_buddy_realloc(hp_buddy *buddy, void *payload, size_t size)
