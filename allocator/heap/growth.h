@@ -56,7 +56,8 @@ static inline void annex(hp_heap *heap, block b)
         raise_top(heap, heap->top, HP_GAP, b);
     else if (b < heap->top)
         bin_remove(heap, b);
-    raise_top(heap, b, HP_LIVE, highest_top(heap));
+    block top = highest_top(heap); //@ ghost room_is_below(top, b);
+    raise_top(heap, b, HP_LIVE, top);
 }
 
 /* Makes one free block of the unused memory at the top, if there is enough for one. */

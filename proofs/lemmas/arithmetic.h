@@ -56,6 +56,12 @@
      ensures below_top: CELL * (b + cells + 1) <= g_limit ==> b + cells <= g_top; @/
   void room_is_below_top(uint32_t b, uint32_t cells) {}
 
+  /@ requires top % GRAIN == 0 && g_limit - CELL * (top + 1) < HP_ALIGN;
+     requires b % GRAIN == 0 && g_top % GRAIN == 0; terminates \true; assigns \nothing;
+     ensures block: CELL * (b + MIN_CELLS + 1) <= g_limit ==> b + MIN_CELLS <= top;
+     ensures marker: CELL * (g_top + 1) <= g_limit ==> g_top <= top; @/
+  void room_is_below(uint32_t top, uint32_t b) {}
+
   /@ requires b % GRAIN == 0 && bytes % HP_ALIGN == 0; terminates \true; assigns \nothing;
      ensures on_the_grain: (b + bytes / CELL) % GRAIN == 0; @/
   void stays_on_the_grain(uint32_t b, uint32_t bytes) {}

@@ -51,6 +51,21 @@ TEST(a_copy_carries_on_and_uses_more_room)
     expect_to_carry_on(copy, sizeof copy);
 }
 
+TEST(a_full_heap_takes_any_amount_of_room)
+{
+    for (size_t spare = 0; spare < 64; spare++) {
+        assert_true(hp_init_buffer(&heap, copy, BYTES));
+        size_t whole = hp_statistics(&heap).largest_free - 8;
+        void *last = hp_malloc(&heap, whole);
+        assert_int_equal(reopen(copy, BYTES + spare), HP_REOPENED);
+        hp_free(&heap, last);
+        size_t more = spare < 16 ? 0 : spare / HP_ALIGN * HP_ALIGN;
+        assert_null(hp_malloc(&heap, whole + more + 1));
+        assert_non_null(hp_malloc(&heap, whole + more));
+        assert_true(hp_check(&heap));
+    }
+}
+
 TEST(a_file_is_mapped)
 {
     build();
@@ -156,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_copy_carries_on_and_uses_more_room),
+        cmocka_unit_test(a_full_heap_takes_any_amount_of_room),
         cmocka_unit_test(a_file_is_mapped),
         cmocka_unit_test(gaps_stay_and_source_and_lock_are_taken_afresh),
         cmocka_unit_test(any_flipped_bit_of_a_header_is_refused_and_nothing_is_written),

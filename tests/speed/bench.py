@@ -17,7 +17,7 @@ from heapproof_cli.builder.programs import built  # noqa: E402
 from heapproof_cli.campaign.workers import STATUS  # noqa: E402
 from heapproof_cli.paths import FUZZ, ROOT  # noqa: E402
 from heapproof_cli.target.options import Options  # noqa: E402
-from heapproof_cli.target.resolve import reference  # noqa: E402
+from heapproof_cli.target.resolve import builtin  # noqa: E402
 
 EVERYTHING = ["-fsanitize=address,undefined,fuzzer-no-link"]
 GOALS = {"no checks": 0.4, "ordinary": 50}
@@ -53,7 +53,7 @@ def relink(target, folder, name, calls_flags):
 
 def build_all(folder):
     # Repeating makes calls of its own, which the other two builds would not get.
-    checked = reference(Options(allow=frozenset({"lost-memory"})))
+    checked = builtin("reference", Options(allow=frozenset({"lost-memory"})))
     heap = [source for source in checked.sources if not source.is_relative_to(FUZZ)]
     plain = replace(checked, sources=(*heap, HERE / "plain_adapter.c"))
     traced = replace(plain, flags=(*plain.flags, "-fsanitize-coverage=trace-cmp"))

@@ -23,6 +23,9 @@ static void expect_same_blocks(const hp_heap *copy, const struct survey *found, 
                stats.live_bytes == found->stats.live_bytes &&
                stats.gap_bytes == found->stats.gap_bytes && room - used < SMALLEST_BLOCK,
            "a reopened heap is not the one that was saved");
+    /* It would later count on a cell that no block has. */
+    expect(used == HEADER || copy->limit - used < HP_ALIGN,
+           "granted memory that would make a block lies unused");
 }
 
 static void expect_refused(void *memory, size_t size, hp_verdict cause)

@@ -29,7 +29,7 @@ def context(program: Program, task: Task) -> list[str]:
     bodies = [program.functions[name].body for name in cycle]
     named = reachable(words(" ".join([*cycle, *bodies, *program.lemmas])),
                       lambda name: words(meaning(name)))
-    return [*program.declarations, *aliased_globals(program), *bodies,
+    return [*sorted(program.declarations), *aliased_globals(program), *bodies,
             *filter(None, map(meaning, sorted(named)))]
 
 
@@ -55,7 +55,9 @@ class Cache:
         self.functions.mkdir(exist_ok=True)
 
     def entry(self, program: Program, task: Task) -> Path:
-        options = [wp_command(self.shop, task), self.shop.configuration.steps]
+        # The program already shows all that the preprocessor's flags decide.
+        command = [word for word in wp_command(self.shop, task) if not word.startswith("-cpp-")]
+        options = [command, self.shop.configuration.align, self.shop.configuration.steps]
         return self.functions / digest([options, context(program, task)])
 
     def recall(self, program: Program, task: Task) -> Outcome | None:

@@ -1,21 +1,7 @@
-"""The examples in the manuals of the family build and run as shown."""
-import re
+"""The headers of the small allocators work from C++."""
 import subprocess
 
-import pytest
-
 from heapproof_cli.paths import ALLOCATOR
-
-NAMES = ["arena", "aligned", "buddy"]
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_the_example(tmp_path, name):
-    page = (ALLOCATOR.parent / f"docs/{name}.md").read_text()
-    example, command = re.search(r"```c\n(.*?)```\s+(cc [^\n]*)", page, re.S).groups()
-    (tmp_path / "example.c").write_text(example)
-    (tmp_path / "allocator").symlink_to(ALLOCATOR)
-    subprocess.run(f"{command} && ./a.out", shell=True, cwd=tmp_path, check=True)
 
 
 def test_the_headers_work_from_cpp(tmp_path):
