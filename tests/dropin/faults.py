@@ -40,7 +40,7 @@ FAULTS = {
     "exit-is-not-noticed": Fault("cache.c", "&exit_key, cache_close", "&exit_key, NULL", THREADS),
     "size-read-with-tag": Fault(
         "region.h", "((const uint32_t *)payload)[-2]",
-        "(uint32_t)((const volatile uint64_t *)payload)[-1]", THREADS),
+        "(uint32_t)((const volatile uint64_t *)payload)[-1]"),
 }
 
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -165,8 +166,19 @@ int target_posix_memalign(void **output, size_t alignment, size_t size)
     return error;
 }
 
+/* This takes no lock, so it must not read the half of the header that a neighbour's call rewrites.
+ * Real threads would meet there too rarely to show it. */
 size_t target_malloc_usable_size(void *block)
 {
+#if __has_feature(address_sanitizer)
+    if (is_held_coarse(block)) {
+        const uint32_t *tag = (uint32_t *)block - 1;
+        __asan_poison_memory_region(tag, sizeof *tag);
+        size_t usable = malloc_usable_size(block);
+        __asan_unpoison_memory_region(tag, sizeof *tag);
+        return usable;
+    }
+#endif
     return malloc_usable_size(block);
 }
 
