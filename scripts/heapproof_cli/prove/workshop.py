@@ -41,6 +41,7 @@ class Workshop:
             "HOME": str(tree.top),
             "TMPDIR": str(tree.top),
             "WHY3CONFIG": f"{PROVERS}/why3.conf",
+            "OCAMLRUNPARAM": "s=8M,o=400",  # Frama-C spends a third of its time collecting
         }
         self.versions = {tool: self.version(tool) for tool in ("frama-c", "why3", "z3", "cvc5")}
         if self.versions["frama-c"].partition(".")[0] != FRAMA_C_VERSION:
