@@ -2,7 +2,7 @@
 import pytest
 
 from heapproof_cli.errors import CannotRun
-from heapproof_cli.prove import plan
+from heapproof_cli.prove import plan, program
 
 CONTRACT = "/*@ terminates \\true; assigns \\nothing; */"
 
@@ -133,3 +133,8 @@ def test_a_wrong_plan_names_its_fault(tiny, old, new, cause):
     tiny.edit(tiny.plan, old, new)
     with pytest.raises(CannotRun, match=cause):
         plan.load(tiny.root / tiny.plan, tiny.plan)
+
+
+def test_an_array_whose_length_uses_sizeof_is_no_function():
+    parsed = program.parse("int table[sizeof(long)];\nvoid f(int a[2]) { table[0] = 1; }")
+    assert list(parsed.functions) == ["f"] and parsed.declarations == ["int table[sizeof(long)];"]

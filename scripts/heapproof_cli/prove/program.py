@@ -60,7 +60,7 @@ class Program:
 
     def add_declaration(self, contract: str, head: str, body: str) -> None:
         plain = ATTRIBUTE.sub("", head)
-        named = re.match(r"(?!typedef\b)[^={]*?(\w+)\((?!\*)", plain)
+        named = re.match(r"(?!typedef\b)[^={\[]*?(\w+)\((?!\*)", plain)
         if named is None or re.match(r"[^(]*\(\*+ ?(const )?\w+[)\[]", plain):
             self.declarations.append(head)
             return
