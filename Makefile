@@ -49,11 +49,11 @@ fuzz: ## a short campaign on the reference heap under each engine
 	$(HEAPPROOF) fuzz --engine libfuzzer --time $(FUZZ_SECONDS) $(ARGS)
 	$(HEAPPROOF) fuzz --engine afl --time $(FUZZ_SECONDS) --out heapproof-out/afl $(ARGS)
 
-prove: ## prove the reference heap
+prove: ## prove the allocators
 	$(need_python)
 	$(HEAPPROOF) prove $(ARGS)
 
-prove-all: ## prove it for both word sizes and both alignments, with the smoke tests
+prove-all: ## prove them for both word sizes and both alignments, with the smoke tests
 	$(need_python)
 	$(HEAPPROOF) prove --smoke
 	$(HEAPPROOF) prove --bits 32 --align 16 --out heapproof-out/32-bit-align-16
@@ -96,14 +96,21 @@ $(call need,clang,clang)
 $(UNIT_CC) -Iallocator/include -Ifuzz $1 -o $@
 endef
 
-build/tests/heap/%-8: tests/heap/%.c $(LIBRARY_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
-	$(call unit_compile,-DHP_ALIGN=8 $< $(LIBRARY_SOURCES) -lcmocka)
+build/tests/allocators-%.a: $(LIBRARY_FILES) | $(AFTER_SETUP)
+	$(call need,clang,clang)
+	rm -rf $@ $(@:.a=) && mkdir -p $(@:.a=)
+	cd $(@:.a=) && $(UNIT_CC) -DHP_ALIGN=$* -I../../../allocator/include -c $(LIBRARY_SOURCES:%=../../../%)
+	$(AR) rcs $@ $(@:.a=)/*.o
+.PRECIOUS: build/tests/allocators-%.a
 
-build/tests/heap/%-16: tests/heap/%.c $(LIBRARY_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
-	$(call unit_compile,-DHP_ALIGN=16 $< $(LIBRARY_SOURCES) -lcmocka)
+build/tests/heap/%-8: tests/heap/%.c build/tests/allocators-8.a $(TEST_HEADERS)
+	$(call unit_compile,-DHP_ALIGN=8 $(filter %.c %.a,$^) -lcmocka)
 
-$(FAMILY_TESTS): build/%: %.c $(LIBRARY_FILES) $(TEST_HEADERS) | $(AFTER_SETUP)
-	$(call unit_compile,$< $(LIBRARY_SOURCES) -lcmocka)
+build/tests/heap/%-16: tests/heap/%.c build/tests/allocators-16.a $(TEST_HEADERS)
+	$(call unit_compile,-DHP_ALIGN=16 $(filter %.c %.a,$^) -lcmocka)
+
+$(FAMILY_TESTS): build/%: %.c build/tests/allocators-8.a $(TEST_HEADERS)
+	$(call unit_compile,$(filter %.c %.a,$^) -lcmocka)
 
 build/tests/fuzz/%.o: fuzz/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	$(call unit_compile,-c $<)

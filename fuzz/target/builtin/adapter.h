@@ -1,4 +1,4 @@
-/* What the adapters of the small allocators share. */
+/* What the adapters of our own allocators share. */
 #ifndef TARGET_BUILTIN_ADAPTER_H
 #define TARGET_BUILTIN_ADAPTER_H
 

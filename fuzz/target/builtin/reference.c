@@ -11,20 +11,6 @@ const size_t target_alignment = HP_ALIGN;
 hp_heap reference_heap;
 struct settings settings;
 
-static void acquire(void *context)
-{
-    expect(context == &settings, "a lock hook got another context than its own");
-    heapproof_lock();
-}
-
-static void release(void *context)
-{
-    expect(context == &settings, "a lock hook got another context than its own");
-    heapproof_unlock();
-}
-
-static const hp_lock harness_lock = {acquire, release, &settings};
-
 void *source_with_context(void *context, intptr_t increment)
 {
     expect(context == &supply, "the source got another context than its own");
@@ -65,7 +51,7 @@ static struct settings settings_for(unsigned choice)
     static const hp_fit fits[8] = {[5] = HP_FIRST_FIT, HP_BEST_FIT, HP_WORST_FIT};
     return (struct settings){
         .fit = REFERENCE_FIT != HP_GOOD_FIT ? REFERENCE_FIT : fits[choice / 32],
-        .lock = choice / 16 % 2 == 1 ? harness_lock : (hp_lock){0},
+        .lock = choice / 16 % 2 == 1 ? harness_lock() : (hp_lock){0},
         .reopens = choice / 8 % 2 == 1,
     };
 }
@@ -79,7 +65,7 @@ bool target_start(void)
             return false;
     } else {
         settings.fit = REFERENCE_FIT;
-        settings.lock = __has_feature(thread_sanitizer) ? harness_lock : (hp_lock){0};
+        settings.lock = __has_feature(thread_sanitizer) ? harness_lock() : (hp_lock){0};
         hp_init_sbrk(&reference_heap, sbrk);
     }
     /* Left alone otherwise, so that the defaults are tested. */

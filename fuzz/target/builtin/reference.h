@@ -29,11 +29,9 @@ extern hp_heap reference_heap;
 #define RULES_BEGIN PRAGMA(clang attribute push(UNINSTRUMENTED, apply_to = function))
 #define RULES_END PRAGMA(clang attribute pop)
 
-__attribute__((always_inline)) static inline void expect(bool holds, const char *broken_promise)
-{
-    if (!holds)
-        heapproof_fail(broken_promise);
-}
+RULES_BEGIN
+#include "adapter.h"
+RULES_END
 
 /* reference.c */
 
