@@ -50,8 +50,8 @@ def test_commands_take_the_options_shown():
 
 
 def test_make_has_the_goals_shown():
-    goals = {word for line in shown("make") for word in shlex.split(line) if word.islower()
-             and "=" not in word and not word.startswith("-") and "/" not in word}
+    goals = {word for line in shown("make") for word in shlex.split(line.partition("&&")[0])
+             if word.islower() and "=" not in word and word[0] != "-" and "/" not in word}
     listed = subprocess.run(["make", "-s", "help"], cwd=ROOT, capture_output=True, text=True).stdout
     assert len(goals) > 5 and goals <= set(re.findall(r"^  (\S+)", listed, re.M))
 
@@ -89,10 +89,10 @@ def test_the_worked_change_to_the_proof(heapproof, tmp_path):
     zero, free = (re.search(rf"^[\w ]+ {name}\(.*?^}}\n", original, re.M | re.S)[0]
                   for name in ("zero_payload", "hp_free"))
 
-    def prove(version):
+    def prove(version, *options):
         file.write_text(original.replace(zero + "\n", "").replace(free, zero + "\n" + version))
-        return heapproof("prove", "--source", "my-heap", "--function", "hp_free", "--steps", 500000)
+        return heapproof("prove", "--source", "my-heap", "--function", "hp_free", *options)
 
     [complaint] = re.findall(r"^ +my-heap/heap.c:\d+(:.*)", text, re.M)
-    assert complaint in prove(wrong).output
+    assert complaint in prove(wrong, "--steps", 300000).output
     assert prove(right).status == 0

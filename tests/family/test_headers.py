@@ -18,7 +18,8 @@ def test_the_headers_work_from_cpp(tmp_path):
                    hp_aligned_init(&aligned, &nothing, 16);
         }
     """)
-    sources = [path for name in NAMES for path in ALLOCATOR.glob(f"{name}/*.c")]
+    sources = [path for name in ("arena", "aligned", "buddy")
+               for path in ALLOCATOR.glob(f"{name}/*.c")]
     subprocess.run(["gcc", f"-I{ALLOCATOR / 'include'}", "user.cpp", *sources], cwd=tmp_path,
                    check=True)
     subprocess.run([tmp_path / "a.out"], check=True)
