@@ -8,6 +8,12 @@ RULES_BEGIN
 
 const size_t target_alignment = HP_ALIGN;
 
+/* A target that is named for a policy keeps to it. Under `reference`, some inputs try the others. */
+#ifndef REFERENCE_FIT
+#define REFERENCE_FIT HP_GOOD_FIT
+#endif
+static const hp_fit named_fit = REFERENCE_FIT;
+
 hp_heap reference_heap;
 struct settings settings;
 
@@ -50,7 +56,7 @@ static struct settings settings_for(unsigned choice)
 {
     static const hp_fit fits[8] = {[5] = HP_FIRST_FIT, HP_BEST_FIT, HP_WORST_FIT};
     return (struct settings){
-        .fit = REFERENCE_FIT != HP_GOOD_FIT ? REFERENCE_FIT : fits[choice / 32],
+        .fit = named_fit != HP_GOOD_FIT ? named_fit : fits[choice / 32],
         .lock = choice / 16 % 2 == 1 ? harness_lock() : (hp_lock){0},
         .reopens = choice / 8 % 2 == 1,
     };
@@ -64,7 +70,7 @@ bool target_start(void)
         if (!start_as_chosen(choice))
             return false;
     } else {
-        settings.fit = REFERENCE_FIT;
+        settings.fit = named_fit;
         settings.lock = __has_feature(thread_sanitizer) ? harness_lock() : (hp_lock){0};
         hp_init_sbrk(&reference_heap, sbrk);
     }

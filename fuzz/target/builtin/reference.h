@@ -14,11 +14,6 @@
 #define RULES_APPLY 1
 #endif
 
-/* A target that is named for a policy keeps to it. Under `reference`, some inputs try the others. */
-#ifndef REFERENCE_FIT
-#define REFERENCE_FIT HP_GOOD_FIT
-#endif
-
 enum { HEADER = 8, SMALLEST_BLOCK = 16 };
 
 extern hp_heap reference_heap;
