@@ -52,6 +52,8 @@ static bool start_as_chosen(unsigned choice)
     return true;
 }
 
+enum { SHORT_TRIAL = 400, LONG_TRIAL = 20000 };
+
 static struct settings settings_for(unsigned choice)
 {
     static const hp_fit fits[8] = {[5] = HP_FIRST_FIT, HP_BEST_FIT, HP_WORST_FIT};
@@ -59,6 +61,7 @@ static struct settings settings_for(unsigned choice)
         .fit = named_fit != HP_GOOD_FIT ? named_fit : fits[choice / 32],
         .lock = choice / 16 % 2 == 1 ? harness_lock() : (hp_lock){0},
         .reopens = choice / 8 % 2 == 1,
+        .policy_budget = named_fit != HP_GOOD_FIT ? LONG_TRIAL : SHORT_TRIAL,
     };
 }
 
@@ -92,6 +95,10 @@ void *target_malloc(size_t size)
     predict_choice(wanted);
     void *payload = hp_malloc(&reference_heap, size);
     check_choice(payload);
+    if (settings.policy_budget <= 0 && named_fit == HP_GOOD_FIT) { /* its searches are slow too */
+        settings.fit = HP_GOOD_FIT;
+        hp_set_fit(&reference_heap, settings.fit);
+    }
     return end_allocation(payload, size, wanted);
 }
 

@@ -33,7 +33,8 @@ RULES_END
 struct settings {
     hp_fit fit;
     hp_lock lock;
-    bool reopens; /* at each trim */
+    bool reopens;       /* at a trim */
+    long policy_budget; /* blocks that may be walked to predict a policy's choices */
 };
 
 extern struct settings settings;

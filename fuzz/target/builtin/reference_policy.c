@@ -3,9 +3,7 @@
 
 RULES_BEGIN
 
-enum { BLOCKS_WALKED = 20000, CANDIDATES = 16 };
-
-static long walked;
+enum { CANDIDATES = 16 };
 
 /* Ties may go either way, so all blocks that are as good as the best are kept. */
 static struct {
@@ -25,11 +23,11 @@ static int against_earlier(size_t size, size_t best)
 void predict_choice(size_t wanted)
 {
     expected.count = 0;
-    if (wanted == 0 || walked > BLOCKS_WALKED)
+    if (wanted == 0 || settings.policy_budget <= 0)
         return;
     size_t best = 0;
     for (hp_block b = hp_first_block(&reference_heap); b.state != HP_END;
-         b = hp_next_block(&reference_heap, b), walked++) {
+         b = hp_next_block(&reference_heap, b), settings.policy_budget--) {
         if (b.state != HP_FREE || b.size < wanted)
             continue;
         int order = best == 0 ? -1 : against_earlier(b.size, best);

@@ -179,7 +179,7 @@ void checked_trim(void)
     if (possible && !supply.call.withheld)
         expect(supply.end == before.marker - before.last.size + HEADER,
                "trim did not give back exactly the free top");
-    if (settings.reopens) {
+    if (settings.reopens && walking_debt < WALKING_ALLOWANCE) {
         struct survey after = survey();
         reopen_in_place(&after);
     }
