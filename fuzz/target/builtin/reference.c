@@ -59,8 +59,8 @@ static struct settings settings_for(unsigned choice)
     static const hp_fit fits[8] = {[5] = HP_FIRST_FIT, HP_BEST_FIT, HP_WORST_FIT};
     return (struct settings){
         .fit = named_fit != HP_GOOD_FIT ? named_fit : fits[choice / 32],
-        .lock = choice / 16 % 2 == 1 ? harness_lock() : (hp_lock){0},
-        .reopens = choice / 8 % 2 == 1,
+        .lock = choice / 8 % 4 == 2 ? harness_lock() : (hp_lock){0},
+        .reopens = choice / 4 % 8 == 5,
         .policy_budget = named_fit != HP_GOOD_FIT ? LONG_TRIAL : SHORT_TRIAL,
     };
 }

@@ -169,7 +169,9 @@ void checked_free(void *payload)
 
 void checked_trim(void)
 {
-    struct survey before = survey();
+    struct survey before = {.last.state = HP_END};
+    if (walking_debt < WALKING_ALLOWANCE)
+        before = survey();
     uintptr_t end = supply.end;
     bool possible = before.last.state == HP_FREE && !gap_is_open(before.marker) &&
                     !supply.is_buffer && !supply.forfeited && (uintptr_t)sbrk(0) == end;
