@@ -20,7 +20,11 @@ extern "C" {
 #define HP_BUDDY_POOL_SIZE(bytes) ((bytes) + (bytes) / (HP_BUDDY_UNIT / 2))
 
 /* How many block sizes there are. Blocks add up to less than 2 GiB in 32 bits, 256 TiB in 64. */
-#define HP_BUDDY_ORDERS (sizeof(size_t) < 8 ? 8 * (int)sizeof(size_t) - 5 : 44)
+#if INTPTR_MAX > 0x7FFFFFFF
+#define HP_BUDDY_ORDERS 44
+#else
+#define HP_BUDDY_ORDERS (8 * (int)sizeof(size_t) - 5)
+#endif
 
 /* The fields are private. The pool itself holds no address. */
 typedef struct hp_buddy {
