@@ -10,6 +10,7 @@ from .plan import Unit
 from .workshop import Workshop, lines_of
 
 SMOKE_STEPS = 1_000_000
+SMOKE_SECONDS = 20  # z3 counts no steps in some searches over products, and these have no answer
 # Steps decide every answer. This only ends a prover that has stopped counting them.
 BACKSTOP_SECONDS = 3600
 GOAL = re.compile(r"\[wp\] (?:\[[^]]+\] )?Goal (\S+)(?: : (\w+))?")
@@ -103,7 +104,7 @@ def first_open_goal(shop: Workshop, task: Task, goal_cache: Path) -> str | None:
 def smoke(shop: Workshop, task: Task) -> tuple[int, list[str]]:
     """How many smoke tests ran, and each contradiction or piece of dead code that they found."""
     log = finished_log(shop, task, [
-        *wp_command(shop, task), "-wp-smoke-tests", "-wp-smoke-timeout", str(BACKSTOP_SECONDS),
+        *wp_command(shop, task), "-wp-smoke-tests", "-wp-smoke-timeout", str(SMOKE_SECONDS),
         "-wp-prop=" + ",".join(f"-@{kind}" for kind in CONTRACT_KINDS),
         "-wp-steps", str(SMOKE_STEPS), "-wp-prover", shop.provers[0], "-wp-par", "2",
     ])
