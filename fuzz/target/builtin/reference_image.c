@@ -87,9 +87,12 @@ void reopen_in_place(const struct survey *found)
 {
     if (supply.start == 0 || supply.forfeited || gap_is_open(found->marker))
         return;
+    size_t size = supply.end - supply.start;
+    if (supply.is_buffer)
+        heapproof_pool(&size); /* which may be more than a heap can use */
     __builtin_memset(&reference_heap, 1, sizeof reference_heap);
     hp_verdict verdict =
-        hp_reopen(&reference_heap, (void *)supply.start, supply.end - supply.start,
+        hp_reopen(&reference_heap, (void *)supply.start, size,
                   supply.is_buffer ? NULL : source_with_context, &supply, settings.lock);
     expect(verdict == HP_REOPENED, "a healthy image was refused");
     expect_same_blocks(&reference_heap, found, supply.end - first_header());
