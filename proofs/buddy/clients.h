@@ -42,7 +42,8 @@ bool buddy_client_whole_pool(hp_buddy *buddy, char *memory)
     //@ ghost shift_by_one_more(0, 1); shift_by_one_more(1, 1);
     //@ assert one_block: Free(2, 0) && Bytes(2) == 64;
     void *small = hp_buddy_malloc(buddy, 1);
+    //@ assert served: small != \null;
     hp_buddy_free(buddy, small);
     //@ assert merged: Free(2, 0);
-    return small != NULL && hp_buddy_malloc(buddy, 64) != NULL;
+    return hp_buddy_malloc(buddy, 64) != NULL;
 }
