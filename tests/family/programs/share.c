@@ -11,7 +11,7 @@ enum { THREADS = 4, ROUNDS = 1500, SLOTS = 32, LARGEST = 200, CHECK_EVERY = 250 
 
 static const struct member *member;
 static _Atomic(unsigned char *) slots[SLOTS];
-static pthread_barrier_t start_line;
+static pthread_barrier_t start_line, finish_line;
 
 static void acquire(void *mutex)
 {
@@ -38,10 +38,20 @@ static void expect_contents(const unsigned char *block, size_t size, size_t coun
             errx(1, "a live block changed");
 }
 
+/* Passing blocks orders the threads, which can hide a race from TSan. Between these two barriers
+   only the member's lock orders them, however they are scheduled. */
+static void work_alone(void)
+{
+    pthread_barrier_wait(&start_line);
+    for (size_t size = 1; size <= LARGEST; size++)
+        member->release(filled(member->allocate(0, size), size));
+    pthread_barrier_wait(&finish_line);
+}
+
 static void *work(void *seed)
 {
     uint32_t random = (uint32_t)(uintptr_t)seed;
-    pthread_barrier_wait(&start_line);
+    work_alone();
     for (unsigned round = 1; round <= ROUNDS; round++) {
         random = random * 1664525 + 1013904223;
         size_t size = 1 + (random >> 8) % LARGEST;
@@ -78,6 +88,7 @@ int main(int count, char **arguments)
 
     pthread_t threads[THREADS];
     pthread_barrier_init(&start_line, NULL, THREADS);
+    pthread_barrier_init(&finish_line, NULL, THREADS);
     for (uintptr_t i = 0; i < THREADS; i++)
         if (pthread_create(&threads[i], NULL, work, (void *)(i + 1)) != 0)
             errx(2, "no thread");
