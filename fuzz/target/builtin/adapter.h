@@ -5,6 +5,13 @@
 #include <heapproof/lock.h>
 #include <heapproof/target.h>
 
+/* An adapter's own rules cost time and keep state, so timing and threads go without them. */
+#if defined HEAPPROOF_UNCHECKED || __has_feature(thread_sanitizer)
+#define RULES_APPLY 0
+#else
+#define RULES_APPLY 1
+#endif
+
 static inline void expect(bool holds, const char *broken_promise)
 {
     if (!holds)

@@ -1,34 +1,25 @@
 /* The buddy allocator, with rules for what it promises beyond malloc (docs/buddy.md). */
+#include "adapter.h"
+
 #include <heapproof/buddy.h>
-#include <heapproof/target.h>
 
 const size_t target_alignment = HP_BUDDY_UNIT;
 
 static hp_buddy buddy;
 
-#ifdef HEAPPROOF_UNCHECKED
-static void use_lock(void) {}
-#else
-#include "adapter.h"
-
-static void use_lock(void)
-{
-    hp_buddy_set_lock(&buddy, harness_lock());
-}
-#endif
-
-/* The rules cost time and need the pool to hold still, so timing and threads go without them. */
-#if defined HEAPPROOF_UNCHECKED || __has_feature(thread_sanitizer)
-#define CHECKED(call) hp_buddy_##call
-#else
+#if RULES_APPLY
 #define CHECKED(call) checked_##call
 #include "buddy_rules.h"
+#else
+#define CHECKED(call) hp_buddy_##call
 #endif
 
 bool target_init(void *memory, size_t size)
 {
     bool accepted = CHECKED(init)(&buddy, memory, size);
-    use_lock();
+#ifndef HEAPPROOF_UNCHECKED
+    hp_buddy_set_lock(&buddy, harness_lock());
+#endif
     return accepted;
 }
 

@@ -61,6 +61,7 @@ static struct settings settings_for(unsigned choice)
         .fit = named_fit != HP_GOOD_FIT ? named_fit : fits[choice / 32],
         .lock = choice / 8 % 4 == 2 ? harness_lock() : (hp_lock){0},
         .reopens = choice / 4 % 8 == 5,
+        .is_trial = named_fit == HP_GOOD_FIT,
         .policy_budget = named_fit != HP_GOOD_FIT ? LONG_TRIAL : SHORT_TRIAL,
     };
 }
@@ -87,40 +88,18 @@ bool target_start(void)
 
 void *target_malloc(size_t size)
 {
-    if (!RULES_APPLY)
-        return hp_malloc(&reference_heap, size);
-    size_t wanted = begin_allocation(size, 1);
-    if (settings.fit == HP_GOOD_FIT)
-        return end_allocation(hp_malloc(&reference_heap, size), size, wanted);
-    predict_choice(wanted);
-    void *payload = hp_malloc(&reference_heap, size);
-    check_choice(payload);
-    if (settings.policy_budget <= 0 && named_fit == HP_GOOD_FIT) { /* its searches are slow too */
-        settings.fit = HP_GOOD_FIT;
-        hp_set_fit(&reference_heap, settings.fit);
-    }
-    return end_allocation(payload, size, wanted);
+    return RULES_APPLY ? checked_malloc(size) : hp_malloc(&reference_heap, size);
 }
 
 void *target_calloc(size_t count, size_t size)
 {
-    if (!RULES_APPLY)
-        return hp_calloc(&reference_heap, count, size);
-    size_t total;
-    if (__builtin_mul_overflow(count, size, &total))
-        total = SIZE_MAX;
-    size_t wanted = begin_allocation(total, 1);
-    return end_allocation(hp_calloc(&reference_heap, count, size), total, wanted);
+    return RULES_APPLY ? checked_calloc(count, size) : hp_calloc(&reference_heap, count, size);
 }
 
 void *target_memalign(size_t alignment, size_t size)
 {
-    if (!RULES_APPLY)
-        return hp_memalign(&reference_heap, alignment, size);
-    size_t wanted = begin_allocation(size, alignment);
-    expect(hp_memalign(&reference_heap, alignment / 2 * 3, size) == NULL,
-           "memalign accepted an alignment that is no power of two");
-    return end_allocation(hp_memalign(&reference_heap, alignment, size), size, wanted);
+    return RULES_APPLY ? checked_memalign(alignment, size)
+                       : hp_memalign(&reference_heap, alignment, size);
 }
 
 void *target_realloc(void *block, size_t size)

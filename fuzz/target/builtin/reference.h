@@ -7,13 +7,6 @@
 #include <heapproof/heap.h>
 #include <heapproof/target.h>
 
-/* These rules cost time and keep state of their own, so timing and threads go without them. */
-#if defined HEAPPROOF_UNCHECKED || __has_feature(thread_sanitizer)
-#define RULES_APPLY 0
-#else
-#define RULES_APPLY 1
-#endif
-
 enum { HEADER = 8, SMALLEST_BLOCK = 16 };
 
 extern hp_heap reference_heap;
@@ -34,6 +27,7 @@ struct settings {
     hp_fit fit;
     hp_lock lock;
     bool reopens;       /* at a trim */
+    bool is_trial;      /* the policy gives way to the default when its budget is spent */
     long policy_budget; /* blocks that may be walked to predict a policy's choices */
 };
 
@@ -84,11 +78,11 @@ struct survey survey(void);
 uintptr_t first_header(void);
 bool gap_is_open(uintptr_t marker);
 
-/* Returns the size of a free block that is sure to do, or 0 if the request is impossible. */
-size_t begin_allocation(size_t size, size_t alignment);
-void *end_allocation(void *payload, size_t size, size_t wanted);
 void check_growth_is_needed(void);
 
+void *checked_malloc(size_t size);
+void *checked_calloc(size_t count, size_t size);
+void *checked_memalign(size_t alignment, size_t size);
 void *checked_realloc(void *payload, size_t size);
 void checked_free(void *payload);
 void checked_trim(void);
@@ -96,9 +90,8 @@ void check_inventory(const struct survey *found);
 
 /* reference_policy.c */
 
-/* The free block that the policy must choose, if there is one and the walk can be afforded. */
-void predict_choice(size_t wanted);
-void check_choice(const void *payload);
+/* hp_malloc, which must choose as its policy says among the free blocks of `wanted` bytes or more. */
+void *malloc_by_policy(size_t size, size_t wanted);
 
 /* reference_image.c */
 

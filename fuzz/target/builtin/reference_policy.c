@@ -20,7 +20,7 @@ static int against_earlier(size_t size, size_t best)
     return settings.fit == HP_BEST_FIT ? order : -order;
 }
 
-void predict_choice(size_t wanted)
+static void predict_choice(size_t wanted)
 {
     expected.count = 0;
     if (wanted == 0 || settings.policy_budget <= 0)
@@ -40,12 +40,24 @@ void predict_choice(size_t wanted)
     }
 }
 
-void check_choice(const void *payload)
+static void check_choice(const void *payload)
 {
     bool allowed = expected.count == 0 || expected.count > CANDIDATES;
     for (size_t i = 0; !allowed && i < expected.count; i++)
         allowed = expected.payloads[i] == (uintptr_t)payload;
     expect(allowed, "malloc chose another block than its policy names");
+}
+
+void *malloc_by_policy(size_t size, size_t wanted)
+{
+    predict_choice(wanted);
+    void *payload = hp_malloc(&reference_heap, size);
+    check_choice(payload);
+    if (settings.is_trial && settings.policy_budget <= 0) { /* its searches are slow too */
+        settings.fit = HP_GOOD_FIT;
+        hp_set_fit(&reference_heap, settings.fit);
+    }
+    return payload;
 }
 
 RULES_END

@@ -90,7 +90,8 @@ static void check_failure(size_t wanted)
            "NULL, although the source never refused just what was missing");
 }
 
-size_t begin_allocation(size_t size, size_t alignment)
+/* Returns the size of a free block that is sure to do, or 0 if the request is impossible. */
+static size_t begin_allocation(size_t size, size_t alignment)
 {
     size_t slack = alignment > HP_ALIGN ? alignment + SMALLEST_BLOCK : 0;
     bool possible = slack <= HP_MAX_REQUEST && size <= HP_MAX_REQUEST - slack;
@@ -99,7 +100,7 @@ size_t begin_allocation(size_t size, size_t alignment)
     return supply.call.wanted;
 }
 
-void *end_allocation(void *payload, size_t size, size_t wanted)
+static void *end_allocation(void *payload, size_t size, size_t wanted)
 {
     if (wanted == 0) {
         expect(payload == NULL && !supply.call.asked, "an impossible request did not fail at once");
@@ -117,6 +118,31 @@ void *end_allocation(void *payload, size_t size, size_t wanted)
         live_bytes += bytes;
     }
     return payload;
+}
+
+void *checked_malloc(size_t size)
+{
+    size_t wanted = begin_allocation(size, 1);
+    void *payload = settings.fit == HP_GOOD_FIT ? hp_malloc(&reference_heap, size)
+                                                : malloc_by_policy(size, wanted);
+    return end_allocation(payload, size, wanted);
+}
+
+void *checked_calloc(size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    size_t wanted = begin_allocation(total, 1);
+    return end_allocation(hp_calloc(&reference_heap, count, size), total, wanted);
+}
+
+void *checked_memalign(size_t alignment, size_t size)
+{
+    size_t wanted = begin_allocation(size, alignment);
+    expect(hp_memalign(&reference_heap, alignment / 2 * 3, size) == NULL,
+           "memalign accepted an alignment that is no power of two");
+    return end_allocation(hp_memalign(&reference_heap, alignment, size), size, wanted);
 }
 
 /* Where the block could end by taking in a free neighbour, and what follows there. */
