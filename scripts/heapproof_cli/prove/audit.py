@@ -2,7 +2,7 @@
 import re
 from collections.abc import Iterator
 
-from .plan import PLAN, Plan
+from .plan import Plan
 from .program import ANNOTATION, Program, reachable
 from .wp import Task
 
@@ -19,7 +19,7 @@ def audit(plan: Plan, programs: dict[str, Program], tasks: dict[str, Task]) -> I
         yield from unproved_callees(plan, name, home)
     known = {name for program in programs.values() for name in [*program.functions, *program.logic]}
     for name in sorted(plan.named_functions - known):
-        yield f"{PLAN} names {name}, which no unit has"
+        yield f"a plan.toml names {name}, which no unit has"
 
 
 def assumed_facts(plan: Plan, program: Program) -> Iterator[str]:
@@ -34,7 +34,7 @@ def assumed_facts(plan: Plan, program: Program) -> Iterator[str]:
         recursive = re.search(rf"\s=\s.*\b{re.escape(name)}[({{]", text)
         if recursive and name not in plan.trusted_functions and name not in program.lemmas:
             yield (f"the logic definition {name} is recursive, and WP does not check that it is "
-                   f"well founded: list it under [[trusted]] in {PLAN}, with the reason that it is")
+                   "well founded: list it under [[trusted]] in its plan.toml, with the reason")
 
 
 def disagreements(programs: list[Program]) -> Iterator[str]:

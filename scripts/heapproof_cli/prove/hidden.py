@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from .plan import PLAN
 from .program import words
 from .workshop import Workshop
 
@@ -36,7 +35,7 @@ def differences(compiled: dict[str, Tokens], proved: list[dict[str, Tokens]]) ->
     for name, tokens in compiled.items():
         views = [unit[name] for unit in proved if name in unit]
         if not views:
-            yield f"{name} ships, but no unit of {PLAN} includes it"
+            yield f"{name} ships, but no unit of a plan.toml includes it"
         for view in views:
             for ours, theirs in zip_longest(tokens, view):
                 if ours is None or theirs is None or ours[0] != theirs[0]:
@@ -57,4 +56,4 @@ def unlisted_switches(shop: Workshop, name: str) -> Iterator[str]:
         for macro in sorted(macros - {"defined", "__FRAMAC__", *shop.plan.switches}):
             line = text.count("\n", 0, test.start()) + 1
             yield (f"{name}:{line}: code that depends on {macro} may be hidden from the prover, "
-                   f"and {macro} is not among the switches of {PLAN}")
+                   f"and {macro} is not among the switches of a plan.toml")

@@ -60,19 +60,19 @@ class Proof:
 
     def problems(self) -> Iterator[str]:
         yield from audit(self.plan, self.programs, self.tasks)
-        yield from (f"{text} (a warning that {PLAN} does not list)"
+        yield from (f"{text} (a warning that no plan.toml lists)"
                     for text in self.parse_warnings if not self.plan.allows(text, None))
         shipped = self.tree.glob(*self.plan.ships)
         for pattern in self.plan.ships:
             if not self.tree.glob(pattern):
-                yield f"no file matches {pattern}, which {PLAN} says ships"
+                yield f"no file matches {pattern}, which a plan.toml says ships"
         for source in shipped:
             yield from self.problems_of_shipped(source)
         for name in sorted(set(self.tree.edited()).difference(self.files, shipped)):
             yield f"{name} is new or edited, but no proof reads it"
         for name in sorted(set(self.files).difference(shipped)):
             if name.startswith("allocator/") and name.endswith(".c"):
-                yield f"{name} is proved, but is not among the files that {PLAN} says ship"
+                yield f"{name} is proved, but no plan.toml says that it ships"
 
     def problems_of_shipped(self, source: str) -> Iterator[str]:
         compiled = hidden.preprocess(self.shop, source)
@@ -86,7 +86,7 @@ class Proof:
             yield from shipped.bypasses(accessor)
 
     def unlisted_warnings(self, task: Task, outcome: Outcome) -> list[str]:
-        return [f"{text} (a warning in {task.name} that {PLAN} does not list)"
+        return [f"{text} (a warning in {task.name} that no plan.toml lists)"
                 for text in outcome.warnings if not self.plan.allows(text, task.name)]
 
     def recall(self, task: Task) -> Outcome | None:
