@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -38,12 +39,20 @@ def test_a_signal_loses_nothing(background, heapproof, allocator, tmp_path, engi
     assert len(list((resumed.out / "corpus").iterdir())) >= corpus
 
 
-def test_a_killed_worker_is_replaced(background, allocator, tmp_path):
-    campaign = background(allocator())
+def makers_of_shared_memory():
+    header, *rows = map(str.split, Path("/proc/sysvipc/shm").read_text().splitlines())
+    return {int(row[header.index("cpid")]) for row in rows}
+
+
+@pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
+def test_a_killed_worker_is_replaced_and_leaves_nothing(background, allocator, tmp_path, engine):
+    campaign = background(allocator(), "--engine", engine)
     wait_until(lambda: calls_so_far(tmp_path) > 0)
     killed = campaign.children()
     for child in killed:
-        os.kill(child, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # it ended with its parent
+            os.kill(child, signal.SIGKILL)
+    wait_until(lambda: makers_of_shared_memory().isdisjoint(killed))
     wait_until(lambda: set(campaign.children()) - set(killed))
     before = calls_so_far(tmp_path)
     wait_until(lambda: calls_so_far(tmp_path) > 2 * before)
