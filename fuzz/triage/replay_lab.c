@@ -25,8 +25,8 @@ bool is_for_lab_driver(const struct trace *trace)
 
 static void fail_heap_limit(void)
 {
-    report(RULE_LAB_DRIVER, NO_BYTES, "out of memory: the lab's heap holds %zu MiB",
-           profile.heap_limit >> 20);
+    report(RULE_LAB_DRIVER, NO_BYTES, "out of memory: the lab's heap holds %g MiB",
+           (double)profile.heap_limit / (1 << 20));
 }
 
 /* --without refusal spares a hand-in injected failures, but not the lab's own limit. */

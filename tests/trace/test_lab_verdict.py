@@ -1,4 +1,5 @@
 """A .rep file on a hand-in gets the verdict of the lab's driver."""
+import shutil
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,17 @@ def test_options_that_bear_on_the_verdict(heapproof, tmp_path):
                      "-DREADS_PAST_THE_BREAK").status == 1
     write_rep(tmp_path, CASES[0][2])
     assert heapproof("replay", "t.rep", HAND_IN, "--bits", 64, "--without", "refusal").status == 1
+
+
+@pytest.mark.parametrize("config, calls, status, words", [
+    ("#define ALIGNMENT (8 * sizeof(size_t))", USUAL, 1, "misaligned"),
+    ("#define MAX_HEAP (1 << 19) /* 512 KB */", "a 0 600000", 1, "heap holds 0.5 MiB"),
+    ("#define MAX_HEAP_SIZE (1ull << 40)", CASES[0][2], 0, "no finding"),
+    ("#define ALIGNMENT 12", USUAL, 2, "config.h: ALIGNMENT must be a power of two"),
+    ("#define ALIGNMENT WORD", USUAL, 2, "undeclared identifier 'WORD'"),
+])
+def test_the_courses_config_header_counts(heapproof, tmp_path, config, calls, status, words):
+    write_rep(tmp_path, calls)
+    (tmp_path / "config.h").write_text(config)
+    run = heapproof("replay", "t.rep", shutil.copy(HAND_IN, tmp_path), "--lab", 2002, "--bits", 64)
+    assert run.status == status and words in run.output, run.output

@@ -22,6 +22,8 @@ def memory_sources(target: Target, binding: Binding, contents: Contents) -> list
     if target.library:
         return sources or ["the real system's, in a fresh process for each input"]
     sources += [f"{name} (simulated)" for name in sources_used(contents)]
+    if target.lab:
+        sources.append(f"at most {size_text(target.lab.heap_limit)}")
     return sources or ["its own static arrays"]
 
 

@@ -1,7 +1,13 @@
 """The generations of the malloc lab, and how to tell which one a hand-in was written for."""
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from ..errors import CannotRun
+from ..paths import FUZZ
+from ..tools import reply, require
+
+LARGEST_HEAP = 256 << 20  # what the simulated break holds in both word sizes
 
 # The lab's own support files. The harness takes their place.
 DRIVER_FILES = {
@@ -51,6 +57,25 @@ def lab_bits(lab: Lab, sources: list[Path]) -> int:
     if "mdriver" not in text:
         return lab.bits
     return 32 if "-m32" in text else 64
+
+
+def as_the_course_set_it(lab: Lab, sources: list[Path], bits: int) -> Lab:
+    """The driver takes its alignment and heap limit from config.h, and courses edit both."""
+    config = sources[0].with_name("config.h")
+    if not config.is_file() or not re.search(r"ALIGNMENT|MAX_\w*HEAP", code_of([config])):
+        return lab
+    listing = reply(require("clang"), f"-m{bits}", "-w", "-S", "-emit-llvm", "-o", "-", "-DDRIVER",
+                    "-include", "stddef.h", "-include", "stdint.h", "-include", str(config),
+                    str(FUZZ / "target/lab/course_settings.c"))
+    if error := re.search(r"error: (.*)", listing):
+        raise CannotRun(f"{config}: cannot work out the lab's settings: {error[1]}")
+    settings = re.findall(r"@course_(\w+) .* i64 (-?\d+)", listing)
+    found = {name: int(value) for name, value in settings}
+    lab = replace(lab, alignment=found.get("alignment", lab.alignment),
+                  heap_limit=min(found.get("heap_limit", lab.heap_limit), LARGEST_HEAP))
+    if lab.alignment <= 0 or lab.alignment.bit_count() != 1 or lab.heap_limit <= 0:
+        raise CannotRun(f"{config}: ALIGNMENT must be a power of two, and the heap limit above 0")
+    return lab
 
 
 def lab_flags(lab: Lab, sources: list[Path]) -> list[str]:

@@ -7,7 +7,7 @@ from ..builder.toolchain import installed_file
 from ..errors import CannotRun
 from ..prove.amalgamation import HEADER, is_amalgamation
 from .builtins import BUILTINS, library_files
-from .lab import DRIVER_FILES, LABS, Lab, detect_lab, lab_bits, lab_flags
+from .lab import DRIVER_FILES, LABS, Lab, as_the_course_set_it, detect_lab, lab_bits, lab_flags
 from .libraries import LIBRARIES, find_library
 from .options import Options
 
@@ -89,8 +89,9 @@ def from_sources(words: list[str], options: Options) -> Target:
     if any(Path(word).is_dir() for word in words):  # it may hold earlier attempts too
         own = [source for source in own if source.name == "mm.c"] or own
         lab = LABS[options.lab] if options.lab else detect_lab(own) or lab
-    flags = tuple(lab_flags(lab, own))
-    return Target(name, options, options.bits or lab_bits(lab, own), tuple(own), flags, lab=lab)
+    bits = options.bits or lab_bits(lab, own)
+    return Target(name, options, bits, tuple(own), tuple(lab_flags(lab, own)),
+                  lab=as_the_course_set_it(lab, own, bits))
 
 
 def is_library(word: str) -> bool:
