@@ -92,6 +92,17 @@ void report_at(uintptr_t site, enum rule rule, struct bytes bad, const char *for
         leave_sequence();
 }
 
+uintptr_t site_with_its_caller(uintptr_t site)
+{
+    enum { NEAREST_FRAMES = 8 };
+    void *frames[NEAREST_FRAMES];
+    int count = backtrace(frames, NEAREST_FRAMES);
+    for (int i = 0; i + 1 < count; i++)
+        if ((uintptr_t)frames[i] == site)
+            return site * 31 + (uintptr_t)frames[i + 1];
+    return site;
+}
+
 void report_line(const char *file, unsigned line, enum rule rule, const char *remark)
 {
     uintptr_t site = line;

@@ -62,7 +62,10 @@ __attribute__((format(printf, 4, 5))) void report_at(uintptr_t site, enum rule r
                                                      struct bytes bad, const char *format, ...);
 #define report(...) report_at(0, __VA_ARGS__)
 
-/* The same, for a fault whose source line is known. */
+/* Tells apart the assertions that all end in one helper. `site` is a return address on the stack. */
+uintptr_t site_with_its_caller(uintptr_t site);
+
+/* Like report_at, for a fault whose source line is known. */
 void report_line(const char *file, unsigned line, enum rule rule, const char *remark);
 
 /* For a caller that fills in the rest and leaves by itself. NULL if the finding is not wanted. */

@@ -2,6 +2,7 @@
 
 #include "memory/space.h"
 #include "run/guard.h"
+#include "run/last_words.h"
 #include "target/target.h"
 
 #include <err.h>
@@ -52,6 +53,8 @@ static void run_child(runner *run, const struct trace *trace, enum care care)
     signal(SIGTERM, SIG_IGN);
     /* The finding says it all, and a target may print at every call. */
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    if (record_frames)
+        listen_for_last_words();
     guard_process();
     leave_sequence = exit_child;
     sequence_running = true;

@@ -1,6 +1,7 @@
 #include "run/libc.h"
 
 #include "model/finding.h"
+#include "run/last_words.h"
 #include "trace/random.h"
 
 #include <limits.h>
@@ -45,12 +46,21 @@ void simulated_assert_fail(const char *condition, const char *file, unsigned lin
     report_line(file, line, RULE_ASSERTION, remark);
 }
 
+static void report_stop(uintptr_t caller, const char *call)
+{
+    const char *words = last_words();
+    report_at(site_with_its_caller(caller), RULE_ASSERTION, NO_BYTES, "it called %s%s%s", call,
+              *words == '\0' ? "" : " after printing: ", words);
+}
+
 void simulated_abort(void)
 {
-    report_at(CALLER, RULE_ASSERTION, NO_BYTES, "it called abort");
+    report_stop(CALLER, "abort");
 }
 
 void simulated_exit(int status)
 {
-    report_at(CALLER, RULE_ASSERTION, NO_BYTES, "it called exit(%d)", status);
+    char call[32];
+    snprintf(call, sizeof call, "exit(%d)", status);
+    report_stop(CALLER, call);
 }

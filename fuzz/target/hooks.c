@@ -15,7 +15,7 @@ void *heapproof_grow(size_t size)
 
 void heapproof_fail(const char *message)
 {
-    report_at(CALLER, RULE_OWN_FAILURE, NO_BYTES, "%s", message);
+    report_at(site_with_its_caller(CALLER), RULE_OWN_FAILURE, NO_BYTES, "%s", message);
     abort();
 }
 

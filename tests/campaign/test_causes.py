@@ -1,7 +1,7 @@
 """Which shrunk findings are taken to have one cause."""
 import pytest
 
-from heapproof_cli.findings.causes import same_cause
+from heapproof_cli.findings.causes import burden, same_cause
 from heapproof_cli.findings.model import Finding, Place, Step
 
 OVERLAP = ("overlap", "malloc free malloc malloc")
@@ -30,6 +30,8 @@ def test_symptoms_of_one_bug_are_grouped(known, new):
     (OVERLAP, ("crash", "malloc", "", 7)),
     (OVERLAP, ("crash", "malloc realloc", "", 7)),
     (("crash", "malloc", "", 7), ("crash", "malloc", "", 9)),
+    (("crash", "", "refusal", 7, "init"), ("crash", "malloc", "", 9)),
+    (("misaligned", "malloc", "odd-break", 7), ("out-of-bounds", "malloc", "refusal", 7)),
     (("misaligned", "malloc"), ("misaligned", "memalign")),
     (("impossible-size", "malloc", "huge"), ("hang", "malloc", "huge")),
     (("crash", "malloc", "huge", 7), ("impossible-size", "malloc", "huge")),
@@ -37,3 +39,9 @@ def test_symptoms_of_one_bug_are_grouped(known, new):
 ])
 def test_separate_bugs_are_not(known, new):
     assert not same_cause(finding(*known), finding(*new))
+
+
+def test_a_trace_without_a_stimulus_stands_for_its_group_unless_it_is_far_longer():
+    stimulated = burden(finding("misaligned", "malloc", "odd-break"))
+    assert burden(finding("misaligned", "malloc malloc", "dirt")) < stimulated
+    assert burden(finding("misaligned", "malloc " * 20)) > stimulated

@@ -1,5 +1,8 @@
 """From the command to a finding, its files, and its fix."""
+import signal
+
 import pytest
+from campaign.waiting import wait_until
 
 FIRST = ("--first", "--time", 120, "--seed", 1)
 
@@ -94,3 +97,40 @@ def test_a_finding_that_replays_only_sometimes_is_kept_and_labelled(heapproof, a
 def test_a_locked_allocator_is_silent_on_threads(heapproof, allocator):
     run = heapproof("fuzz", allocator(), "--threads", 3, "--time", 2)
     assert run.status == 0 and "on 3 threads" in run.output
+
+
+OWN_ASSERTIONS = """
+#include <cstdio>
+#include <cstdlib>
+[[noreturn]] __attribute__((noinline)) static void panic(const char *why)
+{
+    std::printf("earlier\\nheap: %s\\n\\n", why);
+    std::abort();
+}
+struct Heap {
+    __attribute__((noinline)) static void take(size_t size)
+    {
+        if (size == 0)
+            panic("nothing");
+        if (size == 777)
+            panic("unlucky");
+    }
+};
+void *target_malloc(size_t size)
+{
+    alignas(16) static char heap[4096];
+    static size_t used;
+    Heap::take(size);
+    return size > 64 || used == sizeof heap ? nullptr : heap + (used += 64) - 64;
+}
+"""
+
+
+def test_assertions_through_one_helper_are_told_apart(background, tmp_path):
+    (tmp_path / "heap.cpp").write_text(OWN_ASSERTIONS)
+    campaign = background("heap.cpp", "--seed", "1")
+    wait_until((tmp_path / "heapproof-out/findings/crash-2").exists)
+    campaign.process.send_signal(signal.SIGINT)
+    output, _ = campaign.process.communicate(timeout=120)
+    assert "abort after printing: heap: nothing at heap.cpp:13 in take" in output
+    assert "abort after printing: heap: unlucky at heap.cpp:15 in take" in output

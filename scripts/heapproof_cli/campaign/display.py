@@ -70,8 +70,8 @@ class Display:
     def announce(self, finding: Finding, filed: Filed) -> None:
         if filed is Filed.KNOWN or not finding.counts:
             return
-        if filed is Filed.SHORTER:
-            say(self.console, f"a shorter trace for {finding.folder}:")
+        if filed is Filed.SIMPLER:
+            say(self.console, f"a simpler trace for {finding.folder}:")
         shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; "
         last_line = reproduce_hint(finding, self.folders)
         show_finding(

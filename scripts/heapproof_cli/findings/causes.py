@@ -61,7 +61,7 @@ def is_variation(known: Finding, new: Finding) -> bool:
     if function_at_fault(known) == function_at_fault(new) and ours != theirs:
         return False
     # Faults in two places share a cause only if something before can have done the damage.
-    return min(known.calls, new.calls) != 1 or (ours == theirs and bool(ours))
+    return min(known.calls, new.calls) > 1 or (ours == theirs and bool(ours))
 
 
 def is_consequence(known: Finding, new: Finding) -> bool:
@@ -84,9 +84,20 @@ def is_consequence(known: Finding, new: Finding) -> bool:
     return setup["free"] > 0 and is_alike
 
 
+def is_misaligned_at_once(finding: Finding) -> bool:
+    """Then the pointer is not a damaged one, and another fault on its line has another cause."""
+    return finding.kind == "misaligned" and finding.calls <= 1
+
+
+def burden(finding: Finding) -> int:
+    """The least stands for its group: a trace that needs a stimulus may be waved away."""
+    return finding.calls + SPARE_CALLS * len(set(finding.needs) - INCIDENTAL_NEEDS)
+
+
 def same_cause(known: Finding, new: Finding) -> bool:
     if known.counts != new.counts:
         return False
-    if known.places and known.places[:1] == new.places[:1]:
+    same_line = known.places and known.places[:1] == new.places[:1]
+    if same_line and (known.kind == new.kind or not any(map(is_misaligned_at_once, (known, new)))):
         return True
     return is_variation(known, new) if known.kind == new.kind else is_consequence(known, new)

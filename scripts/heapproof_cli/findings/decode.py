@@ -1,7 +1,9 @@
 """Turns the harness's JSON into findings, with source lines in place of addresses."""
 import json
 import os
+import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,11 @@ from ..tools import require
 from .model import Finding, Place, steps_from
 
 SHOWN_FRAMES = 6
+STOPPING_RULES = ("assertion", "own-failure")
+# A function that only stops the program, for whichever check has failed.
+STOPPING_HELPER = re.compile(
+    r"(assert|fail(ed|ure)?|abort|panic|fatal|die|err(or)?|bug|expect|require|ensure)"
+    r"_?(handler|hook|func|called|msg|exit|f)?_*$", re.IGNORECASE)
 
 
 def shown_path(path: str) -> str:
@@ -18,10 +25,13 @@ def shown_path(path: str) -> str:
     return path if relative.startswith("..") else relative
 
 
-def symbolize(module: str, offsets: list[int], line: str = "Line") -> list[list[Place]]:
+def symbolize(module: str, offsets: list[int], line: str = "Line",
+              is_library: bool = False) -> list[list[Place]]:
     """For each offset, its place and then the places that it was inlined into. With "StartLine",
     each is the first line of its function."""
     command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={module}"]
+    # Names as the source has them, where there is debug information to give them.
+    command += [] if is_library else ["--functions=short"]
     output = subprocess.run(
         command + [hex(offset) for offset in offsets], capture_output=True, check=True
     ).stdout
@@ -46,12 +56,9 @@ def places_of(frames: list[dict[str, Any]], programs: Programs) -> list[Place]:
     if not offsets:
         return []
     places = []
-    for offset, inlined in zip(offsets, symbolize(str(library or programs.tool), offsets)):
-        known = [
-            Place(shown_path(p.file), p.line, p.function.removeprefix("subject_"))
-            for p in inlined
-            if is_the_targets(p)
-        ]
+    stacks = symbolize(str(library or programs.tool), offsets, is_library=library is not None)
+    for offset, inlined in zip(offsets, stacks):
+        known = [replace(p, file=shown_path(p.file)) for p in inlined if is_the_targets(p)]
         if library and not known:
             known = [Place(f"{library.name}+{offset:#x}", 0, inlined[0].function)]
         places += known
@@ -63,11 +70,14 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
     if record["rule"] == "race":  # one stack in each half
         half = len(frames) // 2
         return places_of(frames[:half], programs)[:1] + places_of(frames[half:], programs)[:1]
-    places = places_of(frames, programs)[:SHOWN_FRAMES]
+    places = places_of(frames, programs)
     if record["line"]:
         function = places[0].function if places else ""
         places[:1] = [Place(shown_path(record["file"]), record["line"], function)]
-    return places
+    elif record["rule"] in STOPPING_RULES:
+        while len(places) > 1 and STOPPING_HELPER.search(places[0].function):
+            del places[0]
+    return places[:SHOWN_FRAMES]
 
 
 def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:

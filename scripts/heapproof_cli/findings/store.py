@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import CannotRun
-from .causes import same_cause
+from .causes import burden, same_cause
 from .model import Finding, Symptom, finding_from_stored
 
 FORMAT = 1
@@ -18,7 +18,7 @@ MOST_SYMPTOMS = 6
 
 class Filed(Enum):
     NEW = auto()
-    SHORTER = auto()
+    SIMPLER = auto()
     KNOWN = auto()
 
 
@@ -130,7 +130,7 @@ class Store:
         if known is None:
             self.add(finding, draft)
             return Filed.NEW
-        if known.kind == finding.kind and finding.is_steady and finding.calls < known.calls:
+        if known.kind == finding.kind and finding.is_steady and burden(finding) < burden(known):
             finding.folder, finding.also = known.folder, known.also
             finding.seconds = min(known.seconds, finding.seconds)
             former_trace = draft.with_name("former.txt")
@@ -138,6 +138,6 @@ class Store:
             self.update(finding, draft)
             self.found[self.found.index(known)] = finding
             self.add_symptom(finding, known, former_trace)
-            return Filed.SHORTER
+            return Filed.SIMPLER
         self.add_symptom(known, finding, draft / "trace.txt")
         return Filed.KNOWN

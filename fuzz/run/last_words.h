@@ -1,0 +1,11 @@
+/* An allocator's own assertion often prints its reason, and then calls abort or exit. */
+#ifndef RUN_LAST_WORDS_H
+#define RUN_LAST_WORDS_H
+
+/* From now on, keeps what this process prints. */
+void listen_for_last_words(void);
+
+/* The last line that is not blank, or "". Valid until the next call. */
+const char *last_words(void);
+
+#endif
