@@ -1,5 +1,6 @@
 #include "memory/access.h"
 
+#include "memory/annotations.h"
 #include "memory/grants.h"
 #include "model/finding.h"
 
@@ -13,8 +14,8 @@ static void bad_access(uintptr_t start, size_t size, bool writes, uintptr_t site
 {
     enum rule rule = writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE;
     report_at(site, start < PAGE_BYTES ? RULE_CRASH : rule, (struct bytes){start, size},
-              "%s %zu byte%s at %s", writes ? "writes" : "reads", size, size == 1 ? "" : "s",
-              describe_address(start));
+              "%s %zu byte%s at %s%s", writes ? "writes" : "reads", size, size == 1 ? "" : "s",
+              describe_address(start), is_annotated(start, size) ? ", which it has poisoned" : "");
 }
 
 #define ON_ACCESS(size)                                                                            \

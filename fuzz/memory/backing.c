@@ -1,5 +1,6 @@
 /* libc's malloc as one more source, for targets that wrap it or take their pools from it. */
 #include "memory/access.h"
+#include "memory/annotations.h"
 #include "memory/sources.h"
 #include "model/finding.h"
 
@@ -66,6 +67,9 @@ void *simulated_realloc(void *block, size_t size)
     void *moved = simulated_malloc(size);
     if (moved != NULL && block != NULL) {
         size_t old_size = piece_size((uintptr_t)block);
+        lock_harness();
+        lift_annotations((uintptr_t)block, (uintptr_t)block + old_size);
+        unlock_harness();
         simulated_memcpy(moved, block, old_size < size ? old_size : size);
         simulated_free(block);
     }

@@ -1,5 +1,6 @@
 #include "memory/grants.h"
 
+#include "memory/annotations.h"
 #include "memory/range_set.h"
 #include "memory/sources.h"
 #include "memory/statics.h"
@@ -93,6 +94,7 @@ void take_back(uintptr_t start, uintptr_t end)
         report(RULE_RELEASED_LIVE, block_bytes(live), "it holds %s", describe_block(live));
     granted.held -= range_exclude(&held, start, end);
     granted.releases++;
+    lift_annotations(start, end);
     space_close(start, end);
 }
 

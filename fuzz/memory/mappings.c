@@ -2,6 +2,7 @@
    for that very page. */
 #include "memory/sources.h"
 
+#include "memory/annotations.h"
 #include "memory/range_set.h"
 #include "model/context.h"
 #include "model/finding.h"
@@ -240,6 +241,7 @@ static uintptr_t remap(uintptr_t start, size_t old_size, size_t length, int flag
     if (moved == 0 || old_size > LARGEST_MOVE || granted_from(start) < old_size)
         abandon_sequence();
     open_mapping(moved, size, PROT_WRITE);
+    lift_annotations(start, start + old_size);
     memcpy((void *)moved, (void *)start, old_size);
     unmap(start, old_size);
     return moved;

@@ -108,6 +108,12 @@ static struct area *area_of(uintptr_t address)
     return address < break_area.end ? &break_area : &mapping_area;
 }
 
+size_t near_bytes_from(uintptr_t address)
+{
+    uintptr_t near_end = area_of(address)->near_end;
+    return address < near_end ? near_end - address : 0;
+}
+
 /* Where [start, end) passes from the near part to the far one. */
 static uintptr_t border(const struct area *area, uintptr_t start, uintptr_t end)
 {

@@ -32,6 +32,7 @@ static inline uintptr_t round_down(uintptr_t value, size_t unit)
 void space_reset(void);
 
 bool space_contains(uintptr_t address);
+size_t near_bytes_from(uintptr_t address);
 void space_open(uintptr_t start, uintptr_t end);
 void space_close(uintptr_t start, uintptr_t end);
 

@@ -1,5 +1,6 @@
 #include "memory/statics.h"
 
+#include "memory/annotations.h"
 #include "memory/range_set.h"
 #include "memory/space.h"
 
@@ -31,14 +32,6 @@ uintptr_t static_heap_start, static_heap_end;
 static struct snapshot *snapshots;
 static size_t snapshot_count;
 static struct range_set objects;
-static bool target_uses_poison;
-
-/* Undoing it costs as much as the objects are large, so it is done only where needed. */
-void simulated_poison_region(uintptr_t start, size_t size)
-{
-    target_uses_poison = true;
-    poison(start, start + size);
-}
 
 /* A loop, because ASan's memcpy would object to any padding between thread-local objects. */
 static void copy_bytes(uint8_t *restrict to, const uint8_t *restrict from, size_t size)
@@ -86,8 +79,10 @@ void statics_reset(void)
         remember_all();
         return;
     }
+    /* Undoing poison costs as much as the objects are large, so it is done only where needed. */
+    bool may_be_poisoned = annotations_reset();
     for (const struct snapshot *s = snapshots; s < snapshots + snapshot_count; s++) {
-        if (target_uses_poison)
+        if (may_be_poisoned)
             unpoison(s->start, s->end);
         if (s->bytes == NULL)
             zero_sparsely(s->start, s->end);

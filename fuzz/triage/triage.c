@@ -3,6 +3,7 @@
 #include "run/admit.h"
 #include "run/guard.h"
 #include "run/repeat.h"
+#include "run/usage.h"
 #include "target/target.h"
 #include "trace/write.h"
 #include "triage/explain.h"
@@ -16,8 +17,19 @@
 #define SHRINKING_PATIENCE 0.15
 #define HASTY_PATIENCE 0.015
 #define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048})
+/* One repeated trace may run for 20 seconds, so trying again is bounded in time too. */
+#define RETRY_SECONDS 8.0
 
 enum { STEADY_RUNS = 3, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6 };
+
+struct tally {
+    unsigned sightings, runs;
+};
+
+static bool may_run(unsigned runs_so_far, unsigned most, double start)
+{
+    return runs_so_far < most && (runs_so_far == 0 || seconds_now() - start < RETRY_SECONDS);
+}
 
 static bool is_slow_to_show(enum rule rule)
 {
@@ -38,23 +50,29 @@ static const struct finding *choose_finding(enum rule suspected)
     return chosen;
 }
 
-static bool first_sighting(const struct trace *trace, enum rule suspected, struct finding *finding)
+static struct tally first_sighting(const struct trace *trace, enum rule suspected,
+                                   struct finding *finding)
 {
-    for (int runs = is_slow_to_show(suspected) ? 1 : UNSTEADY_RUNS; runs > 0; runs--) {
+    struct tally tally = {0};
+    unsigned most = is_slow_to_show(suspected) ? 1 : UNSTEADY_RUNS;
+    for (double start = seconds_now(); tally.sightings == 0 && may_run(tally.runs, most, start);
+         tally.runs++) {
         run_recorded(trace);
         const struct finding *chosen = choose_finding(suspected);
         if (chosen != NULL) {
             *finding = *chosen;
-            return true;
+            tally.sightings++;
         }
     }
-    return false;
+    return tally;
 }
 
 static bool record_again(const struct trace *trace, const struct cause *cause,
                          struct finding *finding)
 {
-    for (unsigned runs = cause->tries > 1 ? 5 * UNSTEADY_RUNS : 1; runs > 0; runs--) {
+    double start = seconds_now();
+    for (unsigned runs = 0; may_run(runs, cause->tries > 1 ? 5 * UNSTEADY_RUNS : 1, start);
+         runs++) {
         run_recorded(trace);
         if (find_cause(cause) != NULL) {
             *finding = *find_cause(cause);
@@ -64,13 +82,19 @@ static bool record_again(const struct trace *trace, const struct cause *cause,
     return false;
 }
 
-static unsigned count_sightings(const struct trace *trace, struct cause cause, unsigned runs)
+static struct tally count_sightings(const struct trace *trace, struct cause cause, unsigned most)
 {
-    unsigned count = 0;
+    struct tally tally = {0};
     cause.tries = 1;
-    for (unsigned i = 0; i < runs; i++)
-        count += shows(trace, &cause) != NULL;
-    return count;
+    for (double start = seconds_now(); may_run(tally.runs, most, start); tally.runs++)
+        tally.sightings += shows(trace, &cause) != NULL;
+    return tally;
+}
+
+static bool is_steady(const struct trace *trace, struct cause cause)
+{
+    struct tally tally = count_sightings(trace, cause, STEADY_RUNS);
+    return tally.sightings == tally.runs;
 }
 
 /* Any overlap can also happen to a block of size 0. If that is all it is, changes the trace. */
@@ -117,26 +141,22 @@ static void make_plain(struct trace *trace, const struct finding *finding)
     renumber(trace);
 }
 
-struct history {
-    size_t original_calls;
-    unsigned sightings, runs;
-};
-
 static void deliver(FILE *out, const char *folder, const struct trace *trace,
-                    const struct finding *finding, struct history history)
+                    const struct finding *finding, size_t original_calls, struct tally replays)
 {
     write_files(folder, trace, finding);
-    fprintf(out, "{\"shrunk_from\": %zu, \"replays\": [%u, %u], ", history.original_calls,
-            history.sightings, history.runs);
+    fprintf(out, "{\"shrunk_from\": %zu, \"replays\": [%u, %u], ", original_calls,
+            replays.sightings, replays.runs);
     explain_finding(out, trace, finding);
     fputs("}\n", out);
 }
 
-static void keep_unconfirmed(FILE *out, struct trace *trace, enum rule rule, const char *folder)
+static void keep_unconfirmed(FILE *out, struct trace *trace, enum rule rule, const char *folder,
+                             struct tally replays)
 {
     struct finding finding = {.rule = rule, .remark = "no replay showed which"};
     make_plain(trace, &finding);
-    deliver(out, folder, trace, &finding, (struct history){outcome->calls, 0, UNSTEADY_RUNS});
+    deliver(out, folder, trace, &finding, outcome->calls, replays);
 }
 
 /* Under haste the runs are cheaper than those that make a finding stand. */
@@ -183,19 +203,19 @@ void triage(FILE *out, struct trace *trace, enum rule suspected, const char *fol
 {
     struct finding finding;
     patience_seconds = suspected == RULE_HANG ? SHRINKING_PATIENCE : HANG_SECONDS;
-    if (!first_sighting(trace, suspected, &finding)) {
+    struct tally replays = first_sighting(trace, suspected, &finding);
+    if (replays.sightings == 0) {
         if (suspected == RULE_COUNT || is_slow_to_show(suspected) || !rule_counts(suspected))
             fputs("null\n", out);
         else
-            keep_unconfirmed(out, trace, suspected, folder);
+            keep_unconfirmed(out, trace, suspected, folder, replays);
         return;
     }
     struct cause cause = {.rule = finding.rule, .site = finding.site, .tries = 1};
     bool is_slow = is_slow_to_show(cause.rule);
     make_plain(trace, &finding);
     size_t original_calls = cause.rule == RULE_LOST_MEMORY ? trace->length : finding.context.number;
-    if (profile.threads > 1 ||
-        (!is_slow && count_sightings(trace, cause, STEADY_RUNS) < STEADY_RUNS))
+    if (profile.threads > 1 || (!is_slow && !is_steady(trace, cause)))
         cause.tries = UNSTEADY_TRIES;
 
     bool confirmed = shrink_and_confirm(trace, &cause, &finding, seconds);
@@ -208,8 +228,8 @@ void triage(FILE *out, struct trace *trace, enum rule suspected, const char *fol
     }
 
     unsigned runs = is_slow ? 0 : cause.tries > 1 ? UNSTEADY_RUNS : STEADY_RUNS;
-    unsigned sightings = count_sightings(trace, cause, runs);
+    replays = count_sightings(trace, cause, runs);
     blame_usable_size(trace, &finding);
-    deliver(out, folder, trace, &finding,
-            (struct history){original_calls, sightings + confirmed, runs + 1});
+    deliver(out, folder, trace, &finding, original_calls,
+            (struct tally){replays.sightings + confirmed, replays.runs + 1});
 }

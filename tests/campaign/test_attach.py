@@ -163,3 +163,36 @@ void *malloc(size_t size)
 """)
     run = heapproof("replay", write(tmp_path, "a = malloc 8", "trace.txt"), source)
     assert run.status == 0, run.output
+
+
+POISONING = """
+#include <sanitizer/asan_interface.h>
+#include <stdbool.h>
+#include <stdlib.h>
+static char *pool, *end;
+bool target_init(void *memory, size_t size)
+{
+    pool = memory, end = pool + size;
+    ASAN_UNPOISON_MEMORY_REGION(pool, size + 64);
+    ASAN_POISON_MEMORY_REGION(pool + 64, size - 64);
+    return true;
+}
+void *target_malloc(size_t size)
+{
+    if (size == 1)
+        return pool + *(volatile char *)(end + 32);
+    if (size == 2)
+        return pool + *(volatile char *)(pool + 64);
+    char *piece = malloc(256);
+    ASAN_POISON_MEMORY_REGION(piece + 64, 64);
+    return realloc(piece, 512);
+}
+"""
+
+
+@pytest.mark.parametrize("size, words", [
+    (1, "reads 1 byte at pool+4128\n"), (2, "at pool+64, which it has poisoned"), (3, "no finding"),
+])
+def test_the_targets_own_poison_is_kept_apart(heapproof, tmp_path, size, words):
+    trace = write(tmp_path, f"pool 4096\na = malloc {size}", "trace.txt")
+    assert words in heapproof("replay", trace, write(tmp_path, POISONING)).output
