@@ -31,6 +31,7 @@ static void set_up(void)
     status = open_status();
     pace_start(seconds_now());
     repeat_budget.seconds = BRIEF_REPEAT_SECONDS;
+    repeat_budget.further_calls = 0;
     mute_allowed_kinds();
     keep_crash_handler();
     if (is_isolated())

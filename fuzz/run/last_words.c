@@ -3,12 +3,15 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { MOST_HEARD = 1 << 20, LONGEST_LINE = 240 };
+
+__attribute__((weak)) void __sanitizer_set_report_fd(void *file);
 
 static int transcript = -1;
 
@@ -18,6 +21,8 @@ void listen_for_last_words(void)
     transcript = memfd_create("output", MFD_ALLOW_SEALING);
     if (ftruncate(transcript, MOST_HEARD) != 0 || fcntl(transcript, F_ADD_SEALS, F_SEAL_GROW) != 0)
         return;
+    if (__sanitizer_set_report_fd != NULL)
+        __sanitizer_set_report_fd((void *)(intptr_t)dup(STDERR_FILENO));
     setvbuf(stdout, NULL, _IONBF, 0);
     dup2(transcript, STDOUT_FILENO);
     dup2(transcript, STDERR_FILENO);

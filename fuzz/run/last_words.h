@@ -2,7 +2,7 @@
 #ifndef RUN_LAST_WORDS_H
 #define RUN_LAST_WORDS_H
 
-/* From now on, keeps what this process prints. */
+/* From now on, keeps what this process prints, but for the sanitizers' reports. */
 void listen_for_last_words(void);
 
 /* The last line that is not blank, or "". Valid until the next call. */

@@ -40,6 +40,14 @@ void offer_sample(struct samples *samples, const struct block *block)
     samples->latest = block->address;
 }
 
+void note_returned_samples(struct samples *samples, const struct block *block)
+{
+    uintptr_t start = block->address - HEADER_ALLOWANCE;
+    for (size_t i = 0; i < samples->count; i++)
+        samples->came_back[i] |=
+            samples->addresses[i] - start <= block->usable + 2 * HEADER_ALLOWANCE;
+}
+
 static bool allocate(struct samples *samples, struct call call)
 {
     size_t calls = outcome->calls;
@@ -47,10 +55,7 @@ static bool allocate(struct samples *samples, struct call call)
     const struct block *block = block_in(call.block);
     if (calls == outcome->calls || block->state != BLOCK_LIVE)
         return false;
-    uintptr_t start = block->address - HEADER_ALLOWANCE;
-    for (size_t i = 0; i < samples->count; i++)
-        samples->came_back[i] |=
-            samples->addresses[i] - start <= block->usable + 2 * HEADER_ALLOWANCE;
+    note_returned_samples(samples, block);
     return true;
 }
 
@@ -83,7 +88,7 @@ static bool is_still_held(uintptr_t address)
     return msync((void *)round_down(address, PAGE_BYTES), 1, MS_ASYNC) == 0;
 }
 
-static bool many_are_missing(const struct samples *samples)
+bool many_are_missing(const struct samples *samples)
 {
     size_t missing = 0;
     for (size_t i = 0; i < samples->count; i++)

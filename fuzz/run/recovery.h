@@ -17,6 +17,11 @@ struct samples {
 /* Takes each block at a new address, and keeps an even sample of the way from one to the next. */
 void offer_sample(struct samples *samples, const struct block *block);
 
+/* Takes a block that was just handed out, and marks the samples in it. */
+void note_returned_samples(struct samples *samples, const struct block *block);
+
+bool many_are_missing(const struct samples *samples);
+
 /* Frees more blocks and bytes than a quarantine holds. False if the target could not supply them. */
 bool flush_quarantine(struct samples *samples, double deadline);
 

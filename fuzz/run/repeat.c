@@ -12,6 +12,7 @@
 
 #define GROWTH_BUDGET ((size_t)64 << 20)
 #define LARGEST_REPEATED ((uint64_t)1 << 20)
+#define FURTHER_SECONDS 1.0
 
 enum {
     FEWEST_ROUNDS = 16,
@@ -33,6 +34,7 @@ struct history {
     size_t round_bytes; /* asked for in one round */
     size_t first_failures;
     bool exhausted;
+    bool awaits_samples; /* instead of taking them */
     struct samples samples;
 };
 
@@ -77,7 +79,9 @@ static size_t run_round(const struct trace *trace, struct history *history)
             continue;
         }
         history->round_bytes += block->size + block->alignment;
-        if (first_time_at(block->address)) {
+        if (history->awaits_samples) {
+            note_returned_samples(&history->samples, block);
+        } else if (first_time_at(block->address)) {
             history->last_drift = history->rounds;
             offer_sample(&history->samples, block);
         }
@@ -133,6 +137,21 @@ static bool rounds_are_negligible(const struct history *history)
            history->rounds * (history->round_bytes + TINY_ROUND_BYTES) < capacity / 16;
 }
 
+/* A cache may hold blocks that no call takes from it, and give them all up when it is full. */
+static void await_samples(const struct trace *trace, struct history *history)
+{
+    struct history later = *history;
+    later.awaits_samples = true;
+    size_t last_call = outcome->calls + repeat_budget.further_calls;
+    double deadline = processor_seconds() + FURTHER_SECONDS;
+    while (outcome->calls < last_call && run_round(trace, &later) <= history->first_failures)
+        if (later.rounds % FEWEST_ROUNDS == 0 &&
+            (!many_are_missing(&later.samples) || processor_seconds() > deadline ||
+             memory_held() > history->most_held + GROWTH_BUDGET))
+            break;
+    history->samples = later.samples;
+}
+
 /* A quarantine also moves on to new addresses, and can fill a pool that is too small for it. */
 static bool drift_is_loss(const struct trace *trace, struct history *history, double deadline)
 {
@@ -141,6 +160,7 @@ static bool drift_is_loss(const struct trace *trace, struct history *history, do
     bool flushed = flush_quarantine(&history->samples, deadline);
     if (history->exhausted && !flushed && history->round_bytes > TINY_ROUND_BYTES)
         return false;
+    await_samples(trace, history);
     return samples_are_lost(&history->samples, trace, deadline);
 }
 

@@ -16,7 +16,7 @@
 /* While shrinking, a call that takes this long is taken to hang. The result is checked in full. */
 #define SHRINKING_PATIENCE 0.15
 #define HASTY_PATIENCE 0.015
-#define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048})
+#define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048, 0})
 /* One repeated trace may run for 20 seconds, so trying again is bounded in time too. */
 #define RETRY_SECONDS 8.0
 

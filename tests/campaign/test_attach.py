@@ -196,3 +196,12 @@ void *target_malloc(size_t size)
 def test_the_targets_own_poison_is_kept_apart(heapproof, tmp_path, size, words):
     trace = write(tmp_path, f"pool 4096\na = malloc {size}", "trace.txt")
     assert words in heapproof("replay", trace, write(tmp_path, POISONING)).output
+
+
+def test_machine_and_feature_flags_reach_the_compiler(heapproof, allocator, reproduce):
+    source = allocator("DIRTY")
+    source.write_text("#if !defined __POPCNT__ || !defined __CHAR_UNSIGNED__\n#error\n#endif\n"
+                      + source.read_text())
+    run = heapproof("fuzz", source, "-mpopcnt", "-funsigned-char", "--first")
+    assert "calloc-dirty: " in reproduce(run.out / "findings/calloc-dirty-1").stderr
+    assert "--bits 32" in heapproof("fuzz", source, "-m32").output

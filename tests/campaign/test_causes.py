@@ -1,4 +1,6 @@
 """Which shrunk findings are taken to have one cause."""
+from dataclasses import replace
+
 import pytest
 
 from heapproof_cli.findings.causes import burden, same_cause
@@ -45,3 +47,8 @@ def test_a_trace_without_a_stimulus_stands_for_its_group_unless_it_is_far_longer
     stimulated = burden(finding("misaligned", "malloc", "odd-break"))
     assert burden(finding("misaligned", "malloc malloc", "dirt")) < stimulated
     assert burden(finding("misaligned", "malloc " * 20)) > stimulated
+
+
+def test_undefined_behaviour_in_every_call_explains_no_crash_on_its_line():
+    shift = replace(finding("crash", "malloc", "", 7), rule="undefined", fatal=False)
+    assert not same_cause(shift, finding("crash", "malloc", "odd-break", 7))

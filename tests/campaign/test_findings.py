@@ -105,6 +105,8 @@ OWN_ASSERTIONS = """
 [[noreturn]] __attribute__((noinline)) static void panic(const char *why)
 {
     std::printf("earlier\\nheap: %s\\n\\n", why);
+    volatile int negative = -1;
+    negative = negative << 1; // a sanitizer's report is not the allocator's last line
     std::abort();
 }
 struct Heap {
@@ -129,8 +131,9 @@ void *target_malloc(size_t size)
 def test_assertions_through_one_helper_are_told_apart(background, tmp_path):
     (tmp_path / "heap.cpp").write_text(OWN_ASSERTIONS)
     campaign = background("heap.cpp", "--seed", "1")
-    wait_until((tmp_path / "heapproof-out/findings/crash-2").exists)
+    wait_until(lambda: sum("abort" in path.read_text() for path in
+                           tmp_path.glob("heapproof-out/findings/*/finding.json")) == 2)
     campaign.process.send_signal(signal.SIGINT)
     output, _ = campaign.process.communicate(timeout=120)
-    assert "abort after printing: heap: nothing at heap.cpp:13 in take" in output
-    assert "abort after printing: heap: unlucky at heap.cpp:15 in take" in output
+    assert "abort after printing: heap: nothing at heap.cpp:15 in take" in output
+    assert "abort after printing: heap: unlucky at heap.cpp:17 in take" in output

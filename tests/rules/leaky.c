@@ -9,13 +9,14 @@ enum habit {
     DROPS_A_RARE_BLOCK,
     DROPS_REMAINDER,
     NEVER_MERGES,
-    QUARANTINES
+    QUARANTINES,
+    HOARDS_ONE_SIZE
 };
 
 #define HAS(habit) (heapproof_choice(256) == (habit))
 #define MERGES (!HAS(NEVER_MERGES) && !HAS(DROPS_REMAINDER))
 
-enum { ALIGN = 16, RARE = 1000, QUARANTINED = 3000 };
+enum { ALIGN = 16, RARE = 1000, QUARANTINED = 3000, HOARDED_SIZE = 512, HOARDED = 20000 };
 
 struct block {
     _Alignas(ALIGN) struct block *next;
@@ -77,6 +78,20 @@ void *target_malloc(size_t size)
     return b + 1;
 }
 
+static void hoard(struct block *newest)
+{
+    static struct block *hoarded;
+    static size_t count;
+    newest->next = hoarded;
+    hoarded = newest;
+    if (++count % HOARDED != 0)
+        return;
+    for (struct block *next; hoarded != NULL; hoarded = next) {
+        next = hoarded->next;
+        insert(hoarded);
+    }
+}
+
 void target_free(void *block)
 {
     static struct block *quarantine[QUARANTINED];
@@ -89,6 +104,8 @@ void target_free(void *block)
         quarantine[frees % QUARANTINED] = b;
         b = oldest;
     }
-    if (b != NULL)
+    if (b != NULL && b->size == HOARDED_SIZE && HAS(HOARDS_ONE_SIZE))
+        hoard(b);
+    else if (b != NULL)
         insert(b);
 }

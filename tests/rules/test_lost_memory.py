@@ -9,7 +9,7 @@ from heapproof_cli.target.options import Options
 from heapproof_cli.target.resolve import resolve
 
 HABITS = ["sound", "merge miscounts", "drops a rare block", "drops remainder", "never merges",
-          "quarantines"]
+          "quarantines", "hoards one size"]
 LARGE_THEN_SMALL = "a = malloc 500\nfree a\nb = malloc 100\nfree b\n"
 
 
@@ -20,7 +20,7 @@ def leaky():
 
 
 @pytest.mark.parametrize("habit, lost", [
-    ("sound", False), ("never merges", False), ("quarantines", False),
+    ("sound", False), ("never merges", False), ("quarantines", False), ("hoards one size", False),
     ("merge miscounts", True), ("drops a rare block", True), ("drops remainder", True),
 ])
 def test_repeating_finds_only_what_is_lost(leaky, tmp_path, habit, lost):

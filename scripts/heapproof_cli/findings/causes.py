@@ -84,9 +84,14 @@ def is_consequence(known: Finding, new: Finding) -> bool:
     return setup["free"] > 0 and is_alike
 
 
-def is_misaligned_at_once(finding: Finding) -> bool:
-    """Then the pointer is not a damaged one, and another fault on its line has another cause."""
-    return finding.kind == "misaligned" and finding.calls <= 1
+def is_blemish(finding: Finding) -> bool:
+    """A mild fault that needs no earlier damage. Another fault on its line has another cause."""
+    is_plain = finding.kind == "misaligned" or not (finding.fatal or triggers(finding))
+    return is_plain and finding.calls <= 1
+
+
+def share_a_line(known: Finding, new: Finding) -> bool:
+    return bool(known.places) and known.places[:1] == new.places[:1]
 
 
 def burden(finding: Finding) -> int:
@@ -97,7 +102,7 @@ def burden(finding: Finding) -> int:
 def same_cause(known: Finding, new: Finding) -> bool:
     if known.counts != new.counts:
         return False
-    same_line = known.places and known.places[:1] == new.places[:1]
-    if same_line and (known.kind == new.kind or not any(map(is_misaligned_at_once, (known, new)))):
+    is_comparable = known.rule == new.rule or not (is_blemish(known) or is_blemish(new))
+    if share_a_line(known, new) and is_comparable:
         return True
     return is_variation(known, new) if known.kind == new.kind else is_consequence(known, new)

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import CannotRun
-from .causes import burden, same_cause
+from .causes import burden, same_cause, share_a_line
 from .model import Finding, Symptom, finding_from_stored
 
 FORMAT = 1
@@ -121,7 +121,8 @@ class Store:
         self.record(known, self.out / known.folder)
 
     def cause_of(self, finding: Finding) -> Finding | None:
-        alike_first = sorted(self.found, key=lambda known: known.kind != finding.kind)
+        alike_first = sorted(self.found, key=lambda known: (not share_a_line(known, finding),
+                                                            known.kind != finding.kind))
         return next((known for known in alike_first if same_cause(known, finding)), None)
 
     def file(self, finding: Finding, draft: Path) -> Filed:

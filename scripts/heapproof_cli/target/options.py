@@ -100,6 +100,10 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
         help="include it first",
     )
     add("-std", dest="standard", metavar="STANDARD", help="such as c99 or c++20")
+    add("-m", dest="machine", action="append", default=[], metavar="FLAG",
+        help="for the compiler, as in -mavx2")
+    add("-f", dest="features", action="append", default=[], metavar="FLAG",
+        help="for the compiler, as in -fwrapv")
     add("--bits", type=int, choices=(32, 64), help="default 64, and 32 for the 2002 malloc lab")
     add("--lab", type=int, choices=LAB_GENERATIONS, help="which malloc lab; detected by default")
     add("--source", type=Path, metavar="DIR", help="an edited copy of allocator/, for reference")
@@ -166,6 +170,9 @@ def options_from(args: argparse.Namespace) -> Options:
         flags.append(f"-I{Path(folder).absolute()}")
     for file in args.forced:
         flags += ["-include", str(Path(file).absolute()) if Path(file).exists() else file]
+    if {"32", "64"} & set(args.machine):
+        raise CannotRun("give the word size as --bits 32 or --bits 64")
+    flags += [f"-m{name}" for name in args.machine] + [f"-f{name}" for name in args.features]
     return Options(
         tuple(flags),
         args.standard,
