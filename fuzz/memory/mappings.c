@@ -14,6 +14,7 @@
 
 #define LARGEST_NEAR ((size_t)4 << 20)
 #define LARGEST_MOVE ((size_t)64 << 20)
+#define SMALLEST_VAST ((size_t)64 << 20)
 enum { CANARY_BYTES = 32 };
 
 struct bytes first_pool;
@@ -36,30 +37,51 @@ static const struct range *obstacle(uintptr_t start, uintptr_t end)
     return found != NULL ? found : range_overlapping(&pieces, start, end);
 }
 
-/* The lowest free place, or 0. Near addresses are kept for small sizes, to spare the poisoning. */
-static uintptr_t find_room(size_t size, size_t alignment, size_t gap)
+/* The lowest free place in [at, end) with this gap on both sides, or 0. */
+static uintptr_t first_room(uintptr_t at, uintptr_t end, size_t size, size_t alignment, size_t gap)
 {
-    uintptr_t end = mapping_area.end - gap;
-    uintptr_t at = size > LARGEST_NEAR ? mapping_area.near_end + gap : search_from;
-    if (alignment > end - mapping_area.start)
-        return 0;
-    for (;;) {
+    for (end -= gap;;) {
         at = round_up(at, alignment);
         if (at > end || size > end - at)
             return 0;
         const struct range *in_the_way = obstacle(at - gap, at + size + gap);
         if (in_the_way == NULL)
-            break;
+            return at;
         at = in_the_way->end + gap;
     }
-    if (at < mapping_area.near_end)
+}
+
+/* Near addresses are kept for small sizes, to spare the poisoning. */
+static uintptr_t find_room(size_t size, size_t alignment, size_t gap)
+{
+    if (alignment > mapping_area.end - gap - mapping_area.start)
+        return 0;
+    uintptr_t at = size > LARGEST_NEAR ? mapping_area.near_end + gap : search_from;
+    at = first_room(at, mapping_area.end, size, alignment, gap);
+    if (at != 0 && at < mapping_area.near_end)
         search_from = at;
     return at;
 }
 
+/* Addresses that the allocator reserves for itself may run to terabytes. Those that it wants for
+   a huge request may not, so that such requests fail and no block is too large to check. */
+static uintptr_t find_vast_room(size_t size, bool only_reserves)
+{
+    bool serves_request = context.phase == IN_CALL && is_huge(&context.call);
+    if (size < SMALLEST_VAST || (serves_request && (outcome->blocks > 0 || !only_reserves)))
+        return 0;
+    reserve_vast_area();
+    if (size >= vast_area.end - vast_area.start)
+        return 0;
+    if (serves_request)
+        abandon_sequence(); /* in a first call, it may be either */
+    return first_room(vast_area.start, vast_area.end, size, PAGE_BYTES, PAGE_BYTES);
+}
+
 static void note_vacancy(uintptr_t start)
 {
-    search_from = start < search_from ? start : search_from;
+    if (start >= mapping_area.start && start < search_from)
+        search_from = start;
     hand_over(&mapped);
 }
 
@@ -175,6 +197,8 @@ static uintptr_t map(uintptr_t wanted, size_t length, int access, int flags)
     if ((flags & MAP_FIXED) && !is_mapped(wanted, size))
         abandon_sequence(); /* an address of the target's own choice cannot be simulated */
     uintptr_t start = flags & MAP_FIXED ? wanted : place_near(wanted, size);
+    if (start == 0)
+        start = find_vast_room(size, access == PROT_NONE || (flags & MAP_NORESERVE));
     bool only_closes = (flags & MAP_FIXED) && access == PROT_NONE;
     if (!only_closes && !request_memory(access == PROT_NONE ? 0 : length, size != 0 && start != 0))
         return fail_with(ENOMEM);
@@ -225,7 +249,7 @@ static uintptr_t remap(uintptr_t start, size_t old_size, size_t length, int flag
         unmap(start + size, old_size - size);
         return start;
     }
-    bool extends = size < mapping_area.end - start - PAGE_BYTES &&
+    bool extends = size < area_of(start)->end - start - PAGE_BYTES &&
                    obstacle(start + old_size, start + size + PAGE_BYTES) == NULL;
     uintptr_t moved = 0;
     if (!extends && (flags & MREMAP_MAYMOVE))

@@ -3,6 +3,8 @@
 #include <err.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t size);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t size);
@@ -18,12 +20,14 @@ __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t size);
 #if UINTPTR_MAX > UINT32_MAX
 #define BREAK_BYTES (1024 * MIB)
 #define MAPPING_BYTES (32 * 1024 * MIB)
+#define VAST_BYTES (1024 * MAPPING_BYTES)
 #else
 #define BREAK_BYTES (256 * MIB)
 #define MAPPING_BYTES (512 * MIB)
+#define VAST_BYTES 0
 #endif
 
-struct area break_area, mapping_area;
+struct area break_area, mapping_area, vast_area;
 
 void poison(uintptr_t start, uintptr_t end)
 {
@@ -83,6 +87,26 @@ static void reserve(void)
     mapping_area = make_area(start + BREAK_BYTES, MAPPING_BYTES);
 }
 
+/* Past the sanitizers, which would go over the shadow of all of it. */
+static uintptr_t map_vast(uintptr_t at, size_t size, int flags)
+{
+    long start = syscall(SYS_mmap, at, size, PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+    if (start == -1)
+        return 0;
+    madvise((void *)start, size, MADV_NOHUGEPAGE);
+    return (uintptr_t)start;
+}
+
+void reserve_vast_area(void)
+{
+    for (size_t size = VAST_BYTES; vast_area.start == 0 && size > MAPPING_BYTES; size /= 2) {
+        uintptr_t start = round_up(map_vast(0, size + MAPPING_BYTES, 0), MAPPING_BYTES);
+        if (start != 0)
+            vast_area = (struct area){start + PAGE_BYTES, start, start + size, start, start};
+    }
+}
+
 static void reset_area(struct area *area)
 {
     poison(area->start, round_up(area->near_top, PAGE_BYTES));
@@ -96,16 +120,28 @@ void space_reset(void)
         reserve();
     reset_area(&break_area);
     reset_area(&mapping_area);
+    /* Mapped anew, since its page tables would otherwise pile up. */
+    if (vast_area.far_top > vast_area.start)
+        map_vast(vast_area.start, vast_area.far_top - vast_area.start, MAP_FIXED);
+    vast_area.far_top = vast_area.start;
+}
+
+static bool is_in_vast_area(uintptr_t address)
+{
+    return address >= vast_area.near_end && address < vast_area.end;
 }
 
 bool space_contains(uintptr_t address)
 {
-    return address >= break_area.start - PAGE_BYTES && address < mapping_area.end;
+    return (address >= break_area.start - PAGE_BYTES && address < mapping_area.end) ||
+           is_in_vast_area(address);
 }
 
-static struct area *area_of(uintptr_t address)
+struct area *area_of(uintptr_t address)
 {
-    return address < break_area.end ? &break_area : &mapping_area;
+    return is_in_vast_area(address)   ? &vast_area
+           : address < break_area.end ? &break_area
+                                      : &mapping_area;
 }
 
 size_t near_bytes_from(uintptr_t address)

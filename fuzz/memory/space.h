@@ -18,6 +18,9 @@ struct area {
 
 extern struct area break_area, mapping_area;
 
+/* For allocators that reserve terabytes. It has no near part, and is empty until it is first needed. */
+extern struct area vast_area;
+
 static inline uintptr_t round_up(uintptr_t value, size_t unit)
 {
     return (value + unit - 1) / unit * unit;
@@ -31,6 +34,10 @@ static inline uintptr_t round_down(uintptr_t value, size_t unit)
 /* Closes everything. */
 void space_reset(void);
 
+/* As large as this process can have, which may be nothing. */
+void reserve_vast_area(void);
+
+struct area *area_of(uintptr_t address);
 bool space_contains(uintptr_t address);
 size_t near_bytes_from(uintptr_t address);
 void space_open(uintptr_t start, uintptr_t end);

@@ -162,6 +162,9 @@ const char *describe_address(uintptr_t address)
     } else if (!space_contains(address)) {
         snprintf(text, sizeof text, "%#" PRIxPTR, address);
         return address == 0 ? "NULL" : text;
+    } else if (area_of(address) == &vast_area) {
+        name = "reserved";
+        origin = vast_area.start;
     } else if (address >= break_area.end) {
         name = "mapped";
         origin = mapping_area.start;

@@ -8,16 +8,17 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/types.h>
 
 static pthread_key_t keys[PTHREAD_KEYS_MAX];
 static _Atomic size_t key_count;
 static struct random generator;
 
-void libc_reset(void)
+void libc_reset(uint64_t seed)
 {
     while (key_count > 0)
         pthread_key_delete(keys[--key_count]);
-    generator.state = 0;
+    generator.state = seed;
 }
 
 int simulated_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
@@ -28,9 +29,36 @@ int simulated_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
     return error;
 }
 
+uint32_t simulated_arc4random(void)
+{
+    lock_harness();
+    uint32_t number = (uint32_t)random_next(&generator);
+    unlock_harness();
+    return number;
+}
+
+uint32_t simulated_arc4random_uniform(uint32_t bound)
+{
+    return bound == 0 ? 0 : simulated_arc4random() % bound;
+}
+
 long simulated_random(void)
 {
-    return (long)(random_next(&generator) % ((uint64_t)RAND_MAX + 1));
+    return (long)(simulated_arc4random() % ((uint32_t)RAND_MAX + 1));
+}
+
+/* Also stands for arc4random_buf. */
+int simulated_getentropy(uint8_t *buffer, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        buffer[i] = (uint8_t)simulated_arc4random();
+    return 0;
+}
+
+ssize_t simulated_getrandom(uint8_t *buffer, size_t size)
+{
+    simulated_getentropy(buffer, size);
+    return (ssize_t)size;
 }
 
 /* Stands for seeding the generator, and for handlers at exit and at fork. */

@@ -2,6 +2,8 @@
 #ifndef RUN_LIBC_H
 #define RUN_LIBC_H
 
-void libc_reset(void);
+#include <stdint.h>
+
+void libc_reset(uint64_t seed);
 
 #endif

@@ -59,7 +59,7 @@ static bool start_target(const struct environment *environment, uint32_t variabl
         journal->count = journal->round_calls = 0;
     context = (struct context){.phase = IN_INIT};
     pool_size = admit_pool_size(pool);
-    libc_reset();
+    libc_reset(environment->choice);
     statics_reset();
     memory_reset(environment);
     shadow_reset(variables);

@@ -14,6 +14,7 @@
 #define WATCHDOG_SIGNAL SIGRTMIN /* libFuzzer has SIGALRM */
 #define RESIDENT_LIMIT ((size_t)512 << 20)
 #define HASTY_GROWTH_LIMIT ((size_t)32 << 20)
+#define MOST_GIB_PASSED 32 /* more is only reserved */
 
 volatile double patience_seconds = HANG_SECONDS;
 bool limits_memory_per_call;
@@ -27,7 +28,8 @@ static struct {
 /* A correct pass over a large heap is slow too. */
 static double patience_for(size_t resident)
 {
-    size_t extra = patience_seconds < HANG_SECONDS ? 0 : (granted.held >> 30) + (resident >> 27);
+    size_t held = granted.held >> 30 < MOST_GIB_PASSED ? granted.held >> 30 : MOST_GIB_PASSED;
+    size_t extra = patience_seconds < HANG_SECONDS ? 0 : held + (resident >> 27);
     return patience_seconds * (double)(1 + extra);
 }
 

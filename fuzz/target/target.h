@@ -37,6 +37,13 @@ enum stimulus {
 /* A size, alignment or pool above this is "huge". */
 #define HUGE_SIZE (UINT64_C(16) << 20)
 
+static inline bool is_huge(const struct call *call)
+{
+    uint64_t count = call->op == OP_CALLOC ? call->extra : 1;
+    return call->op < OP_FREE &&
+           (call->size > HUGE_SIZE || call->extra > HUGE_SIZE || call->size * count > HUGE_SIZE);
+}
+
 /* What the target offers and promises, and what the user ruled out. Plain data, so that AFL++'s
    mutator can have it without the target. */
 struct profile {

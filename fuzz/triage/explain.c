@@ -105,7 +105,7 @@ static unsigned stimuli_of(const struct entry *entry)
     uint64_t count = call->op == OP_CALLOC ? call->extra : 1;
     if (call->size == 0 || count == 0)
         stimuli |= STIMULUS_ZERO;
-    if (call->size > HUGE_SIZE || call->extra > HUGE_SIZE || call->size * count > HUGE_SIZE)
+    if (is_huge(call))
         stimuli |= STIMULUS_HUGE;
     return stimuli;
 }

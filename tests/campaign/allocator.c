@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { ALIGN = 16, CLASSES = 24 };
@@ -46,7 +46,7 @@ static void misbehave(size_t size)
 #endif
 #ifdef BUG_FLAKY
     unsigned char luck = 0;
-    if (size == 48 && getrandom(&luck, 1, 0) == 1)
+    if (size == 48 && syscall(SYS_getrandom, &luck, 1, 0) == 1)
         assert(luck % 2 == 0);
 #endif
 }

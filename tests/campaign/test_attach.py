@@ -1,6 +1,7 @@
 """Targets of other shapes, and those that cannot be run."""
 import csv
 import json
+import re
 import subprocess
 
 import pytest
@@ -205,3 +206,12 @@ def test_machine_and_feature_flags_reach_the_compiler(heapproof, allocator, repr
     run = heapproof("fuzz", source, "-mpopcnt", "-funsigned-char", "--first")
     assert "calloc-dirty: " in reproduce(run.out / "findings/calloc-dirty-1").stderr
     assert "--bits 32" in heapproof("fuzz", source, "-m32").output
+
+
+def test_random_numbers_follow_from_the_input(heapproof, tmp_path):
+    source = ROOT / "tests/targets/silent/reserves_terabytes.c"
+    traces = [write(tmp_path, f"choice {choice}\na = malloc 8", f"{number}.txt")
+              for number, choice in enumerate([1, 1, 2])]
+    first, again, other = (re.findall(r"reserved\+\d+", heapproof("replay", trace, source).output)
+                           for trace in traces)
+    assert first == again != other
