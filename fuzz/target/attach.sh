@@ -4,6 +4,8 @@
 #  - Every name that they define gets the prefix subject_, so that their malloc is not the process's.
 #  - What they call from the list in simulated.txt goes to the harness.
 #  - Each writable object gets a gap around it and a row in a table, for bounds and for resetting.
+#  - Their constructors are left for the harness to run. Their destructors, which would meet a heap
+#    that is gone or was never made, do not run.
 # They must be compiled with -fdata-sections -fno-common, and be named without spaces.
 set -eu
 simulated=$(dirname "$0")/simulated.txt
@@ -29,6 +31,10 @@ done | awk '
         constructors[priority] = constructors[priority] sprintf("KEEP(\"%s\"(\"%s\"))\n", $1, $2)
         next
     }
+    $3 == "FINI_ARRAY" && ($2 == ".fini_array" || substr($2, 13) + 0 > 100) {
+        destructors = destructors sprintf("\"%s\"(\"%s\")\n", $1, $2)
+        next
+    }
     $8 !~ /^WA[^T]*$/ || $6 ~ /^0+$/ || seen[$1, $2]++ { next }
     $2 ~ /__unnamed_|\.Lubsan|\.LASAN|odr_asan|asan_globals|__sancov|__llvm_|__prof|^\.data\.rel\.ro/ { next }
     $3 == "NOBITS" { zeroes = place(zeroes); row(1) }
@@ -39,7 +45,7 @@ done | awk '
                 ordered = ordered constructors[priority]
         # Aligned, so that an array has the same alignment in every program that is linked.
         printf "SECTIONS { .subject_data ALIGN(0x10000) : {\n%s. = ALIGN(16) + 256;\n", data
-        printf "constructors_start = .;\n%sconstructors_end = .;\n", ordered
+        printf "constructors_start = .;\n%sconstructors_end = .;\n%s", ordered, destructors
         printf "static_objects = .;\n%sQUAD(0) } } INSERT AFTER .data;\n", rows
         printf "SECTIONS { .subject_zeroes ALIGN(0x1000000) : {\n%s. += 256; } } INSERT AFTER .bss;\n", zeroes
     }' >target.ld

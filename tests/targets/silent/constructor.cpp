@@ -1,4 +1,5 @@
-/* C++ whose free list is built by a static object's constructor, before any call.
+/* C++ whose free list is built by a static object's constructor, before any call, and
+   with a destructor that needs it.
 
    heapproof fuzz tests/targets/silent/constructor.cpp */
 #include <array>
@@ -41,6 +42,11 @@ class Slots
 };
 
 Slots heap;
+
+__attribute__((destructor)) void expect_a_slot_at_exit()
+{
+    *static_cast<volatile char *>(heap.take(1)) = 0;
+}
 } // namespace
 
 void *target_malloc(size_t size)
