@@ -52,3 +52,9 @@ def test_a_trace_without_a_stimulus_stands_for_its_group_unless_it_is_far_longer
 def test_undefined_behaviour_in_every_call_explains_no_crash_on_its_line():
     shift = replace(finding("crash", "malloc", "", 7), rule="undefined", fatal=False)
     assert not same_cause(shift, finding("crash", "malloc", "odd-break", 7))
+
+
+def test_a_misaligned_header_does_not_explain_a_wrong_memalign():
+    access = replace(finding("misaligned", "malloc", "", 7), rule="misaligned-access")
+    assert not same_cause(access, finding("misaligned", "memalign"))
+    assert same_cause(access, finding("misaligned", "malloc realloc"))

@@ -55,6 +55,8 @@ def is_variation(known: Finding, new: Finding) -> bool:
         return ours == theirs or new.kind == "race"
     if not TIERS.get(new.kind):
         same_call = call_at_fault(known) == call_at_fault(new)
+        if any(f.rule == "misaligned" and call_at_fault(f) == "memalign" for f in (known, new)):
+            return same_call  # its own pointers say nothing of an alignment that was asked for
         return same_call or "misaligned-access" in (known.rule, new.rule)
     if not known.places and not new.places:
         return True
