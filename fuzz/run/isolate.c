@@ -3,6 +3,7 @@
 #include "memory/space.h"
 #include "run/guard.h"
 #include "run/last_words.h"
+#include "run/threads.h"
 #include "target/target.h"
 
 #include <err.h>
@@ -18,7 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CLEAN_EXIT = 77 };
+enum { CLEAN_EXIT = 77, MOST_CALLS_IN_STEP = 4096 };
 
 void *shared_memory(size_t size)
 {
@@ -73,12 +74,7 @@ static void report_death(int status)
         snprintf(finding->remark, REMARK_SIZE, "the process exited with %d", WEXITSTATUS(status));
 }
 
-void run_isolated(const struct trace *trace, enum care care)
-{
-    run_isolated_by(run_trace, trace, care);
-}
-
-void run_isolated_by(runner *run, const struct trace *trace, enum care care)
+static void run_in_child(runner *run, const struct trace *trace, enum care care)
 {
     outcome_clear();
     pid_t child = fork();
@@ -94,4 +90,21 @@ void run_isolated_by(runner *run, const struct trace *trace, enum care care)
         outcome->abandoned = true; /* by a person, or for the machine's lack of memory */
     else if (!WIFEXITED(status) || WEXITSTATUS(status) != CLEAN_EXIT)
         report_death(status);
+}
+
+void run_isolated_by(runner *run, const struct trace *trace, enum care care)
+{
+    if (profile.threads > 1 && trace->length <= MOST_CALLS_IN_STEP) {
+        threads_keep_step = true;
+        run_in_child(run, trace, care);
+        threads_keep_step = false;
+        if (!outcome->finished)
+            return;
+    }
+    run_in_child(run, trace, care);
+}
+
+void run_isolated(const struct trace *trace, enum care care)
+{
+    run_isolated_by(run_trace, trace, care);
 }

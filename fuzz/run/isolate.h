@@ -11,6 +11,7 @@ void *shared_memory(size_t size);
 /* Once, before the first run: loads the target and moves `outcome` to shared memory. */
 void isolation_prepare(void);
 
+/* With threads there are two children: in the first they keep step, and in the second they run free. */
 void run_isolated(const struct trace *trace, enum care care);
 
 /* The same for another way to run the trace. */

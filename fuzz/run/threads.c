@@ -5,19 +5,29 @@
 
 #include <err.h>
 #include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { PENDING, AWAITED, DONE };
+enum { SPINS_BEFORE_SLEEP = 2000 };
 
 /* Atomics here are invisible to the race detector, so waiting adds no order that would hide a race. */
 struct turn {
-    struct turn *after; /* the call before on the same variable */
-    atomic_bool done;
+    struct turn *after;    /* the call before on the same variable */
+    struct turn *previous; /* the call before, if threads keep step */
+    atomic_int state;
 };
 
+bool threads_keep_step;
+
 static const struct trace *shared;
-static struct turn *turns;
+static struct turn *turns, *last_turn;
 static atomic_uint waiting;
 
 /* Probes would use other threads' variables, and a jump between two threads' sbrk calls is unfair. */
@@ -32,8 +42,13 @@ static void order_turns(const struct trace *trace)
     turns = calloc(trace->length + 1, sizeof *turns);
     if (latest == NULL || turns == NULL)
         err(2, "the order of %zu calls", trace->length);
+    last_turn = NULL;
     for (size_t i = 0; i < trace->length; i++) {
         const struct call *call = &trace->calls[i];
+        if (runs_concurrently(call) && threads_keep_step) {
+            turns[i].previous = last_turn;
+            last_turn = &turns[i];
+        }
         if (runs_concurrently(call) && (creates_block(call) || uses_block(call))) {
             turns[i].after = latest[call->block];
             latest[call->block] = &turns[i];
@@ -42,18 +57,28 @@ static void order_turns(const struct trace *trace)
     free(latest);
 }
 
+static void await(struct turn *turn)
+{
+    for (int spins = 0; turn != NULL && turn->state != DONE; spins++) {
+        if (spins < SPINS_BEFORE_SLEEP)
+            continue;
+        atomic_compare_exchange_strong(&turn->state, &(int){PENDING}, AWAITED);
+        syscall(SYS_futex, &turn->state, FUTEX_WAIT_PRIVATE, AWAITED, NULL);
+    }
+}
+
 static void take_turn(struct turn *turn, struct call call, const char *name)
 {
-    if (turn->after != NULL) {
-        while (!atomic_load(&turn->after->done))
-            sched_yield();
+    await(turn->previous);
+    await(turn->after);
+    if (turn->after != NULL)
         take_over(turn->after);
-    }
     lock_harness();
     run_step(call, name);
     unlock_harness();
     hand_over(turn);
-    atomic_store(&turn->done, true);
+    if (atomic_exchange(&turn->state, DONE) == AWAITED)
+        syscall(SYS_futex, &turn->state, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 static void *run_thread(void *argument)
@@ -68,6 +93,7 @@ static void *run_thread(void *argument)
         if (call.thread == thread && runs_concurrently(&call))
             take_turn(&turns[i], call, shared->names == NULL ? NULL : shared->names[i]);
     }
+    await(last_turn);
     context.phase = AT_THREAD_EXIT;
     context.in_target = true; /* its destructors for thread-local state run now */
     return NULL;

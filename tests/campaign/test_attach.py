@@ -1,6 +1,7 @@
 """Targets of other shapes, and those that cannot be run."""
 import csv
 import json
+import os
 import re
 import subprocess
 
@@ -215,3 +216,30 @@ def test_random_numbers_follow_from_the_input(heapproof, tmp_path):
     first, again, other = (re.findall(r"reserved\+\d+", heapproof("replay", trace, source).output)
                            for trace in traces)
     assert first == again != other
+
+
+LAZY_FLAG = """
+#include <pthread.h>
+#include <stddef.h>
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static volatile int has_freed;
+void *target_malloc(size_t size)
+{
+    static _Alignas(16) char heap[4096];
+    static size_t used;
+    pthread_mutex_lock(&mutex);
+    char *block = size > 64 || used == sizeof heap ? NULL : heap + (used += 64) - 64;
+    pthread_mutex_unlock(&mutex);
+    return block;
+}
+void target_free(void *block) { has_freed = 1; }
+"""
+
+
+def test_a_race_that_the_lock_hides_in_most_orders_shows_on_one_core(heapproof, tmp_path):
+    calls = ["a = malloc 8", "b = malloc 8", "free a", "free b", "c = malloc 8", "d = malloc 8"]
+    trace = "".join(f"thread {number % 2}: {call}\n" for number, call in enumerate(calls))
+    run = heapproof("replay", write(tmp_path, trace, "trace.txt"), write(tmp_path, LAZY_FLAG),
+                    "--threads", 2,
+                    preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
+    assert "race: call 4 raced" in run.output
