@@ -14,7 +14,9 @@ def calls_per_second(target, engine, jobs, seconds, seed):
     with tempfile.TemporaryDirectory() as out:
         command = [HEAPPROOF, "fuzz", *target, "--engine", engine, "--jobs", jobs, "--seed", seed]
         command += ["--time", seconds, "--out", out]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        run = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True)
+        if run.returncode != 0:
+            raise SystemExit(run.stdout)
         summary = json.loads(Path(out, "summary.json").read_text())
     return summary["calls"] / summary["seconds"]
 
