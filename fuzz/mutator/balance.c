@@ -15,9 +15,16 @@ enum {
     BLOCK_OVERHEAD = 16,
 };
 
+/* The operations come in random order, so a branch on them costs more than this. */
+static uint64_t only_if(bool condition, uint64_t value)
+{
+    return value & -(uint64_t)condition;
+}
+
 static uint64_t bytes_asked(const struct call *call)
 {
-    return call->op == OP_CALLOC ? call->size * call->extra : call->op == OP_FREE ? 0 : call->size;
+    uint64_t count = only_if(call->op == OP_CALLOC, call->extra - 1) + (call->op != OP_FREE);
+    return call->size * count;
 }
 
 /* A long trace in a tiny heap is NULL after NULL. The heap should run out, but late. */
@@ -27,10 +34,10 @@ static void make_room(struct random *random, struct trace *trace)
     uint64_t asked = 0;
     size_t blocks = 0, live = 0, most_live = 0;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
-        bool counts = call->op < OP_REALLOC && bytes_asked(call) <= ORDINARY_SIZE;
-        asked += counts ? bytes_asked(call) + BLOCK_OVERHEAD : 0;
+        bool counts = (call->op < OP_REALLOC) & (bytes_asked(call) <= ORDINARY_SIZE);
+        asked += only_if(counts, bytes_asked(call) + BLOCK_OVERHEAD);
         blocks += counts;
-        live += counts - (call->op == OP_FREE && live > 0);
+        live += counts - ((call->op == OP_FREE) & (live > 0));
         most_live = live > most_live ? live : most_live;
     }
     uint64_t room = asked / (blocks + 1) * most_live / 8 * (5 + below(random, 8));
@@ -55,8 +62,8 @@ static uint64_t weight(const struct trace *trace)
     uint64_t capacity = profile.takes_pool && !target_has(OP_REFUSE) ? pool : pool + source;
     uint64_t worked = 0, asked = 0;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
-        uint64_t size = bytes_asked(call) > capacity ? 0 : bytes_asked(call);
-        worked += call->op == OP_CALLOC || call->op == OP_REALLOC ? size : 0;
+        uint64_t size = only_if(bytes_asked(call) <= capacity, bytes_asked(call));
+        worked += only_if((call->op == OP_CALLOC) | (call->op == OP_REALLOC), size);
         asked += call->op == OP_EXHAUST   ? size * 256
                  : call->op == OP_LARGEST ? HUGE_SIZE
                                           : filled(size);
