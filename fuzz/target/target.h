@@ -55,7 +55,8 @@ struct profile {
     size_t largest_argument;
     uint64_t pool_min, pool_max;
     size_t pool_alignment;
-    size_t heap_limit; /* a malloc lab's: below it, NULL is a failure. Otherwise 0 */
+    size_t heap_limit;   /* a malloc lab's: below it, NULL is a failure. Otherwise 0 */
+    bool heap_is_larger; /* the lab's real limit is more than can be simulated */
     bool strict;
     bool is_library; /* prebuilt: it has the real system's memory and cannot be reset */
     bool takes_pool;

@@ -46,6 +46,7 @@ def test_options_that_bear_on_the_verdict(heapproof, tmp_path):
     ("#define ALIGNMENT (8 * sizeof(size_t))", USUAL, 1, "misaligned"),
     ("#define MAX_HEAP (1 << 19) /* 512 KB */", "a 0 600000", 1, "heap holds 0.5 MiB"),
     ("#define MAX_HEAP_SIZE (1ull << 40)", CASES[0][2], 0, "no finding"),
+    ("#define MAX_HEAP_SIZE (1ull << 40)", "a 0 8, a 1 900000000", 0, "returned NULL"),
     ("#define ALIGNMENT 12", USUAL, 2, "config.h: ALIGNMENT must be a power of two"),
     ("#define ALIGNMENT WORD", USUAL, 2, "undeclared identifier 'WORD'"),
 ])

@@ -148,6 +148,7 @@ def profile_source(
         "pool_max": most,
         "pool_alignment": options.pool_align,
         "heap_limit": lab.heap_limit if lab else 0,
+        "heap_is_larger": int(lab.heap_is_larger if lab else False),
         "strict": int(options.strict),
         "is_library": int(target.library is not None),
         "takes_pool": int(takes_pool(binding, contents)),
