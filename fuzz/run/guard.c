@@ -48,7 +48,7 @@ static void on_fault(int number, siginfo_t *info, void *machine)
     /* Where the stack runs out differs from run to run, so that has no site. */
     if (is_access && address - register_of(machine, STACK) + NEAR_STACK < 2 * NEAR_STACK)
         report(RULE_CRASH, NO_BYTES, "stack overflow");
-    if (number == SIGSEGV)
+    if (number == SIGSEGV || (number == SIGBUS && !is_access))
         report_at(site, RULE_CRASH, NO_BYTES, "segmentation fault at a wild pointer");
     report_at(site, number == SIGABRT ? RULE_ASSERTION : RULE_CRASH, NO_BYTES, "%s",
               strsignal(number));

@@ -243,3 +243,19 @@ def test_a_race_that_the_lock_hides_in_most_orders_shows_on_one_core(heapproof, 
                     "--threads", 2,
                     preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
     assert "race: call 4 raced" in run.output
+
+
+def test_a_local_that_is_not_initialised_has_no_lucky_value(heapproof, tmp_path):
+    source = write(tmp_path, """
+#include <stddef.h>
+_Alignas(16) static char heap[64];
+void *malloc(size_t size)
+{
+    char *block;
+    if (size <= 8)
+        block = heap;
+    return block;
+}
+""")
+    assert heapproof("replay", write(tmp_path, "a = malloc 8", "trace.txt"), source).status == 0
+    assert heapproof("replay", write(tmp_path, "a = malloc 16", "trace.txt"), source).status == 1

@@ -23,6 +23,9 @@ TARGET_FLAGS = [
 # a crash or a rule of the model shows it.
 TOLERATED = "-fno-sanitize=null,pointer-overflow,object-size,vptr"
 
+# The optimiser would pick a harmless value for a local that is not initialised, and hide the bug.
+FOREIGN_FLAGS = ["-O1", "-fno-strict-aliasing", TOLERATED, "-ftrivial-auto-var-init=pattern"]
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -44,7 +47,7 @@ def is_cxx(source: Path) -> bool:
 def source_flags(target: Target, variant: Variant, source: Path, harness: Path) -> list[str]:
     """All but the output. `harness` is fuzz/, or a copy of it."""
     flags = [f"-m{target.bits}", *TARGET_FLAGS, f"-fsanitize={variant.sanitizers}"]
-    flags += ["-O2"] if target.is_builtin else ["-O1", "-fno-strict-aliasing", TOLERATED]
+    flags += ["-O2"] if target.is_builtin else FOREIGN_FLAGS
     standard = target.options.standard
     if standard and ("++" in standard) == is_cxx(source):
         flags.append(f"-std={standard}")

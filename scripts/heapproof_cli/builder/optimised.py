@@ -16,7 +16,8 @@ from .workspace import workspace
 
 # The rest of libc stays built in, so that a small memcpy is inlined as in the user's own build.
 ALLOCATION_CALLS = ("malloc", "calloc", "realloc", "free", "memalign", "aligned_alloc", "valloc")
-FOR_CHECKING = re.compile(r"-f(no-)?sanitize=.*|-fno-builtin|-fno-optimize-sibling-calls")
+FOR_CHECKING = re.compile(
+    r"-f(no-)?sanitize=.*|-fno-builtin|-fno-optimize-sibling-calls|-ftrivial-auto-var-init=.*")
 LEFT_TO_LIBC = re.compile(r"(mem(cpy|move|set)|(pthread_mutex|mtx)_\w+) .*")
 
 
