@@ -5,7 +5,6 @@
 #define _DEFAULT_SOURCE
 #include "classes.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 
@@ -19,7 +18,7 @@ static char *reserve(size_t size, int access)
 {
     char *start = mmap(NULL, size, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
-        abort();
+        __builtin_abort();
     return start;
 }
 
@@ -28,7 +27,7 @@ static char *fresh_memory(size_t size)
     char *start = base + used;
     size = (size + PAGE - 1) / PAGE * PAGE;
     if (mprotect(start, size, PROT_READ | PROT_WRITE) != 0 || table[used / BYTES_PER_ENTRY]++ != 0)
-        abort();
+        __builtin_abort();
     used += size;
     return start;
 }
@@ -39,7 +38,7 @@ void *malloc(size_t size)
         table = reserve(RESERVED / BYTES_PER_ENTRY, PROT_READ | PROT_WRITE);
         base = reserve(RESERVED, PROT_NONE);
         if (getrandom(&used, sizeof used, 0) != sizeof used)
-            abort();
+            __builtin_abort();
         used = used % (RESERVED / 2) / PAGE * PAGE;
     }
     return size > LARGEST ? NULL : take(size);
