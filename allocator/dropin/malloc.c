@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PUBLIC __attribute__((visibility("default")))
-
 static void *fail(int error)
 {
     errno = error;
@@ -300,3 +298,14 @@ PUBLIC int malloc_trim(size_t padding)
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* A program that wraps malloc reaches the real one by these names, and old ones call cfree. */
+ALIAS(__libc_malloc, malloc);
+ALIAS(__libc_free, free);
+ALIAS(__libc_calloc, calloc);
+ALIAS(__libc_realloc, realloc);
+ALIAS(__libc_reallocarray, reallocarray);
+ALIAS(__libc_memalign, memalign);
+ALIAS(__libc_valloc, valloc);
+ALIAS(__libc_pvalloc, pvalloc);
+ALIAS(cfree, free);

@@ -28,8 +28,17 @@
 
 /* Unlike -fvisibility, this also tells the compiler that a name from another file is near. */
 #define INTERNAL __attribute__((visibility("hidden")))
+#define PUBLIC __attribute__((visibility("default")))
 #define OUT_OF_LINE __attribute__((noinline))
 #define LIKELY(condition) __builtin_expect((condition), true)
+
+/* A second public name for a function. gcc wants it to have the first one's attributes. */
+#if __has_attribute(copy)
+#define ALIAS(name, first)                                                                         \
+    PUBLIC __typeof__(first)(name) __attribute__((alias(#first), copy(first)))
+#else
+#define ALIAS(name, first) PUBLIC __typeof__(first)(name) __attribute__((alias(#first)))
+#endif
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

@@ -15,7 +15,7 @@ def cases(program, names, *arguments):
 
 
 @pytest.mark.parametrize("program, name, size", [
-    *cases("interface", "plain resizing aligned too_large bad_alignment"),
+    *cases("interface", "plain resizing aligned too_large bad_alignment glibc_names"),
     *cases("interface", "first_calloc", 8100, 8200, 80000),
     *cases("interface", "looks_freed", SMALL, CACHED_MEDIUM, MEDIUM),
     *cases("memory", "goes_back", 200, CACHED_MEDIUM, LARGE),
@@ -46,6 +46,13 @@ def test_misuse_stops_the_program(scenario, program, name, size):
     assert done.stderr == f"heapproof-malloc: {call}({done.stdout.strip()}): {complaint}\n"
 
 
-def test_exports_only_the_interface(library):
-    names = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True)
-    assert sorted(names.split()) == INTERFACE
+def exports(library):
+    """Each name's address."""
+    table = subprocess.check_output(["nm", "-DP", "--defined-only", library], text=True)
+    return {row[0].partition("@")[0]: row[2] for row in map(str.split, table.splitlines())}
+
+
+def test_exports_the_interface_under_each_of_glibcs_names_and_nothing_else(library):
+    glibc = exports(subprocess.check_output(["cc", "-print-file-name=libc.so.6"], text=True)[:-1])
+    addresses = {glibc[name] for name in INTERFACE}
+    assert set(exports(library)) == {name for name in glibc if glibc[name] in addresses}

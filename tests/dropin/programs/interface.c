@@ -131,7 +131,33 @@ static void looks_freed(void)
     free(after);
 }
 
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *block, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+void *__libc_valloc(size_t size);
+void *__libc_pvalloc(size_t size);
+void __libc_free(void *block);
+
+/* A block may come from either family of names and go back through the other. */
+static void glibc_names(void)
+{
+    size_t page = (size_t)getpagesize();
+    EACH_SIZE(size)
+    {
+        use_and_free(__libc_malloc(*size), *size, 16);
+        use_and_free(__libc_calloc(*size, 1), *size, 16);
+        use_and_free(__libc_realloc(malloc(*size), *size + 1), *size + 1, 16);
+        use_and_free(__libc_memalign(256, *size), *size, 256);
+        use_and_free(__libc_valloc(*size), *size, page);
+        use_and_free(__libc_pvalloc(*size), *size, page);
+        void *block = malloc(*size);
+        __libc_free(block);
+        CHECK(malloc_usable_size(block) == 0);
+    }
+}
+
 /* NOLINTEND(clang-*) */
 
 SCENARIOS(NAMED(plain), NAMED(first_calloc), NAMED(resizing), NAMED(aligned), NAMED(too_large),
-          NAMED(bad_alignment), NAMED(looks_freed))
+          NAMED(bad_alignment), NAMED(looks_freed), NAMED(glibc_names))
