@@ -103,6 +103,34 @@ def test_smoke_tests_find_a_contradiction_and_dead_code(tiny):
     assert "store fails a smoke test: its preconditions contradict" in result.stdout
 
 
+def replace_z3(tiny, monkeypatch, script):
+    stand_in = tiny.folder / "bin/z3"
+    stand_in.parent.mkdir()
+    stand_in.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec {shutil.which("z3")} "$1"\n'
+                        f"{script}\n")
+    stand_in.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{stand_in.parent}:{os.environ['PATH']}")
+    return stand_in
+
+
+@pytest.mark.parametrize("crash", ["kill -SEGV $$", "exit 0"])
+def test_a_prover_that_crashes_on_a_smoke_test_is_no_pass(tiny, monkeypatch, crash):
+    assert tiny.prove("--function", "twice").returncode == 0
+    replace_z3(tiny, monkeypatch, crash)
+    result = tiny.prove("--function", "twice", "--smoke")
+    assert result.returncode == 2 and "of the smoke tests of twice" in result.stderr
+    assert not (tiny.folder / "heapproof-out/proofs.json").exists()
+
+
+def test_a_crash_on_a_goal_is_no_verdict_and_is_not_remembered(tiny, monkeypatch):
+    tiny.edit(tiny.code, "\\result < 4", "\\result < 3")
+    stand_in = replace_z3(tiny, monkeypatch, "kill -KILL $$")
+    result = tiny.prove("--function", "store")
+    assert result.returncode == 2 and "the prover crashed on typed_store_" in result.stderr
+    stand_in.unlink()
+    assert tiny.prove("--function", "store").returncode == 0
+
+
 def test_bits_and_align_reach_the_prover(tiny):
     tiny.edit(tiny.code, "return n + n;", "return n * (int)(HP_ALIGN / sizeof(long) - 2);")
     assert tiny.prove("--function", "twice", "--bits", "32", "--align", "16").returncode == 0
@@ -160,13 +188,9 @@ def wait_until(condition):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_no_child(tiny, ending):
-    slow = tiny.folder / "bin/z3"
-    slow.parent.mkdir()
-    slow.write_text('#!/bin/sh\n[ "$1" = --version ] && echo 0.1 || exec sleep 1000\n')
-    slow.chmod(0o755)
-    path = f"{slow.parent}:{os.environ['PATH']}"
-    with subprocess.Popen(tiny.command(), cwd=tiny.folder, env=os.environ | {"PATH": path},
+def test_an_interrupt_leaves_no_child(tiny, monkeypatch, ending):
+    replace_z3(tiny, monkeypatch, "exec sleep 1000")
+    with subprocess.Popen(tiny.command("--no-cache"), cwd=tiny.folder,
                           start_new_session=True, stdout=subprocess.DEVNULL,
                           preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL)) as process:
         wait_until(lambda: "sleep" in living_in(process.pid))

@@ -1,6 +1,7 @@
 """One run of WP: the goals of one function, or the lemmas of one unit."""
 import csv
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,7 @@ SMOKE_SECONDS = 20  # z3 counts no steps in some searches over products, and the
 # Steps decide every answer. This only ends a prover that has stopped counting them.
 BACKSTOP_SECONDS = 3600
 GOAL = re.compile(r"\[wp\] (?:\[[^]]+\] )?Goal (\S+)(?: : (\w+))?")
+FAILURES = re.compile(r"^  \S.*\(failed: (\d+)\)", re.M)  # in WP's totals for a prover
 CONTRACT_KINDS = "ensures exits assert check assigns requires terminates decreases " \
     "invariant variant complete_behaviors disjoint_behaviors".split()
 
@@ -75,6 +77,11 @@ def prove(shop: Workshop, task: Task, goal_cache: Path, parallel: int) -> Outcom
     ])
     verdicts = {goal[1]: goal[2] for goal in map(GOAL.match, log.splitlines()) if goal}
     unproved = [name for name, verdict in verdicts.items() if verdict != "Valid"]
+    if FAILURES.search(log):
+        forget_crashes(goal_cache)
+    # An open goal says something about the code only if the first prover really tried it.
+    if crashed := set(unproved) & set(re.findall(r"^\[wp\] .* Goal (\S+) : Failed", log, re.M)):
+        raise CannotRun(f"the prover crashed on {min(crashed)}, a goal of {task.name}")
     totals = re.findall(r"^\[wp\] Proved goals: *(\d+) / (\d+)", log, re.M)
     if not verdicts or any(int(of) - int(done) != len(unproved) for done, of in totals[-1:]):
         raise CannotRun(f"Frama-C's answers for {task.name} do not add up:\n{log}")
@@ -83,6 +90,14 @@ def prove(shop: Workshop, task: Task, goal_cache: Path, parallel: int) -> Outcom
     steps = re.findall(r"^\[wp\] .* : Valid .*\((\d+)\)", log, re.M)
     return Outcome(len(verdicts), len(verdicts) - len(unproved), max(map(int, steps), default=0),
                    located or [OpenGoal(name) for name in unproved], warnings, log)
+
+
+def forget_crashes(goal_cache: Path) -> None:
+    """WP stores a crash like an answer, and would repeat it in every later run."""
+    for entry in goal_cache.iterdir():
+        with suppress(FileNotFoundError):
+            if b'"failed"' in entry.read_bytes():
+                entry.unlink()
 
 
 def first_open_goal(shop: Workshop, task: Task, goal_cache: Path) -> str | None:
@@ -110,6 +125,10 @@ def smoke(shop: Workshop, task: Task) -> tuple[int, list[str]]:
     ])
     tests = re.findall(r"^\[wp\] \[(\w+)\] Smoke-test \S*?wp_smoke_(\w+?)(?:_s\d+)?$", log, re.M)
     failed = [kind for verdict, kind in tests if verdict != "Passed"]
+    # WP passes a smoke test that no prover proves, whatever the reason. Only its totals show a
+    # crash, and they count it together with the tests that failed.
+    if crashes := sum(map(int, FAILURES.findall(log))) - len(failed):
+        raise CannotRun(f"the prover crashed on {crashes} of the smoke tests of {task.name}")
     places = [text.removesuffix("Failed smoke-test") for text in warnings_in(log)
               if text.endswith("Failed smoke-test")]
     places += [""] * len(failed)
