@@ -1,5 +1,5 @@
-/* The four things that the prover cannot see into. Their contracts, in proofs/trusted.h, are
- * assumed, as are those of the lock; every other function of the heap is proved. */
+/* The four things that the prover cannot see into. Their contracts, in proofs/heap/trusted.h,
+ * are assumed, as are those of the lock; every other function of the heap is proved. */
 #ifndef HEAPPROOF_PLATFORM_H
 #define HEAPPROOF_PLATFORM_H
 

@@ -1,12 +1,14 @@
 /* What the prover reads of the aligned allocator. */
 #include "backing.h"
 
-#include "aligned/model.h"
+#include "model.h"
+#include "annotations.h"
 
 #include "aligned.c"
 
 #undef true /* or \true inside a macro would become \1 */
-#include "../lock.h"
-#include "aligned/trusted.h"
-#include "aligned/contracts.h"
-#include "aligned/clients.h"
+#include "../common/lock.h"
+#include "trusted.h"
+#include "contracts.h"
+#include "public.h"
+#include "clients.h"

@@ -1,11 +1,13 @@
 /* What the prover reads of the arena. */
 #include <heapproof/arena.h>
 
-#include "arena/vocabulary.h"
+#include "model.h"
+#include "lemmas.h"
 
 #include "arena.c"
 
 #undef true /* or \true inside a macro would become \1 */
-#include "../lock.h"
-#include "arena/contracts.h"
-#include "arena/clients.h"
+#include "../common/lock.h"
+#include "contracts.h"
+#include "public.h"
+#include "clients.h"

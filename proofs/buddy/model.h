@@ -108,7 +108,7 @@ predicate BuddyTree = BuddyRows && NodesArePlaced && MarksAreKnown && MarksAreDu
 predicate BuddyIntact(hp_buddy *buddy) = BuddyDescribed(buddy) && MarksAreKnown && MarksAreDue;
 predicate BuddyWellFormed(hp_buddy *buddy) = BuddyIntact(buddy) && BuddyAddressed;
 
-// ---- What follows from it: see theorems.h.
+// ---- What follows from it: see lemmas/theorems.h.
 
 predicate BuddyInPool = \forall integer k, i; Block(k, i) ==> InPool(k, i);
 predicate NodeIsAlone(integer k, integer i) = Block(k, i) ==> InPool(k, i) &&

@@ -66,7 +66,8 @@ def line_at(text, position):
 
 def faults():
     """No proof reads the body of a trusted function; tests/heap/test_trusted.c tries those."""
-    trusted = plan.load(ROOT / plan.PLAN, plan.PLAN).trusted_functions
+    trusted = plan.joined([plan.load(path, path.name)
+                           for path in ROOT.glob(plan.PLANS)]).trusted_functions
     for file, text, function, start, end in bodies():
         if function in trusted:
             continue

@@ -44,8 +44,8 @@ def test_settings_and_taken_addresses_forget_everything(tiny):
     tiny.edit(tiny.code, "return counter;", "int *alias = &counter;\nreturn *alias;")
     aliased = entries(tiny)
     assert forgotten(before, aliased) == EVERYTHING
-    shutil.copytree(PROOFS / "provers", tiny.root / "proofs/provers")
-    tiny.append("proofs/provers/lean.gen", "(* edited *)")
+    shutil.copytree(PROOFS / "common/provers", tiny.root / "proofs/common/provers")
+    tiny.append("proofs/common/provers/lean.gen", "(* edited *)")
     assert forgotten(aliased, entries(tiny)) == EVERYTHING
 
 

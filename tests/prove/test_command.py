@@ -42,7 +42,7 @@ def test_a_proof_passes_and_writes_only_its_report_and_cache(tiny, monkeypatch, 
     assert set(summary["provers"]) == {"frama-c", "why3", "z3", "cvc5"}
     assert summary["sources"][tiny.code] == hashlib.sha256(
         (tiny.root / tiny.code).read_bytes()).hexdigest()
-    assert "proofs/provers/lean.gen" in summary["sources"]
+    assert "proofs/common/provers/lean.gen" in summary["sources"]
 
 
 def test_an_open_goal_is_located_and_can_be_retried(tiny):

@@ -2,12 +2,12 @@
 import re
 from pathlib import Path
 
-from .plan import FURTHER_PLANS
+from .plan import PLANS
 
 SOURCE = "hp_heap.c"
 HEADER = "hp_heap.h"
 MODEL = "hp_heap_model.h"  # SOURCE includes it, for the prover alone
-UNIT = "proofs/all.c"
+UNIT = "proofs/heap/unit.c"
 INCLUDE = re.compile(r'^#include ["<](.+?)[">].*\n', re.M)
 
 
@@ -37,9 +37,10 @@ def adapt(home: Path, top: Path) -> None:
         lambda line: "\n" if {line[1], line[1].removeprefix("heapproof/")} & replaced else line[0],
         (top / UNIT).read_text())
     (top / UNIT).write_text(f'#include "{SOURCE}"\n{rest}')
-    (top / "proofs" / MODEL).write_text("".join(f'#include "{name}"\n' for name in model))
-    for plan in top.glob(FURTHER_PLANS):  # the other allocators are not in it
-        plan.unlink()
+    (top / UNIT).with_name(MODEL).write_text("".join(f'#include "{name}"\n' for name in model))
+    for plan in top.glob(PLANS):  # the other allocators are not in it
+        if plan.parent.name not in ("common", "heap"):
+            plan.unlink()
     for file in (top / "allocator/heap").rglob("*.[ch]"):  # nor are the user's other files
         if file.name not in (SOURCE, HEADER):
             file.unlink()

@@ -6,8 +6,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from ..errors import CannotRun
 
-PLAN = "proofs/plan.toml"
-FURTHER_PLANS = "proofs/*/plan.toml"
+PLANS = "proofs/**/plan.toml"
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,8 @@ class Accessor:
 
 @dataclass(frozen=True)
 class Plan:
-    ships: list[str]
-    unit: list[Unit]
+    ships: list[str] = field(default_factory=list)
+    unit: list[Unit] = field(default_factory=list)
     include: list[str] = field(default_factory=list)
     switches: list[str] = field(default_factory=list)
     trusted: list[Trusted] = field(default_factory=list)

@@ -11,7 +11,7 @@ from .accessors import ShippedSource
 from .audit import audit
 from .cache import Cache
 from .messages import warnings_in
-from .plan import FURTHER_PLANS, PLAN
+from .plan import PLANS
 from .tree import Tree
 from .workshop import Configuration, Workshop
 from .wp import Outcome, Task
@@ -20,9 +20,12 @@ from .wp import Outcome, Task
 class Proof:
     def __init__(self, tree: Tree, configuration: Configuration, cache: Path) -> None:
         self.tree = tree
-        self.plan_files = [PLAN, *tree.glob(FURTHER_PLANS)]
+        self.plan_files = tree.glob(PLANS)
         self.plan = plan.joined([plan.load(tree.top / name, tree.shown(name))
                                  for name in self.plan_files])
+        if not self.plan.unit or not self.plan.ships:
+            raise CannotRun(f"{tree.origin('proofs')}: no plan.toml there names a unit and "
+                            "the files that ship")
         self.shop = Workshop(tree, self.plan, configuration)
         self.cache = Cache(self.shop, cache)
         self.parse_warnings: list[str] = []

@@ -107,6 +107,6 @@ class Report:
 
 
 TRUSTED_TOOLS = (
-    "Frama-C, Why3, z3 and cvc5, with the edits to Why3's drivers in proofs/provers: "
+    "Frama-C, Why3, z3 and cvc5, with the edits to Why3's drivers in proofs/common/provers: "
     "they drop hypotheses, and define C's / and % by SMT-LIB's div and mod."
 )

@@ -13,6 +13,7 @@ from ..errors import CannotRun
 from .amalgamation import adapt, is_amalgamation
 
 TOPS = ("allocator", "proofs")
+PROVERS = "proofs/common/provers"
 
 
 def c_files(folder: Path) -> set[str]:
@@ -28,7 +29,7 @@ def replacements(home: Path, source: Path) -> dict[str, Path]:
     if found := {top: source / top for top in TOPS if (source / top).is_dir()}:
         if "allocator" in found or not any(source.rglob("*.c")):
             return found
-    if (source / "plan.toml").is_file():
+    if (source / "plan.toml").is_file() or any(source.glob("*/plan.toml")):
         return {"proofs": source}
     parts = sorted(path for path in (home / "allocator").iterdir() if path.is_dir())
     if any(c_files(source / part.name) for part in parts):
@@ -56,7 +57,7 @@ class Tree:
         self.replaced = replacements(home, source) if source else {}
         self.origins = {name: home / name for name in TOPS} | self.replaced
         # A copy of allocator/ or of proofs/ may leave out what the user did not mean to edit.
-        for part in ("allocator/include", "proofs/provers"):
+        for part in ("allocator/include", PROVERS):
             if not self.origin(part).is_dir() and (home / part).is_dir():
                 self.origins[part] = home / part
         for part, origin in sorted(self.origins.items()):

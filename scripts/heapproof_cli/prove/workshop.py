@@ -13,9 +13,8 @@ from typing import IO
 from ..errors import CannotRun
 from ..tools import require
 from .plan import Plan
-from .tree import Tree
+from .tree import PROVERS, Tree
 
-PROVERS = "proofs/provers"
 FRAMA_C_VERSION = "25"
 DEFAULT_STEPS = 15_000_000
 

@@ -1,5 +1,5 @@
-/* What the calls of <heapproof/heap.h> that allocate and free promise. model.h defines WellFormed, and
- * vocabulary.h the other words. */
+/* What the calls of <heapproof/heap.h> that allocate and free promise. model/ defines the
+ * words, and contracts/ the macros that are not here. */
 
 #define ALLOCATES \
   requires well_formed: WellFormed(heap); \

@@ -1,0 +1,3 @@
+/* Facts that need induction. */
+#include "lemmas/arithmetic.h"
+#include "lemmas/theorems.h"

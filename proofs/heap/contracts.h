@@ -1,0 +1,12 @@
+/* The contracts of each source file, but for the calls that allocate and free: see public.h. */
+#include "contracts/layout.h"
+#include "contracts/bins.h"
+#include "contracts/policies.h"
+#include "contracts/blocks.h"
+#include "contracts/source.h"
+#include "contracts/growth.h"
+#include "contracts/heap.h"
+#include "contracts/init.h"
+#include "contracts/inspect.h"
+#include "contracts/check.h"
+#include "contracts/image.h"

@@ -1,0 +1,4 @@
+/* Facts that need induction. */
+#include "lemmas/arithmetic.h"
+#include "lemmas/lists.h"
+#include "lemmas/counting.h"

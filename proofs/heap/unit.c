@@ -1,0 +1,20 @@
+/* What the prover reads: the model, the sources that ship, and a contract for each function. */
+#include "layout.h"
+#include <heapproof/fit.h>
+
+#include "model.h"
+#include "lemmas.h"
+#include "annotations.h"
+
+#include "heap.c"
+#include "init.c"
+#include "inspect.c"
+#include "check.c"
+#include "image.c"
+
+#undef true /* or \true inside a macro would become \1 */
+#include "../common/lock.h"
+#include "trusted.h"
+#include "contracts.h"
+#include "public.h"
+#include "clients.h"
