@@ -8,12 +8,6 @@ RULES_BEGIN
 
 const size_t target_alignment = HP_ALIGN;
 
-/* A target that is named for a policy keeps to it. Under `reference`, some inputs try the others. */
-#ifndef REFERENCE_FIT
-#define REFERENCE_FIT HP_GOOD_FIT
-#endif
-static const hp_fit named_fit = REFERENCE_FIT;
-
 hp_heap reference_heap;
 struct settings settings;
 
@@ -61,7 +55,6 @@ static struct settings settings_for(unsigned choice)
         .fit = named_fit != HP_GOOD_FIT ? named_fit : fits[choice / 32],
         .lock = choice / 8 % 4 == 2 ? harness_lock() : (hp_lock){0},
         .reopens = choice / 4 % 8 == 5,
-        .is_trial = named_fit == HP_GOOD_FIT,
         .policy_budget = named_fit != HP_GOOD_FIT ? LONG_TRIAL : SHORT_TRIAL,
     };
 }

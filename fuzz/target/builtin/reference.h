@@ -9,6 +9,13 @@
 
 enum { HEADER = 8, SMALLEST_BLOCK = 16 };
 
+/* A target that is named for a policy keeps to it. Under `reference`, some inputs try another
+   policy, which gives way to the default once its budget is spent. */
+#ifndef REFERENCE_FIT
+#define REFERENCE_FIT HP_GOOD_FIT
+#endif
+static const hp_fit named_fit = REFERENCE_FIT;
+
 extern hp_heap reference_heap;
 
 /* The rules are the judge, not the accused: instrumenting them would only slow the campaign. */
@@ -27,7 +34,6 @@ struct settings {
     hp_fit fit;
     hp_lock lock;
     bool reopens;       /* at a trim */
-    bool is_trial;      /* the policy gives way to the default when its budget is spent */
     long policy_budget; /* blocks that may be walked to predict a policy's choices */
 };
 

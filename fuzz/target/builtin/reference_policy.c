@@ -53,7 +53,7 @@ void *malloc_by_policy(size_t size, size_t wanted)
     predict_choice(wanted);
     void *payload = hp_malloc(&reference_heap, size);
     check_choice(payload);
-    if (settings.is_trial && settings.policy_budget <= 0) { /* its searches are slow too */
+    if (named_fit == HP_GOOD_FIT && settings.policy_budget <= 0) { /* its searches are slow too */
         settings.fit = HP_GOOD_FIT;
         hp_set_fit(&reference_heap, settings.fit);
     }
