@@ -5,7 +5,7 @@ version=$1
 
 # The packages that scripts/setup knows for a purpose, as a control file lists them.
 packages() {
-    scripts/setup --list "$1" | paste -sd, | sed 's/,/, /g'
+    scripts/setup --list "$1" | paste -sd, | sed 's/,/, /g; s/|/ | /g'
 }
 
 work=$(mktemp -d)

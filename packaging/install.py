@@ -17,7 +17,7 @@ from heapproof_cli.paths import ROOT
 from manual import man_page
 
 SOURCES = ["allocator", "corpus", "examples", "fuzz", "proofs"]
-SCRIPTS = ["scripts/heapproof", "scripts/heapproof_cli"]
+SCRIPTS = ["scripts/heapproof", "scripts/heapproof_cli", "scripts/setup", "scripts/setup-provers"]
 DOCUMENTS = ["docs", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", ".clusterfuzzlite",
              ".github"]
 LEFT_OVER = re.compile(r"\..*|.*~|__pycache__|heapproof-out")

@@ -1,6 +1,7 @@
 """Finds the programs that heapproof launches, and names the Debian package of a missing one."""
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,11 @@ from functools import cache
 from pathlib import Path
 
 from .errors import CannotRun
+from .paths import ROOT
 
 OLDEST_CLANG = 14
+PROVERS = ("frama-c", "why3", "z3", "cvc5")
+UNPACKED_PROVERS = "/opt/heapproof/provers"  # by scripts/setup, where Debian has no Frama-C 25
 
 
 @dataclass(frozen=True)
@@ -73,13 +77,14 @@ PACKAGE_OF_MODULE = {
 
 
 class Missing(CannotRun):
-    package: str
+    def __init__(self, what: str, remedy: str, package: str = "") -> None:
+        super().__init__(f"{what} is missing: {remedy}")
+        self.remedy = remedy
+        self.package = package
 
 
 def missing(what: str, package: str) -> Missing:
-    error = Missing(f"{what} is missing: install the Debian package {package}")
-    error.package = package
-    return error
+    return Missing(what, f"install the Debian package {package}", package)
 
 
 @cache
@@ -128,6 +133,8 @@ def named_by(variable: str, name: str) -> list[str]:
 def usual_places(name: str) -> Iterator[str]:
     if name.startswith("afl-") and os.environ.get("AFL_PATH"):
         yield os.path.join(os.environ["AFL_PATH"], name)
+    if name in PROVERS:  # before PATH, whose Why3 may not go with this Frama-C
+        yield os.path.join(os.environ.get("HEAPPROOF_PROVERS") or UNPACKED_PROVERS, "bin", name)
     if TOOLS[name].follows_clang:
         yield str(Path(require("clang")).resolve().with_name(name))
         yield f"{name}-{clang_major()}"
@@ -157,4 +164,6 @@ def require(name: str) -> str:
     named = [word for variable in tool.shared for word in named_by(variable, name)]
     if found := first_fitting(name, named) or first_fitting(name, usual_places(name)):
         return found
+    if name in PROVERS:
+        raise Missing(name, f"run {shlex.quote(str(ROOT / 'scripts/setup'))} prove")
     raise missing(name, tool.package.format(major=major))

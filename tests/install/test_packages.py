@@ -6,6 +6,7 @@ import pytest
 
 from heapproof_cli import VERSION
 from heapproof_cli.commands.doctor import ESSENTIAL
+from heapproof_cli.tools import PROVERS, TOOLS
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -66,6 +67,7 @@ def test_the_debian_package(sources, run, tmp_path):
     always_there = {"", "util-linux"}
     needed = {need.package for needs in ESSENTIAL.values() for need in needs}
     assert needed - always_there - depends == set()
+    assert not depends & {TOOLS[name].package for name in PROVERS}
     run("dpkg-deb", "--extract", package, tmp_path)
     assert "all that is needed is there" in run(tmp_path / "usr/bin/heapproof", "doctor")
     assert (tmp_path / "usr/lib/x86_64-linux-gnu/libheapproof.a").is_file()

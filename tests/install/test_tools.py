@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from heapproof_cli.tools import TOOLS
+from heapproof_cli.tools import PROVERS, TOOLS, require
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = ROOT / "scripts/heapproof"
@@ -86,16 +86,17 @@ def test_variables_name_tools_off_the_path(doctor, tmp_path):
     names = {"FRAMAC": "frama-c", "Z3": "z3", "OBJCOPY": "objcopy", "LLVM_COV": "llvm-cov",
              "ASAN_SYMBOLIZER_PATH": "llvm-symbolizer"}
     for name in [*names.values(), "afl-fuzz"]:
-        (folder / name).symlink_to(shutil.which(name))
+        (folder / name).symlink_to(require(name))
     rows = doctor(AFL_PATH=folder, **{variable: folder / name for variable, name in names.items()})
     assert all(rows[name].endswith(str(folder / name)) for name in os.listdir(folder)), rows[""]
 
 
 def test_a_wrong_choice_is_an_error(doctor, tmp_path):
     newer = script(tmp_path / "frama-c", "echo '28.1 (Nickel)'")
-    rows = doctor(2, CC="clang-14", LLVM_COV="llvm-cov-19", Z3="nowhere", FRAMAC=newer,
+    older = script(tmp_path / "llvm-cov", "echo 'LLVM version 13.0.1'")
+    rows = doctor(2, CC="clang-19", LLVM_COV=older, Z3="nowhere", FRAMAC=newer,
                   HEAPPROOF_CACHE=newer / "cache")
-    assert "LLVM_COV=llvm-cov-19 is not of LLVM 14" in rows["llvm-cov"]
+    assert f"LLVM_COV={older} is not of LLVM 19" in rows["llvm-cov"]
     assert "Z3=nowhere" in rows["z3"] and "28.1" in rows["frama-c"]
     assert "HEAPPROOF_CACHE" in rows["cache"]
 
@@ -103,12 +104,24 @@ def test_a_wrong_choice_is_an_error(doctor, tmp_path):
 def test_doctor_needs_none_of_what_it_looks_for(run, tmp_path):
     text = run("/usr/bin/python3", "-BS", COMMAND, "doctor", status=2, PATH=tmp_path)
     needed = set(re.findall(r"^needed: +sudo apt-get install (.*)", text, re.M)[0].split())
-    assert needed >= {"clang", "libclang-rt-dev", "llvm", "afl++", "frama-c-base", "python3-rich",
-                      "python3-jinja2", "python3-pyelftools"}
+    assert needed >= {"clang", "libclang-rt-dev", "llvm", "afl++", "python3-rich", "python3-jinja2",
+                      "python3-pyelftools"}
+
+
+def test_only_proving_needs_the_provers(doctor, tmp_path):
+    path = path_without(tmp_path / "bin", "|".join(PROVERS))
+    rows = doctor(PATH=path, HEAPPROOF_PROVERS=tmp_path)
+    assert all(re.match(r"missing +run .*scripts/setup'? prove", rows[name]) for name in PROVERS)
+
+
+def test_unpacked_provers_come_before_those_on_the_path(chosen, tmp_path):
+    (tmp_path / "bin").mkdir()
+    unpacked = [str(script(tmp_path / "bin" / name, "")) for name in PROVERS]
+    assert chosen(*PROVERS, HEAPPROOF_PROVERS=tmp_path) == unpacked
 
 
 def test_a_machine_with_only_clang_19(run, tmp_path):
-    """AFL++ is the hard case, since its own compiler is tied to clang 14."""
+    """AFL++ is the hard case, since its own compiler is tied to one clang."""
     path = path_without(tmp_path / "bin", r"(clang|llvm)(?!.*-19$).*")
     (tmp_path / "old.c").write_text(OLD_C)
     text = run(COMMAND, "fuzz", "old.c", "--engine", "afl", "--first", "--time", 200, "--seed", 1,

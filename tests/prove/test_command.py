@@ -168,10 +168,11 @@ def test_a_syntax_error_names_the_users_file_and_leaves_no_old_report(tiny):
     assert not report.exists()
 
 
-def test_a_missing_tool_names_its_package(tiny, monkeypatch):
+def test_a_missing_tool_says_how_to_get_it(tiny, monkeypatch):
     monkeypatch.setenv("PATH", str(tiny.folder))
+    monkeypatch.setenv("HEAPPROOF_PROVERS", str(tiny.folder))
     result = tiny.prove()
-    assert result.returncode == 2 and "frama-c-base" in result.stderr
+    assert result.returncode == 2 and "frama-c is missing: run " in result.stderr
 
 
 def living_in(session):

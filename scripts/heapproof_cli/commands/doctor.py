@@ -87,20 +87,20 @@ ESSENTIAL = {
     "every command": [Need("cache", "", writable_cache), program("clang"), module("rich")],
     "fuzz, replay, compare and build": [
         Need("sanitizers", "libclang-rt-dev", partial(runtime, 64)),
-        link_file("libc.so", "libc6-dev"), link_file("libstdc++.so", "libstdc++-12-dev"),
+        link_file("libc.so", "libc6-dev"), link_file("libstdc++.so", "g++"),
         *programs("clang++ llvm-cov llvm-profdata llvm-symbolizer"),
         *programs("nm objcopy objdump readelf setpriv make"),
         module("elftools"), module("jinja2"),
     ],
     "--engine afl": [*programs("afl-fuzz afl-clang-fast"),
                      Need("AFL++'s driver", "afl++", lambda: ("", afl_file("libAFLDriver.a")))],
-    "prove": programs("frama-c why3 z3 cvc5 gcc"),
 }
 OPTIONAL = {
+    "prove": programs("frama-c why3 z3 cvc5 gcc"),
     "--bits 32, and the 2002 malloc lab": [Need("32-bit", "g++-multilib", partial(runtime, 32))],
     "--hosts": programs("parallel ssh"),
-    "installed allocators as targets": [Need(name, known.package, partial(library, name))
-                                        for name, known in LIBRARIES.items()],
+    "installed allocators as targets": [Need(name, "", partial(library, name))
+                                        for name in LIBRARIES],
     "shell completion": [module("argcomplete")],
 }
 
@@ -112,7 +112,8 @@ def examine(need: Need) -> tuple[bool, str]:
     except Missing as error:
         # The error names clang's package if clang is needed to look for this one.
         package = need.package if error.package == TOOLS["clang"].package else error.package
-        print(f"  {need.name:22}{'missing':10}install {package}")
+        remedy = f"install {package}" if package else error.remedy
+        print(f"  {need.name:22}{'missing':10}{remedy}")
         return False, package
     except CannotRun as error:
         print(f"  {need.name:22}{'unusable':10}{error}")

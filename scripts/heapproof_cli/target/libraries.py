@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..builder.toolchain import installed_file, runtime_file, runtime_package
-from ..tools import missing
+from ..tools import missing, reply
 
 # jemalloc and scudo have more static thread-local state than dlopen allows by default.
 LIBRARY_ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=16384"}
@@ -11,28 +11,36 @@ LIBRARY_ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=16384"}
 
 @dataclass(frozen=True)
 class KnownLibrary:
-    file: str
-    package: str
+    files: dict[str, str]  # by package: Debian 12's, then Debian 13's if it has another name
     prefix: str | None = None
+
+    @property
+    def package(self) -> str:
+        """The one that this machine's apt has."""
+        names = list(self.files)
+        return next((name for name in names if reply("apt-cache", "madison", name)), names[0])
 
 
 LIBRARIES = {
-    "glibc": KnownLibrary("libc.so.6", "libc6"),
-    "jemalloc": KnownLibrary("libjemalloc.so.2", "libjemalloc2"),
-    "mimalloc": KnownLibrary("libmimalloc.so.2", "libmimalloc2.0"),
-    "tcmalloc": KnownLibrary("libtcmalloc_minimal.so.4", "libtcmalloc-minimal4"),
-    "scudo": KnownLibrary("libclang_rt.scudo_standalone.so", "libclang-rt-dev"),
-    "avutil": KnownLibrary("libavutil.so.57", "libavutil57", prefix="av_"),
+    "glibc": KnownLibrary({"libc6": "libc.so.6"}),
+    "jemalloc": KnownLibrary({"libjemalloc2": "libjemalloc.so.2"}),
+    "mimalloc": KnownLibrary({"libmimalloc2.0": "libmimalloc.so.2",
+                              "libmimalloc3": "libmimalloc.so.3"}),
+    "tcmalloc": KnownLibrary({"libtcmalloc-minimal4": "libtcmalloc_minimal.so.4",
+                              "libtcmalloc-minimal4t64": "libtcmalloc_minimal.so.4"}),
+    "scudo": KnownLibrary({"libclang-rt-dev": "libclang_rt.scudo_standalone.so"}),
+    "avutil": KnownLibrary({"libavutil57": "libavutil.so.57", "libavutil59": "libavutil.so.59"},
+                           prefix="av_"),
 }
 
 
 def find_library(name: str, bits: int) -> Path:
     known = LIBRARIES[name]
     if name == "scudo":  # it comes with the chosen clang, for both word sizes
-        path, package = runtime_file("scudo_standalone", ".so", bits), runtime_package()
-    else:
-        path = installed_file(known.file, bits)
-        package = known.package + (":i386" if bits == 32 else "")
-    if path is None:
-        raise missing(known.file, package)
-    return path
+        if path := runtime_file("scudo_standalone", ".so", bits):
+            return path
+        raise missing(known.files[known.package], runtime_package())
+    for file in known.files.values():
+        if path := installed_file(file, bits):
+            return path
+    raise missing(known.files[known.package], known.package + (":i386" if bits == 32 else ""))
