@@ -21,33 +21,42 @@ for object; do
     "${OBJCOPY:-objcopy}" --redefine-syms=target.renames "$object"
     "${READELF:-readelf}" --section-headers --wide "$object" | sed -n "s|^ *\[ *[0-9]*\]|$object|p"
 done | awk '
-    function place(list) { return sprintf("%s. += 256; start%d = .; KEEP(\"%s\"(\"%s\")) end%d = .;\n", list, n, $1, $2, n) }
-    function row(zeroed) { rows = rows sprintf("%s(start%d) %s(end%d) %s(%d)\n", word, n, word, n, word, zeroed); n++ }
-    BEGIN { n = 0 }
-    { word = length($4) == 16 ? "QUAD" : "LONG" }
-    # Priorities up to 100 belong to the compiler and its sanitizers.
-    $3 == "INIT_ARRAY" && ($2 == ".init_array" || substr($2, 13) + 0 > 100) {
-        priority = $2 == ".init_array" ? 65536 : substr($2, 13) + 0
-        constructors[priority] = constructors[priority] sprintf("KEEP(\"%s\"(\"%s\"))\n", $1, $2)
-        next
+    # mawk cannot format more than 8 KiB at once, and joining ever longer text is slow.
+    function add(list, line) { lines[list, count[list]++] = line }
+    function write(list,    i) { for (i = 0; i < count[list]; i++) print lines[list, i] }
+    function place(list, is_zeroed) {
+        n++
+        add(list, ". += 256; start" n " = .; KEEP(" section ") end" n " = .;")
+        add("rows", word "(start" n ") " word "(end" n ") " word "(" is_zeroed ")")
     }
-    $3 == "FINI_ARRAY" && ($2 == ".fini_array" || substr($2, 13) + 0 > 100) {
-        destructors = destructors sprintf("\"%s\"(\"%s\")\n", $1, $2)
+    { word = length($4) == 16 ? "QUAD" : "LONG"; section = "\"" $1 "\"(\"" $2 "\")" }
+    $3 == "INIT_ARRAY" || $3 == "FINI_ARRAY" {
+        priority = split($2, parts, ".") > 2 ? parts[3] + 0 : 65536
+        # Priorities up to 100 belong to the compiler and its sanitizers.
+        if (priority > 100)
+            add($3 == "INIT_ARRAY" ? priority : "destructors", "KEEP(" section ")")
         next
     }
     $8 !~ /^WA[^T]*$/ || $6 ~ /^0+$/ || seen[$1, $2]++ { next }
     $2 ~ /__unnamed_|\.Lubsan|\.LASAN|odr_asan|asan_globals|__sancov|__llvm_|__prof|^\.data\.rel\.ro/ { next }
-    $3 == "NOBITS" { zeroes = place(zeroes); row(1) }
-    $3 == "PROGBITS" { data = place(data); row(0) }
+    $3 == "NOBITS" { place("zeroes", 1) }
+    $3 == "PROGBITS" { place("data", 0) }
     END {
-        for (priority = 101; priority <= 65536; priority++)
-            if (priority in constructors)
-                ordered = ordered constructors[priority]
         # Aligned, so that an array has the same alignment in every program that is linked.
-        printf "SECTIONS { .subject_data ALIGN(0x10000) : {\n%s. = ALIGN(16) + 256;\n", data
-        printf "constructors_start = .;\n%sconstructors_end = .;\n%s", ordered, destructors
-        printf "static_objects = .;\n%sQUAD(0) } } INSERT AFTER .data;\n", rows
-        printf "SECTIONS { .subject_zeroes ALIGN(0x1000000) : {\n%s. += 256; } } INSERT AFTER .bss;\n", zeroes
+        print "SECTIONS { .subject_data ALIGN(0x10000) : {"
+        write("data")
+        print ". = ALIGN(16) + 256; constructors_start = .;"
+        for (priority = 101; priority <= 65536; priority++)
+            if (priority in count)
+                write(priority)
+        print "constructors_end = .;"
+        write("destructors")
+        print "static_objects = .;"
+        write("rows")
+        print "QUAD(0) } } INSERT AFTER .data;"
+        print "SECTIONS { .subject_zeroes ALIGN(0x1000000) : {"
+        write("zeroes")
+        print ". += 256; } } INSERT AFTER .bss;"
     }' >target.ld
 awk 'NF == 2 { print "PROVIDE(redirected_" $1 " = simulated_" $2 ");" }' "$simulated" >>target.ld
 rm target.names target.renames
