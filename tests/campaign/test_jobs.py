@@ -83,3 +83,21 @@ def test_builds_take_turns_on_one_job(stack, tmp_path):
     before, goal = paused.totals.inputs, running.totals.inputs + 300
     wait_until(lambda: running.totals.inputs > goal)
     assert paused.totals.inputs <= before + 1
+
+
+def test_afl_starts_again_whatever_a_kill_left_and_keeps_its_inputs(stack, tmp_path):
+    programs, folders = prepare(stack, tmp_path, "afl")
+    seed(programs, folders, "a = malloc 8\n")
+    crew = LocalCrew(Plan("afl", 1, 1, 1, False), [programs], folders, seed_runs=1)
+    stack.callback(crew.stop)
+    [worker] = crew.workers
+    crew.keep_running()
+    wait_until(lambda: len([*folders.work.glob("afl-*/*/queue/id:*")]) > 1)
+    worker.stop()
+    crew.gather()
+    [statistics] = folders.work.glob("afl-*/*/fuzzer_stats")
+    statistics.write_text("")  # as a kill leaves it, in the middle of an update
+    before = worker.totals.inputs
+    wait_until(lambda: crew.keep_running() or crew.gather() or worker.totals.inputs > before + 100)
+    [queue] = {*folders.work.glob("afl-*/*/queue")} - {statistics.with_name("queue")}
+    assert len([*queue.glob("*orig:*")]) > 2 and not any(folders.suspects.glob("crash-*"))

@@ -1,6 +1,5 @@
 """How each engine is started, and where it leaves what it found."""
 import hashlib
-import shutil
 import struct
 from pathlib import Path
 
@@ -52,9 +51,11 @@ def libfuzzer_command(programs: Programs, folders: Folders, seed: str) -> list[s
 
 
 def afl_command(programs: Programs, folders: Folders, seed: str, name: str) -> list[str]:
-    """Each worker has a folder to itself. They share inputs through fuzz/engine/afl_mutator.c."""
+    """Each start has a new folder. In an old one, AFL++ would rename and delete files while they
+    are gathered, and give up on any that a kill left half written. Workers share inputs through
+    the custom mutator."""
     command = [require("afl-fuzz"), "-i", str(folders.seeds), "-s", seed]
-    command += ["-o", str(folders.work / f"afl-{name}")]
+    command += ["-o", str(folders.work / f"afl-{name}-{seed}")]
     return [*command, *AFL_LIMITS, "--", str(programs.program("afl"))]
 
 
@@ -96,13 +97,17 @@ class AflHarvest:
 
     def seed_from_corpus(self) -> None:
         for entry in self.folders.corpus.iterdir():
-            if entry.is_file():
-                shutil.copyfile(entry, self.folders.seeds / entry.name)
+            seed = self.folders.seeds / entry.name
+            if not seed.exists() and entry.is_file():
+                self.folders.put(seed, entry.read_bytes())
 
     def gather(self) -> None:
-        for file in set(self.folders.work.glob("afl-*/*/*/id:*")) - self.taken:
+        fresh = set(self.folders.work.glob("afl-*/*/*/id:*")) - self.taken
+        for file in fresh:
             content = file.read_bytes()
             if not content:
                 continue  # it is being written
             self.taken.add(file)
             keep_input(self.folders, content, is_crash=file.parent.name != "queue")
+        if fresh:
+            self.seed_from_corpus()  # for a worker that must start again
