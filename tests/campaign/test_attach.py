@@ -104,9 +104,12 @@ void *mm_malloc(size_t size)
     void *block = size > 5000 ? (void *)-1 : mem_sbrk(size / 16 * 16 + 16);
     return block == (void *)-1 ? NULL : block;
 }
+void mm_free(void *block) {}
+void *mm_realloc(void *block, size_t size) { return NULL; }
+bool mm_checkheap(int line) { return true; }
 """,
     )
-    run = heapproof("fuzz", source, "--first")
+    run = heapproof("fuzz", source, "--first", "--allow", "lost-memory")
     assert "malloc lab 2016" in run.output
     assert [finding["rule"] for finding in run.summary["findings"]] == ["lab-null"]
 
@@ -259,3 +262,22 @@ void *malloc(size_t size)
 """)
     assert heapproof("replay", write(tmp_path, "a = malloc 8", "trace.txt"), source).status == 0
     assert heapproof("replay", write(tmp_path, "a = malloc 16", "trace.txt"), source).status == 1
+
+
+def test_thousands_of_globals_are_each_put_back(heapproof, tmp_path):
+    names = [f"setting_{number}" for number in range(1000)]
+    (tmp_path / "many.c").write_text(
+        "#include <stdlib.h>\n"
+        + "".join(f"int {name} = 1, zero_{name};\n" for name in names)
+        + "void target_start(void) { if (setting_999++ != 1 || zero_setting_999++) abort(); }\n"
+        + "void *target_malloc(size_t size) { return malloc(size); }\n")
+    run = heapproof("fuzz", "many.c", "--time", 0.1)
+    assert run.status == 0 and run.summary["inputs"] > 1, run.output
+
+
+@pytest.mark.parametrize("lab, name", [(2002, "free"), (2002, "realloc"), (2016, "checkheap")])
+def test_a_hand_in_must_define_what_its_driver_calls(heapproof, tmp_path, lab, name):
+    text = (ROOT / f"tests/targets/lab/{lab}/mm.c").read_text()
+    (tmp_path / "mm.c").write_text(text.replace(f"mm_{name}", f"forgotten_{name}"))
+    run = heapproof("fuzz", "mm.c")
+    assert run.status == 2 and f"does not define mm_{name} " in run.output

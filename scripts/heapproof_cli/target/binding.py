@@ -3,6 +3,7 @@ import re
 from dataclasses import dataclass, field
 
 from ..errors import CannotRun
+from .lab import Lab
 from .objects import Contents, Function, Value
 from .resolve import Target
 
@@ -118,7 +119,7 @@ def choose_prefix(target: Target, contents: Contents) -> str:
     )
 
 
-def bind_lab(binding: Binding, contents: Contents, generation: int) -> None:
+def bind_lab(binding: Binding, contents: Contents, lab: Lab) -> None:
     start = contents.functions.get("mm_init")
     bound = start and fit(start, Shape("start", "init", BOOL, ()))
     if not bound:
@@ -126,8 +127,13 @@ def bind_lab(binding: Binding, contents: Contents, generation: int) -> None:
     success = "{} != 0" if bound.result.c_type == "bool" else "{} >= 0"
     binding.members.setdefault("start", Bound(bound.function, bound.result, (), (), success))
     checker = contents.functions.get("mm_checkheap")
+    lacking = [f"mm_{member}" for member in ("free", "realloc") if member not in binding.members]
+    lacking += ["mm_checkheap"] if lab.needs_checker and not checker else []
+    if lacking:
+        raise CannotRun(f"this hand-in does not define {' or '.join(lacking)} as mm.h declares, "
+                        f"so the driver of the {lab.generation} malloc lab would not link")
     bound = checker and fit(checker, Shape("check", "checkheap", BOOL, ("0",)))
-    if bound and generation > 2002:
+    if bound and lab.generation > 2002:
         result = bound.result if bound.result.c_type == "bool" else VOID
         binding.members.setdefault("check", Bound(bound.function, result, bound.parameters, ("0",)))
 
@@ -160,7 +166,7 @@ def bind(target: Target, contents: Contents) -> Binding:
             f"{signature(function)} is not tested: define target_{member} for it"
         )
     if target.lab:
-        bind_lab(binding, contents, target.lab.generation)
+        bind_lab(binding, contents, target.lab)
     init = contents.functions.get(f"{binding.prefix}init")
     if init and not {"init", "start"} & binding.members.keys():
         binding.left_out.append(f"{signature(init)} is not called: define target_init for it")

@@ -24,12 +24,13 @@ class Lab:
     heap_limit: int
     frees_null: bool  # the first hand-out defines mm_free for its own blocks only
     heap_is_larger: bool = False  # than can be simulated
+    needs_checker: bool = False  # its driver is known to call mm_checkheap
 
 
 LABS = {
     2002: Lab(2002, 32, 8, 20 << 20, frees_null=False),
     2015: Lab(2015, 64, 8, 100 << 20, frees_null=True),
-    2016: Lab(2016, 64, 16, 100 << 20, frees_null=True),
+    2016: Lab(2016, 64, 16, 100 << 20, frees_null=True, needs_checker=True),
 }
 
 
@@ -62,7 +63,9 @@ def lab_bits(lab: Lab, sources: list[Path]) -> int:
 
 def as_the_course_set_it(lab: Lab, sources: list[Path], bits: int) -> Lab:
     """The driver takes its alignment and heap limit from config.h, and courses edit both."""
-    config = sources[0].with_name("config.h")
+    config, driver = sources[0].with_name("config.h"), sources[0].with_name("mdriver.c")
+    if driver.is_file():
+        lab = replace(lab, needs_checker="mm_checkheap" in code_of([driver]))
     if not config.is_file() or not re.search(r"ALIGNMENT|MAX_\w*HEAP", code_of([config])):
         return lab
     listing = reply(require("clang"), f"-m{bits}", "-w", "-S", "-emit-llvm", "-o", "-", "-DDRIVER",
