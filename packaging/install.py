@@ -13,6 +13,7 @@ from pathlib import Path
 from heapproof_cli import VERSION
 from heapproof_cli.errors import CannotRun
 from heapproof_cli.main import main
+from heapproof_cli.output import require_ours
 from heapproof_cli.paths import ROOT
 from manual import man_page
 
@@ -84,10 +85,14 @@ def uninstall() -> None:
 
 def install() -> None:
     files = contents()
-    if staged(RECORD).exists():
-        uninstall()  # a source that is left from another version would be compiled in
-    elif staged(HOME / "scripts").exists():
+    ours = json.loads(staged(RECORD).read_text())["files"] if staged(RECORD).exists() else []
+    if not ours and staged(HOME / "scripts").exists():
         raise CannotRun(f"{staged(HOME)} holds a checkout or a package: choose another PREFIX")
+    for file in [*files, *LINKS]:
+        if str(file) not in ours:
+            require_ours(staged(file), signature=None)
+    if ours:
+        uninstall()  # a source that is left from another version would be compiled in
     folders = {folder for file in [*files, *LINKS] for folder in file.parents
                if not staged(folder).exists()}
     os.umask(0o022)

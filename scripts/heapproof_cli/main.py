@@ -3,6 +3,7 @@ import argparse
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from types import ModuleType
 
@@ -62,18 +63,24 @@ def dispatch() -> int:
     return int(command.run(parser.parse_intermixed_args(sys.argv[2:])))
 
 
+def own_fault(error: Exception) -> str:
+    traceback.print_exception(error)
+    return f"internal error, which says nothing about the target: {error!r}"
+
+
 def main(job: Callable[[], int] = dispatch) -> int:
     """Runs the job, and turns what stopped it into one line."""
     try:
         return job()
     except ModuleNotFoundError as error:
         module = str(error.name).partition(".")[0]
-        if module not in PACKAGE_OF_MODULE:
-            raise
-        reason = str(missing(f"Python's {module}", PACKAGE_OF_MODULE[module]))
+        package = PACKAGE_OF_MODULE.get(module)
+        reason = str(missing(f"Python's {module}", package)) if package else own_fault(error)
     except (CannotRun, OSError) as error:
         reason = str(error)
     except KeyboardInterrupt:
         reason = "interrupted"
+    except Exception as error:  # Python would exit with 1, which means a finding
+        reason = own_fault(error)
     print(f"heapproof: {reason}", file=sys.stderr)
     return Exit.CANNOT_RUN

@@ -60,6 +60,13 @@ def test_install_spares_a_checkout_in_its_way(sources, run, tmp_path):
     assert listing(tmp_path) == before
 
 
+def test_install_spares_another_file_of_the_same_name(sources, run, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/heapproof").write_text("mine")
+    assert "is in the way" in run("make", "install", f"PREFIX={tmp_path}", cwd=sources, status=2)
+    assert listing(tmp_path) == {"bin", "bin/heapproof"}
+
+
 def test_the_debian_package(sources, run, tmp_path):
     run("make", "deb", cwd=sources)
     package = sources / f"build/heapproof_{VERSION}_amd64.deb"

@@ -29,7 +29,7 @@ def test_a_proof_passes_and_writes_only_its_report_and_cache(tiny, monkeypatch, 
     result = tiny.prove("--smoke")
     assert result.returncode == 0, result.stdout + result.stderr
     assert {path.name for path in set(tiny.folder.rglob("*")) - before} == {
-        "heapproof-out", "proofs.json"}
+        "heapproof-out", "proofs.json", ".heapproof-digests"}
     assert not list(shared_cache.glob("prove/run-*"))
 
     summary = tiny.summary()
@@ -161,7 +161,7 @@ def test_bad_options_name_their_cause(tiny, options, cause):
 def test_a_syntax_error_names_the_users_file_and_leaves_no_old_report(tiny):
     report = tiny.folder / "heapproof-out/proofs.json"
     report.parent.mkdir()
-    report.write_text('{"passed": true}')
+    report.write_text('{"format": 1, "passed": true, "complete": true}')
     tiny.edit(tiny.code, "n + n;", "n + ;")
     result = tiny.prove()
     assert result.returncode == 2 and f"{tiny.root.name}/{tiny.code}:" in result.stderr

@@ -116,7 +116,7 @@ def test_a_cache_that_ld_preload_cannot_name(record, subject, tmp_path):
 def test_what_cannot_be_recorded_is_refused_and_the_old_trace_kept(record, tmp_path):
     static = build(tmp_path / "static", "-static")
     (tmp_path / "script").write_text(f"#!{static}\n")
-    (tmp_path / "trace.txt").write_text("old\n")
+    (tmp_path / "trace.txt").write_text("# Recorded by heapproof.\nold\n")
     (tmp_path / "script").chmod(0o755)
     own = "void *malloc(unsigned long size) { return 0; } int main(void) { return 0; }"
     subprocess.run(["gcc", "-xc", "-", "-o", tmp_path / "own"], input=own.encode(), check=True)
@@ -143,7 +143,7 @@ def test_a_trace_that_cannot_be_written(record, subject, tmp_path):
     assert full.returncode == 2 and "No space left" in full.stderr
     nowhere = record("touch", "ran", to="absent/trace.txt")
     assert nowhere.returncode == 2 and "absent/trace.txt: No such file" in nowhere.stderr
-    (tmp_path / "trace.txt").write_text("old\n")
+    (tmp_path / "trace.txt").write_text("# Recorded by heapproof.\nold\n")
     cut = record(subject, "wrecks",
                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
     assert (cut.returncode, cut.lines) == (2, ["old"]) and "File too large" in cut.stderr

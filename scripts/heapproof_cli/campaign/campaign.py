@@ -9,7 +9,8 @@ from typing import Any
 from ..builder.programs import Built
 from ..errors import CannotRun, Exit
 from ..findings.ci.files import write_ci_files
-from ..findings.store import Origin, Store, write_whole
+from ..findings.store import Origin, Store
+from ..output import write_whole
 from ..report.html import write_report
 from ..seeds import write_seeds
 from .coverage import measure_coverage

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -14,13 +15,14 @@ from rich.table import Table
 from rich.text import Text
 
 from .. import processes
-from ..errors import Exit
-from ..findings.ci.files import has_ci_files, join_ci_files, remove_ci_files, write_ci_files
+from ..errors import CannotRun, Exit
+from ..findings.ci.files import CI_FILES, has_ci_files, join_ci_files, write_ci_files
 from ..findings.ci.suite import failed_suite
-from ..findings.store import write_whole
 from ..findings.terminal import make_console, say
+from ..output import remove_results, require_folder, write_whole
 from ..text import printable
 from .campaign import POLL_SECONDS
+from .claim import make_way
 from .folders import Folders
 from .plan import Plan
 
@@ -62,7 +64,6 @@ class RowRun:
     def __init__(self, row: Row, folders: Folders, plan: Plan) -> None:
         self.row, self.out = row, folders.out / row.folder
         self.out.mkdir(parents=True, exist_ok=True)
-        (self.out / "summary.json").unlink(missing_ok=True)
         narrowing = [f"--row={row.target}", f"--out={folders.shown / row.folder}", "--jobs=1"]
         narrowing += [f"--seed={plan.seed}", f"--time={plan.seconds}"]
         self.deadline = time.monotonic() + plan.seconds + OVERTIME_SECONDS
@@ -148,14 +149,26 @@ def table_of(rows: list[Row]) -> Table:
     return table
 
 
-def run_each(words: list[str], plan: Plan, folders: Folders) -> Exit:
-    console = make_console()
+def prepare_rows(words: list[str], folders: Folders) -> list[Row]:
+    """Removes the results of an earlier run, and refuses if a user's file is in the way."""
     rows = [Row(word, folder) for word, folder in zip(words, folder_names(words))]
+    with ExitStack() as stack:  # every step is taken, even if one before it refuses
+        for row in rows:
+            stack.callback(make_way, folders.shown / row.folder)
+            stack.callback(remove_results, folders.shown / row.folder, ["output.txt"])
+            stack.callback(require_folder, folders.shown / row.folder)
+        stack.callback(require_folder, folders.shown / "targets")
+        remove_results(folders.shown, ["each.csv", "each.json", *CI_FILES])
+    if not rows:
+        raise CannotRun("--each needs the files or folders to test, such as hand-ins/*")
+    return rows
+
+
+def run_each(rows: list[Row], plan: Plan, folders: Folders) -> Exit:
+    console = make_console()
     waiting, done = list(rows), 0
     running: list[RowRun] = []
     jobs = plan.jobs or len(os.sched_getaffinity(0))
-    for row in rows:
-        remove_ci_files(folders.out / row.folder)
     say(console, f"{len(rows)} targets, {plan.engine}, {plan.seconds:g} s each, seed {plan.seed}")
     try:
         while waiting or running:

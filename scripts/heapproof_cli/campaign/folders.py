@@ -1,13 +1,7 @@
 """The folders of a campaign under --out."""
 import shlex
-import shutil
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
-
-from ..builder.workspace import locked
-from ..errors import CannotRun
 
 
 @dataclass(frozen=True)
@@ -49,20 +43,3 @@ class Folders:
     def create(self) -> None:
         for folder in (self.corpus, self.suspects, self.seeds, self.out / "findings"):
             folder.mkdir(parents=True, exist_ok=True)
-
-
-@contextmanager
-def claimed(out: Path) -> Iterator[Folders]:
-    folders = Folders(out)
-    try:
-        folders.out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CannotRun(f"--out {out}: cannot make this folder ({error.strerror})") from error
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(locked(folders.out))
-        except BlockingIOError as error:
-            raise CannotRun(f"another campaign is running in {out}: use another --out") from error
-        shutil.rmtree(folders.work, ignore_errors=True)
-        stack.callback(shutil.rmtree, folders.work, ignore_errors=True)
-        yield folders

@@ -6,15 +6,17 @@ import re
 import shlex
 import shutil
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ..builder.carried import carried_files
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
-from ..builder.flags import DEFAULT
+from ..builder.flags import DEFAULT, RELEASE, THREADS, Variant
 from ..builder.programs import Built, Programs, built
 from ..campaign.engines import AFL_LIMITS, AFL_SETTINGS, ENGINES, LARGEST_INPUT
 from ..errors import CannotRun, Exit
+from ..output import in_the_way, require_folder, require_ours
 from ..seeds import write_seeds
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..target.options import Options, add_target_arguments, options_from
@@ -23,6 +25,9 @@ from ..text import printable
 
 NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]+")  # ClusterFuzz would not run the program
 EMPTY_SEQUENCE = b"\x89HP\x01"  # AFL++ gives up if every seed crashes
+SEED_NAME = re.compile(r"[0-9a-f]{40}")
+ELF = rb"\x7fELF"
+OUR_PROGRAM = ELF + rb".*HEAPPROOF_(STATUS|EXCHANGE)\0"  # the variables that a campaign sets
 # ClusterFuzz turns these two checks on. They cost time, and cannot see a simulated heap.
 CLUSTERFUZZ_OPTIONS = f"""\
 [libfuzzer]
@@ -33,6 +38,7 @@ detect_leaks = 0
 detect_leaks = 0
 detect_stack_use_after_return = 0
 """
+OUR_OPTIONS = re.escape(CLUSTERFUZZ_OPTIONS).replace(str(LARGEST_INPUT), r"\d+").encode() + rb"\Z"
 
 
 def program_name(text: str) -> str:
@@ -52,6 +58,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def default_name(words: list[str]) -> str:
     file = Path(os.path.abspath(words[0])).name if words else "reference"
     return NOT_IN_NAMES.sub("_", file.partition(".")[0]).strip("_-") or "target"
+
+
+def holds_only_seeds(archive: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(archive) as opened:
+        seeds = {name: opened.read(name) for name in opened.namelist()}
+        return EMPTY_SEQUENCE in seeds.values() and all(map(SEED_NAME.fullmatch, seeds))
+    return False
+
+
+def require_room(stem: Path, programs: list[Path]) -> None:
+    """No ledger is kept here, since a fuzzing service takes all that the folder holds."""
+    archive = Path(f"{stem}_seed_corpus.zip")
+    require_ours(archive, b"PK")
+    if archive.exists() and archive.stat().st_size and not holds_only_seeds(archive):
+        raise in_the_way(archive)
+    for program in programs:
+        require_ours(program, OUR_PROGRAM)
+        require_ours(Path(f"{program}.library"), ELF if program.exists() else None)
+        require_ours(Path(f"{program}-mutator.so"), OUR_PROGRAM)
 
 
 def show(label: str, text: str) -> None:
@@ -91,6 +116,8 @@ def describe(build: Built) -> None:
 
 
 def build_for_contract(contract: Contract, words: list[str], options: Options, stem: Path) -> None:
+    require_room(stem, [stem])
+    require_ours(Path(f"{stem}.options"), OUR_OPTIONS)
     target = resolve(words, replace(options, bits=options.bits or contract.bits))
     with built_under(contract, target) as build:
         describe(build)
@@ -100,10 +127,13 @@ def build_for_contract(contract: Contract, words: list[str], options: Options, s
     show("built", f"{stem}, with $CC, $CFLAGS and $CXX ${ENGINE_VARIABLE}")
 
 
+def program_path(stem: Path, variant: Variant, engine: str) -> Path:
+    return Path(f"{stem}-{engine}" if variant == DEFAULT else f"{stem}-{variant.name}-{engine}")
+
+
 def put_engine(programs: Programs, engine: str, stem: Path, seeds: Path) -> str:
     """Returns the command that runs it."""
-    variant = "" if programs.variant == DEFAULT else f"-{programs.variant.name}"
-    program = Path(f"{stem}{variant}-{engine}")
+    program = program_path(stem, programs.variant, engine)
     put_program(programs, engine, program)
     settings = dict(LIBRARY_ENVIRONMENT) if programs.target.library else {}
 
@@ -125,6 +155,9 @@ def put_engine(programs: Programs, engine: str, stem: Path, seeds: Path) -> str:
 def build_plain(target: Target, engine: str | None, stem: Path) -> None:
     engines = [engine] if engine else ["libfuzzer"] if target.bits == 32 else list(ENGINES)
     folder = Path(f"{stem}_seed_corpus")
+    require_folder(folder)
+    require_room(stem, [program_path(stem, variant, name)
+                        for variant in (DEFAULT, RELEASE, THREADS) for name in engines])
     for name in engines:
         with built(target, name) as build:
             if name == engines[0]:
@@ -132,7 +165,8 @@ def build_plain(target: Target, engine: str | None, stem: Path) -> None:
                 seeds = seeds_of(build.variants[0])
                 folder.mkdir(parents=True, exist_ok=True)
                 for file, seed in seeds.items():
-                    (folder / file).write_bytes(seed)
+                    if not os.path.lexists(folder / file):  # it is named for what it holds
+                        (folder / file).write_bytes(seed)
                 put_seed_archive(seeds, stem)
             for programs in build.variants:
                 show("run", put_engine(programs, name, stem, folder))

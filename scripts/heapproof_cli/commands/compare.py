@@ -12,8 +12,8 @@ from ..compare.contenders import Contender, Unbuilt, build_all, check_words
 from ..compare.measure import measure
 from ..compare.results import DOES_NOT_BUILD, NOT_MEASURED, TOO_SLOW, Comparison, Results, Row
 from ..errors import CannotRun, Exit
-from ..findings.store import write_whole
 from ..findings.terminal import make_console, say
+from ..output import make_folder, remove_results, write_whole
 from ..report.comparison import comparison_page
 from ..target.options import add_target_arguments, options_from
 from ..text import printable
@@ -21,6 +21,12 @@ from ..trace_files import add_trace_argument, find_traces, rereadable
 from .fuzz import duration
 
 DEFAULT_SECONDS = 120.0
+FILES = {
+    "compare.html": comparison_page,
+    "compare.csv": tables.as_csv,
+    "compare-overall.csv": tables.overall_csv,
+    "compare.json": tables.as_json,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,13 +64,6 @@ def compare(args: argparse.Namespace, traces: list[Path]) -> list[Comparison]:
     return comparisons
 
 
-def write_files(out: Path, results: Results) -> None:
-    write_whole(out / "compare.html", comparison_page(results))
-    write_whole(out / "compare.csv", tables.as_csv(results))
-    write_whole(out / "compare-overall.csv", tables.overall_csv(results))
-    write_whole(out / "compare.json", tables.as_json(results))
-
-
 def exit_status(comparisons: list[Comparison]) -> Exit:
     rows = [row for comparison in comparisons for row in comparison.rows]
     if any(row.kind for row in rows):
@@ -75,20 +74,19 @@ def exit_status(comparisons: list[Comparison]) -> Exit:
 
 
 def run(args: argparse.Namespace) -> Exit:
+    remove_results(args.out, FILES)
     traces = find_traces(args.trace)
     check_words(args.targets)
     if args.threads > 1:
         raise CannotRun("compare runs every call on one thread: leave out --threads")
-    try:
-        args.out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CannotRun(f"--out {args.out}: cannot make this folder ({error.strerror})") from error
+    make_folder(args.out)
 
     comparisons = compare(args, traces)
     usable = [comparison for comparison in comparisons if not comparison.error]
     if usable:
         results = Results.of(usable)
-        write_files(args.out, results)
+        for name, render in FILES.items():
+            write_whole(args.out / name, render(results))
         if args.format == "table":
             console = make_console()
             tables.show(console, results)

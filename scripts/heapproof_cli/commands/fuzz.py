@@ -7,14 +7,13 @@ from pathlib import Path
 
 from ..builder.programs import built
 from ..campaign.campaign import Campaign
+from ..campaign.claim import claimed, reserved
 from ..campaign.display import Display
-from ..campaign.each import run_each
+from ..campaign.each import prepare_rows, run_each
 from ..campaign.engines import ENGINES
-from ..campaign.folders import claimed
 from ..campaign.hosts.logins import MOST_JOBS, read_logins
 from ..campaign.plan import Plan
-from ..errors import CannotRun, Exit
-from ..findings.ci.files import remove_ci_files
+from ..errors import Exit
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
 from ..text import printable
@@ -68,24 +67,25 @@ def target_arguments() -> tuple[str, ...]:
     return tuple(parser.parse_known_args(sys.argv[2:])[1])
 
 
-def run(args: argparse.Namespace) -> Exit:
-    if args.out.is_dir():
-        remove_ci_files(args.out)
+def plan_from(args: argparse.Namespace) -> Plan:
     seed = random.randrange(1_000_000) if args.seed is None else args.seed
     seconds = args.time or (DEFAULT_SECONDS_EACH if args.each else DEFAULT_SECONDS)
     hosts = read_logins(args.hosts) if args.hosts else ()
     words = () if args.each else target_arguments()
-    plan = Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words)
-    options = options_from(args)
-    if args.each and args.row is None:
-        if not args.targets:
-            raise CannotRun("--each needs the files or folders to test, such as hand-ins/*")
-        with claimed(args.out) as folders:
-            return run_each(list(dict.fromkeys(args.targets)), plan, folders)
+    return Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words)
 
-    target = resolve(args.targets if args.row is None else [args.row], options)
-    with built(target, plan.engine) as programs, claimed(args.out) as folders:
-        with Display(folders) as display:
+
+def run(args: argparse.Namespace) -> Exit:
+    if args.each and args.row is None:
+        with reserved(args.out) as folders:
+            rows = prepare_rows(list(dict.fromkeys(args.targets)), folders)
+            options_from(args)  # a wrong one is reported once, not for each row
+            return run_each(rows, plan_from(args), folders)
+
+    with claimed(args.out) as folders:
+        plan = plan_from(args)
+        target = resolve(args.targets if args.row is None else [args.row], options_from(args))
+        with built(target, plan.engine) as programs, Display(folders) as display:
             campaign = Campaign(programs, plan, folders, display)
             status = campaign.run()
     if campaign.summary.problem:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .. import paths
 from ..errors import CannotRun, Exit
+from ..output import make_folder, remove_results
 from ..prove import wp
 from ..prove.proof import Proof, open_proof
 from ..prove.report import Report
@@ -110,12 +111,13 @@ def run_tasks(proof: Proof, report: Report, jobs: int, smoke: bool) -> None:
 def run(options: argparse.Namespace) -> Exit:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
-    options.out.mkdir(parents=True, exist_ok=True)
-    (options.out / "proofs.json").unlink(missing_ok=True)
+    make_folder(options.out)
+    remove_results(options.out, ["proofs.json"])
     configuration = Configuration(options.bits, options.align, options.steps)
     with open_proof(paths.ROOT, options.source, configuration, not options.no_cache) as proof:
         tasks = choose_tasks(proof, options.function + functions_of(proof, options.unit))
         report = Report(proof, tasks, options.out, retry_command(options))
+        remove_results(options.out, [f"open-goals/{task.name}.log" for task in tasks])
         report.introduce()
         run_tasks(proof, report, options.jobs, options.smoke)
         report.conclude()

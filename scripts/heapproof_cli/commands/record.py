@@ -11,7 +11,10 @@ from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 from ..builder.recorder import PLATFORMS, recorder_folder
 from ..errors import CannotRun, Exit
+from ..output import require_ours
 from ..tools import missing
+
+RECORDING = rb"# Recorded by heapproof\."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +80,8 @@ def run(args: argparse.Namespace) -> Exit:
         raise CannotRun("name the program to record: heapproof record -o TRACE -- COMMAND")
     if os.path.isdir(args.output) or not args.output:
         raise CannotRun(f"-o {args.output}: name a file, not a folder")
+    if os.path.isfile(args.output) and not args.output.startswith(("/dev/std", "/dev/fd/")):
+        require_ours(Path(args.output).resolve(), RECORDING)  # the recorder follows a link
     folder = recorder_folder()
     check_program(command[0], folder)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which exec would keep

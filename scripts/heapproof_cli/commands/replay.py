@@ -10,13 +10,14 @@ from rich.console import Console
 
 from ..builder.programs import Programs, built
 from ..errors import Exit
-from ..findings.ci.files import remove_ci_files, write_ci_files
+from ..findings.ci.files import CI_FILES, write_ci_files
 from ..findings.ci.suite import Case, Suite
 from ..findings.decode import decode_finding
 from ..findings.model import Finding, steps_from
 from ..findings.store import arguments_behind
 from ..findings.terminal import make_console, say, show_description, show_finding, show_steps
 from ..harness_tool import ToolRun
+from ..output import make_folder, remove_results
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
 from ..text import plural, printable
@@ -87,7 +88,7 @@ def show_origins(console: Console, passed: list[Path]) -> None:
 
 def run(args: argparse.Namespace) -> Exit:
     if args.out:
-        remove_ci_files(args.out)
+        remove_results(args.out, CI_FILES)
     traces = find_traces(args.trace)
     console, alone = make_console(), len(traces) == 1
     arguments = ["replay", "steps" if alone else "findings"]
@@ -110,7 +111,7 @@ def run(args: argparse.Namespace) -> Exit:
         if all(case.skipped for case in cases):
             cases.append(Case("replay", error=NOTHING_RAN))
         if args.out:
-            args.out.mkdir(parents=True, exist_ok=True)
+            make_folder(args.out)
             suite = Suite(build.target.name, cases, time.monotonic() - start)
             write_ci_files(args.out, suite, build.variants[0])
     errors = [case.error for case in cases if case.error]

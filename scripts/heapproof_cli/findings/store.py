@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..output import move_in, read_ledger, require_folder, require_replaceable, write_whole
 from .causes import burden, same_cause, share_a_line
 from .model import Finding, Symptom, finding_from_stored
 
@@ -31,13 +32,17 @@ class Origin:
     arguments: list[str] = field(default_factory=list, compare=False)  # as the user named it
 
 
-def write_whole(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_text(text, encoding="utf-8", errors="replace")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def require_replaceable_findings(out: Path) -> None:
+    """A campaign rewrites each earlier finding that still shows."""
+    for parent in (out / "findings", out / "notes", out / "unconfirmed"):
+        require_folder(parent)
+        for folder in (record.parent for record in sorted(parent.glob(f"*/{RECORD}"))):
+            names = [RECORD, "trace.txt", "repro.c", "Makefile", *read_ledger(folder)]
+            require_replaceable(folder, names)
+
+
+def files_of(draft: Path) -> dict[str, Path]:
+    return {str(file.relative_to(draft)): file for file in draft.rglob("*") if file.is_file()}
 
 
 def arguments_behind(trace: Path) -> list[str]:
@@ -87,21 +92,20 @@ class Store:
 
     def update(self, finding: Finding, draft: Path) -> None:
         """Puts a draft's files over those of the finding's folder."""
-        self.record(finding, draft)
-        for file in sorted(draft.rglob("*"), key=lambda path: path.name == RECORD):
-            if file.is_file():
-                kept = self.out / finding.folder / file.relative_to(draft)
-                kept.parent.mkdir(parents=True, exist_ok=True)
-                os.replace(file, kept)
+        move_in(self.out / finding.folder, files_of(draft))
+        self.record(finding, self.out / finding.folder)
 
     def add(self, finding: Finding, draft: Path) -> None:
         parent = "findings" if finding.counts else "notes"
         word = finding.kind if finding.counts else finding.rule
         names = (f"{parent}/{word}-{number}" for number in count(1))
-        finding.folder = next(name for name in names if not (self.out / name).exists())
-        self.record(finding, draft)
+        finding.folder = next(name for name in names if not os.path.lexists(self.out / name))
+        whole = draft.with_name("whole")
+        whole.mkdir()
+        move_in(whole, files_of(draft))
+        self.record(finding, whole)
         (self.out / parent).mkdir(exist_ok=True)
-        draft.rename(self.out / finding.folder)
+        whole.rename(self.out / finding.folder)
         self.found.append(finding)
 
     def add_symptom(self, known: Finding, other: Finding, trace: Path) -> None:
@@ -115,7 +119,8 @@ class Store:
             for symptom in known.also
         ):
             return
-        name = f"also-{len(known.also) + 1}.txt"
+        names = (f"also-{number}.txt" for number in count(len(known.also) + 1))
+        name = next(name for name in names if not os.path.lexists(self.out / known.folder / name))
         shutil.move(trace, self.out / known.folder / name)
         known.also.append(Symptom(f"{other.kind}: {other.message}", other.rule, name))
         self.record(known, self.out / known.folder)

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import asdict
 from pathlib import Path
 
+from ..output import write_whole
 from .proof import Proof
 from .wp import OpenGoal, Outcome, Task
 
@@ -47,11 +48,8 @@ class Report:
               flush=True)
         for warning in self.proof.unlisted_warnings(task, outcome):
             self.add_problem(warning)
-        log = self.log_path(task.name)
-        log.unlink(missing_ok=True)
         if outcome.open:
-            log.parent.mkdir(exist_ok=True)
-            log.write_text(self.proof.tree.shown(outcome.log), "utf-8")
+            write_whole(self.log_path(task.name), self.proof.tree.shown(outcome.log), self.out)
 
     def log_path(self, name: str) -> Path:
         return self.out / "open-goals" / f"{name}.log"
@@ -66,7 +64,7 @@ class Report:
         if self.problems:
             print("\nnot covered by the proof:", *self.problems, sep="\n  ")
         path = self.out / "proofs.json"
-        path.write_text(json.dumps(self.summary(), indent=2) + "\n", "utf-8")
+        write_whole(path, json.dumps(self.summary(), indent=2) + "\n")
         parts = [f"{self.total('proved')} of {self.total('goals')} goals proved",
                  f"{len(self.tasks)} of {len(self.proof.tasks)} functions"]
         parts += [f"{self.smoke_tests} smoke tests"] if self.smoke_tests else []

@@ -6,7 +6,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..campaign.summary import Line, Summary
 from ..findings.advice import advice_for
-from ..findings.store import write_whole
+from ..output import write_whole
 from ..text import plural, printable
 from .charts import charts_of
 from .history import history_of

@@ -4,19 +4,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ...builder.programs import Programs
-from ..store import write_whole
+from ...output import write_whole
 from .junit import junit_suite, junit_text
 from .locate import Locator
 from .sarif import sarif_run, sarif_text
 from .suite import Suite
 
-JUNIT, SARIF = "junit.xml", "results.sarif"
-
-
-def remove_ci_files(folder: Path) -> None:
-    """Or a run that is cut short would seem to have the results of the one before."""
-    for name in (JUNIT, SARIF):
-        (folder / name).unlink(missing_ok=True)
+CI_FILES = JUNIT, SARIF = "junit.xml", "results.sarif"
 
 
 def has_ci_files(folder: Path) -> bool:
