@@ -88,7 +88,7 @@ FAMILY_TESTS := $(patsubst %.c,build/%,$(wildcard tests/family/test_*.c))
 UNIT_TESTS := $(HEAP_TESTS:=-8) $(HEAP_TESTS:=-16) $(FAMILY_TESTS) $(HARNESS_TESTS)
 TESTED_PARTS := $(patsubst %.c,build/tests/%.o,$(wildcard fuzz/trace/*.c fuzz/mutator/*.c) \
 	fuzz/memory/range_set.c fuzz/model/pattern.c)
-TEST_HEADERS := $(wildcard tests/*/*.h fuzz/*/*.h)
+TEST_HEADERS := $(wildcard tests/*/*.h fuzz/*/*.h fuzz/*/*.def)
 
 define unit_compile
 $(call need,clang,clang)

@@ -37,8 +37,8 @@ static void write_summary(FILE *out, const struct observation *seen)
 static void write_fault(FILE *out)
 {
     const struct finding *last = &outcome->findings[outcome->finding_count] - 1;
-    if (outcome->abandoned) {
-        fputs(", \"abandoned\": true", out);
+    if (outcome->cut != NOT_CUT) {
+        fprintf(out, ", \"cut_short\": \"%s\"", cut_names[outcome->cut]);
     } else if (outcome->finding_count == 0) {
         fputs(", \"kind\": \"crash\", \"fault\": \"the process ended\"", out);
     } else {
@@ -76,7 +76,7 @@ static void measure(int descriptor, const struct workload *workload)
     write_summary(out, seen);
     if (!outcome->finished)
         write_fault(out);
-    else if (!is_complete && outcome->declined)
+    else if (!is_complete && outcome->cut == CUT_DECLINED)
         fputs(", \"declined\": true", out);
     else if (!is_complete)
         fprintf(out, ", \"failed_call\": %zu, \"failed_size\": %zu", seen->steps_done + 1,

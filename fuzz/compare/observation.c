@@ -83,14 +83,15 @@ static void search_for_pool(const struct workload *workload)
     while (size / POOL_FACTOR < need && size < profile.pool_max)
         size *= 2;
     observe_with_pool(admit_pool_size(size));
-    while (outcome->declined && size > SMALLEST_ACCEPTED)
+    while (outcome->cut == CUT_DECLINED && size > SMALLEST_ACCEPTED)
         observe_with_pool(admit_pool_size(size /= 2));
     /* Only while it helps: a size may be beyond the target in any pool. */
-    while (outcome->finished && !outcome->declined && observed->steps_done < workload->length &&
+    while (outcome->finished && outcome->cut != CUT_DECLINED &&
+           observed->steps_done < workload->length &&
            admit_pool_size(POOL_FACTOR * size) > observed->environment.pool_size) {
         size_t reached = observed->steps_done;
         observe_with_pool(admit_pool_size(POOL_FACTOR * size));
-        if (outcome->declined || outcome->abandoned || observed->steps_done <= reached) {
+        if (outcome->cut != NOT_CUT || observed->steps_done <= reached) {
             observe_with_pool(admit_pool_size(size));
             return;
         }

@@ -35,7 +35,7 @@ __attribute__((noinline)) static bool take_steps(const struct target *calls)
     const struct step *step = timed->workload->steps, *end = step + timed->workload->length;
     void **slots = timed_slots;
     for (; step < end; step++) {
-        progress = (uintptr_t)step;
+        *progress = (uintptr_t)step;
         slots[step->slot] = take_step(calls, step, slots[step->slot]);
         if (slots[step->slot] == NULL && step->size != 0)
             return false;

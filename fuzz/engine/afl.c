@@ -1,7 +1,9 @@
 /* AFL++'s side of the feedback. Its mutator is a library of its own: afl_mutator.c. */
 #include "engine/feedback.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/shm.h>
 
 extern uint8_t *__afl_area_ptr;
@@ -18,8 +20,11 @@ __attribute__((constructor(101))) static void claim_places(void)
 
 /* A killed afl-fuzz would leave its shared memory behind until the next boot. Linux keeps a segment
    that is marked for removal, and lets others attach it, for as long as afl-fuzz has it. */
-__attribute__((constructor)) static void tie_shared_memory_to_the_fuzzer(void)
+__attribute__((constructor)) static void tie_to_the_fuzzer(void)
 {
+    /* The fork server has a session of its own, and would wait for ever for a child that hangs. */
+    if (getenv("__AFL_SHM_ID") != NULL)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
     static const char *const variables[] = {"__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID"};
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *text = getenv(variables[i]);

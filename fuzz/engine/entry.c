@@ -1,5 +1,6 @@
 #include "engine/entry.h"
 
+#include "engine/cuts.h"
 #include "engine/excerpt.h"
 #include "engine/observe.h"
 #include "engine/pace.h"
@@ -47,7 +48,9 @@ static void run_counted(const struct trace *trace, enum care care)
     else
         run_guarded(trace, care);
     status->calls += outcome->calls;
+    status->skipped_calls += outcome->skipped;
     status->blocks += outcome->blocks;
+    status->succeeded |= outcome->succeeded;
 }
 
 /* A hasty run only suspects a hang or a loss. Without triage, this run decides, as a replay does. */
@@ -60,10 +63,11 @@ static void run_in_full(const struct trace *trace)
     repeat_budget = hasty;
 }
 
-static bool was_broken(enum rule rule)
+static bool was_broken(enum kind kind)
 {
     for (size_t i = 0; i < outcome->finding_count; i++)
-        if (outcome->findings[i].rule == rule)
+        if (rules[outcome->findings[i].rule].kind == kind &&
+            rules[outcome->findings[i].rule].severity == FATAL)
             return true;
     return false;
 }
@@ -74,14 +78,16 @@ static double run_and_report(const struct trace *trace, enum care care, double s
     bool patient = has_time_for(HANGS, start);
     patience_seconds = patient ? SUSPICIOUS_SECONDS : IMPATIENT_SECONDS;
     run_counted(trace, care);
-    bool may_hang = patient && was_broken(RULE_HANG);
-    if (stands_alone() && (may_hang || was_broken(RULE_LOST_MEMORY)))
+    bool may_hang = was_broken(KIND_HANG);
+    if (stands_alone() && ((patient && may_hang) || was_broken(KIND_LOST_MEMORY)))
         run_in_full(trace);
-    if (may_hang)
+    else if (may_hang)
+        outcome->cut = CUT_SLOW_CALL;
+    if (patient && may_hang)
         spend(HANGS, stands_alone() ? seconds_now() - start : SUSPICIOUS_SECONDS);
     for (size_t i = 0; i < outcome->finding_count; i++) {
         const struct finding *finding = &outcome->findings[i];
-        if (finding->rule != RULE_HANG || patient)
+        if (rules[finding->rule].kind != KIND_HANG || patient)
             save_suspect(trace, finding);
     }
     return seconds_now() - start;
@@ -99,11 +105,13 @@ static void look_for_lost_memory(const struct trace *excerpt, double now)
     double seconds = run_and_report(excerpt, QUICK, now);
     spend(may_be_long && seconds > BRIEF_REPEAT_SECONDS ? LONG_REPEATS : BRIEF_REPEATS, seconds);
     repeat_budget.seconds = BRIEF_REPEAT_SECONDS;
+    status->searches++;
+    status->searches_cut_short += outcome->cut != NOT_CUT;
     count_edges(status);
     clear_edges();
 }
 
-static void run_input(const struct trace *trace, double now)
+static void run_input(struct trace *trace, double now)
 {
     bool vast = is_vast(trace);
     observe_next_run();
@@ -112,7 +120,14 @@ static void run_input(const struct trace *trace, double now)
         status->inputs++;
         enum care care = one_in(&luck, WHOLE_BLOCKS_ONE_IN) ? WHOLE_BLOCKS : QUICK;
         double seconds = run_and_report(trace, care, now);
+        /* Init has had its say on this environment, but the calls are still untried. */
+        if (outcome->cut == CUT_DECLINED && !stands_alone()) {
+            trace->environment.pool_size = trace->environment.limit = 0;
+            trace->environment.pool_offset = trace->environment.break_offset = 0;
+            seconds = run_and_report(trace, care, now);
+        }
         spend(VAST_INPUTS, vast ? seconds : 0);
+        count_cut(status);
     }
     give_feedback(status);
 }
@@ -130,7 +145,9 @@ static void run_in_campaign(const uint8_t *bytes, size_t size)
         look_for_lost_memory(&excerpt, now);
         now = seconds_now();
     }
+    announce_input(bytes, size);
     raw_decode(&trace, bytes, size);
+    avoid_cuts(&trace, status);
     run_input(&trace, now);
     may_repeat = outcome->finished && outcome->blocks > 0 && wants_excerpts();
 }

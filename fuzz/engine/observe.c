@@ -51,7 +51,7 @@ void give_feedback(struct status *status)
     count_edges(status);
     status->most_live = live > status->most_live ? live : status->most_live;
     features[LIVE_FEATURES + magnitude(live) % (CALL_FEATURES - LIVE_FEATURES)] = 1;
-    if (!outcome->finished && !outcome->declined) {
+    if (!outcome->finished && outcome->cut != CUT_DECLINED) {
         clear_edges();
         memset(features, 0, FEATURES);
     }

@@ -2,16 +2,37 @@
 
 #include "engine/feedback.h"
 #include "run/usage.h"
+#include "trace/raw.h"
 
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { INPUTS_BETWEEN_COUNTS = 64, PAUSE_MICROSECONDS = 5000 };
 
 static uint8_t *ever_taken;
+static struct {
+    uint32_t size;
+    uint8_t bytes[RAW_MAX_SIZE];
+} * announced;
+
+static void *map_file(const char *path, size_t size)
+{
+    int file = open(path, O_RDWR | O_CREAT, 0666);
+    if (file < 0 || (errno = posix_fallocate(file, 0, (off_t)size)) != 0)
+        err(2, "%s", path);
+    void *content = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (content == MAP_FAILED)
+        err(2, "%s", path);
+    close(file);
+    return content;
+}
 
 struct status *open_status(void)
 {
@@ -22,12 +43,18 @@ struct status *open_status(void)
     const char *path = getenv("HEAPPROOF_STATUS");
     if (path == NULL)
         return &unwatched;
-    int file = open(path, O_RDWR);
-    void *status = mmap(NULL, sizeof(struct status), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (file < 0 || status == MAP_FAILED)
-        err(2, "%s", path);
-    close(file);
-    return status;
+    char beside[PATH_MAX];
+    snprintf(beside, sizeof beside, "%s.input", path);
+    announced = map_file(beside, sizeof *announced);
+    return map_file(path, sizeof(struct status));
+}
+
+void announce_input(const uint8_t *bytes, size_t size)
+{
+    if (announced == NULL)
+        return;
+    announced->size = size < RAW_MAX_SIZE ? size : RAW_MAX_SIZE;
+    memcpy(announced->bytes, bytes, announced->size);
 }
 
 void count_edges(struct status *status)

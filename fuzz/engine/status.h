@@ -2,15 +2,21 @@
 #ifndef ENGINE_STATUS_H
 #define ENGINE_STATUS_H
 
-#include <stdint.h>
+#include "model/finding.h"
 
 struct status {
-    uint64_t inputs, calls, blocks, edges, most_live;
-    volatile uint64_t is_paused; /* set by the command, when workers take turns */
+#define COUNTER(name, combination) uint64_t name;
+#include "engine/counters.def"
+#undef COUNTER
+    uint64_t cut_short[CUT_COUNT - 1]; /* inputs, by cause */
+    volatile uint64_t is_paused;       /* set by the command, when workers take turns */
 };
 
 /* The totals go on from those of a worker that died. */
 struct status *open_status(void);
+
+/* Keeps the input where the command can take it, should this process stand still. */
+void announce_input(const uint8_t *bytes, size_t size);
 
 /* Adds the edges of the run that has just ended. */
 void count_edges(struct status *status);

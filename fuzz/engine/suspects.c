@@ -56,7 +56,7 @@ static bool is_worth_saving(struct sighting *seen, size_t calls)
     return true;
 }
 
-static void write_whole(const char *path, const struct trace *trace)
+static bool write_whole(const char *path, const struct trace *trace)
 {
     static uint8_t bytes[RAW_MAX_SIZE];
     char partial[PATH_MAX + 16];
@@ -64,8 +64,11 @@ static void write_whole(const char *path, const struct trace *trace)
     snprintf(partial, sizeof partial, "%s.partial", path);
     int file = open(partial, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     bool complete = file >= 0 && write(file, bytes, size) == (ssize_t)size;
-    if (close(file) != 0 || !complete || rename(partial, path) != 0)
+    if (close(file) != 0 || !complete || rename(partial, path) != 0) {
         unlink(partial);
+        return false;
+    }
+    return true;
 }
 
 void save_suspect(const struct trace *trace, const struct finding *finding)
@@ -83,5 +86,6 @@ void save_suspect(const struct trace *trace, const struct finding *finding)
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s.%" PRIu32 ".%zu.%d-%" PRIu64 ".raw", folder,
              rules[finding->rule].name, signature, finding->context.number, getpid(), seen->count);
-    write_whole(path, trace);
+    if (!write_whole(path, trace))
+        seen->next_saved = 0; /* the disk may have room by its next sighting */
 }

@@ -48,7 +48,7 @@ static void check_access(const void *address, size_t size, bool writes, uintptr_
 {
     uintptr_t start = (uintptr_t)address;
     if (size > LARGEST_COPY && granted_from(start) >= size)
-        abandon_sequence();
+        cut_short(CUT_LARGE_COPY);
     if (size > LARGEST_COPY || start + size < start || first_poisoned(start, size) != 0)
         bad_access(start, size, writes, site);
 }

@@ -81,7 +81,7 @@ void *simulated_aligned_new(size_t size, size_t alignment)
 {
     void *block = simulated_memalign(alignment, size);
     if (block == NULL)
-        abandon_sequence();
+        cut_short(CUT_NEW_REFUSED);
     return block;
 }
 

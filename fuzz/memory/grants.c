@@ -60,11 +60,15 @@ bool request_memory(size_t size, bool has_room)
     if (profile.heap_limit != 0 && (limit == 0 || limit > profile.heap_limit))
         limit = profile.heap_limit;
     bool within_limit = limit == 0 || (granted.held <= limit && size <= limit - granted.held);
-    if (!refusal_is_due() && has_room && within_limit)
+    bool is_injected = refusal_is_due();
+    if (!is_injected && has_room && within_limit)
         return true;
     if (!may_use(STIMULUS_REFUSAL))
-        abandon_sequence();
+        cut_short(CUT_REFUSAL_RULED_OUT);
     granted.refusals++;
+    granted.injected_refusals += is_injected;
+    if (has_room && size > granted.most_withheld)
+        granted.most_withheld = size;
     journal_memory(MEMORY_REFUSED, 0, size);
     errno = ENOMEM;
     return false;

@@ -8,6 +8,8 @@
 struct grant_counts {
     size_t held; /* bytes */
     size_t grants, refusals, releases;
+    size_t injected_refusals; /* those that a `refuse` line caused */
+    size_t most_withheld;     /* the largest refused request that a system could have granted */
 };
 
 extern struct grant_counts granted;

@@ -74,7 +74,7 @@ static uintptr_t find_vast_room(size_t size, bool only_reserves)
     if (size >= vast_area.end - vast_area.start)
         return 0;
     if (serves_request)
-        abandon_sequence(); /* in a first call, it may be either */
+        cut_short(CUT_RESERVATION); /* in a first call, it may be either */
     return first_room(vast_area.start, vast_area.end, size, PAGE_BYTES, PAGE_BYTES);
 }
 
@@ -195,7 +195,7 @@ static uintptr_t map(uintptr_t wanted, size_t length, int access, int flags)
     if (length == 0 || ((flags & MAP_FIXED) && wanted % PAGE_BYTES != 0))
         return fail_with(EINVAL);
     if ((flags & MAP_FIXED) && !is_mapped(wanted, size))
-        abandon_sequence(); /* an address of the target's own choice cannot be simulated */
+        cut_short(CUT_FIXED_ADDRESS);
     uintptr_t start = flags & MAP_FIXED ? wanted : place_near(wanted, size);
     if (start == 0)
         start = find_vast_room(size, access == PROT_NONE || (flags & MAP_NORESERVE));
@@ -263,7 +263,7 @@ static uintptr_t remap(uintptr_t start, size_t old_size, size_t length, int flag
         return start;
     }
     if (moved == 0 || old_size > LARGEST_MOVE || granted_from(start) < old_size)
-        abandon_sequence();
+        cut_short(CUT_REMAP);
     open_mapping(moved, size, PROT_WRITE);
     lift_annotations(start, start + old_size);
     memcpy((void *)moved, (void *)start, old_size);
@@ -275,7 +275,7 @@ void *simulated_mremap(void *address, size_t old_length, size_t length, int flag
 {
     lock_harness();
     if (flags & ~MREMAP_MAYMOVE)
-        abandon_sequence();
+        cut_short(CUT_REMAP);
     uintptr_t start = remap((uintptr_t)address, whole_pages(old_length), length, flags);
     unlock_harness();
     return (void *)start;

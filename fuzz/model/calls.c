@@ -25,6 +25,7 @@ static struct attempt begin(const struct call *call, const char *name)
     context.number = ++outcome->calls;
     context.call = *call;
     context.phase = IN_CALL;
+    outcome->has_huge_request |= is_huge(call) || (call->op == OP_REGION && call->size > HUGE_SIZE);
     struct attempt attempt = {call, name, journal_call(call, name), granted, 0};
     if (profile.sets_errno)
         errno = 0;
@@ -38,6 +39,10 @@ static void end(struct attempt *attempt, const void *result)
     leave_target();
     journal_result(attempt->entry, (uintptr_t)result, 0);
     check_locks_released();
+    const struct call *call = attempt->call;
+    bool has_result = call->op != OP_FREE && call->op != OP_TRIM;
+    outcome->succeeded |= (uint64_t)((result != NULL || !has_result) && !passes_null(call))
+                          << call->op;
     if (allocation_observer != NULL && attempt->call->op < OP_FREE)
         allocation_observer(attempt->call, result != NULL,
                             granted.grants != attempt->before.grants);
@@ -124,7 +129,7 @@ static void checked_calloc(const struct call *call, const char *name)
     size_t at = pattern_mismatch(pattern_plain(0), block->address, size, size);
     if (at < size)
         report(RULE_CALLOC_DIRTY, (struct bytes){block->address + at, 1}, "byte %zu is 0x%02x", at,
-               ((const uint8_t *)result)[at]);
+               ((const uint8_t *)block->address)[at]);
     write_contents(block);
 }
 

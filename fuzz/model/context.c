@@ -12,7 +12,8 @@ __attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
 enum { SPINS_BEFORE_YIELD = 256 };
 
 _Thread_local struct context context;
-volatile unsigned long progress;
+static unsigned long own_progress;
+volatile unsigned long *progress = &own_progress;
 bool threads_running;
 
 static atomic_bool model_locked;

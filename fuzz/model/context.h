@@ -13,12 +13,15 @@ struct context {
     bool in_target;   /* as opposed to in the harness */
     bool interrupted; /* by a fault, so the site is an instruction and not a return address */
     int hook_depth, mutexes_held;
+    /* Above 0 while the harness works on its own state for the target, as in a simulated call. */
+    volatile int harness_depth;
+    void (*volatile on_return)(void); /* what the watchdog wants done once that has ended */
 };
 
 extern _Thread_local struct context context;
 
-/* Changes whenever the target is entered or left. The watchdog looks at it. */
-extern volatile unsigned long progress;
+/* Changes whenever the target is entered. The watchdog looks at it, and so may a parent process. */
+extern volatile unsigned long *progress;
 
 extern bool threads_running;
 
@@ -29,19 +32,24 @@ void unlock_shared_model(void);
    so it orders none of the target's accesses. */
 static inline void lock_harness(void)
 {
+    context.harness_depth++;
     if (threads_running)
         lock_shared_model();
 }
 
 static inline void unlock_harness(void)
 {
+    if (--context.harness_depth == 0 && context.on_return != NULL)
+        context.on_return();
     if (threads_running)
         unlock_shared_model();
 }
 
 static inline void enter_target(void)
 {
-    progress++;
+    ++*progress;
+    context.on_return = NULL;
+    context.harness_depth = 1;
     context.in_target = true;
     unlock_harness();
 }

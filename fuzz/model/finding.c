@@ -13,6 +13,18 @@
 
 _Static_assert(RULE_COUNT <= 64, "muted_rules has a bit for each");
 
+const char *const cut_names[CUT_COUNT] = {
+#define CUT(id, name, explanation) [CUT_##id] = (name),
+#include "model/cuts.def"
+#undef CUT
+};
+
+const char *const cut_explanations[CUT_COUNT] = {
+#define CUT(id, name, explanation) [CUT_##id] = (explanation),
+#include "model/cuts.def"
+#undef CUT
+};
+
 static struct outcome own_outcome;
 struct outcome *outcome = &own_outcome;
 uint64_t muted_rules;
@@ -60,6 +72,10 @@ struct finding *open_finding(enum rule rule, uintptr_t site)
 {
     if (rules[rule].severity == FATAL && context.interrupted)
         retract_misaligned_access();
+    if (rules[rule].severity == FATAL && (outcome->is_deaf || muted_rules >> rule & 1)) {
+        outcome->cut = outcome->is_deaf ? CUT_FAULT_IN_SEARCH : CUT_ALLOWED;
+        outcome->cut_at = context.call;
+    }
     size_t room = rules[rule].severity == FATAL ? MAX_FINDINGS : MAX_FINDINGS - 1;
     if (outcome->is_deaf || muted_rules >> rule & 1 || outcome->finding_count >= room ||
         is_recorded(rule, site))
@@ -80,6 +96,7 @@ static enum rule blame(enum rule rule)
 
 void report_at(uintptr_t site, enum rule rule, struct bytes bad, const char *format, ...)
 {
+    context.harness_depth++;
     struct finding *finding = open_finding(blame(rule), site);
     if (finding != NULL) {
         va_list arguments;
@@ -90,6 +107,7 @@ void report_at(uintptr_t site, enum rule rule, struct bytes bad, const char *for
     }
     if (rules[rule].severity == FATAL)
         leave_sequence();
+    context.harness_depth--;
 }
 
 uintptr_t site_with_its_caller(uintptr_t site)
@@ -108,6 +126,7 @@ void report_line(const char *file, unsigned line, enum rule rule, const char *re
     uintptr_t site = line;
     for (const char *c = file; *c != '\0'; c++)
         site = site * 31 + (unsigned char)*c;
+    context.harness_depth++;
     struct finding *finding = open_finding(blame(rule), site);
     if (finding != NULL) {
         snprintf(finding->remark, sizeof finding->remark, "%s", remark);
@@ -116,11 +135,13 @@ void report_line(const char *file, unsigned line, enum rule rule, const char *re
     }
     if (rules[rule].severity == FATAL)
         leave_sequence();
+    context.harness_depth--;
 }
 
-void abandon_sequence(void)
+void cut_short(enum cut cause)
 {
-    outcome->abandoned = true;
+    outcome->cut = cause;
+    outcome->cut_at = context.call;
     leave_sequence();
     abort();
 }

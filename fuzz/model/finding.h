@@ -27,13 +27,25 @@ struct finding {
     size_t frame_count;
 };
 
+enum cut {
+    NOT_CUT,
+#define CUT(id, name, explanation) CUT_##id,
+#include "model/cuts.def"
+#undef CUT
+    CUT_COUNT
+};
+
+extern const char *const cut_names[CUT_COUNT], *const cut_explanations[CUT_COUNT];
+
 struct outcome {
     size_t calls;
     size_t blocks; /* allocations that succeeded */
     size_t most_live;
-    size_t skipped; /* calls that the target lacks or the options rule out */
-    bool declined;  /* init said no */
-    bool abandoned;
+    size_t skipped;     /* calls that the target lacks or the options rule out */
+    uint64_t succeeded; /* a bit for each enum op */
+    bool has_huge_request;
+    enum cut cut; /* why it ended without a verdict */
+    struct call cut_at;
     bool is_deaf; /* findings are not recorded */
     bool finished;
     size_t finding_count;
@@ -71,8 +83,8 @@ void report_line(const char *file, unsigned line, enum rule rule, const char *re
 /* For a caller that fills in the rest and leaves by itself. NULL if the finding is not wanted. */
 struct finding *open_finding(enum rule rule, uintptr_t site);
 
-/* Ends a sequence that cannot be simulated, or only at too great a cost. No one is at fault. */
-__attribute__((noreturn)) void abandon_sequence(void);
+/* Ends the sequence without a verdict. No one is at fault, and nothing has passed. */
+__attribute__((noreturn)) void cut_short(enum cut cause);
 
 /* "call 4 returned memory that is still in use". Valid until the next call. */
 const char *finding_headline(const struct finding *finding);

@@ -28,7 +28,7 @@ void check_growth_is_locked(void)
 /* The gap after an unlock is where another thread does harm, so let one in now and then. */
 static void invite_other_threads(void)
 {
-    if (threads_running && mix(progress) % 4 == 0)
+    if (threads_running && mix(*progress) % 4 == 0)
         sched_yield();
 }
 

@@ -69,7 +69,7 @@ void policy_failed(size_t size, int error, const struct grant_counts *before)
         last_freed.releases == granted.releases)
         report(RULE_NOT_REUSED, NO_BYTES, "call %zu freed one of size %zu", last_freed.number,
                size);
-    else if (live_count() == 0 && is_within_largest(size) && largest.releases == granted.releases &&
-             target.free != NULL && !blocks_were_dropped)
+    else if (granted.injected_refusals == 0 && live_count() == 0 && is_within_largest(size) &&
+             largest.releases == granted.releases && target.free != NULL && !blocks_were_dropped)
         report(RULE_NOT_MERGED, NO_BYTES, "call %zu got size %zu", largest.number, largest.size);
 }

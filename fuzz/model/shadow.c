@@ -158,7 +158,7 @@ static size_t promised_alignment(const struct block *block)
 
 static void report_outside(const struct block *block, size_t owned)
 {
-    size_t held = granted.held + (static_heap_end - static_heap_start);
+    size_t held = granted.held + granted.most_withheld + (static_heap_end - static_heap_start);
     if (block->size >= PLAUSIBLE_SIZE && block->size / 2 >= held)
         report(RULE_IMPOSSIBLE_SIZE, block_bytes(block), "it should have failed");
     report(RULE_BLOCK_OUTSIDE, (struct bytes){block->address + owned, block->size - owned},

@@ -1,6 +1,9 @@
 #include "run/guard.h"
 
 #include "memory/space.h"
+#include "run/descriptors.h"
+#include "run/signals.h"
+#include "target/target.h"
 
 #include <setjmp.h>
 #include <signal.h>
@@ -10,6 +13,7 @@
 volatile bool sequence_running;
 
 static sigjmp_buf way_back;
+static sigset_t usual_mask;
 
 #ifdef __x86_64__
 enum { INSTRUCTION = REG_RIP, STACK = REG_RSP };
@@ -28,6 +32,8 @@ static void on_fault(int number, siginfo_t *info, void *machine)
     uintptr_t site = register_of(machine, INSTRUCTION), address = (uintptr_t)info->si_addr;
     struct bytes bad = {address, 1};
     bool is_access = (number == SIGSEGV || number == SIGBUS) && info->si_code != SI_KERNEL;
+    if (sequence_running && deliver_fault(number, info, machine))
+        return;
     if (sequence_running && !context.in_target && is_access)
         report(RULE_BLOCK_OUTSIDE, bad, "%s cannot be accessed", describe_address(address));
     if (!sequence_running || !context.in_target) {
@@ -64,6 +70,7 @@ void guard_process(void)
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigaction(faults[i], &action, NULL);
+    sigprocmask(SIG_SETMASK, &usual_mask, NULL);
     start_watchdog();
 }
 
@@ -76,10 +83,16 @@ static void jump_back(void)
 void run_guarded(const struct trace *trace, enum care care)
 {
     leave_sequence = jump_back;
-    if (sigsetjmp(way_back, 0) != 0)
-        return;
-    context.in_target = false;
-    sequence_running = true;
-    run_trace(trace, care);
-    sequence_running = false;
+    if (profile.calls_outside)
+        note_descriptors();
+    if (sigsetjmp(way_back, 0) == 0) {
+        context.in_target = false;
+        sequence_running = true;
+        run_trace(trace, care);
+        sequence_running = false;
+    }
+    if (profile.calls_outside) {
+        close_new_descriptors();
+        sigprocmask(SIG_SETMASK, &usual_mask, NULL); /* a system call may have changed it */
+    }
 }

@@ -4,12 +4,14 @@
 #include "run/guard.h"
 #include "run/last_words.h"
 #include "run/threads.h"
+#include "run/usage.h"
 #include "target/target.h"
 
 #include <err.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +21,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CLEAN_EXIT = 77, MOST_CALLS_IN_STEP = 4096 };
+#define UNWATCHED_SECONDS 0.1
+
+enum { CLEAN_EXIT = 77, MOST_CALLS_IN_STEP = 4096, LOOK_MILLISECONDS = 20 };
 
 void *shared_memory(size_t size)
 {
@@ -36,6 +40,8 @@ void isolation_prepare(void)
     backtrace(&frame, 1); /* its first call loads a library, which a signal handler must not */
     space_reset();
     outcome = shared_memory(sizeof *outcome);
+    progress = shared_memory(sizeof *progress);
+    ticks = shared_memory(sizeof *ticks);
     if (target.load != NULL)
         target.load();
 }
@@ -74,6 +80,37 @@ static void report_death(int status)
         snprintf(finding->remark, REMARK_SIZE, "the process exited with %d", WEXITSTATUS(status));
 }
 
+/* For a child whose own watchdog has fallen silent, as it does if the target blocks its signal.
+   A child that only waits for a core is not ended. */
+static bool hangs_unwatched(pid_t child)
+{
+    struct pollfd ending = {(int)syscall(SYS_pidfd_open, child, 0), POLLIN, 0};
+    unsigned long seen = 0;
+    double since = 0, slept = 0;
+    bool hangs = false;
+    if (ending.fd < 0)
+        err(2, "watching a process");
+    while (!hangs && poll(&ending, 1, LOOK_MILLISECONDS) <= 0) {
+        struct activity now = activity_of(child);
+        slept += now.is_runnable ? 0 : LOOK_MILLISECONDS / 1000.0;
+        if (*ticks + *progress != seen) {
+            seen = *ticks + *progress;
+            since = now.seconds + slept;
+        }
+        hangs = now.seconds + slept - since > patience_seconds + UNWATCHED_SECONDS;
+    }
+    close(ending.fd);
+    return hangs;
+}
+
+static void report_unwatched_hang(void)
+{
+    context = (struct context){.number = outcome->calls, .phase = IN_CALL};
+    struct finding *finding = open_finding(RULE_HANG, 0);
+    if (finding != NULL)
+        snprintf(finding->remark, REMARK_SIZE, "it was still running, with signals blocked");
+}
+
 static void run_in_child(runner *run, const struct trace *trace, enum care care)
 {
     outcome_clear();
@@ -82,12 +119,17 @@ static void run_in_child(runner *run, const struct trace *trace, enum care care)
         err(2, "starting a process");
     if (child == 0)
         run_child(run, trace, care);
+    bool hangs = hangs_unwatched(child);
+    if (hangs)
+        kill(child, SIGKILL);
     int status;
     while (waitpid(child, &status, 0) < 0)
         if (errno != EINTR)
             err(2, "waiting for a process");
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
-        outcome->abandoned = true; /* by a person, or for the machine's lack of memory */
+    if (hangs)
+        report_unwatched_hang();
+    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        outcome->cut = CUT_KILLED; /* by a person, or for the machine's lack of memory */
     else if (!WIFEXITED(status) || WEXITSTATUS(status) != CLEAN_EXIT)
         report_death(status);
 }

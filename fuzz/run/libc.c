@@ -2,6 +2,7 @@
 
 #include "model/finding.h"
 #include "run/last_words.h"
+#include "run/signals.h"
 #include "trace/random.h"
 
 #include <limits.h>
@@ -19,6 +20,7 @@ void libc_reset(uint64_t seed)
     while (key_count > 0)
         pthread_key_delete(keys[--key_count]);
     generator.state = seed;
+    signals_reset();
 }
 
 int simulated_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
@@ -61,7 +63,12 @@ ssize_t simulated_getrandom(uint8_t *buffer, size_t size)
     return (ssize_t)size;
 }
 
-/* Stands for seeding the generator, and for handlers at exit and at fork. */
+void simulated_pthread_create(void)
+{
+    cut_short(CUT_OWN_THREAD);
+}
+
+/* Stands for seeding the generator, for handlers at exit and at fork, and for timers. */
 int simulated_nothing(void)
 {
     return 0;

@@ -67,7 +67,7 @@ static bool churn(struct samples *samples, size_t size, size_t count, double dea
             return false;
         run_step((struct call){.op = OP_FREE, .block = variable}, NULL);
         if (i % 64 == 0 && processor_seconds() > deadline)
-            abandon_sequence();
+            cut_short(CUT_OUT_OF_TIME);
     }
     return true;
 }
@@ -105,7 +105,7 @@ static void drain(struct samples *samples, struct call call, size_t last_call, d
         if (i % 64 == 0 && !many_are_missing(samples))
             return;
         if (i % 64 == 0 && (outcome->calls > last_call || processor_seconds() > deadline))
-            abandon_sequence();
+            cut_short(CUT_OUT_OF_TIME);
     }
 }
 

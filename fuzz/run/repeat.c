@@ -96,7 +96,7 @@ static bool is_recent(size_t round, const struct history *history)
     return 2 * round > history->rounds;
 }
 
-/* False if the heap settles, or if there is no time to tell. */
+/* False if the heap settles. */
 static bool keeps_growing(const struct trace *trace, struct history *h, double deadline)
 {
     h->first_failures = run_round(trace, h);
@@ -105,7 +105,9 @@ static bool keeps_growing(const struct trace *trace, struct history *h, double d
     if (journal != NULL)
         journal->round_calls = outcome->calls;
     h->first_held = h->most_held = memory_held();
-    while (!blocks_were_dropped && (h->rounds % 8 != 0 || processor_seconds() < deadline)) {
+    while (!blocks_were_dropped) {
+        if (h->rounds % 8 == 0 && processor_seconds() > deadline)
+            cut_short(CUT_OUT_OF_TIME);
         if (journal != NULL && journal->count > JOURNALLED_ENTRIES)
             journal = NULL;
         h->exhausted = run_round(trace, h) > h->first_failures;
@@ -239,9 +241,11 @@ void run_repeatedly(const struct trace *trace)
     struct journal *kept = journal;
     struct history history = {0};
     double deadline = processor_seconds() + repeat_budget.seconds;
-    if (target.free == NULL)
-        return;
     memset(seen, 0, sizeof seen);
+    if (target.free == NULL) {
+        run_round(trace, &history);
+        return;
+    }
     bool grows = keeps_growing(trace, &history, deadline);
 
     /* The calls from here on are not the trace's, so a fault that they meet could not be shown. */

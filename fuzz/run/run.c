@@ -49,7 +49,7 @@ static void audit(void)
 struct bytes sequence_pool(void)
 {
     if (first_pool.size == 0 && grant_pool(pool_size, memory_environment()->pool_offset) == 0)
-        abandon_sequence();
+        cut_short(CUT_POOL_TOO_LARGE);
     return first_pool;
 }
 
@@ -59,6 +59,7 @@ static bool start_target(const struct environment *environment, uint32_t variabl
         journal->count = journal->round_calls = 0;
     context = (struct context){.phase = IN_INIT};
     pool_size = admit_pool_size(pool);
+    outcome->has_huge_request = profile.takes_pool && pool_size > ROOMY_POOL;
     libc_reset(environment->choice);
     statics_reset();
     memory_reset(environment);
@@ -110,10 +111,11 @@ bool run_begin(const struct environment *wanted, uint32_t variables, enum care c
     audits_each_call = care == THOROUGH && !environment.repeat && profile.threads <= 1;
     audit_credit = AUDIT_ALLOWANCE;
     checks_first_failure = false;
-    outcome->declined = environment.pool_size != 0
-                            ? !start_target(&environment, variables, environment.pool_size)
-                            : !start_with_default_pool(&environment, variables);
-    return !outcome->declined;
+    bool accepted = environment.pool_size != 0
+                        ? start_target(&environment, variables, environment.pool_size)
+                        : start_with_default_pool(&environment, variables);
+    outcome->cut = accepted ? NOT_CUT : CUT_DECLINED;
+    return accepted;
 }
 
 /* A checker often has its own faults on a heap that is full. */

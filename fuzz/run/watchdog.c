@@ -5,6 +5,7 @@
 #include "run/usage.h"
 
 #include <err.h>
+#include <errno.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,10 +15,14 @@
 #define WATCHDOG_SIGNAL SIGRTMIN /* libFuzzer has SIGALRM */
 #define RESIDENT_LIMIT ((size_t)512 << 20)
 #define HASTY_GROWTH_LIMIT ((size_t)32 << 20)
+#define FILLED_BYTES_A_SECOND 0x1p30
 #define MOST_GIB_PASSED 32 /* more is only reserved */
 
 volatile double patience_seconds = HANG_SECONDS;
 bool limits_memory_per_call;
+
+static unsigned long own_ticks;
+volatile unsigned long *ticks = &own_ticks;
 
 static struct {
     unsigned long progress;
@@ -33,6 +38,53 @@ static double patience_for(size_t resident)
     return patience_seconds * (double)(1 + extra);
 }
 
+static void end_hang(void)
+{
+    report(RULE_HANG, NO_BYTES, "it was still running when the watchdog ended it");
+}
+
+static void end_runaway(void)
+{
+    report(RULE_RUNAWAY, NO_BYTES, "it had filled %zu MiB when the watchdog ended it",
+           RESIDENT_LIMIT >> 20);
+}
+
+static void end_at_memory_limit(void)
+{
+    cut_short(CUT_MEMORY_LIMIT);
+}
+
+/* A jump out of the harness's own code would leave its tables, or libc's heap, half changed. */
+static void end_call(void (*ending)(void))
+{
+    if (context.harness_depth > 0 && context.in_target)
+        context.on_return = ending;
+    else
+        ending();
+}
+
+/* Less patience gives a suspicion at less memory too. */
+static size_t growth_limit(void)
+{
+    double limit = patience_seconds * FILLED_BYTES_A_SECOND;
+    return limit > RESIDENT_LIMIT       ? RESIDENT_LIMIT
+           : limit > HASTY_GROWTH_LIMIT ? (size_t)limit
+                                        : HASTY_GROWTH_LIMIT;
+}
+
+/* After a huge request, a call may have good reason to touch that much. */
+static void watch_memory(size_t resident)
+{
+    size_t growth = resident > stall.first_resident ? resident - stall.first_resident : 0;
+    bool is_hasty = patience_seconds < HANG_SECONDS;
+    size_t total = outcome->has_huge_request ? resident : stall.first_resident;
+    if (!outcome->has_huge_request && growth > growth_limit())
+        end_call(end_runaway);
+    else if ((limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
+             (outcome->has_huge_request && is_hasty && growth > HASTY_GROWTH_LIMIT))
+        end_call(end_at_memory_limit);
+}
+
 static void watch_stall(void)
 {
     size_t resident = process_memory().resident;
@@ -40,10 +92,7 @@ static void watch_stall(void)
     stall.clock = clock;
     if (stall.first_resident == 0)
         stall.first_resident = resident;
-    bool is_hasty = patience_seconds < HANG_SECONDS;
-    if (resident > RESIDENT_LIMIT + (limits_memory_per_call ? stall.first_resident : 0) ||
-        (is_hasty && resident > stall.first_resident + HASTY_GROWTH_LIMIT))
-        abandon_sequence();
+    watch_memory(resident);
 
     /* A call that still touches new pages is getting somewhere, as a large calloc does. */
     if (resident > stall.most_resident) {
@@ -52,17 +101,20 @@ static void watch_stall(void)
     }
     stall.seconds += ran < ASLEEP_SECONDS ? TICK_SECONDS : ran;
     if (stall.seconds >= patience_for(resident))
-        report(RULE_HANG, NO_BYTES, "it was still running when the watchdog ended it");
+        end_call(end_hang);
 }
 
 static void on_tick(int number)
 {
     (void)number;
-    if (sequence_running && (context.in_target || threads_running) && progress == stall.progress) {
+    int error = errno;
+    ++*ticks;
+    if (sequence_running && (context.in_target || threads_running) && *progress == stall.progress) {
         watch_stall();
+        errno = error;
         return;
     }
-    stall.progress = progress;
+    stall.progress = *progress;
     stall.seconds = 0;
     stall.first_resident = stall.most_resident = 0;
 }

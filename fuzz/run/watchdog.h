@@ -13,6 +13,9 @@ extern volatile double patience_seconds;
 /* For a long trace, which needs much memory in any case: the limit is on what one call adds. */
 extern bool limits_memory_per_call;
 
+/* Counts the watchdog's looks, so that a parent process can tell that it no longer gets any. */
+extern volatile unsigned long *ticks;
+
 void start_watchdog(void);
 
 #endif

@@ -44,6 +44,15 @@ static inline bool is_huge(const struct call *call)
            (call->size > HUGE_SIZE || call->extra > HUGE_SIZE || call->size * count > HUGE_SIZE);
 }
 
+/* What is unusual in the call's own arguments. */
+static inline unsigned stimuli_of_call(const struct call *call)
+{
+    bool is_zero =
+        call->op < OP_FREE && (call->size == 0 || (call->op == OP_CALLOC && call->extra == 0));
+    return (passes_null(call) ? STIMULUS_NULL : 0) | (is_zero ? STIMULUS_ZERO : 0) |
+           (is_huge(call) ? STIMULUS_HUGE : 0);
+}
+
 /* What the target offers and promises, and what the user ruled out. Plain data, so that AFL++'s
    mutator can have it without the target. */
 struct profile {
@@ -58,7 +67,8 @@ struct profile {
     size_t heap_limit;   /* a malloc lab's: below it, NULL is a failure. Otherwise 0 */
     bool heap_is_larger; /* the lab's real limit is more than can be simulated */
     bool strict;
-    bool is_library; /* prebuilt: it has the real system's memory and cannot be reset */
+    bool is_library;    /* prebuilt: it has the real system's memory and cannot be reset */
+    bool calls_outside; /* it calls functions that are neither its own nor simulated */
     bool takes_pool;
     bool uses_lock_hooks;
     bool sets_errno;

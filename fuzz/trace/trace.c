@@ -42,20 +42,9 @@ void trace_destroy(struct trace *trace)
 const char *op_name(enum op op)
 {
     static const char *const names[OP_COUNT] = {
-        [OP_MALLOC] = "malloc",
-        [OP_CALLOC] = "calloc",
-        [OP_MEMALIGN] = "memalign",
-        [OP_POSIX_MEMALIGN] = "posix_memalign",
-        [OP_ALIGNED_ALLOC] = "aligned_alloc",
-        [OP_REALLOC] = "realloc",
-        [OP_FREE] = "free",
-        [OP_TRIM] = "trim",
-        [OP_REGION] = "region",
-        [OP_REFUSE] = "refuse",
-        [OP_JUMP] = "jump",
-        [OP_EXHAUST] = "exhaust",
-        [OP_LARGEST] = "largest",
-        [OP_FREE_ALL] = "free-all",
+#define OPERATION(id, word) [OP_##id] = (word),
+#include "trace/operations.def"
+#undef OPERATION
     };
     return names[op];
 }

@@ -99,15 +99,7 @@ static unsigned stimuli_of(const struct entry *entry)
         return entry->type == MEMORY_REFUSED ? STIMULUS_REFUSAL : 0;
     if (call->op == OP_JUMP)
         return STIMULUS_JUMP | (call->size % EVEN != 0 ? STIMULUS_ODD_BREAK : 0);
-    unsigned stimuli = passes_null(call) ? STIMULUS_NULL : 0;
-    if (call->op >= OP_FREE)
-        return stimuli;
-    uint64_t count = call->op == OP_CALLOC ? call->extra : 1;
-    if (call->size == 0 || count == 0)
-        stimuli |= STIMULUS_ZERO;
-    if (is_huge(call))
-        stimuli |= STIMULUS_HUGE;
-    return stimuli;
+    return stimuli_of_call(call);
 }
 
 /* What the trace does that a platform, or the target's documentation, may rule out. */

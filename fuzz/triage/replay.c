@@ -42,7 +42,7 @@ static void run_in_larger_pools(struct trace *trace)
         size_t failed = *failed_allocations;
         *pool = admit_pool_size(wanted);
         run_counted(trace, false);
-        if (outcome->declined || (outcome->abandoned && outcome->calls == 0)) {
+        if (outcome->cut != NOT_CUT && outcome->calls == 0) {
             *outcome = before;
             *failed_allocations = failed;
             return;
@@ -64,6 +64,21 @@ static void run_under_every_rule(struct trace *trace, bool shown)
         run_counted(trace, true);
 }
 
+static unsigned threads_in(const struct trace *trace)
+{
+    unsigned count = 1;
+    for (size_t i = 0; i < trace->length; i++)
+        count = trace->calls[i].thread < count ? count : trace->calls[i].thread + 1U;
+    return count;
+}
+
+static bool is_environment_changed(const struct environment *wanted)
+{
+    struct environment given = *wanted;
+    admit_environment(&given);
+    return given.pool_size != wanted->pool_size || given.pool_offset != wanted->pool_offset;
+}
+
 void replay(FILE *out, struct trace *trace, bool with_steps)
 {
     bool shown = with_steps && trace->length <= SHOWN_CALLS, driver_fails = false;
@@ -79,10 +94,11 @@ void replay(FILE *out, struct trace *trace, bool with_steps)
 
     struct outcome result = *outcome;
     fprintf(out,
-            "\"calls\": %zu, \"blocks\": %zu, \"failed\": %zu, \"skipped\": %zu, \"declined\": %d, "
-            "\"abandoned\": %d, \"findings\": [",
+            "\"calls\": %zu, \"blocks\": %zu, \"failed\": %zu, \"skipped\": %zu, "
+            "\"changed\": %d, \"threads\": %u, \"cut_short\": \"%s\", \"findings\": [",
             result.calls, result.blocks, driver_fails ? 0 : *failed_allocations, result.skipped,
-            result.declined, result.abandoned);
+            is_environment_changed(&trace->environment), threads_in(trace),
+            result.cut == NOT_CUT ? "" : cut_names[result.cut]);
     for (size_t i = 0; i < result.finding_count; i++) {
         fputs(i == 0 ? "{" : ", {", out);
         blame_usable_size(trace, &result.findings[i]);

@@ -26,7 +26,7 @@ bool is_for_lab_driver(const struct trace *trace)
 static void fail_heap_limit(void)
 {
     if (profile.heap_is_larger)
-        abandon_sequence();
+        cut_short(CUT_LAB_HEAP);
     report(RULE_LAB_DRIVER, NO_BYTES, "out of memory: the lab's heap holds %g MiB",
            (double)profile.heap_limit / (1 << 20));
 }
@@ -34,8 +34,8 @@ static void fail_heap_limit(void)
 /* --without refusal spares a hand-in injected failures, but not the lab's own limit. */
 static void leave_driver(void)
 {
-    if (outcome->abandoned && !may_use(STIMULUS_REFUSAL) && !profile.heap_is_larger) {
-        outcome->abandoned = false;
+    if (outcome->cut == CUT_REFUSAL_RULED_OUT) {
+        outcome->cut = NOT_CUT;
         fail_heap_limit();
     }
     leave_child();

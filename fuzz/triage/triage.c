@@ -33,7 +33,7 @@ static bool may_run(unsigned runs_so_far, unsigned most, double start)
 
 static bool is_slow_to_show(enum rule rule)
 {
-    return rule == RULE_HANG || rule == RULE_LOST_MEMORY;
+    return rule == RULE_HANG || rule == RULE_RUNAWAY || rule == RULE_LOST_MEMORY;
 }
 
 /* A thorough run may blame an earlier call and another rule than the engine's quick one did. */
@@ -164,7 +164,8 @@ static void shrink_with(bool haste, struct trace *trace, struct cause *cause, do
 {
     struct cause wanted = *cause;
     wanted.shows_when_quick = haste;
-    patience_seconds = haste && cause->rule == RULE_HANG ? HASTY_PATIENCE : SHRINKING_PATIENCE;
+    patience_seconds =
+        haste && rules[cause->rule].kind == KIND_HANG ? HASTY_PATIENCE : SHRINKING_PATIENCE;
     repeat_budget = haste ? HASTY_BUDGET : FULL_BUDGET;
     if (haste && shows(trace, &wanted) == NULL) {
         wanted = *cause;
@@ -202,7 +203,8 @@ static bool shrink_and_confirm(struct trace *trace, struct cause *cause, struct 
 void triage(FILE *out, struct trace *trace, enum rule suspected, const char *folder, double seconds)
 {
     struct finding finding;
-    patience_seconds = suspected == RULE_HANG ? SHRINKING_PATIENCE : HANG_SECONDS;
+    patience_seconds =
+        suspected == RULE_HANG || suspected == RULE_RUNAWAY ? SHRINKING_PATIENCE : HANG_SECONDS;
     struct tally replays = first_sighting(trace, suspected, &finding);
     if (replays.sightings == 0) {
         if (suspected == RULE_COUNT || is_slow_to_show(suspected) || !rule_counts(suspected))

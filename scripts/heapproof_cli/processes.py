@@ -10,16 +10,17 @@ from .tools import require
 GRACE_SECONDS = 3
 
 
-def start(command: list[str], **arguments: Any) -> "subprocess.Popen[bytes]":
+def start(command: list[str], ending: str = "KILL", **arguments: Any) -> "subprocess.Popen[bytes]":
     """In a group of its own, so that Ctrl-C reaches only this process. Call it from the main
-    thread: the child's signal comes when the thread that started it ends."""
-    guarded = [require("setpriv"), "--pdeathsig", "TERM", "--", *command]
+    thread: the child gets the signal `ending` when the thread that started it ends. Only a program
+    that runs no allocator under test can be trusted to obey any other than KILL."""
+    guarded = [require("setpriv"), "--pdeathsig", ending, "--", *command]
     arguments.setdefault("stdin", subprocess.DEVNULL)
     return subprocess.Popen(guarded, process_group=0, **arguments)
 
 
 def stop(process: "subprocess.Popen[bytes]", grace: float = GRACE_SECONDS) -> None:
-    """AFL++ needs the chance to remove its shared memory."""
+    """An engine gets the chance to write what it has found."""
     if process.poll() is None:
         process.terminate()
         with suppress(subprocess.TimeoutExpired):

@@ -121,8 +121,9 @@ def test_a_copy_of_the_workflow_finds_a_bug_and_then_guards_its_fix(allocator, t
     assert run("Replay").returncode == 1 and junit_in(replay)[case] == "Failure"
     assert line_of(sarif_in(replay)["results"][0], tmp_path).startswith("void *calloc(")
     settings["TARGET"], target = "src/heap.c -DNDEBUG --allow impossible-size", settings["TARGET"]
+    assert run("Replay").returncode == 2 and junit_in(replay)[case] == "Error"
+    allocator(name="src/heap.c")
     assert f"found with: {target}" in run("Replay").stdout
     settings["TARGET"] = target
-    allocator(name="src/heap.c")
     assert run("Replay").returncode == 0 and junit_in(replay)[case] == "Pass"
     assert sarif_in(replay)["results"] == []

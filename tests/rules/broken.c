@@ -23,6 +23,7 @@ enum fault {
     FAILED_REALLOC_SCRIBBLES,
     TRIMS_LIVE_BLOCKS,
     ASKS_TOO_LITTLE,
+    IGNORES_REFUSAL,
     READS_PAST_BREAK,
     WRITES_PAST_BREAK,
     WRITES_BELOW_ODD_BREAK,
@@ -169,6 +170,8 @@ void *target_memalign(size_t alignment, size_t size)
     if (!HAS(GROWS_UNLOCKED) && !(HAS(KEEPS_LOCK) && header == NULL))
         heapproof_unlock();
 
+    if (header == NULL && HAS(IGNORES_REFUSAL))
+        return sbrk(0);
     if (header == NULL) {
         errno = HAS(LEAVES_ERRNO) ? 0 : ENOMEM;
         return NULL;

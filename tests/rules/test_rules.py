@@ -7,12 +7,13 @@ import pytest
 from heapproof_cli.builder.programs import built
 from heapproof_cli.harness_tool import ToolRun
 from heapproof_cli.paths import FUZZ, ROOT
+from heapproof_cli.tables import table
 from heapproof_cli.target.options import KINDS, Options
 from heapproof_cli.target.resolve import resolve
 
 BROKEN = Path(__file__).with_name("broken.c")
 FAULTS = re.findall(r"(\w+),", re.search(r"enum fault \{(.*?)\}", BROKEN.read_text(), re.S)[1])
-RULES = dict(re.findall(r'\{"([\w-]+)",\s+KIND_(\w+)', (FUZZ / "model/rules.c").read_text()))
+RULES = [name for _, name, *_ in table("rules")]
 
 ONE = "a = malloc 32"
 TWO = f"{ONE}; b = malloc 32"
@@ -29,6 +30,7 @@ CASES = [
     ("failed-realloc", "FAILED_REALLOC_SCRIBBLES", f"{ONE}; refuse; a = realloc a 64"),
     ("released-live", "TRIMS_LIVE_BLOCKS", f"{ONE}; trim"),
     ("block-outside", "ASKS_TOO_LITTLE", "a = malloc 128"),
+    ("block-outside", "IGNORES_REFUSAL", "refuse; a = malloc 262144"),
     ("read-outside", "READS_PAST_BREAK", ONE),
     ("wrote-outside", "WRITES_PAST_BREAK", ONE),
     ("wrote-outside", "WRITES_BELOW_ODD_BREAK", f"break 3; {ONE}"),
@@ -61,10 +63,10 @@ CASES = [
     ("errno", "LEAVES_ERRNO", "a = malloc SIZE_MAX"),
     ("nulled-output", "NULLS_OUTPUT_ON_FAILURE", "refuse; a = posix_memalign 32 8"),
     ("not-reused", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; refuse; c = malloc 32"),
-    ("not-merged", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; free b; trim; refuse; c = malloc 32"),
+    ("not-merged", "FORGETS_FREED_BLOCKS", f"limit 100; {ONE}; free a; trim; {ONE}"),
 ]
 # These need another kind of build, and have their tests in tests/campaign.
-ELSEWHERE = {"race", "lab-null", "lab-driver"}
+ELSEWHERE = {"race", "runaway", "lab-null", "lab-driver"}
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +83,14 @@ def test_the_rule_trips_with_the_fault_and_only_with_it(broken, tmp_path, rule, 
     faulty, sound = ToolRun(broken, ["replay", "findings"], traces).records()
     assert [finding["rule"] for finding in faulty["findings"]] == [rule]
     assert sound["findings"] == [] and sound["calls"] > 0
+
+
+def test_a_refusal_by_the_harness_is_no_failure_to_merge(broken, tmp_path):
+    trace = tmp_path / "refused.txt"
+    lines = f"choice {FAULTS.index('FORGETS_FREED_BLOCKS')}; {ONE}; free a; trim; refuse; {ONE}"
+    trace.write_text(lines.replace("; ", "\n"))
+    [record] = ToolRun(broken, ["replay", "findings"], [trace]).records()
+    assert record["failed"] == 1 and record["findings"] == []
 
 
 def test_every_rule_has_a_case_and_is_in_the_manual():

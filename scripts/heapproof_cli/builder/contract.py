@@ -131,8 +131,8 @@ def built_under(contract: Contract, target: Target) -> Iterator[Built]:
             harness.jobs([*parts, "marks"])
             + [partial(compile_under, contract, programs, *p) for p in zip(target.sources, objects)]
         )
-        description = write_binding(programs)
+        interface = write_binding(programs)
         attach = ["sh", str(ATTACH), *(file.name for file in objects)]
         run_tool(attach, programs.tool.parent, "attach.sh failed")
         in_parallel(partial(link_under, contract, programs, part, harness) for part in parts)
-        yield Built(target, [programs], description, fingerprint="")
+        yield Built(target, [programs], interface, fingerprint="")

@@ -12,7 +12,7 @@ from .flags import HARNESS_FLAGS
 from .run_tool import run_tool
 from .toolchain import require_runtime
 
-ENGINE = [f"engine/{name}.c" for name in ("entry", "observe", "pace", "status", "suspects")]
+ENGINE = [f"engine/{name}.c" for name in "cuts entry observe pace status suspects".split()]
 MARKS = ["target/thread_marks.c"]
 
 
@@ -73,7 +73,7 @@ class Harness:
         self.command = [*compile_command(bits), "-fno-pie"]
         compiler = Path(self.command[0]).resolve()
         digest = hashlib.sha256(repr((self.command, compiler.stat().st_mtime, UNITS)).encode())
-        for file in sorted([*FUZZ.glob("*/*.[ch]"), *FUZZ.glob("include/*/*.h")]):
+        for file in sorted([*FUZZ.glob("*/*.[chd]*"), *FUZZ.glob("include/*/*.h")]):
             digest.update(file.name.encode() + file.read_bytes())
         self.folder = cache_dir() / "harness" / digest.hexdigest()[:16]
 

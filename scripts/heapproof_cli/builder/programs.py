@@ -11,7 +11,7 @@ from typing import Callable, Iterator
 from ..errors import CannotRun
 from ..paths import FUZZ
 from ..target.binding import bind
-from ..target.describe import describe
+from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, profile_source
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..target.objects import compared_constants, read_contents
@@ -75,8 +75,12 @@ class Programs:
 class Built:
     target: Target
     variants: list[Programs]
-    description: list[tuple[str, str]]
+    interface: Interface
     fingerprint: str  # changes with the target's code and options
+
+    @property
+    def description(self) -> list[tuple[str, str]]:
+        return self.interface.description
 
 
 def compiler(part: str, for_cxx: bool) -> list[str]:
@@ -128,8 +132,7 @@ def differs_in_release(programs: Programs) -> bool:
     return any(DEPENDS_ON_NDEBUG.search(file.read_bytes()) for file in files_read(programs))
 
 
-def write_binding(programs: Programs) -> list[tuple[str, str]]:
-    """Returns the description of the target."""
+def write_binding(programs: Programs) -> Interface:
     target, objects = programs.target, programs.objects("tool")
     files = {file: source.name for file, source in zip(objects, target.sources)}
     contents = read_contents(
@@ -146,7 +149,7 @@ def write_binding(programs: Programs) -> list[tuple[str, str]]:
     )
     command = [*compile_command(target.bits), "-O2", "-fPIC", "-w", "-c", "binding.c", "profile.c"]
     run_tool(command, programs.folder, "the target cannot be bound")
-    return describe(target, binding, contents)
+    return interface_of(target, binding, contents)
 
 
 def attach_and_link(
@@ -225,11 +228,11 @@ def built(target: Target, engine: str | None = None) -> Iterator[Built]:
         more += [THREADS] if target.options.threads > 1 else []
         variants += [Programs(target, variant, folder / variant.name) for variant in more]
         in_parallel(source_jobs(variants[1:], parts))
-        description = [write_binding(programs) for programs in variants][0]
+        interface = [write_binding(programs) for programs in variants][0]
         in_parallel(
             partial(link, programs, part, harness) for programs in variants for part in parts
         )
         if more:
             words = {RELEASE: "with -DNDEBUG", THREADS: f"on {target.options.threads} threads"}
-            description.append(("also", " and ".join(words[variant] for variant in more)))
-        yield Built(target, variants, description, fingerprint(variants))
+            interface.description.append(("also", " and ".join(words[each] for each in more)))
+        yield Built(target, variants, interface, fingerprint(variants))

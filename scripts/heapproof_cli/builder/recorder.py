@@ -41,7 +41,7 @@ def recorder_folder() -> Path:
     """Holds `recorder`, and the library for each platform."""
     word_sizes = [64, 32] if installed_file("libc.so", 32) else [64]
     digest = hashlib.sha256(repr((word_sizes, LIBRARY_FLAGS, PLATFORMS)).encode())
-    for file in sources([*RECORDER, *LIBRARY, "record/*.h", "trace/*.h", "memory/range_set.h"]):
+    for file in sources([*RECORDER, *LIBRARY, "record/*.h", "trace/*.[hd]*", "memory/range_set.h"]):
         digest.update(file.read_bytes())
     folder = cache_dir() / "recorder" / digest.hexdigest()[:16]
     return cached_folder(folder, partial(build, word_sizes=word_sizes))

@@ -3,7 +3,7 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
 from ..builder.programs import Built
@@ -22,7 +22,9 @@ from .plan import Plan
 from .resume import resume
 from .summary import Sample, Summary, summary_json, summary_suite
 from .triage import Triage
-from .workers import LocalCrew
+from .untested import untested
+from .verdict import verdict
+from .workers import STALL_SECONDS, LocalCrew
 
 POLL_SECONDS = 0.02
 UPDATE_SECONDS = 0.25
@@ -31,12 +33,6 @@ LATE_TRIAGE_SECONDS = 3.0  # for variations of what is known; a new rule is alwa
 STARTUP_SECONDS = 30.0  # however short a campaign is, it gets this long to run its seeds
 HOPELESS_SECONDS, HOPELESS_INPUTS = 4.0, 5000
 MOST_SAMPLES = 600
-
-NEVER_GRANTED = (
-    "the target never granted a block, so nothing was checked. If it must be set up first, define "
-    "target_init or target_start in an adapter; if its init takes only certain pools, give "
-    "--pool MIN..MAX and --pool-align N"
-)
 
 
 class Campaign:
@@ -80,10 +76,14 @@ class Campaign:
         summary = self.summary
         totals = self.crew.totals
         summary.seconds, summary.inputs, summary.calls = seconds, totals.inputs, totals.calls
-        summary.blocks, summary.most_live = totals.blocks, totals.most_live
+        summary.blocks, summary.most_live = totals["blocks"], totals["most_live"]
+        summary.skipped_calls, summary.cut_short = totals["skipped_calls"], totals.cut_short
+        summary.searches = totals["searches"]
+        summary.searches_cut_short = totals["searches_cut_short"]
+        summary.not_retested, summary.unconfirmed = self.store.not_retested, self.store.unconfirmed
         summary.findings, summary.notes = self.store.findings, self.store.notes
         summary.fixed, summary.hosts = self.store.fixed, self.crew.results
-        summary.samples.append(Sample(seconds, totals.calls, totals.edges))
+        summary.samples.append(Sample(seconds, totals.calls, totals["edges"]))
         if len(summary.samples) > MOST_SAMPLES:
             summary.samples = thinned(summary.samples)
 
@@ -94,9 +94,10 @@ class Campaign:
     def is_over(self, seconds: float) -> bool:
         if self.interrupted or self.has_its_first or self.is_hopeless:
             return True
-        return seconds >= self.plan.seconds and (
-            seconds >= STARTUP_SECONDS or (self.summary.calls > 0 and self.crew.has_run_seeds)
-        )
+        # A worker that stands still at the end is either a hang or about to go on.
+        may_end = self.crew.is_at_work or seconds >= self.plan.seconds + 2 * STALL_SECONDS
+        has_begun = seconds >= STARTUP_SECONDS or (self.summary.inputs and self.crew.has_run_seeds)
+        return seconds >= self.plan.seconds and may_end and bool(has_begun)
 
     def fuzz(self) -> None:
         start, self.triage.started_at = time.monotonic(), time.time()
@@ -134,28 +135,19 @@ class Campaign:
 
     def add_coverage(self) -> None:
         """A target that wrecks the process which measures it still has its findings reported."""
-        is_cut_short = self.interrupted or self.has_its_first or self.summary.inputs == 0
-        if not (self.built.target.library or is_cut_short):
-            with suppress(CannotRun, subprocess.CalledProcessError):
-                self.summary.coverage = measure_coverage(self.built.variants[0], self.folders)
+        summary, called = self.summary, None
+        if self.interrupted or self.has_its_first or summary.inputs == 0:
+            return
+        if not self.built.target.library:
+            try:
+                summary.coverage, called = measure_coverage(self.built.variants[0], self.folders)
+            except (CannotRun, subprocess.CalledProcessError) as error:
+                summary.coverage_problem = f"coverage was not measured: {error}"
+        summary.untested = untested(self.built.interface, self.crew.totals.succeeded, called)
 
     def verdict(self) -> Exit:
-        summary = self.summary
-        if self.plan.hosts and summary.inputs == 0 and not self.has_its_first:
-            summary.problem = summary.problem or "no host ran"
-            return Exit.CANNOT_RUN
-        if (
-            summary.blocks == 0
-            and not any(f.fatal for f in summary.findings)
-            and not self.has_its_first
-        ):
-            summary.problem = summary.problem or (
-                "interrupted before anything was checked" if self.interrupted else NEVER_GRANTED
-            )
-            return Exit.CANNOT_RUN
-        if summary.findings:
-            return Exit.FINDING
-        return Exit.CANNOT_RUN if summary.problem else Exit.CLEAN
+        stalled_seconds = self.crew.stalled_seconds
+        return verdict(self.summary, self.interrupted, stalled_seconds, self.has_its_first)
 
     def run(self) -> Exit:
         summary = self.summary

@@ -52,10 +52,12 @@ def file_coverage(file: dict[str, Any], lines: dict[int, int]) -> FileCoverage:
     return FileCoverage(shown_path(file["filename"]), len(lines), unreached, len(branches), untaken)
 
 
-def measure_coverage(programs: Programs, folders: Folders) -> list[FileCoverage]:
+def measure_coverage(programs: Programs, folders: Folders) -> tuple[list[FileCoverage], set[str]]:
+    """Also returns the symbols of the functions that ran."""
     raw, merged = folders.work / "coverage.profraw", folders.work / "coverage.profdata"
     inputs = {path.name: path for path in [*folders.seeds.iterdir(), *folders.corpus.iterdir()]}
     traces = [*inputs.values(), *folders.out.glob("findings/*/*.txt")]
+    traces = [trace for trace in traces if not trace.parent.name.startswith("hang-")]
     # A relative name, since the runtime would expand a % in the path.
     ToolRun(programs, ["cover"], traces, folders.work, LLVM_PROFILE_FILE=raw.name).records(
         COVER_SECONDS
@@ -63,8 +65,10 @@ def measure_coverage(programs: Programs, folders: Folders) -> list[FileCoverage]
     merge = [require("llvm-profdata"), "merge", str(raw), "-o", str(merged)]
     subprocess.run(merge, capture_output=True, check=True)
     lines = line_counts(export(programs, merged, "lcov"))
-    return [
+    data = json.loads(export(programs, merged, "text"))["data"][0]
+    files = [
         file_coverage(file, lines[file["filename"]])
-        for file in json.loads(export(programs, merged, "text"))["data"][0]["files"]
+        for file in data["files"]
         if not Path(file["filename"]).is_relative_to(FUZZ)
     ]
+    return files, {function["name"] for function in data["functions"] if function["count"] > 0}

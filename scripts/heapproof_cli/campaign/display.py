@@ -97,12 +97,20 @@ class Display:
                 f"  {finding.folder}: no longer shows; its trace stays as a regression",
                 "green",
             )
+        for finding, why in summary.not_retested:
+            say(self.console, f"  {finding.folder}: not retested: {why}", "yellow")
+        for finding in summary.unconfirmed:
+            say(self.console, f"  {finding.folder}: unconfirmed: {finding.message}", "yellow")
         for note in summary.notes:
             say(self.console, f"  {note.folder}: note ({note.kind}): {note.message}", "yellow")
         if summary.coverage:
             lines = sum(file.lines for file in summary.coverage)
             reached = lines - sum(len(file.unreached) for file in summary.coverage)
             say(self.console, f"reached {reached} of the target's {lines} lines")
+        for line in filter(None, [summary.coverage_problem, *summary.cut_lines]):
+            say(self.console, line, "yellow")
+        for line in summary.untested_lines:
+            say(self.console, f"untested, {line}", "yellow")
         if summary.findings and plan.target_arguments:
             words = f"{self.folders.path_to('findings')} {shlex.join(plan.target_arguments)}"
             say(self.console, f"replay them all: heapproof replay {words}")

@@ -69,7 +69,7 @@ class RowRun:
         self.deadline = time.monotonic() + plan.seconds + OVERTIME_SECONDS
         with (self.out / "output.txt").open("wb") as log:
             command = [sys.executable, "-B", *sys.argv, *narrowing]
-            self.process = processes.start(command, stdout=log, stderr=subprocess.STDOUT)
+            self.process = processes.start(command, "TERM", stdout=log, stderr=subprocess.STDOUT)
 
     @property
     def is_done(self) -> bool:

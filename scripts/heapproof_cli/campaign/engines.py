@@ -1,6 +1,6 @@
 """How each engine is started, and where it leaves what it found."""
 import hashlib
-import struct
+import zlib
 from pathlib import Path
 
 from ..builder.programs import Programs
@@ -8,10 +8,8 @@ from ..tools import require
 from .folders import Folders
 
 ENGINES = ("libfuzzer", "afl")
-STATUS = struct.Struct("=6Q")  # struct status
-PAUSE_AT = STATUS.size - 8  # its is_paused
 LARGEST_INPUT = 32 + 2048 * 20  # RAW_MAX_SIZE
-STALL_SECONDS = 30  # the harness's own watchdog comes long before this
+STALL_SECONDS = 30  # the watchdog and workers.py both come long before this
 WORKER_MEGABYTES = 900
 AFL_CALIBRATION_RUNS = 8  # of each seed, at most
 AFL_LIMITS = ["-t", str(1000 * STALL_SECONDS), "-m", "none"]
@@ -86,6 +84,13 @@ def keep_input(folders: Folders, content: bytes, is_crash: bool) -> None:
     path = folders.suspects / f"crash-{name}" if is_crash else folders.corpus / name
     if not path.exists():
         folders.put(path, content)
+
+
+def keep_stalled_input(folders: Folders, build: str, announced: bytes) -> None:
+    """Takes what announce_input wrote, and names it as fuzz/engine/suspects.c would."""
+    content = announced[4:][: int.from_bytes(announced[:4], "little")]
+    if content:
+        folders.put(folders.suspects / build / f"hang.0.0.{zlib.crc32(content)}.raw", content)
 
 
 class AflHarvest:

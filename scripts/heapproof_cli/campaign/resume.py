@@ -2,7 +2,9 @@
 from pathlib import Path
 
 from ..findings.model import Finding
+from ..findings.needed import why_no_pass
 from ..findings.store import Filed
+from ..harness_tool import ToolRun
 from .triage import SHRINK_SECONDS, Job, Suspect, Triage
 
 
@@ -13,7 +15,7 @@ def replayed(
     for programs in own_build_first:
         job = Job(Suspect(trace, programs, rule), triage.folders, seconds=0)
         finding = job.finding()
-        if finding is not None and finding.replays[0] > 0:
+        if finding is not None and finding.is_confirmed:
             return finding, job
         job.discard()
     return None
@@ -31,6 +33,20 @@ def file_anew(triage: Triage, result: tuple[Finding, Job] | None) -> None:
         if shrunk is not None:
             triage.file(shrunk, again)
     job.discard()
+
+
+def why_not_retested(triage: Triage, earlier: Finding, trace: Path) -> str | None:
+    """For a finding that no longer shows. None if it is really fixed."""
+    target = triage.variants[0].target
+    if earlier.kind in target.options.allow:
+        return f"--allow {earlier.kind} hides it"
+    for stimulus in target.options.without.intersection(earlier.needs):
+        return f"--without {stimulus} hides it"
+    records = [ToolRun(each, ["replay", "findings"], [trace]).records()[0]
+               for each in triage.variants]
+    if records[0]["skipped"] or records[0]["changed"]:
+        return "the target or the options now rule out part of its trace"
+    return why_no_pass(trace, trace, target, records)
 
 
 def resume(triage: Triage) -> None:
@@ -51,12 +67,15 @@ def resume(triage: Triage) -> None:
             store.found.append(finding)
             triage.announce(finding, Filed.NEW)
             continue
-        if origin == store.origin and not earlier.is_steady:
+        if origin == store.origin and earlier.is_confirmed and not earlier.is_steady:
             store.found.append(earlier)  # nothing has changed, so it is still there
             triage.announce(earlier, Filed.NEW)
             continue
         if same_target and earlier.counts:
-            store.fixed.append(earlier)
+            if why := why_not_retested(triage, earlier, folder / "trace.txt"):
+                store.not_retested.append((earlier, why))
+            elif earlier.is_confirmed:
+                store.fixed.append(earlier)
         leftovers.append(result)
         leftovers += [replayed(triage, earlier, folder / s.trace, s.rule) for s in earlier.also]
     for result in leftovers:

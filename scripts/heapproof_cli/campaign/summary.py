@@ -5,6 +5,8 @@ from typing import Any
 
 from ..findings.ci.suite import Case, Suite
 from ..findings.model import Finding
+from ..tables import CUTS
+from ..text import plural
 from .folders import Folders
 
 FORMAT = 1
@@ -51,13 +53,32 @@ class Summary:
     calls: int = 0
     blocks: int = 0  # allocations that succeeded
     most_live: int = 0
+    skipped_calls: int = 0  # that the target lacks, or that the options rule out
+    cut_short: dict[str, int] = field(default_factory=dict)  # inputs, the commonest cause first
+    searches: int = 0  # for lost memory
+    searches_cut_short: int = 0
+    untested: dict[str, str] = field(default_factory=dict)  # a function's name, and why
     findings: list[Finding] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)  # of an earlier campaign; they replay clean
+    not_retested: list[tuple[Finding, str]] = field(default_factory=list)  # and why not
+    unconfirmed: list[Finding] = field(default_factory=list)  # seen once, and never again
     samples: list[Sample] = field(default_factory=list)
     coverage: list[FileCoverage] | None = None  # None for a library, or if it was not measured
     problem: str | None = None  # why the campaign could not do its job
     hosts: list[HostResult] = field(default_factory=list)
+    coverage_problem: str | None = None
+
+    @property
+    def cut_lines(self) -> list[str]:
+        return [f"{plural(count, 'input')} cut short ({cause}): {CUTS[cause]}"
+                for cause, count in self.cut_short.items()]
+
+    @property
+    def untested_lines(self) -> list[str]:
+        reasons = dict.fromkeys(self.untested.values())
+        return [f"{why}: {', '.join(name for name in self.untested if self.untested[name] == why)}"
+                for why in reasons]
 
 
 def finding_entry(finding: Finding) -> dict[str, Any]:
@@ -87,9 +108,16 @@ def summary_json(summary: Summary) -> str:
         "calls": summary.calls,
         "blocks": summary.blocks,
         "most_live": summary.most_live,
+        "skipped_calls": summary.skipped_calls,
+        "cut_short": summary.cut_short,
+        "searches": summary.searches,
+        "searches_cut_short": summary.searches_cut_short,
+        "untested": list(summary.untested),
         "findings": [finding_entry(finding) for finding in summary.findings],
         "notes": [finding_entry(note) for note in summary.notes],
         "fixed": [finding_entry(finding) for finding in summary.fixed],
+        "not_retested": [finding_entry(f) | {"why": why} for f, why in summary.not_retested],
+        "unconfirmed": [finding_entry(finding) for finding in summary.unconfirmed],
         "problem": summary.problem,
         "hosts": [asdict(host) for host in summary.hosts],
         "coverage": coverage,
@@ -108,6 +136,10 @@ def summary_suite(summary: Summary, folders: Folders) -> Suite:
         for finding in summary.findings + summary.notes
     ]
     cases += [Case(finding.folder) for finding in summary.fixed]
+    cases += [Case(finding.folder, skipped=why) for finding, why in summary.not_retested]
     cases += [Case(f"host {host.host}", skipped=host.problem) for host in summary.hosts]
     figures = {"engine": summary.engine, "seed": str(summary.seed), "calls": str(summary.calls)}
+    figures["inputs"] = str(summary.inputs)
+    figures |= {f"cut_short.{cause}": str(count) for cause, count in summary.cut_short.items()}
+    figures |= {"untested": " ".join(summary.untested)} if summary.untested else {}
     return Suite(summary.target, cases, summary.seconds, figures)

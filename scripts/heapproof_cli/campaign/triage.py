@@ -10,6 +10,7 @@ from ..builder.programs import Programs
 from ..errors import CannotRun
 from ..findings.decode import decode_finding
 from ..findings.model import Finding
+from ..findings.needed import note_needed_options
 from ..findings.repro import complete_repro
 from ..findings.store import Filed, Store
 from ..harness_tool import ToolRun
@@ -55,6 +56,7 @@ class Job:
             return None
         finding = decode_finding(record, self.suspect.programs)
         complete_repro(self.draft, finding, self.suspect.programs)
+        note_needed_options(self.draft / "trace.txt", self.suspect.programs, finding)
         return finding
 
     def discard(self) -> None:
@@ -78,7 +80,8 @@ class Triage:
 
     def suspects(self) -> list[Suspect]:
         found = [
-            Suspect(p, self.variants[0]) for p in self.folders.suspects.glob("*-*") if p.is_file()
+            Suspect(p, self.variants[0], "crash" if p.name.startswith("crash-") else "any")
+            for p in self.folders.suspects.glob("*-*") if p.is_file()
         ]
         for programs in self.variants:
             for path in (self.folders.suspects / programs.variant.name).glob("*.raw"):
@@ -130,7 +133,7 @@ class Triage:
         suspect = job.suspect
         killed = job.run.process.returncode < 0  # by someone else; the suspect gets another turn
         finding = None if killed else job.finding()
-        if suspect.own_build and (finding is None or finding.replays[0] == 0):
+        if suspect.own_build and (finding is None or not finding.is_confirmed):
             job.discard()
             own = replace(suspect, programs=suspect.own_build, own_build=None)
             self.job = Job(own, self.folders, job.seconds)
@@ -138,7 +141,7 @@ class Triage:
         self.tried.update({suspect.rule, suspect.signature})
         if finding is not None:
             finding.seconds = max(0.0, suspect.path.stat().st_mtime - self.started_at)
-        if finding is not None and finding.replays[0] > 0:
+        if finding is not None and finding.is_confirmed:
             self.file(finding, job)
         elif finding is not None and self.unconfirmed is None:
             self.unconfirmed = (finding, job)
@@ -162,7 +165,7 @@ class Triage:
             self.job = None
 
     def close(self) -> None:
-        """What never replayed is most often an echo of another finding, so it counts only alone."""
+        """What never replayed is most often an echo of a finding, so it is kept only alone."""
         if self.job is not None:
             self.job.discard()
         if self.unconfirmed is not None and not self.store.findings:

@@ -2,42 +2,23 @@
 import subprocess
 import time
 from contextlib import ExitStack
-from dataclasses import dataclass
 
 from .. import processes
 from ..builder.programs import Programs
 from ..errors import CannotRun
-from .engines import PAUSE_AT, STATUS, AflHarvest, engine_launch, status_file
+from .engines import AflHarvest, engine_launch, keep_stalled_input, status_file
 from .folders import Folders
 from .plan import Plan
+from .status import PAUSE_AT, STATUS, Totals, totals_from
 from .summary import HostResult
 
 TURN_SECONDS = 0.2
 FRUITLESS_STARTS = 3
 LOG_LINES = 12
-
-
-@dataclass(frozen=True)
-class Totals:
-    inputs: int = 0
-    calls: int = 0
-    blocks: int = 0
-    edges: int = 0
-    most_live: int = 0
-
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(
-            self.inputs + other.inputs,
-            self.calls + other.calls,
-            self.blocks + other.blocks,
-            max(self.edges, other.edges),
-            max(self.most_live, other.most_live),
-        )
-
-
-def totals_from(statuses: bytes, start: int = 0) -> Totals:
-    *counts, _is_paused = STATUS.unpack_from(statuses, start)
-    return Totals(*counts)
+# The harness's own watchdog ends a call long before a worker has stood still for this long.
+STALL_SECONDS, STARTING_SECONDS = 5.0, 30.0
+BUSY_SECONDS = 0.3  # a worker that has counted an input since then is known to be at work
+LONGEST_LOOK = 0.1  # if this process was held up for longer, the worker may have been too
 
 
 class Worker:
@@ -54,10 +35,30 @@ class Worker:
         self.inputs_at_start = 0
         self.fruitless_starts = 0
         self.is_paused = False
+        self.mishaps = Totals()  # inputs that it could not count itself
+        self.last_look, self.last_status, self.still_seconds = time.monotonic(), b"", 0.0
+        self.lost_seconds = 0.0
 
     @property
     def totals(self) -> Totals:
-        return totals_from(self.status.read_bytes())
+        return totals_from(self.status.read_bytes()) + self.mishaps
+
+    def has_stalled(self) -> bool:
+        now, status = time.monotonic(), self.status.read_bytes()[:PAUSE_AT]
+        if status != self.last_status:
+            self.still_seconds = 0.0
+        elif not self.is_paused:
+            self.still_seconds += min(now - self.last_look, LONGEST_LOOK)
+        self.last_look, self.last_status = now, status
+        is_starting = self.totals.inputs == self.inputs_at_start
+        return self.still_seconds > (STARTING_SECONDS if is_starting else STALL_SECONDS)
+
+    def end_stall(self, process: "subprocess.Popen[bytes]") -> None:
+        """Triage decides whether the input at hand hangs."""
+        processes.stop(process, grace=0)
+        self.lost_seconds += self.still_seconds
+        for announced in self.folders.work.glob(f"{self.status.name}.input"):
+            keep_stalled_input(self.folders, self.programs.variant.name, announced.read_bytes())
 
     def pause(self, is_paused: bool) -> None:
         """The worker waits by itself. One that a signal had stopped could outlive this process."""
@@ -68,9 +69,16 @@ class Worker:
                 status.write(bytes([is_paused]))
 
     def keep_running(self) -> None:
-        if self.process is not None and self.process.poll() is None:
-            return
         inputs = self.totals.inputs
+        if self.process is not None:
+            is_alive = self.process.poll() is None
+            if is_alive and not self.has_stalled():
+                return
+            if is_alive:
+                self.end_stall(self.process)
+            processes.stop(self.process)
+            self.mishaps += Totals({"stalled" if is_alive else "killed": 1})
+        self.still_seconds = 0.0
         self.fruitless_starts = self.fruitless_starts + 1 if inputs == self.inputs_at_start else 1
         if self.fruitless_starts > FRUITLESS_STARTS:
             lines = self.log.read_text(errors="replace").splitlines()[-LOG_LINES:]
@@ -117,6 +125,15 @@ class LocalCrew:
     @property
     def has_run_seeds(self) -> bool:
         return all(worker.totals.inputs >= self.seed_runs for worker in self.workers)
+
+    @property
+    def is_at_work(self) -> bool:
+        return all(worker.still_seconds < BUSY_SECONDS for worker in self.workers)
+
+    @property
+    def stalled_seconds(self) -> float:
+        """Of the worker that lost the most time."""
+        return max(worker.lost_seconds for worker in self.workers)
 
     def keep_running(self) -> None:
         turn = int(time.monotonic() / TURN_SECONDS)

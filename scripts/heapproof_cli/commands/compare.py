@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> Exit:
     remove_results(args.out, FILES)
     traces = find_traces(args.trace)
     check_words(args.targets)
-    if args.threads > 1:
+    if (args.threads or 1) > 1:
         raise CannotRun("compare runs every call on one thread: leave out --threads")
     make_folder(args.out)
 

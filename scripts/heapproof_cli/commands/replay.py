@@ -8,13 +8,14 @@ from typing import Any
 
 from rich.console import Console
 
-from ..builder.programs import Programs, built
+from ..builder.programs import Built, Programs, built
 from ..errors import Exit
 from ..findings.ci.files import CI_FILES, write_ci_files
 from ..findings.ci.suite import Case, Suite
 from ..findings.decode import decode_finding
 from ..findings.model import Finding, steps_from
-from ..findings.store import arguments_behind
+from ..findings.needed import is_in_corpus, why_no_pass
+from ..findings.store import stored_finding
 from ..findings.terminal import make_console, say, show_description, show_finding, show_steps
 from ..harness_tool import ToolRun
 from ..output import make_folder, remove_results
@@ -34,28 +35,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_target_arguments(parser)
 
 
-def defer_to_driver(records: tuple[dict[str, Any], ...]) -> None:
+def defer_to_driver(records: list[dict[str, Any]]) -> None:
     """On a .rep file, what the lab's driver lets pass is only a note. One record for each build."""
     if records[0].get("driver") == "passes":
         for finding in (finding for record in records for finding in record["findings"]):
             finding["counts"] = 0
 
 
-def outcome_text(record: dict[str, Any]) -> str:
-    if record["declined"]:
-        return "the target's init declined this environment"
-    text = f"{plural(record['calls'], 'call')} checked, no finding"
+def outcome_text(record: dict[str, Any], problem: str | None) -> str:
+    text = f"{plural(record['calls'], 'call')} checked, {'no verdict' if problem else 'no finding'}"
     if record.get("failed"):
         text += f"; {plural(record['failed'], 'allocation')} returned NULL"
     if record["skipped"]:
         text += f"; {record['skipped']:,} skipped, which the target lacks or the options rule out"
-    if record["abandoned"]:
-        text += "; it ended early, at a request that is ruled out or too large to simulate"
     return text
 
 
 def show_trace(
-    console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool
+    console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool,
+    problem: str | None,
 ) -> list[Finding]:
     """Returns its findings. One that several builds share is shown once."""
     findings = {}
@@ -73,15 +71,35 @@ def show_trace(
     if alone and not failed:
         console.print()
         show_steps(console, record.get("environment", "").splitlines(), steps_from(record))
-        say(console, f"\n{trace}: {outcome_text(record)}")
+        say(console, f"\n{trace}: {outcome_text(record, problem)}")
     if "driver" in record:
         say(console, f"{trace}: the lab's driver {record['driver']} this")
     return decoded
 
 
+def judge(
+    console: Console, build: Built, trace: Path, file: Path, records: list[Any], alone: bool
+) -> Case:
+    """`file` is what the harness read for the trace, and there is a record for each build."""
+    if "error" in records[0]:
+        return Case(str(trace), error=records[0]["error"].replace(str(file), str(trace), 1))
+    if not build.target.options.strict:
+        defer_to_driver(records)
+    problem = None
+    if records[0].get("driver") != "passes":
+        problem = why_no_pass(trace, file, build.target, records)
+    findings = show_trace(console, trace, list(zip(build.variants, records)), alone, problem)
+    if any(finding.counts for finding in findings) or not problem:
+        skipped = None if records[0]["calls"] or findings else NOTHING_RAN
+        return Case(str(trace), findings, f"in {trace}", skipped=skipped)
+    if records[0]["cut_short"] == "declined" and not alone and is_in_corpus(trace):
+        return Case(str(trace), skipped=problem)  # a campaign keeps such inputs to test init
+    return Case(str(trace), error=f"{trace}: no verdict, since {problem}")
+
+
 def show_origins(console: Console, passed: list[Path]) -> None:
-    """A saved finding also passes if the target, or an option that it needs, is left out."""
-    origins = {tuple(arguments_behind(trace)) for trace in passed}
+    """A saved finding also passes on another target, or with other macros."""
+    origins = {tuple(stored_finding(trace)[1]) for trace in passed}
     for words in sorted(words for words in origins if not set(words) <= set(sys.argv)):
         say(console, f"a trace that passes here was found with: {shlex.join(words)}", "yellow")
 
@@ -97,17 +115,8 @@ def run(args: argparse.Namespace) -> Exit:
         start = time.monotonic()
         with rereadable(traces) as files:
             results = [ToolRun(each, arguments, files).records() for each in build.variants]
-        for of_one_trace in [] if args.strict else zip(*results):
-            defer_to_driver(of_one_trace)
-        cases = []
-        for trace, file, *records in zip(traces, files, *results):
-            if "error" in records[0]:
-                error = records[0]["error"].replace(str(file), str(trace), 1)
-                cases.append(Case(str(trace), error=error))
-            else:
-                findings = show_trace(console, trace, list(zip(build.variants, records)), alone)
-                skipped = None if records[0]["calls"] or findings else NOTHING_RAN
-                cases.append(Case(str(trace), findings, f"in {trace}", skipped=skipped))
+            cases = [judge(console, build, trace, file, records, alone)
+                     for trace, file, *records in zip(traces, files, *results)]
         if all(case.skipped for case in cases):
             cases.append(Case("replay", error=NOTHING_RAN))
         if args.out:
@@ -116,7 +125,7 @@ def run(args: argparse.Namespace) -> Exit:
             write_ci_files(args.out, suite, build.variants[0])
     errors = [case.error for case in cases if case.error]
     failures = sum(case.failure is not None for case in cases)
-    show_origins(console, [trace for trace, case in zip(traces, cases) if not case.failure])
+    show_origins(console, [t for t, case in zip(traces, cases) if not (case.failure or case.error)])
     for error in errors:
         print(printable(f"heapproof: {error}"), file=sys.stderr)
     if not alone:

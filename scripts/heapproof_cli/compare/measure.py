@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import CannotRun
 from ..harness_tool import ToolRun
+from ..tables import CUTS
 from . import results
 from .columns import size_text
 from .contenders import Contender
@@ -19,8 +20,9 @@ STAND_INS = {
 }
 
 
-def first_finding(contender: Contender, trace: Path, pool: int, seconds: float) -> Any:
+def first_finding(contender: Contender, trace: Path, figures: Any, seconds: float) -> Any:
     """The one that `heapproof replay` would show, or None."""
+    pool, is_unmeasured = figures["pool"], figures.keys() & {"failed_call", "kind", "cut_short"}
     arguments = ["replay", "findings", *([str(pool)] if pool else [])]
     for programs in contender.checked.variants:
         [record] = ToolRun(programs, arguments, [trace]).records(seconds)
@@ -29,6 +31,8 @@ def first_finding(contender: Contender, trace: Path, pool: int, seconds: float) 
         for finding in record.get("findings", []):
             if finding["counts"]:
                 return finding
+        if record.get("cut_short", "") not in ("", "declined") and not is_unmeasured:
+            raise CannotRun(f"its check was cut short: {CUTS[record['cut_short']]}")
     return None
 
 
@@ -48,8 +52,8 @@ def why_unranked(name: str, figures: dict[str, Any], finding: Any) -> Row | None
         return Row(name, results.BROKE_A_RULE, kind=kind, message=text)
     if "declined" in figures:
         return Row(name, results.NOT_MEASURED, message="its init declined (--pool may help)")
-    if "abandoned" in figures:
-        return Row(name, results.NOT_MEASURED, message="it asked for what cannot be simulated")
+    if "cut_short" in figures:
+        return Row(name, results.NOT_MEASURED, message=CUTS[figures["cut_short"]])
     return None
 
 
@@ -85,7 +89,7 @@ def measure(contender: Contender, trace: Path, comparison: Comparison, seconds: 
         for key in ("calls", "peak_payload", "peak_call", "left_out"):
             setattr(comparison, key, figures[key])
         comparison.payloads = figures.get("payloads", comparison.payloads)
-        finding = first_finding(contender, trace, figures["pool"], seconds)
+        finding = first_finding(contender, trace, figures, seconds)
     except CannotRun as error:
         if isinstance(error.__cause__, subprocess.TimeoutExpired):
             text = f"it took over {seconds:g} seconds (--time allows more)"

@@ -22,7 +22,9 @@ def advice_for(finding: Finding) -> list[str]:
     if finding.build in BUILDS:
         lines.append(BUILDS[finding.build])
     shown, runs = finding.replays
-    if not finding.is_steady:
+    if not finding.is_confirmed:
+        lines.append(f"unconfirmed: the campaign saw this once, and none of {runs} replays did")
+    elif not finding.is_steady:
         lines.append(f"flaky: it replays only sometimes ({shown} of {runs} runs)")
     if not finding.counts:
         lines.append("C allows this; --strict counts it as a finding")

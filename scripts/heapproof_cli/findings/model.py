@@ -74,6 +74,10 @@ class Finding:
         return sum(step.is_call for step in self.steps)
 
     @property
+    def is_confirmed(self) -> bool:
+        return self.replays[0] > 0
+
+    @property
     def is_steady(self) -> bool:
         return self.replays[0] == self.replays[1]
 

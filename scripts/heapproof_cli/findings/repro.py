@@ -29,7 +29,7 @@ def words(arguments: list[str]) -> str:
 def copy_harness(folder: Path, programs: Programs) -> None:
     runtime = UNITS["runtime"]
     files = [*runtime.sources, *(FUZZ / name for name in COMPILED_APART + ALSO_COPIED)]
-    files += [header for source in runtime.sources for header in source.parent.glob("*.h")]
+    files += [header for source in runtime.sources for header in source.parent.glob("*.[hd]*")]
     files += (FUZZ / "target/lab").glob("*.h") if programs.target.lab else []
     for file in set(files):
         copy = folder / file.relative_to(FUZZ)

@@ -45,13 +45,14 @@ def files_of(draft: Path) -> dict[str, Path]:
     return {str(file.relative_to(draft)): file for file in draft.rglob("*") if file.is_file()}
 
 
-def arguments_behind(trace: Path) -> list[str]:
-    """How the target was named, if the trace is one of a saved finding."""
+def stored_finding(trace: Path) -> tuple[Finding | None, list[str]]:
+    """If the trace is one of a saved finding: that finding, and how its target was named."""
     try:
-        origin = json.loads(trace.with_name(RECORD).read_bytes())["origin"]
-        return [str(word) for word in origin["arguments"]]
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
+        record = json.loads(trace.with_name(RECORD).read_bytes())
+        arguments = [str(word) for word in record["origin"].get("arguments", [])]
+        return finding_from_stored(record["finding"]), arguments
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None, []
 
 
 class Store:
@@ -60,6 +61,8 @@ class Store:
         self.origin = origin
         self.found: list[Finding] = []
         self.fixed: list[Finding] = []
+        self.not_retested: list[tuple[Finding, str]] = []
+        self.unconfirmed: list[Finding] = []
 
     @property
     def findings(self) -> list[Finding]:
@@ -97,6 +100,7 @@ class Store:
 
     def add(self, finding: Finding, draft: Path) -> None:
         parent = "findings" if finding.counts else "notes"
+        parent = parent if finding.is_confirmed else "unconfirmed"
         word = finding.kind if finding.counts else finding.rule
         names = (f"{parent}/{word}-{number}" for number in count(1))
         finding.folder = next(name for name in names if not os.path.lexists(self.out / name))
@@ -106,7 +110,7 @@ class Store:
         self.record(finding, whole)
         (self.out / parent).mkdir(exist_ok=True)
         whole.rename(self.out / finding.folder)
-        self.found.append(finding)
+        (self.found if finding.is_confirmed else self.unconfirmed).append(finding)
 
     def add_symptom(self, known: Finding, other: Finding, trace: Path) -> None:
         def gist(message: str) -> str:
@@ -132,7 +136,7 @@ class Store:
 
     def file(self, finding: Finding, draft: Path) -> Filed:
         """Takes a finding with the folder in which its files were drafted."""
-        known = self.cause_of(finding)
+        known = self.cause_of(finding) if finding.is_confirmed else None
         if known is None:
             self.add(finding, draft)
             return Filed.NEW

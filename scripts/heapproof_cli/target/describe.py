@@ -1,10 +1,24 @@
 """The first lines of output: what was bound, from which file, and what was assumed."""
+import re
+from dataclasses import dataclass
 from itertools import groupby
 
 from .binding import Binding
-from .generate import pool_range, promised_alignment, sources_used, takes_pool
-from .objects import Contents
+from .generate import OPERATIONS, pool_range, promised_alignment, sources_used, takes_pool
+from .objects import Contents, Function
 from .resolve import Target
+
+
+# What a library's allocation functions are called, among its many others.
+ALLOCATING = r"[a-z]*(alloc|memalign)\w*|c?free(_\w*(size|align)\w*|p)?"
+
+
+@dataclass(frozen=True)
+class Interface:
+    description: list[tuple[str, str]]
+    public: list[Function]
+    bound: set[str]  # symbols
+    operations: dict[str, str]  # for a bound symbol, the word of the operation that calls it
 
 
 def size_text(size: int) -> str:
@@ -54,3 +68,13 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
     lines.append(("alignment", alignment_text(target, binding, contents)))
     lines.append(("memory", ", ".join(memory_sources(target, binding, contents))))
     return lines
+
+
+def interface_of(target: Target, binding: Binding, contents: Contents) -> Interface:
+    bound = {each.function.symbol for each in binding.members.values()}
+    operations = {each.function.symbol: OPERATIONS[member][0].lower()
+                  for member, each in binding.members.items() if member in OPERATIONS}
+    own = re.compile(f"{re.escape(binding.prefix)}({ALLOCATING})")
+    public = {function.symbol: function for function in contents.functions.values()
+              if function.symbol in bound or not target.library or own.fullmatch(function.name)}
+    return Interface(describe(target, binding, contents), list(public.values()), bound, operations)

@@ -1,6 +1,8 @@
 """The two C files that are made for each target: its struct target and its struct profile."""
 import os
+import re
 
+from ..paths import FUZZ
 from .binding import Binding, Bound
 from .objects import Contents
 from .options import KINDS, STIMULI
@@ -42,6 +44,9 @@ SOURCES = {
     "heapproof_grow": {"heapproof_grow"},
     "libc's malloc": {"malloc", "calloc", "realloc", "memalign", "aligned_alloc", "posix_memalign"},
 }
+SIMULATED = FUZZ / "target/simulated.txt"
+# What compiled code needs that can neither open a file nor block a signal.
+HARMLESS = re.compile(r"(__(.*san|llvm|errno|atomic|st(art|op)_)|heapproof_|memc|_GLOBAL_).*|")
 DEFAULT_POOLS = {32: (16, 256 << 20), 64: (16, 9 << 30)}
 LARGEST_POOL_32 = 448 << 20
 HEADER = '/* Written by heapproof for this target. */\n#include "target/target.h"\n'
@@ -128,6 +133,11 @@ def operations(target: Target, binding: Binding, contents: Contents) -> list[str
     return names
 
 
+def calls_outside(contents: Contents) -> bool:
+    simulated = set(SIMULATED.read_text().split())
+    return any(not HARMLESS.fullmatch(name) for name in contents.needed - simulated)
+
+
 def mask(chosen: frozenset[str], words: tuple[str, ...]) -> str:
     return hex(sum(1 << words.index(word) for word in chosen))
 
@@ -151,6 +161,7 @@ def profile_source(
         "heap_is_larger": int(lab.heap_is_larger if lab else False),
         "strict": int(options.strict),
         "is_library": int(target.library is not None),
+        "calls_outside": int(calls_outside(contents)),
         "takes_pool": int(takes_pool(binding, contents)),
         "uses_lock_hooks": int("heapproof_lock" in contents.needed),
         "sets_errno": int(

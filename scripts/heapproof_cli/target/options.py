@@ -121,7 +121,6 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--threads",
         type=thread_count,
-        default=1,
         metavar="N",
         help="it is thread-safe: test that too",
     )
@@ -159,6 +158,7 @@ class Options:
     strict: bool = False
     allow: frozenset[str] = frozenset()
     without: frozenset[str] = frozenset()
+    names_threads: bool = False  # --threads was given, be it as 1
 
 
 def options_from(args: argparse.Namespace) -> Options:
@@ -183,8 +183,9 @@ def options_from(args: argparse.Namespace) -> Options:
         args.align,
         args.pool,
         args.pool_align,
-        args.threads,
+        args.threads or 1,
         args.strict,
         frozenset(args.allow),
         frozenset(args.without),
+        args.threads is not None,
     )

@@ -8,8 +8,9 @@ from pathlib import Path
 from ...builder.carried import carried_files
 from ...builder.programs import Programs
 from ...target.libraries import LIBRARY_ENVIRONMENT
-from ..engines import PAUSE_AT, STATUS, engine_launch
+from ..engines import engine_launch
 from ..folders import Folders
+from ..status import PAUSE_AT, STALLED_AT, STATUS
 
 # Stand-ins for the two arguments of a launch script.
 NAME, SEED = "@name@", "@seed@"
@@ -50,11 +51,13 @@ def write_bundle(
             bundle.addfile(entry)
 
         add("host.sh", Path(__file__).with_name("host.sh").read_bytes())
-        add("plan", f"{len(variants)} {seed % 2**31} {round(seconds)} {PAUSE_AT}\n".encode())
+        plan = [len(variants), seed % 2**31, round(seconds), PAUSE_AT, STALLED_AT]
+        add("plan", f"{' '.join(map(str, plan))}\n".encode())
         add("idle.status", bytes(STATUS.size))
         for number, programs in enumerate(variants):
             there = replace(programs, folder=Path(programs.variant.name))
             add(f"launch-{number}.sh", launch_script(engine, there).encode())
+            add(f"suspects-{number}", bytes(THERE.suspects / programs.variant.name))
             add_folder(THERE.suspects / programs.variant.name)
             for name, file in carried_files(programs, engine, there.program(engine)).items():
                 add(name, file.read_bytes(), 0o700)

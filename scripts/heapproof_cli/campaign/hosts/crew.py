@@ -10,8 +10,9 @@ from ...errors import CannotRun
 from ...tools import require
 from ..folders import Folders
 from ..plan import Plan
+from ..status import Totals
 from ..summary import HostResult
-from ..workers import Totals
+from ..workers import STALL_SECONDS
 from .bundle import write_bundle
 from .logins import Login
 from .parallel import Parallel
@@ -35,6 +36,7 @@ class Host:
     jobs: int = 0
     deadline: float | None = None  # for its next report; None while it is out
     last_words: str = ""
+    has_moved: bool = True  # in its last report, as many workers as it has jobs
     problem: str | None = None
 
     @property
@@ -86,6 +88,14 @@ class HostCrew:
     def has_run_seeds(self) -> bool:
         return self.rounds > 1 or self.is_under_way
 
+    @property
+    def is_at_work(self) -> bool:
+        return all(host.has_moved for host in self.hosts if host.deadline is not None)
+
+    @property
+    def stalled_seconds(self) -> float:
+        return STALL_SECONDS * self.totals["stalled"] / max(1, sum(h.jobs for h in self.hosts))
+
     def start_round(self) -> None:
         now, plan = time.monotonic(), self.plan
         length = min(FIRST_ROUND_SECONDS * 2 ** min(self.rounds, 10), LONGEST_ROUND_SECONDS)
@@ -123,6 +133,8 @@ class HostCrew:
             return
         jobs, workers = merge_report(line, self.folders)
         if workers:
+            still = sum(now == before for now, before in zip(workers, host.workers))
+            host.has_moved = len(workers) - still >= jobs
             host.workers, host.jobs, host.last_words = workers, jobs, ""
             host.deadline = time.monotonic() + SILENCE_SECONDS
             if host.problem and host.has_run:

@@ -5,7 +5,7 @@
 set -eu
 export LC_ALL=C
 host=${1% *} jobs=${1#* }
-read -r builds seed seconds pause_at <plan
+read -r builds seed seconds pause_at stalled_at <plan
 [ "$jobs" -gt 0 ] || jobs=$(nproc)
 workers=$((jobs > builds ? jobs : builds))
 deadline=$(($(date +%s) + seconds))
@@ -14,17 +14,35 @@ echo "$jobs" >./jobs
 
 stop() {
     trap '' HUP INT TERM PIPE
-    cat .work/*.pid 2>/dev/null | xargs -r kill 2>/dev/null || true
+    cat .work/*.pid 2>/dev/null | xargs -r kill -KILL 2>/dev/null || true
     wait
 }
 trap stop EXIT
 trap 'exit 1' HUP INT TERM PIPE
 
+# A worker whose counts have not moved in ten of its turns is replaced, and its input is sent home.
+has_stalled() {
+    if cmp -s -n "$pause_at" "$files.status" "$files.seen"; then
+        [ $((($1 + turn) % workers)) -ge "$jobs" ] || echo >>"$files.still"
+    else
+        cp "$files.status" "$files.seen"
+        : >"$files.still"
+    fi
+    cmp -s -n "$pause_at" "$files.status" "$files.before" && most=60 || most=10
+    [ "$(wc -l <"$files.still")" -ge "$most" ] || return 1
+    kill -KILL "$pid"
+    wait "$pid" || true
+    : >"$files.still"
+    cp "$files.status.input" "$(cat "suspects-$(($1 % builds))")/stalled-$starts" || return 0
+    perl -e 'open F, "+<", $ARGV[0]; seek F, $ARGV[1], 0; read F, $n, 8; seek F, $ARGV[1], 0;
+        print F pack "Q", 1 + unpack "Q", $n' "$files.status" "$stalled_at"
+}
+
 keep_running() {
     files=.work/worker$1
     if [ ! -e "$files.pid" ]; then
         cp idle.status "$files.status"
-    elif read -r pid <"$files.pid" && kill -0 "$pid" 2>/dev/null; then
+    elif read -r pid <"$files.pid" && kill -0 "$pid" 2>/dev/null && ! has_stalled "$1"; then
         return
     elif cmp -s -n "$pause_at" "$files.status" "$files.before"; then
         rm "$files.pid"
@@ -33,7 +51,7 @@ keep_running() {
     fi
     cp "$files.status" "$files.before"
     starts=$((starts + 1))
-    setpriv --pdeathsig TERM sh "launch-$(($1 % builds)).sh" "worker$1" \
+    setpriv --pdeathsig KILL sh "launch-$(($1 % builds)).sh" "worker$1" \
         $(((seed + 1000003 * host + 7919 * starts) % 2147483647 + 1)) >"$files.log" 2>&1 &
     echo $! >"$files.pid"
 }

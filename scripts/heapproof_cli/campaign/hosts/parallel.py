@@ -53,7 +53,7 @@ class Parallel:
         self.output, writing_end = os.pipe()
         os.set_blocking(self.output, False)
         self.process = processes.start(
-            command, env=settings, stdout=writing_end, stderr=subprocess.STDOUT
+            command, "TERM", env=settings, stdout=writing_end, stderr=subprocess.STDOUT
         )
         os.close(writing_end)
         self.unread = bytearray()

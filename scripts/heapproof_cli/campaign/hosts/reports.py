@@ -6,13 +6,14 @@ import tarfile
 import zlib
 from pathlib import PurePosixPath
 
-from ..engines import STATUS, keep_input
+from ..engines import keep_input, keep_stalled_input
 from ..folders import Folders
-from ..workers import Totals, totals_from
+from ..status import STATUS, Totals, totals_from
 
 REPORT = b"report "
 INPUT = re.compile(r"corpus/[0-9a-f]{40}")
 SUSPECT = re.compile(r"\.suspects/([a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw)")
+STALLED = re.compile(r"\.suspects/([a-z]+)/stalled-\d+")
 
 
 def unpack(line: bytes) -> dict[str, bytes]:
@@ -36,6 +37,8 @@ def merge_report(line: bytes, folders: Folders) -> tuple[int, list[Totals]]:
     for name, content in files.items():
         if suspect := SUSPECT.fullmatch(name):
             folders.put(folders.suspects / suspect[1], content)
+        elif stalled := STALLED.fullmatch(name):
+            keep_stalled_input(folders, stalled[1], content)
         else:
             folder = PurePosixPath(name).parent.name
             keep_input(folders, content, is_crash=folder not in ("corpus", "queue"))

@@ -1,0 +1,40 @@
+"""A campaign's exit status. It is 0 only if the target was really tested."""
+from ..errors import Exit
+from ..tables import CUTS
+from .summary import Summary
+
+CUT_SHORT_ONE_IN = 20  # at most, in a clean campaign
+
+NEVER_GRANTED = (
+    "the target never granted a block, so nothing was checked. If it must be set up first, define "
+    "target_init or target_start in an adapter; if its init takes only certain pools, give "
+    "--pool MIN..MAX and --pool-align N"
+)
+
+
+def why_not_clean(summary: Summary, interrupted: bool, stalled_seconds: float) -> str | None:
+    """For a campaign without a finding."""
+    cut = sum(summary.cut_short.values())
+    cause = next(iter(summary.cut_short), "")
+    is_mostly_cut = cut * CUT_SHORT_ONE_IN > summary.inputs
+    if summary.hosts and summary.inputs == 0:
+        return "no host ran"
+    if summary.blocks == 0 and (not is_mostly_cut or cause == "declined"):
+        return "interrupted before anything was checked" if interrupted else NEVER_GRANTED
+    if is_mostly_cut:
+        return (f"{cut:,} of {summary.inputs:,} inputs ended without a verdict, most of them for "
+                f"this cause ({cause}): {CUTS[cause]}")
+    for finding in summary.unconfirmed:
+        return (f"an input broke the rule {finding.rule} once, and in no replay, so there is no "
+                f"verdict. It is kept in {finding.folder}")
+    if 2 * stalled_seconds > summary.seconds:
+        return f"a worker stood still for {stalled_seconds:.0f} of {summary.seconds:.0f} seconds"
+    return None
+
+
+def verdict(summary: Summary, interrupted: bool, stalled_seconds: float, has_first: bool) -> Exit:
+    """Also sets the summary's problem."""
+    if has_first or any(finding.fatal or summary.blocks > 0 for finding in summary.findings):
+        return Exit.FINDING
+    summary.problem = summary.problem or why_not_clean(summary, interrupted, stalled_seconds)
+    return Exit.CANNOT_RUN if summary.problem else Exit.CLEAN
