@@ -24,7 +24,7 @@ static uintptr_t end_source_call(uintptr_t result, double began)
     return result;
 }
 
-/* builder/optimised.py finds these lines, and sends the target's calls here. */
+/* builder/optimised.py sends the target's calls to each function with such a name. */
 #define WRAP(name, symbol, counts)                                                                 \
     source_call unmetered_##name __asm__(symbol);                                                  \
     uintptr_t simulated_metered_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,         \

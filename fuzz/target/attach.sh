@@ -2,13 +2,13 @@
 # attach.sh OBJECT...
 # Makes a target's objects fit to link with the harness, in place, and writes target.ld for that link.
 #  - Every name that they define gets the prefix subject_, so that their malloc is not the process's.
-#  - What they call from the list in simulated.txt goes to the harness.
+#  - What they call from the list in simulated.txt, or in the file $SIMULATED, goes to the harness.
 #  - Each writable object gets a gap around it and a row in a table, for bounds and for resetting.
 #  - Their constructors are left for the harness to run. Their destructors, which would meet a heap
 #    that is gone or was never made, do not run.
 # They must be compiled with -fdata-sections -fno-common, and be named without spaces.
 set -eu
-simulated=$(dirname "$0")/simulated.txt
+simulated=${SIMULATED:-$(dirname "$0")/simulated.txt}
 
 "${NM:-nm}" --extern-only --defined-only --format=posix "$@" |
     awk 'NF > 1 && $1 !~ /^_*(afl|asan|covrec|llvm|odr_asan|prof|sancov|x86\.get_pc)[_.dc]/ && !seen[$1]++ {

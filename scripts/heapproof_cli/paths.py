@@ -7,6 +7,12 @@ ALLOCATOR = ROOT / "allocator"
 CORPUS = ROOT / "corpus"
 FUZZ = ROOT / "fuzz"
 PROOFS = ROOT / "proofs"
+# Each path into fuzz/ is named once: here, or in the lists of builder/harness.py.
+PUBLIC_HEADERS = FUZZ / "include"
+ATTACH = FUZZ / "target/attach.sh"
+SIMULATED = ATTACH.with_name("simulated.txt")
+LAB_FILES = FUZZ / "target/lab"
+OWN_ADAPTERS = FUZZ / "target/builtin"
 
 
 def cache_dir() -> Path:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from campaign.waiting import wait_until
 
-from heapproof_cli.builder.programs import built
+from heapproof_cli.builder.checked import built
 from heapproof_cli.campaign.folders import Folders
 from heapproof_cli.campaign.plan import Plan
 from heapproof_cli.campaign.workers import LocalCrew, Worker

@@ -1,6 +1,6 @@
 """Findings of the shapes that are hard to draw."""
-from heapproof_cli.campaign.summary import FileCoverage, Line, Sample, Summary
 from heapproof_cli.findings.model import Finding, Place, Step
+from heapproof_cli.report.summary import FileCoverage, Line, Sample, Summary
 
 HEAP = 0x7F00_0000_0000
 GIB = 1 << 30

@@ -5,9 +5,9 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from heapproof_cli.campaign.summary import FileCoverage, Line
 from heapproof_cli.findings.model import Place, Symptom
 from heapproof_cli.report.html import write_report
+from heapproof_cli.report.summary import FileCoverage, Line
 from report.examples import (Run, campaign, crash_in_init, impossible_size, many_calls, overlap,
                              tiny_beside_huge)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from heapproof_cli.builder.programs import built
+from heapproof_cli.builder.checked import built
 from heapproof_cli.harness_tool import ToolRun
 from heapproof_cli.target.options import Options
 from heapproof_cli.target.resolve import resolve

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from heapproof_cli.builder.programs import built
+from heapproof_cli.builder.checked import built
 from heapproof_cli.harness_tool import ToolRun
 from heapproof_cli.paths import FUZZ, ROOT
 from heapproof_cli.tables import table

@@ -11,9 +11,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "scripts"))
 
-from heapproof_cli.builder.flags import link_flags  # noqa: E402
+from heapproof_cli.builder.checked import built  # noqa: E402
 from heapproof_cli.builder.harness import UNITS, Harness, Unit  # noqa: E402
-from heapproof_cli.builder.programs import built  # noqa: E402
 from heapproof_cli.campaign.status import STATUS  # noqa: E402
 from heapproof_cli.paths import FUZZ, ROOT  # noqa: E402
 from heapproof_cli.target.options import Options  # noqa: E402
@@ -40,14 +39,11 @@ def relink(target, folder, name, calls_flags):
             objects.append(folder / f"{source.stem}.o")
             subprocess.run([*harness.command, "-O2", *flags, "-c", source, "-o", objects[-1]],
                            check=True)
-        own = [file.name for file in programs.objects("libfuzzer")]
-        before, after = harness.objects("marks")
-        subprocess.run(
-            ["clang", *objects, "../binding.o", "../profile.o", before, *own, after,
-             *link_flags(target, programs.variant), "-fsanitize=fuzzer", "-Wl,--wrap=mutate",
-             "-o", folder / name],
-            cwd=programs.folder / "libfuzzer", check=True,
-        )
+        recipe = programs.recipes["libfuzzer"]
+        recipe = replace(recipe, link_flags=(*recipe.link_flags, "-Wl,--wrap=mutate"))
+        objects += programs.folder.glob("*.o")  # the binding and the profile
+        subprocess.run(recipe.link(objects, harness.objects("marks"), folder / name),
+                       cwd=programs.folder / "libfuzzer", check=True)
     return folder / name
 
 

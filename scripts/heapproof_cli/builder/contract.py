@@ -1,37 +1,34 @@
 """OSS-Fuzz's build contract: the environment chooses the compilers, sanitizer and engine."""
 import os
-import re
 import shlex
 import shutil
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator
 
 from ..errors import CannotRun
-from ..paths import FUZZ
 from ..target.resolve import Target
 from ..tools import require
-from .flags import DEFAULT, TOLERATED, is_cxx, source_flags
 from .harness import Harness
-from .programs import ATTACH, Built, Programs, write_binding
-from .run_tool import in_parallel, run_tool
+from .programs import Built, Programs, compile_all, link_all
+from .recipe import DEFAULT, INLINE_STRINGS, TOLERATED, Recipe, Variant
 from .workspace import workspace
 
 ENGINE_VARIABLE = "LIB_FUZZING_ENGINE"
 # They would need the harness instrumented too, or report the engine's own counters.
 UNFIT_SANITIZERS = {"memory", "thread", "hwaddress", "dataflow"}
-TARGET_OVERRIDES = [
+TARGET_OVERRIDES = (
     # A replay must agree on what is a fault, and the harness decides which faults end a run.
     TOLERATED, "-fno-sanitize=unsigned-integer-overflow", "-fsanitize-recover=undefined",
     "-fno-lto",  # for attach.sh
-    "-mllvm", "-dwarf-inlined-strings=Enable",
-]
-# The program runs in an image that may lack libatomic, and glibc before 2.34 is in pieces.
-LIBRARIES = ["-pthread", "-lm", "-ldl", "-lrt", "-l:libatomic.a"]
-# OSS-Fuzz rejects a build without ASan that seems to call it, as the harness's weak calls would.
-NO_WEAK_STUBS = "-Wl,-z,nodynamic-undefined-weak"
+    *INLINE_STRINGS,
+)
+LINK_FLAGS = (
+    "-ldl", "-lrt",  # glibc before 2.34 is in pieces
+    # OSS-Fuzz rejects a build without ASan that seems to call it, as the harness's weak calls do.
+    "-Wl,-z,nodynamic-undefined-weak",
+)
 
 
 def words_of(variable: str) -> list[str]:
@@ -100,39 +97,18 @@ def check_contract(target: Target, contract: Contract) -> None:
         raise CannotRun(f"--bits is {target.bits}, but $CFLAGS build for {contract.bits} bits")
 
 
-def compile_under(contract: Contract, programs: Programs, source: Path, output: Path) -> None:
-    own = source_flags(programs.target, DEFAULT, source, FUZZ)
-    own = [flag for flag in own if not re.match(r"-fsanitize=|-O\d", flag)]
-    command = [*(contract.cxx if is_cxx(source) else contract.cc), *TARGET_OVERRIDES, *own]
-    run_tool([*command, "-o", output.name], output.parent, f"{source.name} does not compile")
-
-
-def link_under(contract: Contract, programs: Programs, part: str, harness: Harness) -> None:
-    programs.program(part).parent.mkdir(exist_ok=True)
-    before, after = map(str, harness.objects("marks"))
-    command = [*contract.cxx, *map(str, harness.objects(part)), "../binding.o", "../profile.o"]
-    command += [before, *(file.name for file in programs.objects("tool")), after]
-    command += [] if part == "tool" else contract.engine
-    command += ["-no-pie", "-Wl,-T,target.ld", NO_WEAK_STUBS, *LIBRARIES]
-    command += ["-o", str(programs.program(part))]
-    run_tool(command, programs.tool.parent, "the target does not link")
-
-
 @contextmanager
 def built_under(contract: Contract, target: Target) -> Iterator[Built]:
     """Only the target gets $CFLAGS. The harness reads memory that the target may not."""
     check_contract(target, contract)
-    harness, parts = Harness(target.bits), ["tool", contract.part]
+    tool = Recipe(
+        target, Variant(DEFAULT.name, sanitizers=None),
+        compiler=lambda is_cxx: contract.cxx if is_cxx else contract.cc,
+        linker=lambda _: contract.cxx, compile_flags=TARGET_OVERRIDES, link_flags=LINK_FLAGS,
+        is_users=True,
+    )
+    engine = replace(tool, part=contract.part, link_flags=(*contract.engine, *LINK_FLAGS))
     with workspace() as folder:
-        programs = Programs(target, DEFAULT, folder)
-        objects = programs.objects("tool")
-        programs.tool.parent.mkdir()
-        in_parallel(
-            harness.jobs([*parts, "marks"])
-            + [partial(compile_under, contract, programs, *p) for p in zip(target.sources, objects)]
-        )
-        interface = write_binding(programs)
-        attach = ["sh", str(ATTACH), *(file.name for file in objects)]
-        run_tool(attach, programs.tool.parent, "attach.sh failed")
-        in_parallel(partial(link_under, contract, programs, part, harness) for part in parts)
-        yield Built(target, [programs], interface, fingerprint="")
+        variants, harness = [Programs.of(folder, tool, engine)], Harness(target.bits)
+        compile_all(variants, harness)
+        yield link_all(variants, harness)

@@ -6,11 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from ..paths import FUZZ, cache_dir
+from ..paths import FUZZ, PUBLIC_HEADERS, cache_dir
+from ..toolchain import require_runtime
 from ..tools import require
-from .flags import HARNESS_FLAGS
 from .run_tool import run_tool
-from .toolchain import require_runtime
+
+# The harness has no sanitizer and no coverage: both would only slow it down. Its own loops must
+# stay loops, since the sanitizers intercept memcpy and the like.
+HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-strict-aliasing"]
 
 ENGINE = [f"engine/{name}.c" for name in "cuts entry observe pace status suspects".split()]
 MARKS = ["target/thread_marks.c"]
@@ -50,6 +53,7 @@ UNITS = {
     "meter": Unit(["compare/*.c"], ["-O2"]),
     "before-target": Unit(MARKS, []),
     "after-target": Unit(MARKS, ["-DAFTER_TARGET"]),
+    "repro": Unit(["repro/*.c"], []),
 }
 PARTS = {
     "tool": ["runtime", "readers", "tool"],
@@ -57,12 +61,13 @@ PARTS = {
     "afl": ["runtime", "afl"],
     "afl-mutator": ["afl-mutator"],
     "meter": ["runtime", "readers", "meter"],
+    "repro": ["runtime", "repro"],
     "marks": ["before-target", "after-target"],
 }
 
 
 def compile_command(bits: int) -> list[str]:
-    return [require("clang"), *HARNESS_FLAGS, f"-m{bits}", f"-I{FUZZ}", f"-I{FUZZ / 'include'}"]
+    return [require("clang"), *HARNESS_FLAGS, f"-m{bits}", f"-I{FUZZ}", f"-I{PUBLIC_HEADERS}"]
 
 
 class Harness:
@@ -73,7 +78,7 @@ class Harness:
         self.command = [*compile_command(bits), "-fno-pie"]
         compiler = Path(self.command[0]).resolve()
         digest = hashlib.sha256(repr((self.command, compiler.stat().st_mtime, UNITS)).encode())
-        for file in sorted([*FUZZ.glob("*/*.[chd]*"), *FUZZ.glob("include/*/*.h")]):
+        for file in sorted([*FUZZ.glob("*/*.[chd]*"), *PUBLIC_HEADERS.rglob("*.h")]):
             digest.update(file.name.encode() + file.read_bytes())
         self.folder = cache_dir() / "harness" / digest.hexdigest()[:16]
 

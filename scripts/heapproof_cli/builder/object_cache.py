@@ -4,8 +4,8 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from ..paths import ALLOCATOR, FUZZ, cache_dir
-from ..target.resolve import Target
+from ..paths import ALLOCATOR, OWN_ADAPTERS, PUBLIC_HEADERS, cache_dir
+from .recipe import Recipe
 from .run_tool import run_tool
 from .workspace import cached_folder
 
@@ -13,21 +13,23 @@ from .workspace import cached_folder
 @cache
 def own_sources_digest() -> bytes:
     digest = hashlib.sha256()
-    for folder in (ALLOCATOR, FUZZ / "include", FUZZ / "target"):
+    for folder in (ALLOCATOR, PUBLIC_HEADERS, OWN_ADAPTERS):
         for file in sorted(folder.rglob("*.[ch]")):
             digest.update(bytes(file) + file.read_bytes())
     return digest.digest()
 
 
-def compile_object(target: Target, command: list[str], output: Path, failure: str) -> None:
+def compile_object(recipe: Recipe, index: int, folder: Path) -> None:
     """Whatever reads a file of the user's is compiled anew."""
-    command = [*command, "-o", output.name]
+    target, command = recipe.target, recipe.compile(index)
+    hint = "(-I, -D and -include may help)" if recipe.variant.is_checked else "with -O2 -DNDEBUG"
+    failure = f"{target.sources[index].name} does not compile {hint}"
     only_macros = all(flag.startswith(("-D", "-U")) for flag in target.options.compiler_flags)
-    if not target.is_builtin or target.options.source or not only_macros:
-        run_tool(command, output.parent, failure)
+    if not target.is_builtin or target.options.source or recipe.is_users or not only_macros:
+        run_tool(command, folder, failure)
         return
     key = repr((command, Path(command[0]).resolve().stat().st_mtime)).encode()
     kept = cache_dir() / "objects" / hashlib.sha256(key + own_sources_digest()).hexdigest()[:24]
-    cached_folder(kept, lambda folder: run_tool(command, folder, failure))
+    cached_folder(kept, lambda scratch: run_tool(command, scratch, failure))
     for file in kept.iterdir():  # with the list of its headers
-        shutil.copyfile(file, output.with_name(file.name))
+        shutil.copyfile(file, folder / file.name)

@@ -1,44 +1,25 @@
-"""A target and the harness, linked into programs."""
+"""Runs recipes: a target and the harness, linked into programs."""
 import hashlib
 import os
 import re
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator
 
 from ..errors import CannotRun
-from ..paths import FUZZ
 from ..target.binding import bind
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, profile_source
 from ..target.libraries import LIBRARY_ENVIRONMENT
-from ..target.objects import compared_constants, read_contents
+from ..target.objects import Function, compared_constants, read_contents
 from ..target.resolve import Target
-from ..tools import require
-from .flags import DEFAULT, RELEASE, THREADS, Variant, link_flags, source_flags
 from .harness import Harness, compile_command
 from .object_cache import compile_object
+from .recipe import Recipe, Variant
 from .run_tool import in_parallel, run_tool
-from .toolchain import afl_compiler, afl_driver
-from .workspace import workspace
 
-ATTACH = FUZZ / "target/attach.sh"
-PROFILING = ["-fprofile-instr-generate", "-fcoverage-mapping"]
-# An #if on it, or an assert that may do work: one with a call, an assignment or an increment.
-DEPENDS_ON_NDEBUG = re.compile(
-    rb"^\s*#\s*(el)?if.*\bNDEBUG\b"
-    rb"|\bassert\s*\([^;\n]*(\b(?!sizeof)\w+\s*\(|[^=!<>]=[^=]|\+\+|--)",
-    re.MULTILINE,
-)
-# What a target's objects get for each program. Its constants take the place of trace-cmp.
-INSTRUMENTATION: dict[str, list[str]] = {
-    "tool": PROFILING,
-    "libfuzzer": ["-fsanitize-coverage=inline-8bit-counters,pc-table"],
-    "afl": [],
-}
-LINKING = {"tool": PROFILING, "libfuzzer": ["-fsanitize=fuzzer"]}
+GENERATED = ("binding.c", "profile.c")
 
 
 @dataclass(frozen=True)
@@ -48,6 +29,13 @@ class Programs:
     target: Target
     variant: Variant
     folder: Path
+    recipes: dict[str, Recipe]  # by the name of the program; the tool's is first
+    bound: dict[str, Function] = field(default_factory=dict)  # by member of struct target
+
+    @classmethod
+    def of(cls, folder: Path, tool: Recipe, *engines: Recipe) -> "Programs":
+        recipes = {"tool": tool} | {recipe.part: recipe for recipe in engines}
+        return cls(tool.target, tool.variant, folder / tool.variant.name, recipes)
 
     @property
     def tool(self) -> Path:
@@ -57,11 +45,15 @@ class Programs:
     def afl_mutator(self) -> Path:
         return self.folder / "mutator.so"
 
-    def program(self, part: str) -> Path:
-        return self.folder / part / part
+    def program(self, name: str) -> Path:
+        return self.folder / name / name
 
-    def objects(self, part: str) -> list[Path]:
-        return [self.folder / part / f"{index}.o" for index in range(len(self.target.sources))]
+    def carried(self, engine: str, copy: Path) -> dict[Path, Path]:
+        """The files that an engine's program needs, each by its place if that is at `copy`."""
+        files, library = {copy: self.program(engine)}, self.target.library
+        if library and not library.name.startswith("libc.so"):  # a process can have only one libc
+            files[copy.with_name(f"{copy.name}.library")] = library
+        return files
 
     @property
     def environment(self) -> dict[str, str]:
@@ -70,70 +62,55 @@ class Programs:
         kept = {name: value for name, value in os.environ.items() if not foreign.match(name)}
         return kept | LIBRARY_ENVIRONMENT | {"LLVM_PROFILE_FILE": os.devnull}
 
+    @property
+    def files_read(self) -> list[Path]:
+        """The sources and their headers, less the system's."""
+        files = set(self.target.sources)
+        for listing in self.tool.parent.glob("*.d"):
+            names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(listing.read_bytes()))
+            files |= {Path(re.sub(r"\\(.)|\$(\$)", r"\1\2", name)) for name in names}
+        return sorted(file for file in files if file.is_absolute() and file.is_file())
+
 
 @dataclass(frozen=True)
 class Built:
-    target: Target
     variants: list[Programs]
     interface: Interface
-    fingerprint: str  # changes with the target's code and options
+
+    @property
+    def target(self) -> Target:
+        return self.variants[0].target
 
     @property
     def description(self) -> list[tuple[str, str]]:
         return self.interface.description
 
-
-def compiler(part: str, for_cxx: bool) -> list[str]:
-    return afl_compiler(for_cxx) if part == "afl" else [require("clang++" if for_cxx else "clang")]
-
-
-def compile_source(programs: Programs, part: str, index: int) -> None:
-    target, variant = programs.target, programs.variant
-    source, folder = target.sources[index], programs.folder / part
-    # ThreadSanitizer would report the coverage counters, so the model alone guides that build.
-    extra = [] if variant.has_threads else INSTRUMENTATION[part]
-    command = [*compiler("tool" if variant.has_threads else part, False), *extra, "-MMD"]
-    if (
-        target.is_builtin and part != "tool"
-    ):  # sanitizers make its accessors look too large to inline
-        command += ["-mllvm", "-inline-threshold=900"]
-    # So that the signatures can be read without relocating the debug information.
-    command += ["-mllvm", "-dwarf-inlined-strings=Enable"]
-    command += source_flags(target, variant, source, FUZZ)
-    failure = f"{source.name} does not compile (-I, -D and -include may help)"
-    compile_object(target, command, folder / f"{index}.o", failure)
+    @property
+    def fingerprint(self) -> str:
+        """It changes with the target's code and options."""
+        digest, target = hashlib.sha256(), self.target
+        for programs in self.variants:
+            digest.update(repr(target.options.compiler_flags).encode())
+            for file in [*programs.files_read, programs.folder / "profile.c", target.library]:
+                digest.update(file.read_bytes() if file else b"")
+        return digest.hexdigest()
 
 
-def source_jobs(variants: list[Programs], parts: list[str]) -> list[Callable[[], None]]:
+def compile_all(variants: list[Programs], harness: Harness, more: Iterable[str] = ()) -> None:
+    """`more` are further parts of the harness to compile."""
+    parts = [recipe.part for programs in variants for recipe in programs.recipes.values()]
+    jobs: list[Callable[[], None]] = harness.jobs([*parts, "marks", *more])
     for programs in variants:
-        for part in parts:
-            (programs.folder / part).mkdir(parents=True)
-    return [
-        partial(compile_source, programs, part, index)
-        for programs in variants
-        for index in range(len(programs.target.sources))
-        for part in parts
-    ]
-
-
-def files_read(programs: Programs) -> list[Path]:
-    """The sources and their headers, less the system's."""
-    files = set(programs.target.sources)
-    for listing in (programs.folder / "tool").glob("*.d"):
-        names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(listing.read_bytes()))
-        files |= {Path(re.sub(r"\\(.)|\$(\$)", r"\1\2", name)) for name in names}
-    return sorted(file for file in files if file.is_absolute() and file.is_file())
-
-
-def differs_in_release(programs: Programs) -> bool:
-    flags = programs.target.options.compiler_flags
-    if any(re.fullmatch(r"-[DU]NDEBUG(=.*)?", flag) for flag in flags):
-        return False
-    return any(DEPENDS_ON_NDEBUG.search(file.read_bytes()) for file in files_read(programs))
+        for name, recipe in programs.recipes.items():
+            (programs.folder / name).mkdir(parents=True, exist_ok=True)
+            jobs += [partial(compile_object, recipe, index, programs.folder / name)
+                     for index in range(len(recipe.objects))]
+    in_parallel(jobs)
 
 
 def write_binding(programs: Programs) -> Interface:
-    target, objects = programs.target, programs.objects("tool")
+    target = programs.target
+    objects = [programs.tool.with_name(name) for name in programs.recipes["tool"].objects]
     files = {file: source.name for file, source in zip(objects, target.sources)}
     contents = read_contents(
         {target.library: str(target.library)} if target.library else files, target.bits
@@ -141,98 +118,37 @@ def write_binding(programs: Programs) -> Interface:
     if (contents.declared_alignment or 1).bit_count() != 1:
         raise CannotRun(f"target_alignment is {contents.declared_alignment}, not a power of two")
     binding = bind(target, contents)
+    programs.bound.update({member: bound.function for member, bound in binding.members.items()})
     constants = compared_constants(objects) + sorted(contents.array_sizes) if objects else []
     threads = target.options.threads if programs.variant.has_threads else 1
     (programs.folder / "binding.c").write_text(binding_source(target, binding))
     (programs.folder / "profile.c").write_text(
         profile_source(target, binding, contents, constants, threads)
     )
-    command = [*compile_command(target.bits), "-O2", "-fPIC", "-w", "-c", "binding.c", "profile.c"]
+    command = [*compile_command(target.bits), "-O2", "-fPIC", "-w", "-c", *GENERATED]
     run_tool(command, programs.folder, "the target cannot be bound")
     return interface_of(target, binding, contents)
 
 
-def attach_and_link(
-    programs: Programs, part: str, harness: Harness, attach: Path, own: list[Path], flags: list[str]
-) -> None:
-    """`own` are the harness's objects, and `attach` is attach.sh."""
-    target, folder = programs.target, programs.folder / part
-    objects = [file.name for file in programs.objects(part)]
-    if objects:
-        run_tool(["sh", str(attach), *objects], folder, "attach.sh failed")
-    before, after = map(str, harness.objects("marks"))
-    command = [*compiler(part, target.has_cxx), *map(str, own)]
-    command += ["../binding.o", "../profile.o", before, *objects, after, *flags, "-o", part]
+def link(programs: Programs, name: str, harness: Harness) -> None:
+    recipe, folder = programs.recipes[name], programs.folder / name
+    if recipe.objects:
+        run_tool(recipe.attach(), folder, "attach.sh failed")
+    own = [*harness.objects(recipe.part), *(Path("..", f).with_suffix(".o") for f in GENERATED)]
     try:
+        command = recipe.link(own, harness.objects("marks"), Path(name))
         run_tool(command, folder, "the target does not link")
     except CannotRun as error:
         absent = sorted(set(re.findall(r"undefined reference to [`'](.+?)'", str(error))))
         if not absent:
             raise
         raise CannotRun(
-            f"{target.name} uses {', '.join(absent)}, which none of its files defines: "
+            f"{programs.target.name} uses {', '.join(absent)}, which none of its files defines: "
             "name the missing source too, or define it in an adapter"
         ) from error
 
 
-def link(programs: Programs, part: str, harness: Harness) -> None:
-    flags = afl_driver() if part == "afl" else LINKING[part]
-    flags = [*flags, *link_flags(programs.target, programs.variant)]
-    attach_and_link(programs, part, harness, ATTACH, harness.objects(part), flags)
-    if part == "afl":
-        command = [require("clang"), "-shared", *map(str, harness.objects("afl-mutator"))]
-        run_tool(
-            [*command, "profile.o", "-o", "mutator.so"],
-            programs.folder,
-            "the mutator does not link",
-        )
-
-
-def check_combination(target: Target, engine: str | None) -> None:
-    why_32 = "" if target.options.bits else " (as the 2002 malloc lab is; --bits 64 overrides that)"
-    if target.bits == 32 and engine == "afl":
-        raise CannotRun(
-            f"Debian's AFL++ has no runtime for a 32-bit target{why_32}: use --engine libfuzzer"
-        )
-    if target.bits == 32 and target.options.threads > 1 and not target.library:
-        raise CannotRun(
-            f"ThreadSanitizer has no runtime for a 32-bit target{why_32}: leave out --threads"
-        )
-
-
-def fingerprint(variants: list[Programs]) -> str:
-    digest = hashlib.sha256()
-    for programs in variants:
-        target = programs.target
-        digest.update(repr(target.options.compiler_flags).encode())
-        for file in [
-            *files_read(programs),
-            programs.folder / "profile.c",
-            *filter(None, [target.library]),
-        ]:
-            digest.update(file.read_bytes())
-    return digest.hexdigest()
-
-
-@contextmanager
-def built(target: Target, engine: str | None = None) -> Iterator[Built]:
-    """The programs exist while the context lasts. A user's target is always compiled anew."""
-    check_combination(target, engine)
-    parts = ["tool", *filter(None, [engine])]
-    harness = Harness(target.bits)
-    harness_jobs = harness.jobs([*parts, "marks"] + (["afl-mutator"] if engine == "afl" else []))
-    with workspace() as folder:
-        variants = [Programs(target, DEFAULT, folder / DEFAULT.name)]
-        in_parallel(harness_jobs + source_jobs(variants, parts))
-        more = [RELEASE] if differs_in_release(variants[0]) else []
-        more += [THREADS] if target.options.threads > 1 else []
-        variants += [Programs(target, variant, folder / variant.name) for variant in more]
-        in_parallel(source_jobs(variants[1:], parts))
-        interface = [write_binding(programs) for programs in variants][0]
-        in_parallel(
-            partial(link, programs, part, harness) for programs in variants for part in parts
-        )
-        if more:
-            words = {RELEASE: "with -DNDEBUG", THREADS: f"on {target.options.threads} threads"}
-            interface.description.append(("also", " and ".join(words[each] for each in more)))
-        yield Built(target, variants, interface, fingerprint(variants))
+def link_all(variants: list[Programs], harness: Harness) -> Built:
+    interfaces = [write_binding(programs) for programs in variants]
+    in_parallel(partial(link, each, name, harness) for each in variants for name in each.recipes)
+    return Built(variants, interfaces[0])

@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from ..paths import FUZZ, cache_dir
+from ..toolchain import installed_file
 from .harness import compile_command
 from .run_tool import in_parallel, run_tool
-from .toolchain import installed_file
 from .workspace import cached_folder
 
 RECORDER = ["record/record*.c", "memory/range_set.c", "trace/trace.c", "trace/write.c"]

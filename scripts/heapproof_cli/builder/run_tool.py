@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from ..errors import CannotRun
-from .toolchain import build_environment
+from ..toolchain import build_environment
 
 BUILD_SECONDS = 300
 SHOWN_LINES = 24

@@ -12,6 +12,7 @@ from ..findings.ci.files import write_ci_files
 from ..findings.store import Origin, Store
 from ..output import write_whole
 from ..report.html import write_report
+from ..report.summary import Sample, Summary, summary_json, summary_suite
 from ..seeds import write_seeds
 from .coverage import measure_coverage
 from .display import Display
@@ -20,7 +21,6 @@ from .folders import Folders
 from .hosts.crew import HostCrew, NoHostLeft
 from .plan import Plan
 from .resume import resume
-from .summary import Sample, Summary, summary_json, summary_suite
 from .triage import Triage
 from .untested import untested
 from .verdict import verdict
@@ -170,7 +170,7 @@ class Campaign:
         status = self.verdict()
         try:
             write_whole(self.folders.out / "summary.json", summary_json(summary))
-            suite = summary_suite(summary, self.folders)
+            suite = summary_suite(summary, self.folders.shown)
             write_ci_files(self.folders.out, suite, self.built.variants[0])
             write_report(self.folders.out / "report.html", summary)
         except OSError as error:

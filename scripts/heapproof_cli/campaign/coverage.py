@@ -10,9 +10,9 @@ from ..builder.programs import Programs
 from ..findings.decode import shown_path
 from ..harness_tool import ToolRun
 from ..paths import FUZZ
+from ..report.summary import FileCoverage, Line
 from ..tools import require
 from .folders import Folders
-from .summary import FileCoverage, Line
 
 COVER_SECONDS = 120
 

@@ -8,10 +8,10 @@ from rich.text import Text
 from ..findings.model import Finding
 from ..findings.store import Filed
 from ..findings.terminal import make_console, say, show_description, show_finding
+from ..report.summary import Summary, reproduce_hint
 from ..text import plural
 from .folders import Folders
 from .plan import Plan
-from .summary import Summary, reproduce_hint
 
 FIRST_LOG_SECONDS = 1.0
 LONGEST_LOG_PAUSE = 60.0
@@ -73,7 +73,7 @@ class Display:
         if filed is Filed.SIMPLER:
             say(self.console, f"a simpler trace for {finding.folder}:")
         shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; "
-        last_line = reproduce_hint(finding, self.folders)
+        last_line = reproduce_hint(finding, self.folders.shown)
         show_finding(
             self.console,
             finding,

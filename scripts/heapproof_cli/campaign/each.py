@@ -1,6 +1,4 @@
 """fuzz --each: a campaign for every file or folder, and one table."""
-import csv
-import io
 import json
 import os
 import re
@@ -20,7 +18,7 @@ from ..findings.ci.files import CI_FILES, has_ci_files, join_ci_files, write_ci_
 from ..findings.ci.suite import failed_suite
 from ..findings.terminal import make_console, say
 from ..output import remove_results, require_folder, write_whole
-from ..text import printable
+from ..text import csv_of, printable
 from .campaign import POLL_SECONDS
 from .claim import make_way
 from .folders import Folders
@@ -91,28 +89,11 @@ class RowRun:
             row.message = row.findings[0]["message"]
 
 
-def as_cell(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
-
-
 def write_tables(rows: list[Row], folders: Folders, plan: Plan) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["target", "result", "calls", "findings", "kinds", "message", "folder"])
-    for row in rows:
-        writer.writerow(
-            [
-                as_cell(row.target),
-                row.result,
-                row.calls,
-                len(row.findings),
-                row.kinds,
-                as_cell(row.message),
-                row.folder,
-            ]
-        )
-    write_whole(folders.out / "each.csv", text.getvalue())
+    records = [{"target": row.target, "result": row.result, "calls": row.calls,
+                "findings": len(row.findings), "kinds": row.kinds, "message": row.message,
+                "folder": row.folder} for row in rows]
+    write_whole(folders.out / "each.csv", csv_of(records))
     content = {
         "format": 1,
         "engine": plan.engine,

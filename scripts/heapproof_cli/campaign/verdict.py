@@ -1,7 +1,7 @@
 """A campaign's exit status. It is 0 only if the target was really tested."""
 from ..errors import Exit
+from ..report.summary import Summary
 from ..tables import CUTS
-from .summary import Summary
 
 CUT_SHORT_ONE_IN = 20  # at most, in a clean campaign
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..builder.carried import carried_files
+from ..builder.checked import built
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
-from ..builder.flags import DEFAULT, RELEASE, THREADS, Variant
-from ..builder.programs import Built, Programs, built
+from ..builder.programs import Built, Programs
+from ..builder.recipe import DEFAULT, RELEASE, THREADS, Variant
 from ..campaign.engines import AFL_LIMITS, AFL_SETTINGS, ENGINES, LARGEST_INPUT
 from ..errors import CannotRun, Exit
 from ..output import in_the_way, require_folder, require_ours
@@ -92,7 +92,7 @@ def put(file: Path, copy: Path, mode: int) -> None:
 
 
 def put_program(programs: Programs, engine: str, program: Path) -> None:
-    for copy, file in carried_files(programs, engine, program).items():
+    for copy, file in programs.carried(engine, program).items():
         put(file, copy, 0o777 if copy == program else 0o666)
 
 

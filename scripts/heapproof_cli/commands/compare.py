@@ -10,11 +10,11 @@ from rich.text import Text
 from ..compare import tables
 from ..compare.contenders import Contender, Unbuilt, build_all, check_words
 from ..compare.measure import measure
+from ..compare.page import comparison_page
 from ..compare.results import DOES_NOT_BUILD, NOT_MEASURED, TOO_SLOW, Comparison, Results, Row
 from ..errors import CannotRun, Exit
 from ..findings.terminal import make_console, say
 from ..output import make_folder, remove_results, write_whole
-from ..report.comparison import comparison_page
 from ..target.options import add_target_arguments, options_from
 from ..text import printable
 from ..trace_files import add_trace_argument, find_traces, rereadable

@@ -5,7 +5,7 @@ import random
 import sys
 from pathlib import Path
 
-from ..builder.programs import built
+from ..builder.checked import built
 from ..campaign.campaign import Campaign
 from ..campaign.claim import claimed, reserved
 from ..campaign.display import Display

@@ -8,7 +8,8 @@ from typing import Any
 
 from rich.console import Console
 
-from ..builder.programs import Built, Programs, built
+from ..builder.checked import built
+from ..builder.programs import Built, Programs
 from ..errors import Exit
 from ..findings.ci.files import CI_FILES, write_ci_files
 from ..findings.ci.suite import Case, Suite

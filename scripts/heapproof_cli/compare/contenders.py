@@ -3,8 +3,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..builder.checked import built
 from ..builder.optimised import built_optimised
-from ..builder.programs import Built, Programs, built
+from ..builder.programs import Built, Programs
 from ..errors import CannotRun
 from ..target.builtins import BUILTINS
 from ..target.libraries import LIBRARIES

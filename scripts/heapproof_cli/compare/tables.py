@@ -1,6 +1,4 @@
 """A comparison as a table for the terminal, as CSV and as JSON."""
-import csv
-import io
 import json
 from dataclasses import fields
 from typing import Any
@@ -9,9 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..campaign.each import as_cell
 from ..findings.terminal import say
-from ..text import printable
+from ..text import csv_of, printable
 from .columns import HEADINGS, cells_of, facts_of, footnotes
 from .results import OK, Comparison, Results, Row
 
@@ -53,15 +50,6 @@ def show(console: Console, results: Results) -> None:
 def members(item: Row | Comparison, names: list[str]) -> dict[str, Any]:
     values = {name: getattr(item, name) for name in names}
     return {name: round(v, 6) if isinstance(v, float) else v for name, v in values.items()}
-
-
-def csv_of(records: list[dict[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(records[0])
-    for record in records:
-        writer.writerow(as_cell(v) if isinstance(v, str) else v for v in record.values())
-    return text.getvalue()
 
 
 def as_csv(results: Results) -> str:

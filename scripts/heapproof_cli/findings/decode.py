@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..builder.programs import Programs
-from ..paths import FUZZ
+from ..paths import FUZZ, OWN_ADAPTERS
 from ..tools import require
 from .model import Finding, Place, steps_from
 
@@ -25,10 +25,8 @@ def shown_path(path: str) -> str:
     return path if relative.startswith("..") else relative
 
 
-def symbolize(module: str, offsets: list[int], line: str = "Line",
-              is_library: bool = False) -> list[list[Place]]:
-    """For each offset, its place and then the places that it was inlined into. With "StartLine",
-    each is the first line of its function."""
+def symbolize(module: str, offsets: list[int], is_library: bool) -> list[list[Place]]:
+    """For each offset, its place and then the places that it was inlined into."""
     command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={module}"]
     # Names as the source has them, where there is debug information to give them.
     command += [] if is_library else ["--functions=short"]
@@ -37,7 +35,7 @@ def symbolize(module: str, offsets: list[int], line: str = "Line",
     ).stdout
     return [
         [
-            Place(symbol["FileName"], symbol[line], symbol["FunctionName"])
+            Place(symbol["FileName"], symbol["Line"], symbol["FunctionName"])
             for symbol in answer.get("Symbol", [])
         ]
         for answer in json.loads(output.decode(errors="replace"))
@@ -46,7 +44,7 @@ def symbolize(module: str, offsets: list[int], line: str = "Line",
 
 def is_the_targets(place: Place) -> bool:
     file = Path(os.path.normpath(place.file))
-    in_harness = file.is_relative_to(FUZZ) and file.parent.name != "builtin"
+    in_harness = file.is_relative_to(FUZZ) and file.parent != OWN_ADAPTERS
     return place.line > 0 and file.is_file() and not in_harness and file.name != "binding.c"
 
 

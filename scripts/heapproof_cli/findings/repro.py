@@ -3,64 +3,61 @@ import shlex
 import shutil
 from pathlib import Path
 
-from ..builder.flags import HARNESS_FLAGS, is_cxx, link_flags, source_flags
-from ..builder.harness import UNITS
-from ..builder.programs import Programs
-from ..paths import FUZZ
+from ..builder.harness import HARNESS_FLAGS, PARTS, UNITS
+from ..builder.programs import GENERATED, Programs
+from ..builder.recipe import Recipe
+from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS, SIMULATED
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..tools import clang_major
 from .model import Finding
 
-COMPILED_APART = ("repro/steps.c", "target/thread_marks.c")
-ALSO_COPIED = (
-    "include/heapproof/target.h",
-    "target/attach.sh",
-    "target/simulated.txt",
-    "repro/repro.h",
-)
-GENERATED = ("binding.c", "profile.c")
+COPY = Path("../harness")  # from the folder in which the commands run
+OWN_UNITS = {name: UNITS[name] for part in ("repro", "marks") for name in PARTS[part]}
 
 
 def words(arguments: list[str]) -> str:
-    """Quoted for the shell, and then for make."""
+    """Quoted for the shell, and then for make. The first may be one of make's variables."""
+    if arguments[:1] in (compiler(False), compiler(True)):
+        return f"{arguments[0]} {words(arguments[1:])}"
     return shlex.join(arguments).replace("$", "$$")
 
 
+def compiler(is_cxx: bool) -> list[str]:
+    return ["$(CXX)" if is_cxx else "$(CC)"]
+
+
 def copy_harness(folder: Path, programs: Programs) -> None:
-    runtime = UNITS["runtime"]
-    files = [*runtime.sources, *(FUZZ / name for name in COMPILED_APART + ALSO_COPIED)]
-    files += [header for source in runtime.sources for header in source.parent.glob("*.[hd]*")]
-    files += (FUZZ / "target/lab").glob("*.h") if programs.target.lab else []
-    for file in set(files):
+    sources = [source for unit in OWN_UNITS.values() for source in unit.sources]
+    folders = [source.parent for source in sources] + ([LAB_FILES] if programs.target.lab else [])
+    headers = [file for each in set(folders) for file in each.glob("*.[hd]*")]
+    for file in {*sources, *headers, *PUBLIC_HEADERS.rglob("*.h"), ATTACH, SIMULATED}:
         copy = folder / file.relative_to(FUZZ)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
     for name in GENERATED:
         shutil.copyfile(programs.folder / name, folder / name)
-    (folder / "runtime.c").write_text(runtime.text)
+    for name, unit in OWN_UNITS.items():
+        (folder / f"{name}-unit.c").write_text(unit.text)
+
+
+def commands(programs: Programs) -> list[list[str]]:
+    recipe = Recipe(programs.target, programs.variant, "repro", compiler, compiler, harness=COPY)
+    lines = [recipe.compile(index) for index in range(len(recipe.objects))]
+    lines += [recipe.attach()] if recipe.objects else []
+    cc = [*compiler(False), *HARNESS_FLAGS, "-w", f"-m{programs.target.bits}", f"-I{COPY}",
+          f"-I{recipe.in_harness(PUBLIC_HEADERS)}", "-c"]
+    sources = [Path("../repro.c"), *(COPY / name for name in GENERATED)]
+    lines.append([*cc, *map(str, sources)])
+    for name, unit in OWN_UNITS.items():
+        macros = [flag for flag in unit.flags if flag.startswith("-D")]
+        lines.append([*cc, *macros, f"{COPY}/{name}-unit.c"])
+    own, marks = ([Path(f"{name}-unit.o") for name in PARTS[part]] for part in ("repro", "marks"))
+    own += [Path(f"{source.stem}.o") for source in sources]
+    return [*lines, recipe.link(own, marks, Path("repro"))]
 
 
 def makefile(programs: Programs) -> str:
-    target, variant = programs.target, programs.variant
-    objects = [f"{index}.o" for index in range(len(target.sources))]
-    harness = words(
-        [*HARNESS_FLAGS, "-w", f"-m{target.bits}", "-I../harness", "-I../harness/include"]
-    )
-    recipe = [
-        f"$({'CXX' if is_cxx(source) else 'CC'}) "
-        + words([*source_flags(target, variant, source, Path("../harness")), "-o", name])
-        for source, name in zip(target.sources, objects)
-    ]
-    if objects:
-        recipe.append(f"sh ../harness/target/attach.sh {' '.join(objects)}")
-    support = ["runtime.c", *GENERATED, *COMPILED_APART]
-    linked = ["repro.o", *(Path(name).with_suffix(".o").name for name in support), *objects]
-    recipe += [
-        f"$(CC) {harness} -c ../repro.c {' '.join(f'../harness/{name}' for name in support)}",
-        f"$(CC) {harness} -DAFTER_TARGET -c ../harness/target/thread_marks.c -o after.o",
-        f"$({'CXX' if target.has_cxx else 'CC'}) {' '.join(linked)} after.o "
-        f"{words(link_flags(target, variant))} -o repro",
-    ]
+    target = programs.target
     settings = words([f"{k}={v}" for k, v in LIBRARY_ENVIRONMENT.items() if target.library])
     return (
         "# Builds repro.c with the allocator as it is now, and runs it. It fails while the bug is\n"
@@ -75,7 +72,7 @@ def makefile(programs: Programs) -> str:
         ".PHONY: run build\n"
         f"run: build\n\t@{settings} build/repro\n\n"
         "build:\n\t@rm -rf build && mkdir build\n"
-        + "".join(f"\t@cd build && {line}\n" for line in recipe)
+        + "".join(f"\t@cd build && {words(line)}\n" for line in commands(programs))
     )
 
 

@@ -2,7 +2,7 @@
 import math
 from dataclasses import dataclass
 
-from ..campaign.summary import Summary
+from .summary import Summary
 
 
 @dataclass(frozen=True)

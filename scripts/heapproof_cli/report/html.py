@@ -4,12 +4,12 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..campaign.summary import Line, Summary
 from ..findings.advice import advice_for
 from ..output import write_whole
 from ..text import plural, printable
 from .charts import charts_of
 from .history import history_of
+from .summary import Line, Summary
 
 PAGE = Path(__file__).with_name("page")
 MOST_LINES = 1000  # of one file's unreached code

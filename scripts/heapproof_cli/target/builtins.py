@@ -3,18 +3,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CannotRun
-from ..paths import ALLOCATOR, FUZZ
+from ..paths import ALLOCATOR, OWN_ADAPTERS
 
 
 @dataclass(frozen=True)
 class Builtin:
     folders: tuple[str, ...]  # of allocator/
-    adapter: str  # its files in fuzz/target/builtin start with this
+    adapter: str  # its files in OWN_ADAPTERS start with this
     flags: tuple[str, ...] = ()
 
     @property
     def adapter_sources(self) -> list[Path]:
-        return sorted((FUZZ / "target/builtin").glob(f"{self.adapter}*.c"))
+        return sorted(OWN_ADAPTERS.glob(f"{self.adapter}*.c"))
 
 
 BUILTINS = {

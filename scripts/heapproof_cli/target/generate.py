@@ -2,7 +2,7 @@
 import os
 import re
 
-from ..paths import FUZZ
+from ..paths import SIMULATED
 from .binding import Binding, Bound
 from .objects import Contents
 from .options import KINDS, STIMULI
@@ -44,7 +44,6 @@ SOURCES = {
     "heapproof_grow": {"heapproof_grow"},
     "libc's malloc": {"malloc", "calloc", "realloc", "memalign", "aligned_alloc", "posix_memalign"},
 }
-SIMULATED = FUZZ / "target/simulated.txt"
 # What compiled code needs that can neither open a file nor block a signal.
 HARMLESS = re.compile(r"(__(.*san|llvm|errno|atomic|st(art|op)_)|heapproof_|memc|_GLOBAL_).*|")
 DEFAULT_POOLS = {32: (16, 256 << 20), 64: (16, 9 << 30)}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import CannotRun
-from ..paths import FUZZ
+from ..paths import LAB_FILES
 from ..tools import reply, require
 
 LARGEST_HEAP = 256 << 20  # what the simulated break holds in both word sizes
@@ -70,7 +70,7 @@ def as_the_course_set_it(lab: Lab, sources: list[Path], bits: int) -> Lab:
         return lab
     listing = reply(require("clang"), f"-m{bits}", "-w", "-S", "-emit-llvm", "-o", "-", "-DDRIVER",
                     "-include", "stddef.h", "-include", "stdint.h", "-include", str(config),
-                    str(FUZZ / "target/lab/course_settings.c"))
+                    str(LAB_FILES / "course_settings.c"))
     if error := re.search(r"error: (.*)", listing):
         raise CannotRun(f"{config}: cannot work out the lab's settings: {error[1]}")
     settings = re.findall(r"@course_(\w+) .* i64 (-?\d+)", listing)

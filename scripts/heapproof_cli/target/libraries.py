@@ -2,7 +2,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..builder.toolchain import installed_file, runtime_file, runtime_package
+from ..toolchain import installed_file, runtime_file, runtime_package
 from ..tools import missing, reply
 
 # jemalloc and scudo have more static thread-local state than dlopen allows by default.

@@ -1,4 +1,5 @@
 """What compiled objects and libraries define and need, from their symbols and debug information."""
+import os
 import re
 import subprocess
 from dataclasses import dataclass, field
@@ -40,6 +41,8 @@ class Function:
     file: str
     result: Value | None = None  # these two are None without debug information
     parameters: tuple[Value, ...] | None = None
+    path: str = ""  # where it is defined, which may be a header
+    line: int = 0
 
 
 @dataclass
@@ -87,6 +90,17 @@ def subprograms(scope: Any) -> Iterator[Any]:
             yield entry
 
 
+def place_of(entry: Any) -> tuple[str, int]:
+    number, unit = attribute(entry, "DW_AT_decl_file"), entry.cu
+    if not number:
+        return "", 0
+    header = unit.dwarfinfo.line_program_for_CU(unit).header
+    file = header.file_entry[number - 1]
+    folder = [b"", *header.include_directory][file.dir_index]
+    path = Path(attribute(unit.get_top_DIE(), "DW_AT_comp_dir"), os.fsdecode(folder))
+    return str(path / os.fsdecode(file.name)), attribute(entry, "DW_AT_decl_line") or 0
+
+
 def described_functions(elf: Any, file: str, exported: set[str]) -> Iterator[Function]:
     for unit in elf.get_dwarf_info(relocate_dwarf_sections=False).iter_CUs():
         for entry in subprograms(unit.get_top_DIE()):
@@ -96,9 +110,8 @@ def described_functions(elf: Any, file: str, exported: set[str]) -> Iterator[Fun
                 parameters = [
                     c for c in entry.iter_children() if c.tag == "DW_TAG_formal_parameter"
                 ]
-                yield Function(
-                    name, symbol, file, value_of(entry), tuple(map(value_of, parameters))
-                )
+                yield Function(name, symbol, file, value_of(entry),
+                               tuple(map(value_of, parameters)), *place_of(entry))
 
 
 def initial_value(elf: Any, symbol: Any) -> int:
@@ -107,7 +120,7 @@ def initial_value(elf: Any, symbol: Any) -> int:
     return int.from_bytes(section.data()[start:][: elf.elfclass // 8], "little")
 
 
-def read_file(path: Path, label: str, bits: int, contents: Contents) -> None:
+def read_file(path: Path, label: str, bits: int, contents: Contents, signatures: bool) -> None:
     with path.open("rb") as stream:
         elf = ELFFile(stream)
         if elf.elfclass != bits:
@@ -126,17 +139,17 @@ def read_file(path: Path, label: str, bits: int, contents: Contents) -> None:
             elif kind in ("STT_FUNC", "STT_LOOS") and bind != "STB_LOCAL":
                 exported.add(symbol.name)
         contents.functions |= {name: Function(name, name, label) for name in exported}
-        if is_object:
+        if is_object and signatures:
             for function in described_functions(elf, label, exported):
                 contents.functions[function.name] = function
 
 
-def read_contents(files: dict[Path, str], bits: int) -> Contents:
+def read_contents(files: dict[Path, str], bits: int, signatures: bool = True) -> Contents:
     """Takes each file with the name that users know it by."""
     contents = Contents()
     for path, label in files.items():
         try:
-            read_file(path, label, bits, contents)
+            read_file(path, label, bits, contents, signatures)
         except ELFError as error:
             raise CannotRun(f"{label} is not a shared library: {error}") from error
     contents.needed -= {function.symbol for function in contents.functions.values()}

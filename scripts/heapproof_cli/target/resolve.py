@@ -3,9 +3,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..builder.toolchain import installed_file
 from ..errors import CannotRun
 from ..prove.amalgamation import HEADER, is_amalgamation
+from ..toolchain import installed_file
 from .builtins import BUILTINS, library_files
 from .lab import DRIVER_FILES, LABS, Lab, as_the_course_set_it, detect_lab, lab_bits, lab_flags
 from .libraries import LIBRARIES, find_library

@@ -5,7 +5,6 @@ import tarfile
 from dataclasses import replace
 from pathlib import Path
 
-from ...builder.carried import carried_files
 from ...builder.programs import Programs
 from ...target.libraries import LIBRARY_ENVIRONMENT
 from ..engines import engine_launch
@@ -59,7 +58,7 @@ def write_bundle(
             add(f"launch-{number}.sh", launch_script(engine, there).encode())
             add(f"suspects-{number}", bytes(THERE.suspects / programs.variant.name))
             add_folder(THERE.suspects / programs.variant.name)
-            for name, file in carried_files(programs, engine, there.program(engine)).items():
+            for name, file in programs.carried(engine, there.program(engine)).items():
                 add(name, file.read_bytes(), 0o700)
             if engine == "afl":
                 add(there.afl_mutator, programs.afl_mutator.read_bytes())

@@ -7,11 +7,11 @@ from typing import Callable
 
 from ...builder.programs import Programs
 from ...errors import CannotRun
+from ...report.summary import HostResult
 from ...tools import require
 from ..folders import Folders
 from ..plan import Plan
 from ..status import Totals
-from ..summary import HostResult
 from ..workers import STALL_SECONDS
 from .bundle import write_bundle
 from .logins import Login

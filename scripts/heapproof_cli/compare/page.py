@@ -2,9 +2,9 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from ..compare.columns import HEADINGS, cells_of, facts_of, footnotes, size_text
-from ..compare.results import OK, Comparison, Results, Row, Shape
-from .html import templates
+from ..report.html import templates
+from .columns import HEADINGS, cells_of, facts_of, footnotes, size_text
+from .results import OK, Comparison, Results, Row, Shape
 
 MAP_COLUMNS = 192
 MAP_LEVELS = 16  # the height of a cell

@@ -3,7 +3,7 @@ import os
 import re
 from pathlib import Path
 
-from ..tools import clang_major, missing, reply, require
+from .tools import clang_major, missing, reply, require
 
 
 def runtime_file(name: str, suffix: str, bits: int) -> Path | None:
@@ -67,6 +67,6 @@ def afl_driver() -> list[str]:
 def build_environment() -> dict[str, str]:
     """The user's AFL_ settings are meant for other builds. attach.sh reads the names of tools."""
     kept = {name: value for name, value in os.environ.items()
-            if not name.startswith("AFL_") or name == "AFL_PATH"}
+            if not name.startswith(("AFL_", "SIMULATED")) or name == "AFL_PATH"}
     tools = {name.upper(): require(name) for name in ("nm", "objcopy", "readelf")}
     return kept | tools | {"AFL_QUIET": "1", "AFL_DONT_OPTIMIZE": "1"}

@@ -1,13 +1,14 @@
 """The result of a campaign, as summary.json and as a suite of tests."""
 import json
+import shlex
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..findings.ci.suite import Case, Suite
 from ..findings.model import Finding
 from ..tables import CUTS
 from ..text import plural
-from .folders import Folders
 
 FORMAT = 1
 
@@ -125,14 +126,15 @@ def summary_json(summary: Summary) -> str:
     return json.dumps(content, indent=1) + "\n"
 
 
-def reproduce_hint(finding: Finding, folders: Folders) -> str:
-    return f"reproduce with: make -C {folders.path_to(finding.folder)}" if finding.counts else ""
+def reproduce_hint(finding: Finding, out: Path) -> str:
+    folder = shlex.quote(str(out / finding.folder))
+    return f"reproduce with: make -C {folder}" if finding.counts else ""
 
 
-def summary_suite(summary: Summary, folders: Folders) -> Suite:
+def summary_suite(summary: Summary, out: Path) -> Suite:
     cases = [Case("campaign", error=summary.problem)]
     cases += [
-        Case(finding.folder, [finding], reproduce_hint(finding, folders))
+        Case(finding.folder, [finding], reproduce_hint(finding, out))
         for finding in summary.findings + summary.notes
     ]
     cases += [Case(finding.folder) for finding in summary.fixed]

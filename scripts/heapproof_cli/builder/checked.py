@@ -1,0 +1,88 @@
+"""A target under sanitizers and coverage, as campaigns and replays run it."""
+import re
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator
+
+from ..errors import CannotRun
+from ..target.resolve import Target
+from ..toolchain import afl_compiler, afl_driver
+from .harness import Harness
+from .programs import Built, Programs, compile_all, link_all
+from .recipe import DEFAULT, INLINE_STRINGS, RELEASE, THREADS, Recipe, Variant, clang
+from .run_tool import run_tool
+from .workspace import workspace
+
+PROFILING = ("-fprofile-instr-generate", "-fcoverage-mapping")
+# What a target's objects get for each program. Its constants take the place of trace-cmp.
+INSTRUMENTATION = {
+    "tool": PROFILING,
+    "libfuzzer": ("-fsanitize-coverage=inline-8bit-counters,pc-table",),
+    "afl": (),
+}
+LINKING = {"tool": PROFILING, "libfuzzer": ("-fsanitize=fuzzer",)}
+# An #if on it, or an assert that may do work: one with a call, an assignment or an increment.
+DEPENDS_ON_NDEBUG = re.compile(
+    rb"^\s*#\s*(el)?if.*\bNDEBUG\b"
+    rb"|\bassert\s*\([^;\n]*(\b(?!sizeof)\w+\s*\(|[^=!<>]=[^=]|\+\+|--)",
+    re.MULTILINE,
+)
+
+
+def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
+    linker = afl_compiler if part == "afl" else clang
+    # ThreadSanitizer would report the coverage counters, so the model alone guides that build.
+    compiler, flags = (clang, ()) if variant.has_threads else (linker, INSTRUMENTATION[part])
+    # Sanitizers make the accessors of our own allocators look too large to inline.
+    inlining = ("-mllvm", "-inline-threshold=900") if target.is_builtin and part != "tool" else ()
+    return Recipe(target, variant, part, compiler, linker,
+                  compile_flags=(*flags, "-MMD", *inlining, *INLINE_STRINGS),
+                  link_flags=tuple(afl_driver()) if part == "afl" else LINKING[part])
+
+
+def differs_in_release(programs: Programs) -> bool:
+    flags = programs.target.options.compiler_flags
+    if any(re.fullmatch(r"-[DU]NDEBUG(=.*)?", flag) for flag in flags):
+        return False
+    return any(DEPENDS_ON_NDEBUG.search(file.read_bytes()) for file in programs.files_read)
+
+
+def check_combination(target: Target, engine: str | None) -> None:
+    why_32 = "" if target.options.bits else " (as the 2002 malloc lab is; --bits 64 overrides that)"
+    if target.bits == 32 and engine == "afl":
+        raise CannotRun(
+            f"Debian's AFL++ has no runtime for a 32-bit target{why_32}: use --engine libfuzzer"
+        )
+    if target.bits == 32 and target.options.threads > 1 and not target.library:
+        raise CannotRun(
+            f"ThreadSanitizer has no runtime for a 32-bit target{why_32}: leave out --threads"
+        )
+
+
+def build_checked(target: Target, engine: str | None, folder: Path) -> Built:
+    def programs_of(variant: Variant) -> Programs:
+        parts = ["tool", *filter(None, [engine])]
+        return Programs.of(folder, *(checked_recipe(target, variant, part) for part in parts))
+
+    check_combination(target, engine)
+    harness, default = Harness(target.bits), programs_of(DEFAULT)
+    compile_all([default], harness, ["afl-mutator"] if engine == "afl" else [])
+    others = {RELEASE: "with -DNDEBUG"} if differs_in_release(default) else {}
+    if target.options.threads > 1:
+        others[THREADS] = f"on {target.options.threads} threads"
+    variants = [default, *map(programs_of, others)]
+    compile_all(variants[1:], harness)
+    build = link_all(variants, harness)
+    for programs in variants if engine == "afl" else []:
+        command = [*clang(False), "-shared", *map(str, harness.objects("afl-mutator")), "profile.o"]
+        run_tool([*command, "-o", "mutator.so"], programs.folder, "the mutator does not link")
+    if others:
+        build.description.append(("also", " and ".join(others.values())))
+    return build
+
+
+@contextmanager
+def built(target: Target, engine: str | None = None) -> Iterator[Built]:
+    """The programs exist while the context lasts. A user's target is always compiled anew."""
+    with workspace() as folder:
+        yield build_checked(target, engine, folder)

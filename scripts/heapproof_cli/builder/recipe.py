@@ -1,0 +1,111 @@
+"""The commands that make a target's sources into a program. Campaigns, timing, OSS-Fuzz and the
+Makefile of a reproducer all run these, and differ only in what they put into the Recipe."""
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS
+from ..target.resolve import Target, language_of
+from ..tools import require
+
+TARGET_FLAGS = [
+    "-g", "-gdwarf-4", "-w", "-fno-pie",
+    "-fdata-sections", "-fno-common",  # for attach.sh
+    # Keep the code as written, faults included.
+    "-fno-delete-null-pointer-checks", "-fno-finite-loops",
+    # Old C that clang refuses from version 16 on, even under -w.
+    "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
+    "-Wno-incompatible-function-pointer-types",
+]
+# With builtins, a calloc's malloc and memset would become a call to itself.
+CHECKED_FLAGS = ["-fno-builtin", "-fno-optimize-sibling-calls"]
+# Allocators compute with addresses, NULL's included, before they test them. Where that does harm,
+# a crash or a rule of the model shows it.
+TOLERATED = "-fno-sanitize=null,pointer-overflow,object-size,vptr"
+# The optimiser would pick a harmless value for a local that is not initialised, and hide the bug.
+FOREIGN_CHECKS = [TOLERATED, "-ftrivial-auto-var-init=pattern"]
+# So that the signatures can be read without relocating the debug information.
+INLINE_STRINGS = ("-mllvm", "-dwarf-inlined-strings=Enable")
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    sanitizers: str | None = "address,undefined"  # None leaves them and -O to the recipe's flags
+    flags: tuple[str, ...] = ()
+    has_threads: bool = False
+    is_checked: bool = True
+
+
+DEFAULT = Variant("default")
+RELEASE = Variant("release", flags=("-DNDEBUG",))
+THREADS = Variant("threads", sanitizers="thread", has_threads=True)
+
+Compiler = Callable[[bool], list[str]]  # gives the command for C++, or else for C
+
+
+def clang(is_cxx: bool) -> list[str]:
+    return [require("clang++" if is_cxx else "clang")]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All its commands run in one folder."""
+
+    target: Target
+    variant: Variant
+    part: str = "tool"  # of the harness: a key of harness.PARTS
+    compiler: Compiler = clang
+    linker: Compiler = clang
+    compile_flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
+    harness: Path = FUZZ  # or a copy of it
+    simulated: Path | None = None  # in place of attach.sh's own list
+    is_users: bool = False  # the user chose the compiler, whose flags may name any file
+
+    @property
+    def objects(self) -> list[str]:
+        return [f"{index}.o" for index in range(len(self.target.sources))]
+
+    def in_harness(self, path: Path) -> Path:
+        return self.harness / path.relative_to(FUZZ)
+
+    def source_flags(self, source: Path) -> list[str]:
+        target, variant = self.target, self.variant
+        flags = [f"-m{target.bits}", *TARGET_FLAGS, *(CHECKED_FLAGS if variant.is_checked else [])]
+        if variant.sanitizers:
+            flags += [f"-fsanitize={variant.sanitizers}", "-O2" if target.is_builtin else "-O1"]
+        if not target.is_builtin:
+            flags += ["-fno-strict-aliasing", *(FOREIGN_CHECKS if variant.is_checked else [])]
+        standard, is_cxx = target.options.standard, language_of(source) == "c++"
+        if standard and ("++" in standard) == is_cxx:
+            flags.append(f"-std={standard}")
+        elif is_cxx:
+            flags.append("-std=gnu++17")
+        flags += [*target.flags, *variant.flags]
+        flags += [flag for flag in target.options.compiler_flags
+                  if variant.sanitizers or not flag.startswith("-fsanitize=")]
+        headers = [PUBLIC_HEADERS, *([LAB_FILES] if target.lab else [])]
+        return flags + [f"-I{self.in_harness(folder)}" for folder in headers]
+
+    def compile(self, index: int) -> list[str]:
+        source = self.target.sources[index]
+        language = str(language_of(source))
+        return [*self.compiler(language == "c++"), *self.compile_flags, *self.source_flags(source),
+                "-x", language, "-c", str(source), "-o", self.objects[index]]
+
+    def attach(self) -> list[str]:
+        setting = ["env", f"SIMULATED={self.simulated}"] if self.simulated else []
+        return [*setting, "sh", str(self.in_harness(ATTACH)), *self.objects]
+
+    def link(self, own: Iterable[Path], marks: Iterable[Path], program: Path) -> list[str]:
+        """`own` are the objects of the harness and the binding. The marks go around the target."""
+        target, (before, after) = self.target, marks
+        command = [*self.linker(target.has_cxx), *map(str, [*own, before, *self.objects, after])]
+        command += [*self.link_flags, f"-m{target.bits}", "-no-pie", "-pthread", "-lm"]
+        if target.library:  # a sanitizer would put its malloc in the library's way
+            command.append("-Wl,--export-dynamic-symbol=heapproof_*")
+        else:
+            command += [f"-fsanitize={self.variant.sanitizers}"] if self.variant.sanitizers else []
+            command += ["-l:libatomic.a", "-Wl,-T,target.ld"]  # it may run where no libatomic is
+        return [*command, "-o", str(program)]
