@@ -6,7 +6,7 @@ from functools import partial
 
 from heapproof_cli import VERSION
 from heapproof_cli.main import whole_parser
-from heapproof_cli.tools import TOOLS
+from heapproof_cli.tools import TOOLS, UNPACKED_PROVERS
 
 EXIT_STATUS = {
     "0": "Nothing is wrong.",
@@ -32,6 +32,7 @@ def section(title: str, entries: dict[str, str]) -> str:
 def variables() -> dict[str, str]:
     entries = {
         "HEAPPROOF_CACHE": "Where builds and proofs are kept; by default ~/.cache/heapproof.",
+        "HEAPPROOF_PROVERS": f"The folder of the unpacked provers; by default {UNPACKED_PROVERS}.",
         "AFL_PATH": "The folder of AFL++.",
     }
     for name, tool in TOOLS.items():
@@ -51,7 +52,11 @@ def man_page(docs: str) -> str:
     setattr(top, "man_short_description", "fuzz any allocator, and prove a small heap")
     page = str(importlib.import_module("build_manpages.manpage").Manpage(top))
     page = re.sub(r"\A.*", f'.TH HEAPPROOF 1 "" "heapproof {VERSION}"\n.nh\n.ad l', page)
-    page = re.sub(r"\.SH OPTIONS '(.*)'\n(.*)\n",
+    # The library's headings differ between Debian 12 and 13.
+    page = re.sub(r"\.SH (?:OPTIONS '|COMMAND \S*')(heapproof \w+)'.*\n(.*)\n",
                   lambda found: f".SH {found[1].upper()}\n{roff(found[2])}\n", page)
+    page = re.sub(r"\.SH (.*) \S*'heapproof \w+'.*",
+                  lambda found: f".SS {found[1].capitalize()}", page)
+    page = page.replace(".SH\nPOSITIONAL ARGUMENTS", ".SH COMMANDS")
     return (page + section("EXIT STATUS", EXIT_STATUS) + section("ENVIRONMENT", variables())
             + section("EXAMPLES", EXAMPLES) + f".SH SEE ALSO\nThe manual:\n.br\n{roff(docs)}\n")

@@ -9,6 +9,7 @@ SOURCES = sorted(path for path in ALLOCATOR.glob("*/*.c") if path.parent.name !=
 FLAGS = ["-std=c11", "-ffreestanding", "-nostdlibinc", "-fPIC", "-fno-stack-protector",
          "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", f"-I{ALLOCATOR / 'include'}"]
 LIBC = {"memcpy", "memset"}
+WASM_TABLE = "__indirect_function_table"  # the linker makes it; only a newer clang names it
 ARM = ["-meabi", "gnu"]  # or clang would call those two __aeabi_memcpy and __aeabi_memclr
 
 # The compiler's target and flags, and what its own runtime or linker supplies. docs/machines.md
@@ -40,5 +41,6 @@ def test_it_needs_no_libc_and_has_no_state_of_its_own(tmp_path, machine):
                if len(words) > 1 and not words[-1].endswith(":")]
     defined = {name for name, kind in symbols if kind == "T"}
     assert {"hp_malloc", "hp_arena_malloc", "hp_buddy_malloc", "hp_aligned_malloc"} <= defined
-    assert {name for name, kind in symbols if kind == "U"} - defined - LIBC == set(runtime.split())
+    needed = {name for name, kind in symbols if kind == "U"} - defined - LIBC
+    assert needed - {WASM_TABLE} == set(runtime.split())
     assert [name for name, kind in symbols if kind in "bBdDC"] == []

@@ -1,6 +1,5 @@
 """heapproof prove as a user runs it."""
 import hashlib
-import os
 import shlex
 import shutil
 import signal
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from heapproof_cli.paths import ALLOCATOR, ROOT
+from heapproof_cli.tools import require
 
 CONTRACT = "/*@ terminates \\true; assigns \\nothing; */"
 
@@ -106,11 +106,10 @@ def test_smoke_tests_find_a_contradiction_and_dead_code(tiny):
 def replace_z3(tiny, monkeypatch, script):
     stand_in = tiny.folder / "bin/z3"
     stand_in.parent.mkdir()
-    stand_in.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec {shutil.which("z3")} "$1"\n'
+    stand_in.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec {require("z3")} "$1"\n'
                         f"{script}\n")
     stand_in.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{stand_in.parent}:{os.environ['PATH']}")
-    return stand_in
+    monkeypatch.setenv("Z3", str(stand_in))
 
 
 @pytest.mark.parametrize("crash", ["kill -SEGV $$", "exit 0"])
@@ -124,10 +123,10 @@ def test_a_prover_that_crashes_on_a_smoke_test_is_no_pass(tiny, monkeypatch, cra
 
 def test_a_crash_on_a_goal_is_no_verdict_and_is_not_remembered(tiny, monkeypatch):
     tiny.edit(tiny.code, "\\result < 4", "\\result < 3")
-    stand_in = replace_z3(tiny, monkeypatch, "kill -KILL $$")
+    replace_z3(tiny, monkeypatch, "kill -KILL $$")
     result = tiny.prove("--function", "store")
     assert result.returncode == 2 and "the prover crashed on typed_store_" in result.stderr
-    stand_in.unlink()
+    monkeypatch.delenv("Z3")
     assert tiny.prove("--function", "store").returncode == 0
 
 

@@ -49,7 +49,10 @@ class Parallel:
         command += [f"exec sh -c {shlex.quote(UNPACK_AND_RUN)} heapproof {{}}", ":::"]
         command += [f"{number} {count}@host{number}" for number, count in enumerate(jobs)]
         settings = {"PARALLEL_SSH": SSH} | environment
-        settings |= {"PARALLEL_HOME": str(bundle.parent), "PARALLEL_SHELL": "/bin/sh"}
+        # Newer versions refuse a home whose path has characters that are special to the shell.
+        self.home = os.open(bundle.parent, os.O_PATH)
+        settings |= {"PARALLEL_HOME": f"/proc/{os.getpid()}/fd/{self.home}",
+                     "PARALLEL_SHELL": "/bin/sh"}
         self.output, writing_end = os.pipe()
         os.set_blocking(self.output, False)
         self.process = processes.start(
@@ -92,3 +95,4 @@ class Parallel:
                 self.process.wait(0.1)
         processes.stop(self.process)
         os.close(self.output)
+        os.close(self.home)
