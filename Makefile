@@ -80,20 +80,22 @@ deb: dist ## a Debian package, in build/
 	@packaging/deb.sh $(VERSION)
 
 # Each tests/*/test_*.c is a cmocka program. The heap's are built for both alignments.
-UNIT_CC := clang -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Wextra -Werror \
+UNIT_CC := clang -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Wextra -Werror -Wno-missing-field-initializers \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 HEAP_TESTS := $(patsubst %.c,build/%,$(wildcard tests/heap/test_*.c))
 HARNESS_TESTS := $(patsubst %.c,build/%,$(wildcard tests/trace/test_*.c tests/harness/test_*.c))
 FAMILY_TESTS := $(patsubst %.c,build/%,$(wildcard tests/family/test_*.c))
 UNIT_TESTS := $(HEAP_TESTS:=-8) $(HEAP_TESTS:=-16) $(FAMILY_TESTS) $(HARNESS_TESTS)
-TESTED_PARTS := $(patsubst %.c,build/tests/%.o,$(wildcard fuzz/trace/*.c fuzz/mutator/*.c) \
-	fuzz/memory/range_set.c fuzz/model/pattern.c)
+CORE := base trace verdict system model run drivers mutator shrink
+# sanitizers.c would turn the sanitizers' reports on the harness itself into findings.
+TESTED_PARTS := $(patsubst %.c,build/tests/%.o,tests/harness/subject.c \
+	$(filter-out %/sanitizers.c,$(wildcard $(CORE:%=fuzz/%/*.c))))
 TEST_HEADERS := $(wildcard tests/*/*.h fuzz/*/*.h fuzz/*/*.def)
 
 define unit_compile
 $(call need,clang,clang)
 @mkdir -p $(@D)
-$(UNIT_CC) -Iallocator/include -Ifuzz $1 -o $@
+$(UNIT_CC) -Iallocator/include -Ifuzz -Ifuzz/include $1 -o $@
 endef
 
 build/tests/allocators-%.a: $(LIBRARY_FILES) | $(AFTER_SETUP)
@@ -112,7 +114,7 @@ build/tests/heap/%-16: tests/heap/%.c build/tests/allocators-16.a $(TEST_HEADERS
 $(FAMILY_TESTS): build/%: %.c build/tests/allocators-8.a $(TEST_HEADERS)
 	$(call unit_compile,$(filter %.c %.a,$^) -lcmocka)
 
-build/tests/fuzz/%.o: fuzz/%.c $(TEST_HEADERS) | $(AFTER_SETUP)
+$(TESTED_PARTS): build/tests/%.o: %.c $(TEST_HEADERS) | $(AFTER_SETUP)
 	$(call unit_compile,-c $<)
 
 build/tests/parts.a: $(TESTED_PARTS)
@@ -133,7 +135,7 @@ test-python:
 C_FILES = $(shell find allocator examples fuzz proofs tests -name '*.[ch]' -o -name '*.cpp')
 SHELL_FILES = $(shell find $(wildcard .clusterfuzzlite) fuzz packaging scripts tests -name '*.sh')
 TIDY_FLAGS := -U_GNU_SOURCE -D_GNU_SOURCE= -Iallocator/include -Iallocator/heap -Iproofs -Ifuzz -Ifuzz/include \
-	-Ifuzz/target/lab
+	-Ifuzz/adapters/lab
 
 lint: ## clang-format, clang-tidy, shellcheck and flake8
 	$(call need,clang-format,clang-format)

@@ -1,6 +1,6 @@
 #include "model/pattern.h"
 
-#include "trace/random.h"
+#include "base/random.h"
 
 /* The period is prime, so that a copy that is off by a page or a power of two shows. */
 enum { PERIOD = 4093, END_BYTES = 512, STRIPES = 8, STRIPE_BYTES = 64 };
@@ -8,8 +8,6 @@ enum { PERIOD = 4093, END_BYTES = 512, STRIPES = 8, STRIPE_BYTES = 64 };
 typedef uint8_t lane __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t lane_words __attribute__((vector_size(16)));
 typedef uint64_t word __attribute__((aligned(1), may_alias));
-
-size_t patterned_whole;
 
 /* Two periods, so that a run of one period may start anywhere in the first. */
 static uint8_t noise[2 * PERIOD];
@@ -20,9 +18,10 @@ __attribute__((constructor)) static void make_noise(void)
         noise[i] = noise[PERIOD + i] = (uint8_t)mix(i);
 }
 
-struct pattern pattern_numbered(size_t number)
+struct pattern pattern_numbered(size_t number, size_t whole)
 {
-    return (struct pattern){(uint16_t)(number * 613 % PERIOD), 0xFF, (uint8_t)number};
+    return (struct pattern){(uint16_t)(number * 613 % PERIOD), 0xFF, (uint8_t)number,
+                            (uint32_t)whole};
 }
 
 uint8_t pattern_byte(struct pattern pattern, size_t offset)
@@ -74,23 +73,23 @@ static bool run_differs(struct pattern p, const uint8_t *at, const uint8_t *from
     return difference != 0;
 }
 
-struct run {
+struct stretch {
     size_t offset, size;
 };
 
 /* The written parts of a block, in order. The size is 0 after the last. */
-static inline struct run nth_run(size_t size, size_t n)
+static inline struct stretch nth_stretch(struct pattern pattern, size_t size, size_t n)
 {
-    if (size <= patterned_whole) {
+    if (size <= pattern.whole) {
         size_t offset = n * PERIOD;
         size_t rest = offset < size ? size - offset : 0;
-        return (struct run){offset, rest < PERIOD ? rest : PERIOD};
+        return (struct stretch){offset, rest < PERIOD ? rest : PERIOD};
     }
     if (n == 0)
-        return (struct run){0, END_BYTES};
+        return (struct stretch){0, END_BYTES};
     if (n <= STRIPES)
-        return (struct run){size / (STRIPES + 1) * n, STRIPE_BYTES};
-    return (struct run){size - END_BYTES, n == STRIPES + 1 ? END_BYTES : 0};
+        return (struct stretch){size / (STRIPES + 1) * n, STRIPE_BYTES};
+    return (struct stretch){size - END_BYTES, n == STRIPES + 1 ? END_BYTES : 0};
 }
 
 static const uint8_t *noise_at(struct pattern pattern, size_t offset)
@@ -100,16 +99,16 @@ static const uint8_t *noise_at(struct pattern pattern, size_t offset)
 
 void pattern_write(struct pattern pattern, uintptr_t block, size_t size)
 {
-    struct run run;
-    for (size_t n = 0; (run = nth_run(size, n)).size != 0; n++)
+    struct stretch run;
+    for (size_t n = 0; (run = nth_stretch(pattern, size, n)).size != 0; n++)
         write_run(pattern, (uint8_t *)block + run.offset, noise_at(pattern, run.offset), run.size);
 }
 
 size_t pattern_mismatch(struct pattern pattern, uintptr_t block, size_t size, size_t limit)
 {
     const uint8_t *bytes = (const uint8_t *)block;
-    struct run run;
-    for (size_t n = 0; (run = nth_run(size, n)).size != 0 && run.offset < limit; n++) {
+    struct stretch run;
+    for (size_t n = 0; (run = nth_stretch(pattern, size, n)).size != 0 && run.offset < limit; n++) {
         size_t length = run.size < limit - run.offset ? run.size : limit - run.offset;
         if (!run_differs(pattern, bytes + run.offset, noise_at(pattern, run.offset), length))
             continue;

@@ -10,16 +10,15 @@
 struct pattern {
     uint16_t shift;
     uint8_t mask, key;
+    uint32_t
+        whole; /* a block up to this size is written whole; a larger one at both ends and in stripes */
 };
 
-/* A block up to this size is written whole; a larger one at both ends and in stripes. */
-extern size_t patterned_whole;
+struct pattern pattern_numbered(size_t number, size_t whole);
 
-struct pattern pattern_numbered(size_t number);
-
-static inline struct pattern pattern_plain(uint8_t byte)
+static inline struct pattern pattern_plain(uint8_t byte, size_t whole)
 {
-    return (struct pattern){0, 0, byte};
+    return (struct pattern){0, 0, byte, (uint32_t)whole};
 }
 
 void pattern_write(struct pattern pattern, uintptr_t block, size_t size);

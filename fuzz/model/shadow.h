@@ -2,8 +2,8 @@
 #ifndef MODEL_SHADOW_H
 #define MODEL_SHADOW_H
 
-#include "model/finding.h"
 #include "model/pattern.h"
+#include "system/system.h"
 
 enum block_state {
     BLOCK_UNSET,
@@ -25,48 +25,64 @@ struct block {
     enum block_state state;
 };
 
-/* Set once the target may count a block as live that the model no longer knows. */
-extern bool blocks_were_dropped;
+/* A block that the rules of policy.c remember. */
+struct remembered_block {
+    uintptr_t address;
+    size_t size, number;
+    size_t releases; /* memory that went back to the system need not come again */
+};
+
+struct model {
+    struct system *system;
+    struct verdict *verdict;
+    size_t patterned_whole; /* blocks up to this size are checked in every byte */
+    /* If set, told of each allocation: whether it gave a block, and whether the heap grew for it. */
+    void (*observe)(const struct call *call, bool succeeded, bool grew);
+
+    struct block *blocks; /* by variable */
+    uint32_t block_count, block_capacity;
+    struct range_set live;    /* usable bytes, tagged with the variable; one byte for size 0 */
+    bool blocks_were_dropped; /* the target may count a block as live that the model does not */
+    bool checker_failed;
+    struct remembered_block last_freed, largest;
+    bool largest_was_split;
+};
 
 /* Forgets all blocks, and makes this many variables. */
-void shadow_reset(uint32_t variables);
+void model_reset(struct model *model, uint32_t variables);
 
 /* A variable that the trace does not use. It invalidates pointers to blocks. */
-uint32_t new_variable(void);
+uint32_t new_variable(struct model *model);
 
-/* Undoes new_variable, while no block is live. */
-void drop_variables_from(uint32_t first);
-
-struct block *block_in(uint32_t variable);
+static inline struct block *block_in(struct model *model, uint32_t variable)
+{
+    return &model->blocks[variable];
+}
 
 /* Starts to fetch what two coming calls will need: for the later one, only its entry. */
-void prefetch_blocks(uint32_t sooner, uint32_t later);
+void prefetch_blocks(struct model *model, uint32_t sooner, uint32_t later);
 
 /* Makes the variable free for a new block. A live one stays live, under another variable. */
-void vacate(uint32_t variable);
+void vacate(struct model *model, uint32_t variable);
 
 /* How many of these bytes the target has. */
-size_t bytes_owned(uintptr_t address, size_t size);
+size_t bytes_owned(struct model *model, uintptr_t address, size_t size);
 
 /* Checks the place of a block that the target has just returned. */
-void check_new_block(const struct block *block);
+void check_new_block(struct model *model, const struct block *block);
 
 /* Makes it live, with this usable size. Reports overlap. False if it is of no more use. */
-bool adopt(struct block *block, size_t usable);
-void forget(struct block *block);
+bool adopt(struct model *model, struct block *block, size_t usable);
+void forget(struct model *model, struct block *block);
 
-void write_contents(struct block *block);
-void check_contents(const struct block *block, enum rule rule);
+void write_contents(struct model *model, struct block *block);
+void check_contents(struct model *model, const struct block *block, enum rule rule);
 
 /* Returns the number of bytes that it took, roughly. */
-size_t check_all_contents(void);
+size_t check_all_contents(struct model *model);
 
-size_t live_count(void);
-uint32_t variable_of(const struct block *block);
-
-/* The lowest live block in [start, end), or NULL. */
-struct block *block_overlapping(uintptr_t start, uintptr_t end);
-struct block *block_after(const struct block *previous); /* the first, after NULL */
+struct block *block_after(struct model *model,
+                          const struct block *previous); /* the first, after NULL */
 
 struct bytes block_bytes(const struct block *block);
 

@@ -21,10 +21,10 @@ static uint64_t only_if(bool condition, uint64_t value)
     return value & -(uint64_t)condition;
 }
 
-static uint64_t bytes_asked(const struct call *call)
+/* Of the allocator or of the system, since a region is filled too. */
+static uint64_t bytes_moved(const struct call *call)
 {
-    uint64_t count = only_if(call->op == OP_CALLOC, call->extra - 1) + (call->op != OP_FREE);
-    return call->size * count;
+    return bytes_asked(call) + only_if(!has_trait(call->op, REQUESTS | ENDS_BLOCK), call->size);
 }
 
 /* A long trace in a tiny heap is NULL after NULL. The heap should run out, but late. */
@@ -34,10 +34,10 @@ static void make_room(struct random *random, struct trace *trace)
     uint64_t asked = 0;
     size_t blocks = 0, live = 0, most_live = 0;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
-        bool counts = (call->op < OP_REALLOC) & (bytes_asked(call) <= ORDINARY_SIZE);
+        bool counts = (int)creates_block(call) & (bytes_asked(call) <= ORDINARY_SIZE);
         asked += only_if(counts, bytes_asked(call) + BLOCK_OVERHEAD);
         blocks += counts;
-        live += counts - ((call->op == OP_FREE) & (live > 0));
+        live += counts - ((int)has_trait(call->op, ENDS_BLOCK) & (live > 0));
         most_live = live > most_live ? live : most_live;
     }
     uint64_t room = asked / (blocks + 1) * most_live / 8 * (5 + below(random, 8));
@@ -57,13 +57,14 @@ static uint64_t filled(uint64_t size)
 static uint64_t weight(const struct trace *trace)
 {
     const struct environment *environment = &trace->environment;
-    uint64_t pool = profile.takes_pool ? environment->pool_size : 0;
+    uint64_t pool = has_memory(MEMORY_POOL) ? environment->pool_size : 0;
     uint64_t source = environment->limit != 0 ? environment->limit : NO_LIMIT;
-    uint64_t capacity = profile.takes_pool && !target_has(OP_REFUSE) ? pool : pool + source;
+    uint64_t capacity =
+        has_memory(MEMORY_POOL) && !has_memory(MEMORY_SOURCE) ? pool : pool + source;
     uint64_t worked = 0, asked = 0;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
-        uint64_t size = only_if(bytes_asked(call) <= capacity, bytes_asked(call));
-        worked += only_if((call->op == OP_CALLOC) | (call->op == OP_REALLOC), size);
+        uint64_t size = only_if(bytes_moved(call) <= capacity, bytes_moved(call));
+        worked += only_if((call->op == OP_CALLOC) | (int)has_trait(call->op, TAKES_BLOCK), size);
         asked += call->op == OP_EXHAUST   ? size * 256
                  : call->op == OP_LARGEST ? HUGE_SIZE
                                           : filled(size);

@@ -2,7 +2,7 @@
 #ifndef MUTATOR_BALANCE_H
 #define MUTATOR_BALANCE_H
 
-#include "trace/random.h"
+#include "base/random.h"
 #include "trace/trace.h"
 
 /* May give the trace more memory. False if it is too heavy to be run this time. */

@@ -1,18 +1,17 @@
 #include "mutator/generate.h"
 
+#include "base/bytes.h"
 #include "target/target.h"
 
 enum { VICTIM_ANY, VICTIM_NEWEST, VICTIM_OLDEST, VICTIM_RECENT, VICTIMS };
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* How many styles in 16 have the operation, and at most how many of its 32 places it takes. */
 static const struct {
     uint8_t op, styles, places;
 } mixture[] = {
-    {OP_REALLOC, 8, 12},       {OP_CALLOC, 5, 8},        {OP_MEMALIGN, 5, 12},
-    {OP_POSIX_MEMALIGN, 4, 8}, {OP_ALIGNED_ALLOC, 3, 8}, {OP_TRIM, 4, 2},
-    {OP_REGION, 4, 1},         {OP_REFUSE, 4, 3},        {OP_JUMP, 5, 4},
+#define OPERATION(id, number, word, name, needs, traits, operands, styles, places)                 \
+    {OP_##id, styles, places},
+#include "trace/operations.def"
 };
 
 struct style any_style(struct random *random, const struct environment *environment)
@@ -31,14 +30,15 @@ struct style any_style(struct random *random, const struct environment *environm
         .free_share = ONE_OF(random, free_shares),
         .victim = one_in(random, 2) ? VICTIM_ANY : (uint8_t)below(random, VICTIMS),
     };
-    for (size_t i = 0; i < COUNT(mixture); i++)
-        if (target_has(mixture[i].op) && below(random, 16) < mixture[i].styles)
+    for (size_t i = 0; i < LENGTH_OF(mixture); i++)
+        if (mixture[i].styles > 0 && target_has(mixture[i].op) &&
+            below(random, 16) < mixture[i].styles)
             for (uint32_t n = 1 + below(random, mixture[i].places); n > 0; n--)
                 ONE_OF(random, style.operations) = mixture[i].op;
-    for (size_t i = 0; i < COUNT(style.families); i++)
+    for (size_t i = 0; i < LENGTH_OF(style.families); i++)
         style.families[i] =
             i > 0 && !one_in(random, 3) ? style.families[i - 1] : ONE_OF(random, families);
-    for (size_t i = 0; i < COUNT(style.favourites); i++)
+    for (size_t i = 0; i < LENGTH_OF(style.favourites); i++)
         style.favourites[i] = ordinary_size(random, ONE_OF(random, style.families), environment);
     return style;
 }
@@ -113,8 +113,6 @@ static void make_aligned(struct random *random, struct call *call, bool extreme)
         call->size = 1 + below(random, 64);
     else if (one_in(random, 4))
         call->size = nudged(random, call->extra);
-    if (call->op == OP_POSIX_MEMALIGN && one_in(random, 16))
-        call->extra = one_in(random, 2) ? below(random, 8) : sizeof(void *) * below(random, 16);
 }
 
 static uint64_t any_pool_size(struct random *random)
@@ -148,26 +146,56 @@ static uint16_t any_offset(struct random *random)
                                           : 8 * below(random, 512));
 }
 
-static void make_event(struct random *random, struct call *call)
+/* The call has its operation and a size that suits the style. */
+static void make_operand(struct random *random, const struct style *style, struct call *call,
+                         enum operand operand, struct live_list *live, bool extreme)
 {
-    static const uint8_t counts[] = {1, 1, 1, 2, 3, 100};
-    bool later = one_in(random, 3);
-    if (call->op == OP_REFUSE) {
-        call->size = ONE_OF(random, counts);
-        call->extra = later ? 1 + below(random, 3) : 0;
-    } else if (call->op == OP_JUMP) {
-        call->size = one_in(random, 2) ? 1 + below(random, 64) : 16 * of_magnitude(random, 0, 13);
-        call->extra = later ? 1 + one_in(random, 4) : 0;
-    } else if (call->op == OP_REGION) {
+    static const uint8_t refusals[] = {1, 1, 1, 2, 3, 100};
+    switch (operand) {
+    case BLOCK:
+        if (live->first < live->end && has_trait(call->op, REQUESTS) &&
+            !(extreme && one_in(random, 8)))
+            make_realloc(random, style, call, live, extreme);
+        else
+            call->extra = FROM_NULL;
+        break;
+    case COUNT:
+        split_into_factors(random, call, extreme);
+        break;
+    case ALIGNMENT:
+    case ANY_ALIGNMENT:
+        make_aligned(random, call, extreme);
+        if (operand == ANY_ALIGNMENT && one_in(random, 16))
+            call->extra = one_in(random, 2) ? below(random, 8) : sizeof(void *) * below(random, 16);
+        break;
+    case POOL_SIZE:
         call->size = any_pool_size(random);
+        break;
+    case POOL_OFFSET:
         call->extra = any_offset(random);
+        break;
+    case REFUSALS:
+        call->size = ONE_OF(random, refusals);
+        break;
+    case AFTER:
+        call->extra = !one_in(random, 3) ? 0 : one_in(random, 2) ? 1 : 1 + below(random, 3);
+        break;
+    case DISTANCE:
+        call->size = one_in(random, 2) ? 1 + below(random, 64) : 16 * of_magnitude(random, 0, 13);
+        break;
+    case ORDER:
+        call->extra = below(random, 3);
+        break;
+    case SIZE:
+    case NO_OPERAND:
+        break;
     }
 }
 
 struct call any_call(struct random *random, const struct style *style, struct trace *trace,
                      struct live_list *live)
 {
-    struct call call = {.thread = (uint8_t)below(random, profile.threads)};
+    struct call call = {.thread = (uint8_t)below(random, profile.machine.threads)};
     bool any_live = live->first < live->end;
     if (any_live && below(random, 16) < style->free_share) {
         make_free(random, style, &call, live);
@@ -176,16 +204,8 @@ struct call any_call(struct random *random, const struct style *style, struct tr
     bool extreme = below(random, 64) < style->extreme_share;
     call.op = extreme && one_in(random, 16) ? OP_FREE : ONE_OF(random, style->operations);
     call.size = extreme ? extreme_size(random) : styled_size(random, style, &trace->environment);
-    if (call.op == OP_REALLOC && any_live && !(extreme && one_in(random, 8)))
-        make_realloc(random, style, &call, live, extreme);
-    else if (call.op == OP_REALLOC || call.op == OP_FREE)
-        call.extra = FROM_NULL;
-    else if (call.op == OP_CALLOC)
-        split_into_factors(random, &call, extreme);
-    else if (is_aligned_call(call.op))
-        make_aligned(random, &call, extreme);
-    else
-        make_event(random, &call);
+    FOR_EACH_OPERAND(operand, call.op)
+        make_operand(random, style, &call, *operand, live, extreme);
     if (creates_block(&call)) {
         call.block = trace->blocks++;
         list_add(live, call.block, call.size);
@@ -193,22 +213,40 @@ struct call any_call(struct random *random, const struct style *style, struct tr
     return call;
 }
 
-struct environment any_environment(struct random *random)
+static uint64_t any_setting(struct random *random, enum setting setting)
 {
     /* Stale bytes get read as sizes, flags and pointers, so try each bit set and clear. */
     static const uint8_t fills[] = {0x00, 0xFF, 0xFF, 0x01, 0x7F, 0x80, 0xFE, 0xA5, 0x5A, 0x10};
-    struct environment environment = {
-        .pool_size = any_pool_size(random),
-        .pool_offset = any_offset(random),
-        .break_offset = any_offset(random),
-        .dirt = ONE_OF(random, fills),
-        .contents = one_in(random, 3) ? 0 : ONE_OF(random, fills),
-        .plain_contents = one_in(random, 5),
-        .spare_slack = one_in(random, 4),
-        .choice = (uint8_t)below(random, 256),
-    };
-    if (!one_in(random, 5))
-        environment.limit =
-            one_in(random, 2) ? of_magnitude(random, 19, 23) : of_magnitude(random, 10, 19);
+    switch (setting) {
+    case SETTING_POOL_SIZE:
+        return any_pool_size(random);
+    case SETTING_POOL_OFFSET:
+    case SETTING_BREAK_OFFSET:
+        return any_offset(random);
+    case SETTING_LIMIT:
+        return one_in(random, 5)   ? 0
+               : one_in(random, 2) ? of_magnitude(random, 19, 23)
+                                   : of_magnitude(random, 10, 19);
+    case SETTING_DIRT:
+        return ONE_OF(random, fills);
+    case SETTING_PLAIN_CONTENTS:
+        return one_in(random, 5);
+    case SETTING_CONTENTS:
+        return one_in(random, 3) ? 0 : ONE_OF(random, fills);
+    case SETTING_CHOICE:
+        return below(random, 256);
+    case SETTING_SPARE_SLACK:
+        return one_in(random, 4);
+    case SETTING_REPEAT: /* the engine decides when there is time for that */
+        break;
+    }
+    return 0;
+}
+
+struct environment any_environment(struct random *random)
+{
+    struct environment environment;
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        environment.values[i] = any_setting(random, i);
     return environment;
 }

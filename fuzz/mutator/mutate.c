@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* While a trace is being changed, its variables may run past the stored limit. */
-enum { WORKING_BLOCKS = 4 * RAW_MAX_BLOCKS, UNNUMBERED = 0xFFFF };
+enum { WORKING_BLOCKS = 4 * RAW_MAX_BLOCKS };
 
 enum { MOST_TRIES = 4 };
 
@@ -24,9 +24,7 @@ static size_t open_gap(size_t at, size_t count)
 {
     size_t room = RAW_MAX_CALLS - trace.length;
     count = count < room ? count : room;
-    for (size_t i = trace.length; i > at; i--) /* ASan's memmove is slower */
-        trace.calls[i - 1 + count] = trace.calls[i - 1];
-    trace.length += count;
+    trace_open_gap(&trace, at, count);
     return count;
 }
 
@@ -35,8 +33,8 @@ static void list_live_at(size_t at)
     static bool freed[WORKING_BLOCKS];
     size_t first = at;
     memset(freed, 0, trace.blocks);
-    for (; first > 0 && trace.calls[first - 1].op != OP_FREE_ALL; first--)
-        if (trace.calls[first - 1].op == OP_FREE && uses_block(&trace.calls[first - 1]))
+    for (; first > 0 && !has_trait(trace.calls[first - 1].op, ENDS_ALL); first--)
+        if (has_trait(trace.calls[first - 1].op, ENDS_BLOCK) && uses_block(&trace.calls[first - 1]))
             freed[trace.calls[first - 1].block] = true;
     live.first = live.end = 0;
     for (const struct call *call = trace.calls + first; call < trace.calls + at; call++)
@@ -102,10 +100,7 @@ static void start_afresh(struct random *random)
 static void erase_calls(struct random *random)
 {
     size_t at = any_position(random), count = (size_t)of_magnitude(random, 0, 6);
-    count = count < trace.length - at ? count : trace.length - at;
-    trace.length -= count;
-    for (; at < trace.length; at++)
-        trace.calls[at] = trace.calls[at + count];
+    trace_erase(&trace, at, count < trace.length - at ? count : trace.length - at);
 }
 
 /* The copies make and use blocks of their own. */
@@ -136,7 +131,7 @@ static void change_size(struct random *random)
         call->size = extreme_size(random);
     else
         call->size = ordinary_size(random, below(random, SIZE_FAMILIES), &trace.environment);
-    call->thread = (uint8_t)below(random, profile.threads);
+    call->thread = (uint8_t)below(random, profile.machine.threads);
 }
 
 static void change_environment(struct random *random)
@@ -178,30 +173,6 @@ static void change_once(struct random *random)
         insert_probe(random, any_position(random));
 }
 
-/* Numbers the variables from 0, and drops the calls whose block a change has taken away. */
-static void tidy(void)
-{
-    static uint16_t numbers[WORKING_BLOCKS];
-    size_t length = 0;
-    uint32_t blocks = 0;
-    memset(numbers, 0xFF, trace.blocks * sizeof *numbers);
-    for (size_t i = 0; i < trace.length; i++) {
-        struct call call = trace.calls[i];
-        bool creates = creates_block(&call), uses = uses_block(&call);
-        uint16_t *number = &numbers[creates || uses ? call.block : 0];
-        if (uses && *number == UNNUMBERED)
-            continue;
-        if (creates)
-            *number = (uint16_t)blocks++;
-        call.block = creates || uses ? *number : 0;
-        if (uses && call.op == OP_FREE)
-            *number = UNNUMBERED;
-        trace.calls[length++] = call;
-    }
-    trace.length = length;
-    trace.blocks = blocks;
-}
-
 static void make_mutant(struct random *random, struct input input, struct input other)
 {
     if (!raw_has_signature(input.bytes, input.size) || one_in(random, 4)) {
@@ -224,7 +195,7 @@ size_t mutate(struct input input, struct input other, uint8_t *out, size_t capac
     make_mutant(&random, input, other);
     for (int tries = 0; tries < MOST_TRIES && !balance(&random, &trace); tries++)
         start_afresh(&random);
-    tidy();
+    trace_repair(&trace);
     trace.environment.repeat = false; /* the engine decides when there is time for that */
     return raw_encode(&trace, out, capacity);
 }

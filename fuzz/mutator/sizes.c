@@ -44,7 +44,7 @@ static uint64_t near_constant(struct random *random)
 
 static uint64_t near_capacity(struct random *random, const struct environment *environment)
 {
-    uint64_t capacity = profile.takes_pool ? environment->pool_size : environment->limit;
+    uint64_t capacity = has_memory(MEMORY_POOL) ? environment->pool_size : environment->limit;
     if (capacity == 0)
         capacity = UINT64_C(1) << 16;
     return nudged(random, capacity / (1 + below(random, 8)));

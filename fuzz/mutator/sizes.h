@@ -2,7 +2,7 @@
 #ifndef MUTATOR_SIZES_H
 #define MUTATOR_SIZES_H
 
-#include "trace/random.h"
+#include "base/random.h"
 #include "trace/trace.h"
 
 enum size_family {

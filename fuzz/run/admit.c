@@ -1,9 +1,5 @@
 #include "run/admit.h"
 
-#include "memory/space.h"
-#include "model/shadow.h"
-#include "target/target.h"
-
 /* A library gets real memory. Between these sizes it might succeed, and then clear or copy it all. */
 #define COSTLY_FROM (UINT64_C(64) << 20)
 #define COSTLY_TO (UINT64_C(1) << 47)
@@ -26,7 +22,7 @@ static bool admit_size(uint64_t *size)
 
 static bool is_costly(uint64_t size)
 {
-    return profile.is_library && size > COSTLY_FROM && size < COSTLY_TO;
+    return has_memory(MEMORY_REAL) && size > COSTLY_FROM && size < COSTLY_TO;
 }
 
 static bool admit_calloc(struct call *call)
@@ -51,9 +47,9 @@ static bool admit_aligned(struct call *call)
     size_t alignment = (size_t)call->extra;
     if (call->op == OP_POSIX_MEMALIGN && target_has(call->op))
         return true; /* it alone must reject a bad alignment */
-    if (alignment == 0 || (alignment & (alignment - 1)) != 0)
+    if (!is_power_of_two(alignment))
         return false;
-    for (size_t i = 0; i < sizeof stand_ins / sizeof *stand_ins && !target_has(call->op); i++)
+    for (size_t i = 0; i < LENGTH_OF(stand_ins) && !target_has(call->op); i++)
         call->op = stand_ins[i];
     if (call->op == OP_ALIGNED_ALLOC && call->size % alignment != 0) {
         size_t above = round_up((size_t)call->size, alignment);
@@ -63,9 +59,9 @@ static bool admit_aligned(struct call *call)
 }
 
 /* As in C, a variable whose allocation failed holds NULL. */
-static bool admit_realloc(struct call *call)
+static bool admit_realloc(struct model *model, struct call *call)
 {
-    const struct block *block = block_in(call->block);
+    const struct block *block = block_in(model, call->block);
     if (!admit_size(&call->size))
         return false;
     if (passes_null(call) || block->state != BLOCK_LIVE) {
@@ -79,9 +75,9 @@ static bool admit_realloc(struct call *call)
            !(is_costly(block->size) && is_costly(call->size));
 }
 
-static bool admit_free(struct call *call)
+static bool admit_free(struct model *model, struct call *call)
 {
-    const struct block *block = block_in(call->block);
+    const struct block *block = block_in(model, call->block);
     bool null = passes_null(call) || block->state == BLOCK_NULL;
     call->size = 0;
     call->extra = null ? FROM_NULL : 0;
@@ -90,9 +86,9 @@ static bool admit_free(struct call *call)
     return null ? profile.frees_null && may_use(STIMULUS_NULL) : block->state == BLOCK_LIVE;
 }
 
-static uint16_t admit_pool_offset(uint64_t offset)
+static uint64_t admit_pool_offset(uint64_t offset)
 {
-    return (uint16_t)round_down(offset % PAGE_BYTES, profile.pool_alignment);
+    return round_down(offset % PAGE_BYTES, profile.pool_alignment);
 }
 
 size_t admit_pool_size(uint64_t size)
@@ -106,13 +102,46 @@ size_t admit_pool_size(uint64_t size)
     return (size_t)(whole <= profile.pool_max ? whole : size);
 }
 
-bool admit_call(struct call *call)
+static bool admit_operand(struct model *model, struct call *call, enum operand operand)
 {
-    if (profile.threads <= 1)
+    uint64_t *value = operand_in(call, operand);
+    switch (operand) {
+    case BLOCK:
+        return !passes_null(call) && block_in(model, call->block)->state == BLOCK_LIVE;
+    case SIZE:
+    case COUNT:
+        return admit_size(value);
+    case ALIGNMENT:
+        return admit_number(value) && is_power_of_two(*value);
+    case ANY_ALIGNMENT:
+        return admit_number(value);
+    case POOL_SIZE:
+        *value = admit_pool_size(*value);
+        break;
+    case POOL_OFFSET:
+        *value = admit_pool_offset(*value);
+        break;
+    case REFUSALS:
+        return may_use(STIMULUS_REFUSAL) && *value != 0;
+    case DISTANCE:
+        *value = *value < LONGEST_JUMP ? *value : LONGEST_JUMP;
+        *value = may_use(STIMULUS_ODD_BREAK) ? *value : round_up((size_t)*value, EVEN_BREAK);
+        return may_use(STIMULUS_JUMP) && *value != 0;
+    case AFTER:
+    case ORDER:
+    case NO_OPERAND:
+        break;
+    }
+    return true;
+}
+
+/* The standard calls may stand in for one another. Any other is judged by its operands. */
+bool admit_call(struct model *model, struct call *call)
+{
+    if (!has_threads())
         call->thread = 0;
-    switch ((enum op)call->op) {
+    switch (call->op) {
     case OP_MALLOC:
-    case OP_EXHAUST:
         call->extra = 0;
         return admit_size(&call->size);
     case OP_CALLOC:
@@ -122,40 +151,31 @@ bool admit_call(struct call *call)
     case OP_ALIGNED_ALLOC:
         return admit_aligned(call);
     case OP_REALLOC:
-        return admit_realloc(call);
+        return admit_realloc(model, call);
     case OP_FREE:
-        return admit_free(call);
-    case OP_REGION:
-        call->size = admit_pool_size(call->size);
-        call->extra = admit_pool_offset(call->extra);
-        break;
-    case OP_REFUSE:
-        return target_has(OP_REFUSE) && may_use(STIMULUS_REFUSAL) && call->size != 0;
-    case OP_JUMP:
-        call->size = call->size < LONGEST_JUMP ? call->size : LONGEST_JUMP;
-        if (!may_use(STIMULUS_ODD_BREAK))
-            call->size = round_up((size_t)call->size, EVEN_BREAK);
-        return target_has(OP_JUMP) && may_use(STIMULUS_JUMP) && call->size != 0;
+        return admit_free(model, call);
     default:
-        break;
+        FOR_EACH_OPERAND(operand, call->op)
+            if (!admit_operand(model, call, *operand))
+                return false;
+        return target_has(call->op);
     }
-    return target_has(call->op);
 }
 
 void admit_environment(struct environment *environment)
 {
     /* What cannot matter to this target must not show in its findings. */
-    if (!profile.takes_pool)
+    if (!has_memory(MEMORY_POOL))
         environment->pool_size = environment->pool_offset = 0;
     if (environment->pool_size != 0)
         environment->pool_size = admit_pool_size(environment->pool_size);
     environment->pool_offset = admit_pool_offset(environment->pool_offset);
     if (!may_use(STIMULUS_ODD_BREAK))
-        environment->break_offset = (uint16_t)round_down(environment->break_offset, EVEN_BREAK);
-    if (!target_has(OP_JUMP))
+        environment->break_offset = round_down(environment->break_offset, EVEN_BREAK);
+    if (!has_memory(MEMORY_BREAK))
         environment->break_offset = 0;
-    if (!may_use(STIMULUS_REFUSAL) || !target_has(OP_REFUSE) || environment->repeat)
+    if (!may_use(STIMULUS_REFUSAL) || !has_memory(MEMORY_SOURCE) || environment->repeat)
         environment->limit = 0;
-    if (!may_use(STIMULUS_DIRT) || !(profile.takes_pool || target_has(OP_REFUSE)))
+    if (!may_use(STIMULUS_DIRT) || !(has_memory(MEMORY_POOL) || has_memory(MEMORY_SOURCE)))
         environment->dirt = 0;
 }

@@ -2,10 +2,10 @@
 #ifndef RUN_ADMIT_H
 #define RUN_ADMIT_H
 
-#include "trace/trace.h"
+#include "model/shadow.h"
 
 /* Changes the call to the nearest that may be made. False if there is none. */
-bool admit_call(struct call *call);
+bool admit_call(struct model *model, struct call *call);
 
 void admit_environment(struct environment *environment);
 

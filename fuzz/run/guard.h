@@ -3,15 +3,12 @@
 #define RUN_GUARD_H
 
 #include "run/run.h"
-#include "run/watchdog.h"
 
 /* Once in each process that runs sequences; a child inherits no timer. */
 void guard_process(void);
 
 /* Runs the trace and comes back, whatever the target does. Not for a trace with threads. */
-void run_guarded(const struct trace *trace, enum care care);
-
-/* True while a fault can only be the target's doing. */
-extern volatile bool sequence_running;
+void run_guarded(struct run *run, const struct run_options *options, driver *drive,
+                 const struct trace *trace);
 
 #endif

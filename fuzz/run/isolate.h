@@ -5,17 +5,8 @@
 
 #include "run/run.h"
 
-/* Zeroed memory that children share with this process. */
-void *shared_memory(size_t size);
-
-/* Once, before the first run: loads the target and moves `outcome` to shared memory. */
-void isolation_prepare(void);
-
-/* With threads there are two children: in the first they keep step, and in the second they run free. */
-void run_isolated(const struct trace *trace, enum care care);
-
-/* The same for another way to run the trace. */
-typedef void runner(const struct trace *trace, enum care care);
-void run_isolated_by(runner *run, const struct trace *trace, enum care care);
+/* Only the outcome and the journal come back. */
+void run_isolated(struct run *run, const struct run_options *options, driver *drive,
+                  const struct trace *trace);
 
 #endif

@@ -1,60 +1,48 @@
 #include "run/probes.h"
 
-#include "model/shadow.h"
-#include "run/run.h"
-#include "target/target.h"
+#include "base/array.h"
 
-#include <err.h>
-#include <stdlib.h>
+enum { EXHAUST_BLOCKS = 1024, FALLING = 1, EVERY_OTHER_FIRST = 2 };
 
-enum {
-    EXHAUST_BLOCKS = 1024,
-    PROBE_CALLS = 2048, /* in one sequence, so that no input takes long */
-    FALLING = 1,
-    EVERY_OTHER_FIRST = 2,
-};
+#define EXHAUST_BYTES (64 * MIB)
+#define LARGEST_SEARCHED (4 * MIB)
 
-#define EXHAUST_BYTES ((size_t)64 << 20)
-#define LARGEST_SEARCHED ((size_t)4 << 20)
-
-static size_t calls_left;
-
-void probes_reset(void)
+static bool try_malloc(struct run *run, uint32_t variable, uint64_t size, const char *name)
 {
-    calls_left = PROBE_CALLS;
+    run->probe_calls_left -= run->probe_calls_left > 0;
+    run_step(run, (struct call){.op = OP_MALLOC, .block = variable, .size = size}, name);
+    return block_in(&run->model, variable)->state == BLOCK_LIVE;
 }
 
-static bool try_malloc(uint32_t variable, uint64_t size, const char *name)
+static void release(struct run *run, uint32_t variable)
 {
-    calls_left -= calls_left > 0;
-    run_step((struct call){.op = OP_MALLOC, .block = variable, .size = size}, name);
-    return block_in(variable)->state == BLOCK_LIVE;
+    run_step(run, (struct call){.op = OP_FREE, .block = variable},
+             block_in(&run->model, variable)->name);
 }
 
-static void release(uint32_t variable)
+void apply_exhaust(struct run *run, const struct call *probe, const char *name)
 {
-    run_step((struct call){.op = OP_FREE, .block = variable}, block_in(variable)->name);
-}
-
-static void exhaust(uint64_t size)
-{
-    uint32_t first = new_variable(), count = 0;
-    for (uint32_t variable = first; try_malloc(variable, size, NULL); variable = new_variable())
-        if (++count == EXHAUST_BLOCKS || calls_left == 0 || size > EXHAUST_BYTES / count)
+    if (run->probe_calls_left == 0)
+        return;
+    uint32_t first = new_variable(&run->model), count = 0;
+    for (uint32_t variable = first; try_malloc(run, variable, probe->size, name);
+         variable = new_variable(&run->model))
+        if (++count == EXHAUST_BLOCKS || run->probe_calls_left == 0 ||
+            probe->size > EXHAUST_BYTES / count)
             return;
     if (count > 0) {
-        release(first + count / 2);
-        try_malloc(new_variable(), size, NULL);
+        release(run, first + count / 2);
+        try_malloc(run, new_variable(&run->model), probe->size, name);
     }
 }
 
-size_t search_largest(uint32_t variable, const char *name, size_t most)
+size_t search_largest(struct run *run, uint32_t variable, const char *name, size_t most)
 {
     size_t fits = 0, fails = most + 1;
     while (fails - fits > 1) {
         size_t size = fits + (fails - fits) / 2;
-        if (try_malloc(variable, size, name)) {
-            release(variable);
+        if (try_malloc(run, variable, size, name)) {
+            release(run, variable);
             fits = size;
         } else {
             fails = size;
@@ -63,41 +51,27 @@ size_t search_largest(uint32_t variable, const char *name, size_t most)
     return fits;
 }
 
-static void take_largest(uint32_t variable, const char *name)
+void apply_largest(struct run *run, const struct call *probe, const char *name)
 {
-    vacate(variable);
-    size_t fits = search_largest(variable, name, LARGEST_SEARCHED);
+    if (run->probe_calls_left == 0)
+        return;
+    vacate(&run->model, probe->block);
+    size_t fits = search_largest(run, probe->block, name, LARGEST_SEARCHED);
     if (fits > 0)
-        try_malloc(variable, fits, name);
+        try_malloc(run, probe->block, fits, name);
 }
 
-void free_all(uint64_t order)
+void apply_free_all(struct run *run, const struct call *probe, const char *name)
 {
-    static uint32_t *variables;
-    static size_t capacity;
+    (void)name;
+    struct model *model = &run->model;
     size_t count = 0;
-    if (live_count() > capacity) {
-        capacity = 2 * live_count();
-        variables = reallocarray(variables, capacity, sizeof *variables);
-        if (variables == NULL)
-            err(2, "a list of %zu blocks", capacity);
-    }
-    for (const struct block *b = block_after(NULL); b != NULL && count < capacity;
-         b = block_after(b))
-        variables[count++] = variable_of(b);
+    RESERVE(run->freed, run->freed_capacity, model->live.count);
+    for (const struct block *b = block_after(model, NULL); b != NULL; b = block_after(model, b))
+        run->freed[count++] = (uint32_t)(b - model->blocks);
 
-    size_t stride = order == EVERY_OTHER_FIRST ? 2 : 1;
+    size_t stride = probe->extra == EVERY_OTHER_FIRST ? 2 : 1;
     for (size_t first = 0; first < stride; first++)
         for (size_t i = first; i < count; i += stride)
-            release(variables[order == FALLING ? count - 1 - i : i]);
-}
-
-void run_probe(const struct call *probe, const char *name)
-{
-    if (probe->op == OP_FREE_ALL)
-        free_all(probe->extra);
-    else if (calls_left > 0 && probe->op == OP_EXHAUST)
-        exhaust(probe->size);
-    else if (calls_left > 0)
-        take_largest(probe->block, name);
+            release(run, run->freed[probe->extra == FALLING ? count - 1 - i : i]);
 }

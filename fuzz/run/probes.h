@@ -2,15 +2,13 @@
 #ifndef RUN_PROBES_H
 #define RUN_PROBES_H
 
-#include "trace/trace.h"
+#include "run/run.h"
 
-void probes_reset(void);
-void run_probe(const struct call *probe, const char *name);
+void apply_exhaust(struct run *run, const struct call *probe, const char *name);
+void apply_largest(struct run *run, const struct call *probe, const char *name);
+void apply_free_all(struct run *run, const struct call *probe, const char *name);
 
 /* The largest size up to `most` that malloc gives. Each block is freed again. */
-size_t search_largest(uint32_t variable, const char *name, size_t most);
-
-/* The order is that of OP_FREE_ALL. */
-void free_all(uint64_t order);
+size_t search_largest(struct run *run, uint32_t variable, const char *name, size_t most);
 
 #endif

@@ -1,6 +1,5 @@
 /* The sanitizers' own hooks: their options, and their reports as findings. */
-#include "run/guard.h"
-#include "target/target.h"
+#include "run/run.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -40,40 +39,42 @@ const char *__tsan_default_options(void)
                        "detect_deadlocks=0:atexit_sleep_ms=0";
 }
 
+static bool is_running(void)
+{
+    return current_system != NULL && current_system->verdict->is_running;
+}
+
 /* UBSan reports each place once in a process, and goes on. */
 void __ubsan_on_report(void)
 {
     const char *kind, *message, *file;
     unsigned line, column;
     char *address;
-    if (!sequence_running)
+    if (!is_running())
         return;
     __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
     /* From version 17 on clang reports a cast callback in C too. It harms no heap. */
     if (strcmp(kind, "function-type-mismatch") == 0)
         return;
     bool misaligned = strcmp(kind, "misaligned-pointer-use") == 0;
-    /* A heap that promises less than a pointer's alignment keeps its own links at such addresses,
-       and a lab's driver accepts that too. */
-    if (misaligned &&
-        (profile.heap_limit != 0 || (profile.alignment != 0 && profile.alignment < sizeof(void *))))
+    if (misaligned && profile.machine.allows_misaligned_access)
         return;
     bool bad_index = strcmp(kind, "out-of-bounds-index") == 0;
-    report_line(file, line,
-                misaligned  ? RULE_MISALIGNED_ACCESS
-                : bad_index ? RULE_BAD_INDEX
-                            : RULE_UNDEFINED,
-                message);
+    note_at(current_system->verdict, (struct site){0, file, line},
+            misaligned  ? RULE_MISALIGNED_ACCESS
+            : bad_index ? RULE_BAD_INDEX
+                        : RULE_UNDEFINED,
+            NO_BYTES, "%s", message);
 }
 
-/* Only for faults inside libc, such as in strlen; the target's own go to memory/access.c. ASan holds
+/* Only for faults inside libc, such as in strlen; the target's own go to system/access.c. ASan holds
    its locks here, so the sequence must go on. */
 void __asan_on_error(void)
 {
-    if (!sequence_running)
+    if (!is_running())
         return;
-    report_at((uintptr_t)__asan_get_report_pc(), RULE_UNDEFINED, NO_BYTES, "AddressSanitizer: %s",
-              __asan_get_report_description());
+    note_at(current_system->verdict, AT((uintptr_t)__asan_get_report_pc()), RULE_UNDEFINED,
+            NO_BYTES, "AddressSanitizer: %s", __asan_get_report_description());
 }
 
 void __tsan_on_report(void *tsan_report)
@@ -82,7 +83,7 @@ void __tsan_on_report(void *tsan_report)
     const char *description;
     int unused, accesses, size[2] = {0}, writes[2] = {0};
     void *address = NULL, *sleep_trace[1], *frames[MAX_FRAMES] = {0};
-    if (!sequence_running)
+    if (!is_running())
         return;
     __tsan_get_report_data(tsan_report, &description, &unused, &unused, &accesses, &unused, &unused,
                            &unused, &unused, sleep_trace, 1);
@@ -91,7 +92,9 @@ void __tsan_on_report(void *tsan_report)
                               &unused, frames + i * MAX_FRAMES / 2, DEPTH);
     /* Either access may come second, so the site must not depend on their order. */
     uintptr_t site = (uintptr_t)frames[0] + (uintptr_t)frames[MAX_FRAMES / 2];
-    struct finding *finding = open_finding(RULE_RACE, site);
+    struct verdict *verdict = current_system->verdict;
+    verdict->keeps_stacks = false;
+    struct finding *finding = open_finding(verdict, RULE_RACE, site);
     if (finding != NULL) {
         finding->bad = (struct bytes){(uintptr_t)address, (size_t)size[0]};
         finding->frame_count = MAX_FRAMES;
@@ -104,5 +107,5 @@ void __tsan_on_report(void *tsan_report)
                      "its %s is not ordered with another thread's %s", writes[0] ? "write" : "read",
                      writes[1] ? "write" : "read");
     }
-    leave_sequence();
+    verdict->leave(verdict);
 }

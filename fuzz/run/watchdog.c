@@ -1,8 +1,7 @@
 #include "run/watchdog.h"
 
-#include "memory/grants.h"
-#include "run/guard.h"
-#include "run/usage.h"
+#include "base/process.h"
+#include "run/run.h"
 
 #include <err.h>
 #include <errno.h>
@@ -18,40 +17,31 @@
 #define FILLED_BYTES_A_SECOND 0x1p30
 #define MOST_GIB_PASSED 32 /* more is only reserved */
 
-volatile double patience_seconds = HANG_SECONDS;
-bool limits_memory_per_call;
-
-static unsigned long own_ticks;
-volatile unsigned long *ticks = &own_ticks;
-
-static struct {
-    unsigned long progress;
-    double seconds, clock;
-    size_t first_resident, most_resident; /* 0 until a second tick finds the same call */
-} stall;
-
 /* A correct pass over a large heap is slow too. */
-static double patience_for(size_t resident)
+static double timeout_for(struct run *run, size_t resident)
 {
-    size_t held = granted.held >> 30 < MOST_GIB_PASSED ? granted.held >> 30 : MOST_GIB_PASSED;
-    size_t extra = patience_seconds < HANG_SECONDS ? 0 : held + (resident >> 27);
-    return patience_seconds * (double)(1 + extra);
+    size_t held = run->system.grants.counts.held >> 30 < MOST_GIB_PASSED
+                      ? run->system.grants.counts.held >> 30
+                      : MOST_GIB_PASSED;
+    size_t extra = run->options.timeout < HANG_SECONDS ? 0 : held + (resident >> 27);
+    return run->options.timeout * (double)(1 + extra);
 }
 
 static void end_hang(void)
 {
-    report(RULE_HANG, NO_BYTES, "it was still running when the watchdog ended it");
+    fail(current_system->verdict, RULE_HANG, NO_BYTES,
+         "it was still running when the watchdog ended it");
 }
 
 static void end_runaway(void)
 {
-    report(RULE_RUNAWAY, NO_BYTES, "it had filled %zu MiB when the watchdog ended it",
-           RESIDENT_LIMIT >> 20);
+    fail(current_system->verdict, RULE_RUNAWAY, NO_BYTES,
+         "it had filled %zu MiB when the watchdog ended it", RESIDENT_LIMIT >> 20);
 }
 
 static void end_at_memory_limit(void)
 {
-    cut_short(CUT_MEMORY_LIMIT);
+    cut_short(current_system->verdict, CUT_MEMORY_LIMIT);
 }
 
 /* A jump out of the harness's own code would leave its tables, or libc's heap, half changed. */
@@ -63,44 +53,44 @@ static void end_call(void (*ending)(void))
         ending();
 }
 
-/* Less patience gives a suspicion at less memory too. */
-static size_t growth_limit(void)
+/* A shorter timeout gives a suspicion at less memory too. */
+static size_t growth_limit(struct run *run)
 {
-    double limit = patience_seconds * FILLED_BYTES_A_SECOND;
+    double limit = run->options.timeout * FILLED_BYTES_A_SECOND;
     return limit > RESIDENT_LIMIT       ? RESIDENT_LIMIT
            : limit > HASTY_GROWTH_LIMIT ? (size_t)limit
                                         : HASTY_GROWTH_LIMIT;
 }
 
 /* After a huge request, a call may have good reason to touch that much. */
-static void watch_memory(size_t resident)
+static void watch_memory(struct run *run, size_t resident)
 {
-    size_t growth = resident > stall.first_resident ? resident - stall.first_resident : 0;
-    bool is_hasty = patience_seconds < HANG_SECONDS;
-    size_t total = outcome->has_huge_request ? resident : stall.first_resident;
-    if (!outcome->has_huge_request && growth > growth_limit())
+    size_t growth = resident > run->stall.first_resident ? resident - run->stall.first_resident : 0;
+    bool is_hasty = run->options.timeout < HANG_SECONDS;
+    size_t total = run->outcome->has_huge_request ? resident : run->stall.first_resident;
+    if (!run->outcome->has_huge_request && growth > growth_limit(run))
         end_call(end_runaway);
-    else if ((limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
-             (outcome->has_huge_request && is_hasty && growth > HASTY_GROWTH_LIMIT))
+    else if ((run->options.limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
+             (run->outcome->has_huge_request && is_hasty && growth > HASTY_GROWTH_LIMIT))
         end_call(end_at_memory_limit);
 }
 
-static void watch_stall(void)
+static void watch_stall(struct run *run)
 {
     size_t resident = process_memory().resident;
-    double clock = processor_seconds(), ran = clock - stall.clock;
-    stall.clock = clock;
-    if (stall.first_resident == 0)
-        stall.first_resident = resident;
-    watch_memory(resident);
+    double clock = processor_seconds(), ran = clock - run->stall.clock;
+    run->stall.clock = clock;
+    if (run->stall.first_resident == 0)
+        run->stall.first_resident = resident;
+    watch_memory(run, resident);
 
     /* A call that still touches new pages is getting somewhere, as a large calloc does. */
-    if (resident > stall.most_resident) {
-        stall.most_resident = resident;
+    if (resident > run->stall.most_resident) {
+        run->stall.most_resident = resident;
         return;
     }
-    stall.seconds += ran < ASLEEP_SECONDS ? TICK_SECONDS : ran;
-    if (stall.seconds >= patience_for(resident))
+    run->stall.seconds += ran < ASLEEP_SECONDS ? TICK_SECONDS : ran;
+    if (run->stall.seconds >= timeout_for(run, resident))
         end_call(end_hang);
 }
 
@@ -108,15 +98,17 @@ static void on_tick(int number)
 {
     (void)number;
     int error = errno;
-    ++*ticks;
-    if (sequence_running && (context.in_target || threads_running) && *progress == stall.progress) {
-        watch_stall();
+    struct run *run = current_run();
+    run->outcome->ticks++;
+    if (run->verdict.is_running && (context.in_target || run->system.locks.threads_running) &&
+        run->outcome->progress == run->stall.progress) {
+        watch_stall(run);
         errno = error;
         return;
     }
-    stall.progress = *progress;
-    stall.seconds = 0;
-    stall.first_resident = stall.most_resident = 0;
+    run->stall.progress = run->outcome->progress;
+    run->stall.seconds = 0;
+    run->stall.first_resident = run->stall.most_resident = 0;
 }
 
 void start_watchdog(void)
@@ -125,7 +117,11 @@ void start_watchdog(void)
     struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART | SA_NODEFER};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WATCHDOG_SIGNAL};
     struct timespec tick = {.tv_nsec = (long)(TICK_SECONDS * 1e9)};
-    timer_t timer;
+    static timer_t timer;
+    static pid_t watched;
+    if (watched == getpid())
+        timer_delete(timer);
+    watched = getpid();
     event._sigev_un._tid = gettid();
     if (sigaction(WATCHDOG_SIGNAL, &action, NULL) != 0 ||
         timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 ||

@@ -6,25 +6,28 @@
 /* The last byte is the version of the format. */
 static const uint8_t signature[] = {0x89, 'H', 'P', 1};
 
-enum { PLAIN_CONTENTS = 1, SPARE_SLACK = 2, REPEAT = 4, PAGE_OFFSETS = 4096 };
-
 /* Numbers are little-endian. */
-struct __attribute__((packed, may_alias)) raw_header {
-    uint8_t signature[sizeof signature];
-    uint8_t flags, dirt, contents, choice;
-    uint64_t pool_size, limit;
-    uint16_t pool_offset, break_offset;
-    uint32_t reserved;
-};
-
 struct __attribute__((packed, may_alias)) raw_call {
     uint8_t op, thread;
     uint16_t block;
     uint64_t size, extra;
 };
 
-_Static_assert(sizeof(struct raw_header) == RAW_HEADER_SIZE, "the stored format");
 _Static_assert(sizeof(struct raw_call) == RAW_CALL_SIZE, "the stored format");
+
+/* Room to take eight bytes at any offset. */
+typedef uint8_t raw_header[RAW_HEADER_SIZE + sizeof(uint64_t)];
+typedef uint64_t raw_word __attribute__((aligned(1), may_alias));
+
+static uint64_t get_bits(const uint8_t *at, uint64_t bits)
+{
+    return (le64toh(*(const raw_word *)at) & bits) >> __builtin_ctzll(bits);
+}
+
+static void set_bits(uint8_t *at, uint64_t bits, uint64_t value)
+{
+    *(raw_word *)at |= htole64(value << __builtin_ctzll(bits) & bits);
+}
 
 static size_t calls_that_fit(size_t size, size_t most)
 {
@@ -46,21 +49,13 @@ void raw_decode(struct trace *trace, const uint8_t *bytes, size_t size)
     if (size < RAW_HEADER_SIZE)
         return;
 
-    const struct raw_header *header = (const struct raw_header *)bytes;
-    trace->environment = (struct environment){
-        .pool_size = le64toh(header->pool_size),
-        .limit = le64toh(header->limit),
-        .pool_offset = le16toh(header->pool_offset) % PAGE_OFFSETS,
-        .break_offset = le16toh(header->break_offset),
-        .dirt = header->dirt,
-        .contents = header->contents,
-        .choice = header->choice,
-        .plain_contents = header->flags & PLAIN_CONTENTS,
-        .spare_slack = header->flags & SPARE_SLACK,
-        .repeat = header->flags & REPEAT,
-    };
+    raw_header header = {0};
+    __builtin_memcpy(header, bytes, RAW_HEADER_SIZE);
+#define SETTING(id, member, word, form, what, most, offset, bits)                                  \
+    trace->environment.member = get_bits(header + (offset), bits);
+#include "trace/settings.def"
 
-    const struct raw_call *stored = (const struct raw_call *)(header + 1);
+    const struct raw_call *stored = (const struct raw_call *)(bytes + RAW_HEADER_SIZE);
     size_t length = calls_that_fit(size, RAW_MAX_CALLS);
     uint32_t blocks = 0;
     trace_reserve(trace, RAW_MAX_CALLS);
@@ -84,22 +79,14 @@ size_t raw_encode(const struct trace *trace, uint8_t *bytes, size_t capacity)
     if (capacity < RAW_HEADER_SIZE)
         return 0;
 
-    const struct environment *environment = &trace->environment;
-    struct raw_header *header = (struct raw_header *)bytes;
-    *header = (struct raw_header){
-        .flags = (environment->plain_contents ? PLAIN_CONTENTS : 0) |
-                 (environment->spare_slack ? SPARE_SLACK : 0) | (environment->repeat ? REPEAT : 0),
-        .dirt = environment->dirt,
-        .contents = environment->contents,
-        .choice = environment->choice,
-        .pool_size = htole64(environment->pool_size),
-        .limit = htole64(environment->limit),
-        .pool_offset = htole16(environment->pool_offset),
-        .break_offset = htole16(environment->break_offset),
-    };
-    memcpy(header->signature, signature, sizeof signature);
+    raw_header header = {0};
+    __builtin_memcpy(header, signature, sizeof signature);
+#define SETTING(id, member, word, form, what, most, offset, bits)                                  \
+    set_bits(header + (offset), bits, trace->environment.member);
+#include "trace/settings.def"
+    __builtin_memcpy(bytes, header, RAW_HEADER_SIZE);
 
-    struct raw_call *stored = (struct raw_call *)(header + 1);
+    struct raw_call *stored = (struct raw_call *)(bytes + RAW_HEADER_SIZE);
     size_t length = calls_that_fit(capacity, trace->length);
     for (size_t i = 0; i < length; i++) {
         const struct call *call = &trace->calls[i];

@@ -4,13 +4,7 @@
 
 #include "trace/trace.h"
 
-enum {
-    RAW_HEADER_SIZE = 32,
-    RAW_CALL_SIZE = 20,
-    RAW_MAX_CALLS = 2048,
-    RAW_MAX_BLOCKS = 2048,
-    RAW_MAX_SIZE = RAW_HEADER_SIZE + RAW_MAX_CALLS * RAW_CALL_SIZE,
-};
+enum { RAW_MAX_SIZE = RAW_HEADER_SIZE + RAW_MAX_CALLS * RAW_CALL_SIZE };
 
 bool raw_has_signature(const uint8_t *bytes, size_t size);
 

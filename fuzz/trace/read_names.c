@@ -1,7 +1,7 @@
 /* Turns the file's names for blocks into the trace's variables. */
 #include "trace/reader.h"
 
-#include "trace/array.h"
+#include "base/array.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -269,14 +269,15 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
 
     if (uses_block(&call)) {
         struct name *name = find(names, argument);
-        if (call.op == OP_REALLOC && result.length == 0)
+        bool ends = has_trait(call.op, ENDS_BLOCK);
+        if (!ends && result.length == 0)
             result = argument;
         if (name->holds == HOLDS_NULL) {
             call.extra = FROM_NULL;
         } else if (name->holds == HOLDS_BLOCK) {
             call.block = name->variable - names->first_variable;
-            vacate(reader, name, call.op == OP_FREE ? HOLDS_FREED : HOLDS_MOVED);
-            if (call.op == OP_FREE)
+            vacate(reader, name, ends ? HOLDS_FREED : HOLDS_MOVED);
+            if (ends)
                 spare_variable(names, call.thread, call.block);
         } else {
             fail_no_block(reader, name, argument);
@@ -286,11 +287,11 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
         call.block = take_variable(names, call.thread);
     if (result.length > 0)
         assign(reader, result, HOLDS_BLOCK, call.block);
-    if (call.op == OP_FREE_ALL)
+    if (has_trait(call.op, ENDS_ALL))
         free_every_name(names, reader->line);
 
     keep_shown_name(names, reader->trace,
-                    call.op == OP_FREE && uses_block(&call) ? argument : result);
+                    result.length == 0 && uses_block(&call) ? argument : result);
     trace_append(reader->trace, call);
 }
 

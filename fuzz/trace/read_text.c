@@ -4,16 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum setting { POOL, LIMIT, BREAK, DIRT, CONTENTS, CHOICE, SPARE_SLACK, REPEAT, SETTING_COUNT };
-enum { MAX_POOL_OFFSET = 4095, MAX_FREE_ORDER = 2 };
-
-static const char *const setting_names[SETTING_COUNT] = {
-    "pool", "limit", "break", "dirt", "contents", "choice", "spare-slack", "repeat",
-};
-
-_Static_assert(sizeof((struct reader *)0)->setting_lines == SETTING_COUNT * sizeof(uint32_t),
-               "a line for each setting");
-
 static bool at_end(struct reader *reader)
 {
     return scan_peek(reader) == '\0' || *reader->at == ';';
@@ -27,51 +17,22 @@ static uint64_t scan_at_most(struct reader *reader, const char *what, uint64_t m
     return value;
 }
 
-static uint64_t scan_option(struct reader *reader, const char *keyword, uint64_t most)
-{
-    if (!scan_keyword(reader, keyword))
-        return 0;
-    return scan_at_most(reader, *keyword == 'o' ? "an offset" : "a count", most);
-}
-
 static void read_setting(struct reader *reader, enum setting setting)
 {
-    struct environment *environment = &reader->trace->environment;
+    const struct setting_row *row = &settings[setting], *next = row + 1;
+    uint64_t *value = &reader->trace->environment.values[setting];
     if (reader->setting_lines[setting] != 0)
-        read_fail(reader, "'%s' was already given on line %u", setting_names[setting],
+        read_fail(reader, "'%s' was already given on line %u", row->word,
                   reader->setting_lines[setting]);
     if (reader->trace->length > 0)
         read_fail(reader, "'%s' holds for the whole trace; put it before the first call",
-                  setting_names[setting]);
+                  row->word);
     reader->setting_lines[setting] = reader->line;
-
-    switch (setting) {
-    case POOL:
-        environment->pool_size = scan_expression(reader, "a size");
-        environment->pool_offset = scan_option(reader, "offset", MAX_POOL_OFFSET);
-        break;
-    case LIMIT:
-        environment->limit = scan_expression(reader, "a size");
-        break;
-    case BREAK:
-        environment->break_offset = scan_at_most(reader, "an offset", UINT16_MAX);
-        break;
-    case DIRT:
-        environment->dirt = scan_at_most(reader, "a byte", UINT8_MAX);
-        break;
-    case CONTENTS:
-        environment->contents = scan_at_most(reader, "a byte", UINT8_MAX);
-        environment->plain_contents = true;
-        break;
-    case CHOICE:
-        environment->choice = scan_at_most(reader, "a choice", UINT8_MAX);
-        break;
-    case SPARE_SLACK:
-        environment->spare_slack = true;
-        break;
-    default:
-        environment->repeat = true;
-    }
+    value[0] = row->form == AS_FLAG ? 1 : scan_at_most(reader, row->what, row->most);
+    if (next != settings + SETTING_COUNT &&
+        (next->form == AS_ARGUMENT ||
+         (next->form == AS_SUFFIX && scan_keyword(reader, next->word))))
+        value[1] = scan_at_most(reader, next->what, next->most);
 }
 
 /* A C identifier, or an element such as p[3]. Empty if there is none. */
@@ -171,12 +132,6 @@ static struct word scan_block(struct reader *reader, struct call *call)
     return name;
 }
 
-static uint64_t scan_next_size(struct reader *reader)
-{
-    scan_char(reader, ',');
-    return scan_expression(reader, "a size");
-}
-
 /* C's posix_memalign returns a status, and names its block in the first argument. */
 static void scan_output_pointer(struct reader *reader, struct word *result)
 {
@@ -189,70 +144,47 @@ static void scan_output_pointer(struct reader *reader, struct word *result)
     scan_char(reader, ',');
 }
 
+static uint64_t scan_operand_value(struct reader *reader, enum operand operand)
+{
+    struct operand_form form = form_of(operand);
+    bool is_given = form.keyword != NULL
+                        ? scan_keyword(reader, form.keyword)
+                        : !form.is_optional || (!at_end(reader) && *reader->at != ')' &&
+                                                (*reader->at | 0x20) != 'a');
+    return is_given ? scan_at_most(reader, form.what, form.most) : form.usual;
+}
+
 /* Returns the name of the block that the call is given, if any. */
 static struct word scan_arguments(struct reader *reader, struct call *call, struct word *result)
 {
     struct word block = {reader->at, 0};
-    switch (call->op) {
-    case OP_MALLOC:
-    case OP_EXHAUST:
-        call->size = scan_expression(reader, "a size");
-        break;
-    case OP_CALLOC:
-        call->extra = scan_expression(reader, "a count");
-        call->size = scan_next_size(reader);
-        break;
-    case OP_MEMALIGN:
-    case OP_ALIGNED_ALLOC:
-    case OP_POSIX_MEMALIGN:
-        if (call->op == OP_POSIX_MEMALIGN)
-            scan_output_pointer(reader, result);
-        call->extra = scan_expression(reader, "an alignment");
-        call->size = scan_next_size(reader);
-        if (call->op != OP_POSIX_MEMALIGN && __builtin_popcountll(call->extra) != 1)
+    if (call->op == OP_POSIX_MEMALIGN)
+        scan_output_pointer(reader, result);
+    FOR_EACH_OPERAND(operand, call->op) {
+        if (operand != operations[call->op].operands && !form_of(*operand).is_optional)
+            scan_char(reader, ',');
+        if (*operand == BLOCK)
+            block = scan_block(reader, call);
+        else
+            *operand_in(call, *operand) = scan_operand_value(reader, *operand);
+    }
+    FOR_EACH_OPERAND(operand, call->op)
+        if (*operand == ALIGNMENT && __builtin_popcountll(call->extra) != 1)
             read_fail(reader,
                       "the alignment, %" PRIu64 ", is not a power of two; %s takes it first",
-                      call->extra, op_name(call->op));
-        break;
-    case OP_REALLOC:
-        block = scan_block(reader, call);
-        call->size = scan_next_size(reader);
-        break;
-    case OP_FREE:
-        block = scan_block(reader, call);
-        break;
-    case OP_REGION:
-        call->size = scan_expression(reader, "a size");
-        call->extra = scan_option(reader, "offset", UINT64_MAX);
-        break;
-    case OP_REFUSE:
-        call->size = 1;
-        if (!at_end(reader) && *reader->at != ')' && (*reader->at | 0x20) != 'a')
-            call->size = scan_expression(reader, "a count");
-        call->extra = scan_option(reader, "after", UINT64_MAX);
-        break;
-    case OP_JUMP:
-        call->size = scan_expression(reader, "a size");
-        call->extra = scan_option(reader, "after", UINT64_MAX);
-        break;
-    case OP_FREE_ALL:
-        if (!at_end(reader) && *reader->at != ')')
-            call->extra = scan_at_most(reader, "the order", MAX_FREE_ORDER);
-        break;
-    default:
-        break;
-    }
+                      call->extra, operations[call->op].word);
     return block;
 }
 
-static enum op scan_op(struct reader *reader)
+/* OP_COUNT if there is none. */
+static unsigned scan_op(struct reader *reader)
 {
     if (scan_keyword(reader, "free-all")) /* before "free", with which it starts */
         return OP_FREE_ALL;
     if (scan_keyword(reader, "free")) /* out of turn, as it is half of all calls */
         return OP_FREE;
-    enum op op = 0;
-    while (op < OP_COUNT && !scan_keyword(reader, op_name(op)))
+    unsigned op = 0;
+    while (op < OP_COUNT && !scan_keyword(reader, operations[op].word))
         op++;
     return op;
 }
@@ -272,8 +204,8 @@ static void read_call(struct reader *reader, struct call call, struct word resul
     if (listed && !scan_char(reader, ')'))
         scan_fail(reader, "')' and no more arguments");
     expect_end(reader);
-    if (result.length > 0 && !creates_block(&call) && call.op != OP_REALLOC)
-        read_fail(reader, "%s returns no block to assign", op_name(call.op));
+    if (result.length > 0 && !has_trait(call.op, GIVES_BLOCK))
+        read_fail(reader, "%s returns no block to assign", operations[call.op].word);
     add_call(reader, call, result, block);
 }
 
@@ -301,8 +233,9 @@ static void read_statement(struct reader *reader)
         name_set_null(reader, result);
         return;
     }
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (!threaded && result.length == 0 && scan_keyword(reader, setting_names[setting])) {
+    for (size_t setting = 0; !threaded && result.length == 0 && setting < SETTING_COUNT; setting++)
+        if (settings[setting].form != AS_SUFFIX && settings[setting].form != AS_ARGUMENT &&
+            scan_keyword(reader, settings[setting].word)) {
             read_setting(reader, setting);
             expect_end(reader);
             return;

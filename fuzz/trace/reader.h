@@ -61,7 +61,7 @@ struct reader {
     uint32_t comment_line; /* where the block comment that is still open began */
 
     struct names names;
-    uint32_t setting_lines[8];
+    uint32_t setting_lines[SETTING_COUNT];
     struct {
         uint64_t header[REP_HEADER_NUMBERS];
         int count; /* of the header's numbers read so far */

@@ -1,8 +1,13 @@
 #include "trace/trace.h"
 
-#include "trace/array.h"
+#include "base/array.h"
 
 #include <stdlib.h>
+
+const struct setting_row settings[SETTING_COUNT] = {
+#define SETTING(id, member, word, form, what, most, ...) {#member, word, AS_##form, what, most},
+#include "trace/settings.def"
+};
 
 void trace_reserve(struct trace *trace, size_t capacity)
 {
@@ -30,21 +35,62 @@ void trace_copy(struct trace *to, const struct trace *from)
         trace_append(to, from->calls[i]);
 }
 
-void trace_destroy(struct trace *trace)
+void trace_forget_names(struct trace *trace)
 {
     for (size_t i = 0; trace->names != NULL && i < trace->length; i++)
         free(trace->names[i]);
     free(trace->names);
+    trace->names = NULL;
+}
+
+void trace_destroy(struct trace *trace)
+{
+    trace_forget_names(trace);
     free(trace->calls);
     *trace = (struct trace){0};
 }
 
-const char *op_name(enum op op)
+/* Loops, because the sanitizers' memmove goes byte by byte. */
+void trace_open_gap(struct trace *trace, size_t at, size_t count)
 {
-    static const char *const names[OP_COUNT] = {
-#define OPERATION(id, word) [OP_##id] = (word),
-#include "trace/operations.def"
-#undef OPERATION
-    };
-    return names[op];
+    trace_reserve(trace, trace->length + count);
+    for (size_t i = trace->length; i > at; i--)
+        trace->calls[i - 1 + count] = trace->calls[i - 1];
+    trace->length += count;
+}
+
+void trace_erase(struct trace *trace, size_t at, size_t count)
+{
+    for (trace->length -= count; at < trace->length; at++)
+        trace->calls[at] = trace->calls[at + count];
+}
+
+void trace_repair(struct trace *trace)
+{
+    /* Each variable's new number plus 1, if that is above `ended`. Kept, for the mutator's speed. */
+    static uint32_t *numbers;
+    static size_t capacity;
+    uint32_t blocks = 0, ended = 0;
+    size_t length = 0;
+    RESERVE(numbers, capacity, trace->blocks + (size_t)1);
+    memset(numbers, 0, trace->blocks * sizeof *numbers);
+    for (size_t i = 0; i < trace->length; i++) {
+        struct call call = trace->calls[i];
+        bool has_variable = creates_block(&call) || uses_block(&call);
+        uint32_t *number = &numbers[has_variable ? call.block : trace->blocks];
+        if (uses_block(&call) && *number <= ended) {
+            if (!has_trait(call.op, REQUESTS))
+                continue;
+            call.op = OP_MALLOC;
+            call.extra = 0;
+        }
+        if (creates_block(&call))
+            *number = ++blocks;
+        call.block = has_variable ? *number - 1 : 0;
+        *number = has_trait(call.op, ENDS_BLOCK) ? 0 : *number;
+        ended = has_trait(call.op, ENDS_ALL) ? blocks : ended;
+        trace->calls[length++] = call;
+    }
+    trace->length = length;
+    trace->blocks = blocks + (blocks == 0);
 }

@@ -2,59 +2,50 @@
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "trace/operations.h"
 
-/* The values are stored in corpora: add at the end only. Each comment is the text form. */
-enum op {
-    OP_MALLOC,         /* a = malloc SIZE */
-    OP_CALLOC,         /* a = calloc EXTRA SIZE */
-    OP_MEMALIGN,       /* a = memalign EXTRA SIZE */
-    OP_POSIX_MEMALIGN, /* a = posix_memalign EXTRA SIZE */
-    OP_ALIGNED_ALLOC,  /* a = aligned_alloc EXTRA SIZE */
-    OP_REALLOC,        /* a = realloc a SIZE; with EXTRA = FROM_NULL, a = realloc NULL SIZE */
-    OP_FREE,           /* free a; with EXTRA = FROM_NULL, free NULL */
-    OP_TRIM,           /* trim */
-    OP_REGION,         /* region SIZE [offset EXTRA] */
-
-    /* What the system does to the target. */
-    OP_REFUSE, /* refuse [SIZE] [after EXTRA]: that many requests (1), once EXTRA more were granted */
-    OP_JUMP,   /* jump SIZE [after EXTRA]: move the break now, or after EXTRA grants in one call */
-
-    /* Probes, which become plain calls that depend on the target's answers. */
-    OP_EXHAUST,  /* exhaust SIZE: malloc until NULL, free one block, ask again */
-    OP_LARGEST,  /* a = largest: search for the largest malloc that succeeds, and keep it */
-    OP_FREE_ALL, /* free-all [EXTRA]: 0 in rising order of address, 1 falling, 2 every other first */
-
-    OP_COUNT
+enum {
+#define LIMIT(name, value) name = (value),
+#include "trace/limits.def"
 };
 
-enum { FROM_NULL = 1, MAX_THREADS = 16 };
-
-struct call {
-    uint64_t size;
-    uint64_t extra;
-    /* The variable that holds the block. It may be used again once the block is freed. A realloc
-       keeps its variable, whether it succeeds or not. */
-    uint32_t block;
-    uint8_t op;
-    uint8_t thread; /* thread N: CALL */
+enum setting {
+#define SETTING(id, ...) SETTING_##id,
+#include "trace/settings.def"
 };
 
-/* All zeroes is the plainest environment, and has no lines in the text form. */
+enum {
+    SETTING_COUNT = 0
+#define SETTING(...) +1 // NOLINT(bugprone-macro-parentheses)
+#include "trace/settings.def"
+};
+
 struct environment {
-    uint64_t pool_size;    /* pool SIZE [offset N]; 0 is a default that init accepts */
-    uint64_t limit;        /* limit BYTES: the most that the target may hold; 0 is no limit */
-    uint16_t pool_offset;  /* from a page boundary; below 4096 */
-    uint16_t break_offset; /* break N: where it starts, from a page boundary */
-    uint8_t dirt;          /* dirt BYTE: what fresh memory holds, except from mmap */
-    uint8_t contents;      /* contents BYTE: what blocks are filled with, if plain_contents */
-    uint8_t choice;        /* choice N: see heapproof_choice */
-    bool plain_contents;   /* otherwise each block gets a pattern of its own */
-    bool spare_slack;      /* spare-slack: write only the size asked for, not the usable size */
-    bool repeat;           /* repeat: run the calls round after round, to look for lost memory */
+    union {
+        struct {
+#define SETTING(id, member, ...) uint64_t member;
+#include "trace/settings.def"
+        };
+        uint64_t values[SETTING_COUNT];
+    };
 };
+
+enum setting_form {
+    AS_NUMBER,   /* WORD 100 */
+    AS_BYTE,     /* WORD 0xff */
+    AS_FLAG,     /* WORD */
+    AS_SUFFIX,   /* WORD 100, which may follow on the line of the row before */
+    AS_ARGUMENT, /* 0xff, which always follows on the line of the row before */
+};
+
+struct setting_row {
+    const char *member, *word;
+    enum setting_form form;
+    const char *what;
+    uint64_t most;
+};
+
+extern const struct setting_row settings[SETTING_COUNT];
 
 struct trace {
     struct environment environment;
@@ -67,32 +58,13 @@ struct trace {
     bool is_rep; /* it was written for the malloc lab's driver */
 };
 
-static inline bool is_allocator_call(enum op op)
-{
-    return op <= OP_REGION;
-}
+#define FOR_EACH_CALL(call_, trace)                                                                \
+    for (struct call * (call_) = (trace)->calls;                                                   \
+         (size_t)((call_) - (trace)->calls) < (trace)->length; (call_)++)
 
-static inline bool is_aligned_call(enum op op)
+static inline const char *name_at(const struct trace *trace, size_t index)
 {
-    return op == OP_MEMALIGN || op == OP_POSIX_MEMALIGN || op == OP_ALIGNED_ALLOC;
-}
-
-static inline bool passes_null(const struct call *call)
-{
-    return (call->op == OP_REALLOC || call->op == OP_FREE) && call->extra == FROM_NULL;
-}
-
-/* Whether the call puts a new block in its variable. */
-static inline bool creates_block(const struct call *call)
-{
-    return call->op < OP_REALLOC || call->op == OP_LARGEST ||
-           (call->op == OP_REALLOC && passes_null(call));
-}
-
-/* Whether the call needs a block that an earlier one made. */
-static inline bool uses_block(const struct call *call)
-{
-    return (call->op == OP_REALLOC || call->op == OP_FREE) && !passes_null(call);
+    return trace->names == NULL ? NULL : trace->names[index];
 }
 
 /* A zeroed struct is an empty trace. These end the program if memory runs out. */
@@ -101,7 +73,16 @@ void trace_append(struct trace *trace, struct call call);
 void trace_copy(struct trace *to, const struct trace *from); /* without the names */
 void trace_destroy(struct trace *trace);
 
-/* The word for the operation in the text form. */
-const char *op_name(enum op op);
+/* The names belong to places in the trace, so this comes before any change to its calls. */
+void trace_forget_names(struct trace *trace);
+
+/* The gap's calls are left as they were. */
+void trace_open_gap(struct trace *trace, size_t at, size_t count);
+void trace_erase(struct trace *trace, size_t at, size_t count);
+
+/* Makes a trace sound again after calls were taken out or moved. A call whose block is no longer
+   made goes too, or becomes a malloc if it gives a block itself. Then each block has a variable of
+   its own, numbered in order of first use. */
+void trace_repair(struct trace *trace);
 
 #endif

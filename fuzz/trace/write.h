@@ -20,6 +20,7 @@ void write_call(FILE *out, const struct call *call, const char *name);
 /* A line for each thing that differs from the plainest environment. */
 void write_environment(FILE *out, const struct environment *environment);
 
+/* The trace is sound, as after trace_repair. */
 void write_trace(FILE *out, const struct trace *trace);
 
 #endif

@@ -1,4 +1,4 @@
-"""Runs the program of fuzz/engine/tool.c."""
+"""Runs the program of fuzz/programs/triage/tool.c."""
 import json
 import os
 import subprocess

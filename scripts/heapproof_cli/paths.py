@@ -9,10 +9,10 @@ FUZZ = ROOT / "fuzz"
 PROOFS = ROOT / "proofs"
 # Each path into fuzz/ is named once: here, or in the lists of builder/harness.py.
 PUBLIC_HEADERS = FUZZ / "include"
-ATTACH = FUZZ / "target/attach.sh"
+ATTACH = FUZZ / "system/attach.sh"
 SIMULATED = ATTACH.with_name("simulated.txt")
-LAB_FILES = FUZZ / "target/lab"
-OWN_ADAPTERS = FUZZ / "target/builtin"
+LAB_FILES = FUZZ / "adapters/lab"
+OWN_ADAPTERS = FUZZ / "adapters"
 
 
 def cache_dir() -> Path:

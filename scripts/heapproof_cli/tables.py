@@ -1,9 +1,10 @@
-"""The harness's tables, fuzz/*/*.def. C includes them as macro calls, and this reads the same rows.
+"""The .def files of fuzz/. C includes their rows as macro calls, and this reads the same rows.
 
-A row is MACRO(cell, cell, ...), and a comment is a line that starts with //.
+A row is MACRO(cell, cell, ...), and lines that start with // or # are not rows.
 """
 import json
 import re
+from dataclasses import dataclass
 from functools import cache
 
 from .paths import FUZZ
@@ -14,10 +15,10 @@ TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[(),]|[^"(),]+')
 @cache
 def table(name: str) -> list[list[str]]:
     """Each row's cells, as they are written, except that a string has lost its quotes."""
-    [file] = FUZZ.glob(f"*/{name}.def")
+    [file] = FUZZ.rglob(f"{name}.def")
     rows: list[list[str]] = []
     depth = 0
-    for token in TOKEN.findall(re.sub(r"(?m)^//.*", "", file.read_text())):
+    for token in TOKEN.findall(re.sub(r"(?m)^(//|#).*", "", file.read_text())):
         depth -= token == ")"
         if depth == 0 and token == "(":
             rows.append([""])
@@ -33,6 +34,37 @@ def plain(cell: str) -> str:
     return str(json.loads(cell)) if cell.startswith('"') else cell
 
 
-OPERATIONS = [word for _, word, *_ in table("operations")]
+@dataclass(frozen=True)
+class Operation:
+    number: int
+    word: str
+    needs: str  # a member of struct target, or a kind of memory
+    traits: set[str]
+
+
+@dataclass(frozen=True)
+class Rule:
+    severity: str
+    traits: set[str]
+
+
+def names_in(cell: str) -> set[str]:
+    return set(re.findall(r"[A-Z_]+", cell))
+
+
+OPERATIONS = {word: Operation(int(number), word, needs, names_in(traits))
+              for _, number, word, _, needs, traits, *_ in table("operations")}
+FUNCTIONS = {name: (result, parameters[1:-1]) for name, result, parameters in table("functions")}
+KINDS = tuple(name for _, name in table("kinds"))
+RULES = {name: Rule(severity, names_in(traits))
+         for _, name, _, severity, traits, _ in table("rules")}
 CUTS = {name: explanation for _, name, explanation in table("cuts")}
-NOTE_RULES = {name for _, name, _, severity, *_ in table("rules") if severity == "NOTE"}
+# For each word of --without: what a finding may need, and when that can be ruled out.
+STIMULI = {word: (need, condition) for _, word, need, condition in table("stimuli")}
+LIMITS = {name: int(value) for name, value in table("limits")}
+LARGEST_INPUT = LIMITS["RAW_HEADER_SIZE"] + LIMITS["RAW_MAX_CALLS"] * LIMITS["RAW_CALL_SIZE"]
+
+
+def operations_with(*traits: str) -> set[str]:
+    """The words of those that have any of the traits."""
+    return {word for word, operation in OPERATIONS.items() if operation.traits & set(traits)}

@@ -1,6 +1,6 @@
 /* heap_costs CALLS: random calls on short-lived heaps whose source jumps and refuses. Prints the
    highest count of each function; heap_costs.py makes the heap's code count its instructions. */
-#include "trace/random.h"
+#include "base/random.h"
 
 #include <heapproof/heap.h>
 

@@ -1,7 +1,7 @@
 /* Pools come from malloc at their exact size, so that ASan sees any access outside them. */
 #include "counting_lock.h"
 
-#include "trace/random.h"
+#include "base/random.h"
 
 #include <heapproof/buddy.h>
 #include <stdio.h>

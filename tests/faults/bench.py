@@ -127,6 +127,7 @@ def parse_arguments():
                         help="after which a fault counts as missed (default 30)")
     parser.add_argument("--correct", type=int, metavar="SECONDS",
                         help="run the allocators without faults instead, each for this long")
+    parser.add_argument("--sample", type=int, metavar="N", help="only so many, evenly spaced")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="campaigns side by side")
     parser.add_argument("--keep", type=Path, metavar="DIR",
                         help="keep the faulty sources and each campaign's output here")
@@ -135,8 +136,10 @@ def parse_arguments():
     for pattern in arguments.patterns:
         if not any(matches(variant, pattern) for variant in variants):
             parser.error(f"nothing is called {pattern}")
-    return arguments, [variant for variant in variants
-                       if any(matches(variant, pattern) for pattern in arguments.patterns)]
+    chosen = [variant for variant in variants
+              if any(matches(variant, pattern) for pattern in arguments.patterns)]
+    step = max(1, len(chosen) // (arguments.sample or len(chosen)))
+    return arguments, chosen[::step][:arguments.sample]
 
 
 def matches(variant, pattern):

@@ -1,6 +1,6 @@
+#include "base/random.h"
 #include "mutator/mutate.h"
 #include "target/target.h"
-#include "trace/random.h"
 #include "trace/raw.h"
 
 #include <setjmp.h>
@@ -12,7 +12,7 @@
 enum { INPUTS = 20000, NEAR = 64 };
 
 const struct profile profile = {
-    .operations = ~0U, .threads = 4, .pool_min = 16, .pool_max = 1U << 30};
+    .operations = ~0U, .machine.threads = 4, .pool_min = 16, .pool_max = 1U << 30};
 
 static uint8_t bytes[RAW_MAX_SIZE], earlier[RAW_MAX_SIZE];
 static struct trace trace;

@@ -13,7 +13,7 @@ enum { MIB = 1 << 20 };
 static void expect_every_byte_checked(size_t size)
 {
     uint8_t *block = malloc(size);
-    struct pattern pattern = pattern_numbered(size);
+    struct pattern pattern = pattern_numbered(size, MIB);
     pattern_write(pattern, (uintptr_t)block, size);
     assert_int_equal(pattern_mismatch(pattern, (uintptr_t)block, size, size), size);
     for (size_t at = 0; at < size; at++) {
@@ -28,7 +28,6 @@ static void expect_every_byte_checked(size_t size)
 static void a_change_to_any_byte_shows(void **state)
 {
     (void)state;
-    patterned_whole = MIB;
     for (size_t size = 1; size < 80; size++)
         expect_every_byte_checked(size);
     expect_every_byte_checked(4093);
@@ -39,8 +38,7 @@ static void contents_moved_by_a_power_of_two_show(void **state)
 {
     (void)state;
     static uint8_t block[MIB];
-    struct pattern pattern = pattern_numbered(1);
-    patterned_whole = MIB;
+    struct pattern pattern = pattern_numbered(1, MIB);
     for (size_t shift = 1; shift < MIB / 2; shift *= 2) {
         pattern_write(pattern, (uintptr_t)block, MIB);
         memmove(block, block + shift, 16);
@@ -52,8 +50,7 @@ static void a_sampled_block_keeps_both_ends(void **state)
 {
     (void)state;
     static uint8_t block[MIB];
-    struct pattern pattern = pattern_plain(0xFF);
-    patterned_whole = 2048;
+    struct pattern pattern = pattern_plain(0xFF, 2048);
     pattern_write(pattern, (uintptr_t)block, MIB);
     block[MIB - 1] = 0x7F;
     assert_int_equal(pattern_mismatch(pattern, (uintptr_t)block, MIB, MIB), MIB - 1);

@@ -1,6 +1,6 @@
 /* The range set against a byte map. */
-#include "memory/range_set.h"
-#include "trace/random.h"
+#include "base/random.h"
+#include "base/range_set.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -18,4 +18,4 @@ def static_variables(source):
 def test_static_variables_differ_within_a_unit(name):
     counts = Counter(v for source in UNITS[name].sources for v in static_variables(source))
     assert [variable for variable, count in counts.items() if count > 1] == []
-    assert name != "runtime" or {"noise", "block_capacity", "largest"} <= counts.keys()
+    assert name != "runtime" or {"noise", "transcript"} <= counts.keys()

@@ -141,7 +141,7 @@ static void run_call(const struct call *call, size_t *variables)
     } else if (call->op == OP_LARGEST) {
         *variable = take_largest();
     } else if (creates_block(call) || (call->op == OP_REALLOC && !blocks[*variable].address)) {
-        *variable = allocate(is_aligned_call(call->op) ? call->extra : 0, call->size);
+        *variable = allocate(has_trait(call->op, ALIGNS) ? call->extra : 0, call->size);
     } else if (call->op == OP_REALLOC) {
         resize(&blocks[*variable], call->size);
     } else if (call->op == OP_FREE) {
@@ -181,7 +181,7 @@ static void replay(const struct trace *trace, const char *path)
 {
     size_t most = 1;
     for (size_t i = 0; i < trace->length; i++)
-        most += is_allocator_call(trace->calls[i].op) ? 1 : EXHAUST_BLOCKS + 1;
+        most += has_trait(trace->calls[i].op, IS_CALL) ? 1 : EXHAUST_BLOCKS + 1;
     size_t *variables = calloc(trace->blocks + 1, sizeof *variables);
     blocks = calloc(most, sizeof *blocks);
     if (variables == NULL || blocks == NULL)

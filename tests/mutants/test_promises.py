@@ -25,5 +25,5 @@ def test_clauses():
 
 
 def test_rules():
-    rules = text_of([FUZZ / "model/rules.c", *FUZZ.glob("target/builtin/reference*.c")])
+    rules = text_of([FUZZ / "verdict/rules.def", *FUZZ.glob("adapters/reference*.c")])
     assert [name for name in cited(2, "`") + cited(2, '"') if f'"{name}"' not in rules] == []

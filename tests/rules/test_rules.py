@@ -6,14 +6,13 @@ import pytest
 
 from heapproof_cli.builder.checked import built
 from heapproof_cli.harness_tool import ToolRun
-from heapproof_cli.paths import FUZZ, ROOT
-from heapproof_cli.tables import table
-from heapproof_cli.target.options import KINDS, Options
+from heapproof_cli.paths import ROOT
+from heapproof_cli.tables import RULES
+from heapproof_cli.target.options import Options
 from heapproof_cli.target.resolve import resolve
 
 BROKEN = Path(__file__).with_name("broken.c")
 FAULTS = re.findall(r"(\w+),", re.search(r"enum fault \{(.*?)\}", BROKEN.read_text(), re.S)[1])
-RULES = [name for _, name, *_ in table("rules")]
 
 ONE = "a = malloc 32"
 TWO = f"{ONE}; b = malloc 32"
@@ -97,9 +96,3 @@ def test_every_rule_has_a_case_and_is_in_the_manual():
     assert {rule for rule, _, _ in CASES} | ELSEWHERE == set(RULES)
     manual = (ROOT / "docs/rules.md").read_text()
     assert [rule for rule in RULES if f"`{rule}`" not in manual] == []
-
-
-def test_the_command_numbers_the_kinds_as_the_harness_does():
-    header = (FUZZ / "model/rules.h").read_text()
-    kinds = [name.lower().replace("_", "-") for name in re.findall(r"KIND_(\w+),", header)]
-    assert tuple(kinds) == KINDS

@@ -1,7 +1,7 @@
 /* Stands in for engine/libfuzzer.c's mutator: the real mutator, on a corpus and seeds that do not
    depend on coverage. So every build in the benchmark gets the very same inputs. */
-#include "engine/pace.h"
 #include "mutator/mutate.h"
+#include "programs/engine/pace.h"
 #include "trace/raw.h"
 
 #include <err.h>
@@ -34,16 +34,16 @@ static void load_parents(void)
 }
 
 /* The calls that a probe makes depend on the model, which two of the builds do not have. And the
-   harness runs a vast input only when it has time, so the builds would not run the same ones. */
+   harness runs a costly input only when it has time, so the builds would not run the same ones. */
 static size_t comparable(uint8_t *bytes, size_t size)
 {
     static struct trace trace;
     size_t length = 0;
     raw_decode(&trace, bytes, size);
     for (size_t i = 0; i < trace.length; i++)
-        if (trace.calls[i].op < OP_EXHAUST)
+        if (!has_trait(trace.calls[i].op, PROBE))
             trace.calls[length++] = trace.calls[i];
-    trace.length = is_vast(&trace) ? 0 : length;
+    trace.length = is_costly_input(&trace) ? 0 : length;
     return raw_encode(&trace, bytes, size);
 }
 

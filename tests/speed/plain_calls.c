@@ -14,8 +14,6 @@ static const bool checks = false;
 
 enum { LARGEST_FILLED = 1 << 20, MOST_LIVE = 2048 };
 
-void (*allocation_observer)(const struct call *call, bool succeeded, bool grew);
-
 static const struct block *live[MOST_LIVE];
 static size_t count;
 
@@ -54,7 +52,7 @@ static void *call_target(const struct call *call, void *old)
         result = target.calloc(call->extra, call->size);
     else if (call->op == OP_REALLOC)
         result = target.realloc(old, 0, call->size);
-    else if (is_aligned_call(call->op))
+    else if (has_trait(call->op, ALIGNS))
         result = target.memalign(call->extra, call->size);
     else if (call->op == OP_FREE)
         target.free(old, 0);
@@ -63,13 +61,14 @@ static void *call_target(const struct call *call, void *old)
     return result;
 }
 
-void checked_call(const struct call *call, const char *name)
+void checked_call(struct model *model, const struct call *call, const char *name)
 {
     (void)name;
-    struct block *block = block_in(call->block);
+    struct block *block = block_in(model, call->block);
     bool uses = uses_block(call);
     size_t size = call->op == OP_CALLOC ? call->size * call->extra : call->size;
-    context.number = ++outcome->calls;
+    context.number = ++model->verdict->outcome->calls;
+    count = context.number == 1 ? 0 : count;
     if (checks && uses)
         leave(block);
     void *result = call_target(call, uses ? (void *)block->address : NULL);
@@ -89,9 +88,7 @@ void checked_call(const struct call *call, const char *name)
         enter(block);
 }
 
-void checker_reset(void)
+void run_checker(struct model *model)
 {
-    count = 0;
+    (void)model;
 }
-
-void run_checker(void) {}

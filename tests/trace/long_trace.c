@@ -1,6 +1,6 @@
 /* long_trace CALLS NAMES: prints a trace that picks each block at random, which is the hardest
    order for the caches. All names are live early on, and about half of them later. */
-#include "trace/random.h"
+#include "base/random.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -45,7 +45,7 @@ static void the_stored_operation_numbers_are_pinned(void **state)
         "malloc", "calloc", "memalign", "posix_memalign", "aligned_alloc", "realloc", "free",
         "trim",   "region", "refuse",   "jump",           "exhaust",       "largest", "free-all"};
     for (size_t op = 0; op < LENGTH(names); op++)
-        assert_string_equal(op_name(op), names[op]);
+        assert_string_equal(operations[op].word, names[op]);
 }
 
 static void a_raw_input_may_end_inside_a_call(void **state)

@@ -19,7 +19,15 @@ static void each_line_sets_its_fields(void **state)
         {15, 1, 0, OP_JUMP, 0},          {17, 0, 0, OP_EXHAUST, 0},       {0, 0, 6, OP_LARGEST, 0},
         {0, 0, 2, OP_FREE, 15},          {0, 2, 0, OP_FREE_ALL, 0},
     };
-    struct trace expected = {.environment = {5000, 9000, 3, 5, 0xff, 0, 7, true, true, true},
+    struct trace expected = {.environment = {.pool_size = 5000,
+                                             .limit = 9000,
+                                             .pool_offset = 3,
+                                             .break_offset = 5,
+                                             .dirt = 0xff,
+                                             .choice = 7,
+                                             .plain_contents = true,
+                                             .spare_slack = true,
+                                             .repeat = true},
                              .calls = calls,
                              .length = LENGTH(calls),
                              .blocks = 7};

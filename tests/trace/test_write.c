@@ -18,19 +18,13 @@ static struct call random_call(bool live[VARIABLES])
     struct call call = {.op = lrand48() % OP_COUNT,
                         .thread = often_zero() % MAX_THREADS,
                         .block = lrand48() % VARIABLES};
-    if (call.op != OP_FREE && call.op != OP_TRIM && call.op != OP_LARGEST && call.op != OP_FREE_ALL)
-        call.size = random_number();
-
-    if (call.op == OP_MEMALIGN || call.op == OP_ALIGNED_ALLOC)
-        call.extra = (uint64_t)1 << lrand48() % 64;
-    else if (call.op == OP_REALLOC || call.op == OP_FREE)
-        call.extra = live[call.block] ? 0 : FROM_NULL;
-    else if (call.op == OP_FREE_ALL)
-        call.extra = lrand48() % 3;
-    else if (call.op == OP_CALLOC || call.op == OP_POSIX_MEMALIGN || call.op == OP_REGION ||
-             call.op == OP_REFUSE || call.op == OP_JUMP)
-        call.extra = often_zero();
-
+    FOR_EACH_OPERAND(operand, call.op) {
+        uint64_t most = form_of(*operand).most;
+        *operand_in(&call, *operand) = *operand == BLOCK       ? !live[call.block]
+                                       : *operand == ALIGNMENT ? (uint64_t)1 << lrand48() % 64
+                                       : most == UINT64_MAX    ? often_zero()
+                                                               : often_zero() % (most + 1);
+    }
     if (creates_block(&call) || call.op == OP_FREE)
         live[call.block] = creates_block(&call);
     if (call.op == OP_FREE_ALL)
@@ -43,17 +37,13 @@ static void what_is_written_reads_back(void **state)
     (void)state;
     for (long seed = 0; seed < 300; seed++) {
         srand48(seed);
-        bool live[VARIABLES] = {0}, plain = lrand48() % 2;
-        struct trace trace = {.environment = {.pool_size = often_zero(),
-                                              .limit = often_zero(),
-                                              .pool_offset = often_zero() % 4096,
-                                              .break_offset = often_zero(),
-                                              .dirt = often_zero(),
-                                              .contents = plain ? often_zero() : 0,
-                                              .choice = often_zero(),
-                                              .plain_contents = plain,
-                                              .spare_slack = lrand48() % 2,
-                                              .repeat = lrand48() % 2}};
+        bool live[VARIABLES] = {0};
+        struct trace trace = {0};
+        for (size_t i = 0; i < SETTING_COUNT; i++)
+            if (settings[i].form != AS_ARGUMENT || trace.environment.values[i - 1] != 0)
+                trace.environment.values[i] = settings[i].most == UINT64_MAX
+                                                  ? often_zero()
+                                                  : often_zero() % (settings[i].most + 1);
         for (long i = 0; i < seed; i++)
             trace_append(&trace, random_call(live));
         if (!survives_as_text(&trace))
@@ -62,14 +52,16 @@ static void what_is_written_reads_back(void **state)
     }
 }
 
-static void calls_on_an_empty_variable_are_written_as_they_run(void **state)
+static void a_repaired_trace_uses_no_empty_variable(void **state)
 {
     (void)state;
     struct call calls[] = {{.op = OP_FREE},    {.op = OP_MALLOC}, {.op = OP_FREE},
                            {.op = OP_REALLOC}, {.op = OP_MALLOC}, {.op = OP_FREE_ALL},
                            {.op = OP_FREE}};
-    char *text = text_of(&(struct trace){.calls = calls, .length = LENGTH(calls), .blocks = 1});
-    assert_string_equal(text, "a = malloc 0\nfree a\na = realloc NULL 0\na = malloc 0\nfree-all\n");
+    struct trace trace = {.calls = calls, .length = LENGTH(calls), .blocks = 1};
+    trace_repair(&trace);
+    char *text = text_of(&trace);
+    assert_string_equal(text, "a = malloc 0\nfree a\nb = malloc 0\nc = malloc 0\nfree-all\n");
     free(text);
 }
 
@@ -87,7 +79,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_written_reads_back),
-        cmocka_unit_test(calls_on_an_empty_variable_are_written_as_they_run),
+        cmocka_unit_test(a_repaired_trace_uses_no_empty_variable),
         cmocka_unit_test(block_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

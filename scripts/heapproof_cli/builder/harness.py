@@ -6,17 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from ..paths import FUZZ, PUBLIC_HEADERS, cache_dir
+from ..paths import FUZZ, OWN_ADAPTERS, PUBLIC_HEADERS, cache_dir
 from ..toolchain import require_runtime
 from ..tools import require
 from .run_tool import run_tool
 
 # The harness has no sanitizer and no coverage: both would only slow it down. Its own loops must
 # stay loops, since the sanitizers intercept memcpy and the like.
-HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-strict-aliasing"]
+HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-strict-aliasing",
+                 "-Werror=switch"]  # so that a forgotten operand or setting does not compile
 
-ENGINE = [f"engine/{name}.c" for name in "cuts entry observe pace status suspects".split()]
-MARKS = ["target/thread_marks.c"]
+ENGINE = [f"programs/engine/{name}.c"
+          for name in ("cuts", "entry", "observe", "pace", "status", "unconfirmed")]
+TRACE = ["trace/operations.c", "trace/trace.c", "trace/raw.c"]
+MARKS = ["system/marks/thread_marks.c"]
 
 
 @dataclass(frozen=True)
@@ -38,22 +41,22 @@ class Unit:
 
 UNITS = {
     "runtime": Unit(
-        ["memory/*.c", "model/*.c", "run/*.c", "trace/trace.c", "trace/raw.c", "trace/write.c",
-         "target/hooks.c", "target/library.c"],
+        ["base/*.c", *TRACE, "trace/write.c", "target/*.c", "verdict/*.c", "system/*.c",
+         "model/*.c", "run/*.c", "drivers/*.c"],
         ["-O2"],
     ),
-    "libfuzzer": Unit([*ENGINE, "engine/libfuzzer.c"], ["-O2"]),
-    "afl": Unit([*ENGINE, "engine/afl.c"], ["-O2"]),
+    "libfuzzer": Unit([*ENGINE, "programs/engine/libfuzzer.c"], ["-O2"]),
+    "afl": Unit([*ENGINE, "programs/engine/afl.c"], ["-O2"]),
     "mutator": Unit(["mutator/*.c"], ["-O2"]),
     "afl-mutator": Unit(
-        ["engine/afl_mutator.c", "mutator/*.c", "trace/trace.c", "trace/raw.c"], ["-O2", "-fPIC"]
+        ["programs/engine/afl_mutator.c", "mutator/*.c", *TRACE], ["-O2", "-fPIC"]
     ),
     "readers": Unit(["trace/read*.c"], ["-O2"]),
-    "tool": Unit(["engine/tool.c", "triage/*.c"], ["-O0"]),
-    "meter": Unit(["compare/*.c"], ["-O2"]),
+    "tool": Unit(["shrink/*.c", "programs/triage/*.c"], ["-O0"]),
+    "meter": Unit(["programs/compare/*.c"], ["-O2"]),
     "before-target": Unit(MARKS, []),
     "after-target": Unit(MARKS, ["-DAFTER_TARGET"]),
-    "repro": Unit(["repro/*.c"], []),
+    "repro": Unit(["programs/repro/*.c"], []),
 }
 PARTS = {
     "tool": ["runtime", "readers", "tool"],
@@ -78,7 +81,7 @@ class Harness:
         self.command = [*compile_command(bits), "-fno-pie"]
         compiler = Path(self.command[0]).resolve()
         digest = hashlib.sha256(repr((self.command, compiler.stat().st_mtime, UNITS)).encode())
-        for file in sorted([*FUZZ.glob("*/*.[chd]*"), *PUBLIC_HEADERS.rglob("*.h")]):
+        for file in sorted(set(FUZZ.rglob("*.[chd]*")) - set(OWN_ADAPTERS.iterdir())):
             digest.update(file.name.encode() + file.read_bytes())
         self.folder = cache_dir() / "harness" / digest.hexdigest()[:16]
 

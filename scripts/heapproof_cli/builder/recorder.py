@@ -1,4 +1,4 @@
-"""The programs of fuzz/record, built once into the cache."""
+"""The programs of fuzz/programs/record, built once into the cache."""
 import hashlib
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,9 @@ from .harness import compile_command
 from .run_tool import in_parallel, run_tool
 from .workspace import cached_folder
 
-RECORDER = ["record/record*.c", "memory/range_set.c", "trace/trace.c", "trace/write.c"]
-LIBRARY = ["record/preload*.c"]
+RECORDER = ["programs/record/record*.c", "base/range_set.c", "trace/operations.c", "trace/trace.c",
+            "trace/write.c"]
+LIBRARY = ["programs/record/preload*.c"]
 LIBRARY_FLAGS = ["-shared", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-Wl,-znow"]
 # What the dynamic loader may put for $PLATFORM in LD_PRELOAD.
 PLATFORMS = {64: ["x86_64", "haswell", "xeon_phi"], 32: ["i686", "i586"]}
@@ -41,7 +42,7 @@ def recorder_folder() -> Path:
     """Holds `recorder`, and the library for each platform."""
     word_sizes = [64, 32] if installed_file("libc.so", 32) else [64]
     digest = hashlib.sha256(repr((word_sizes, LIBRARY_FLAGS, PLATFORMS)).encode())
-    for file in sources([*RECORDER, *LIBRARY, "record/*.h", "trace/*.[hd]*", "memory/range_set.h"]):
+    for file in sources(["programs/record/*", "trace/*", "base/*"]):
         digest.update(file.read_bytes())
     folder = cache_dir() / "recorder" / digest.hexdigest()[:16]
     return cached_folder(folder, partial(build, word_sizes=word_sizes))

@@ -4,11 +4,11 @@ import zlib
 from pathlib import Path
 
 from ..builder.programs import Programs
+from ..tables import LARGEST_INPUT
 from ..tools import require
 from .folders import Folders
 
 ENGINES = ("libfuzzer", "afl")
-LARGEST_INPUT = 32 + 2048 * 20  # RAW_MAX_SIZE
 STALL_SECONDS = 30  # the watchdog and workers.py both come long before this
 WORKER_MEGABYTES = 900
 AFL_CALIBRATION_RUNS = 8  # of each seed, at most
@@ -87,7 +87,7 @@ def keep_input(folders: Folders, content: bytes, is_crash: bool) -> None:
 
 
 def keep_stalled_input(folders: Folders, build: str, announced: bytes) -> None:
-    """Takes what announce_input wrote, and names it as fuzz/engine/suspects.c would."""
+    """Takes what announce_input wrote, and names it as fuzz/programs/engine/unconfirmed.c would."""
     content = announced[4:][: int.from_bytes(announced[:4], "little")]
     if content:
         folders.put(folders.suspects / build / f"hang.0.0.{zlib.crc32(content)}.raw", content)

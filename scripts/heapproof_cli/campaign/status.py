@@ -1,4 +1,4 @@
-"""A worker's running totals: struct status of fuzz/engine/status.h."""
+"""A worker's running totals: struct status of fuzz/programs/engine/status.h."""
 import operator
 import struct
 from dataclasses import dataclass, field
@@ -40,7 +40,7 @@ class Totals:
 
     @property
     def succeeded(self) -> set[str]:
-        return {word for bit, word in enumerate(OPERATIONS) if self["succeeded"] >> bit & 1}
+        return {op.word for op in OPERATIONS.values() if self["succeeded"] >> op.number & 1}
 
 
 def totals_from(statuses: bytes, start: int = 0) -> Totals:

@@ -14,19 +14,17 @@ from ..findings.needed import note_needed_options
 from ..findings.repro import complete_repro
 from ..findings.store import Filed, Store
 from ..harness_tool import ToolRun
+from ..tables import RULES
 from .folders import Folders
 
 SHRINK_SECONDS = 8.0
 REPEAT_SHRINK_SECONDS = 3.0  # for a rule that has been seen before
 MOST_PER_SIGNATURE = 4
-# Their traces explain the most, and other symptoms are then filed under them.
-TELLING_RULES = ("impossible-size", "product-wraps", "overlap", "block-outside", "corrupted")
-LAST_RULES = ("errno", "nulled-output", "not-reused", "not-merged", "hang")
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """Named by fuzz/engine/suspects.c, or by an engine after a crash that the harness missed."""
+    """Named by the harness's unconfirmed.c, or by an engine after a crash that it missed."""
 
     path: Path
     programs: Programs
@@ -50,9 +48,9 @@ class Job:
     def finding(self) -> Finding | None:
         """Waits for the end."""
         [record] = self.run.records()
-        if record is not None and "error" in record and self.suspect.path.suffix == ".txt":
+        if "error" in record and self.suspect.path.suffix == ".txt":
             raise CannotRun(record["error"])
-        if record is None or "error" in record:
+        if not record or "error" in record:
             return None
         finding = decode_finding(record, self.suspect.programs)
         complete_repro(self.draft, finding, self.suspect.programs)
@@ -103,7 +101,9 @@ class Triage:
         )
 
     def urgency(self, suspect: Suspect) -> tuple[int, ...]:
-        rank = 0 if suspect.rule in TELLING_RULES else 2 if suspect.rule in LAST_RULES else 1
+        rule = RULES.get(suspect.rule, RULES["crash"])
+        is_last = rule.severity == "NOTE" or suspect.rule == "hang"
+        rank = 0 if "TELLING" in rule.traits else 2 if is_last else 1
         seen_before = self.tried[suspect.rule] > 0
         return (
             seen_before,

@@ -14,10 +14,11 @@ from ..builder.checked import built
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
 from ..builder.programs import Built, Programs
 from ..builder.recipe import DEFAULT, RELEASE, THREADS, Variant
-from ..campaign.engines import AFL_LIMITS, AFL_SETTINGS, ENGINES, LARGEST_INPUT
+from ..campaign.engines import AFL_LIMITS, AFL_SETTINGS, ENGINES
 from ..errors import CannotRun, Exit
 from ..output import in_the_way, require_folder, require_ours
 from ..seeds import write_seeds
+from ..tables import LARGEST_INPUT
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..target.options import Options, add_target_arguments, options_from
 from ..target.resolve import Target, resolve

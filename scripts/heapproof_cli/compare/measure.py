@@ -50,15 +50,13 @@ def why_unranked(name: str, figures: dict[str, Any], finding: Any) -> Row | None
     if kind:
         text = f"{kind}: {figures['fault']}, in the optimised build"
         return Row(name, results.BROKE_A_RULE, kind=kind, message=text)
-    if "declined" in figures:
-        return Row(name, results.NOT_MEASURED, message="its init declined (--pool may help)")
     if "cut_short" in figures:
         return Row(name, results.NOT_MEASURED, message=CUTS[figures["cut_short"]])
     return None
 
 
 def measured_row(name: str, figures: dict[str, Any]) -> Row:
-    row, notes = Row(name), [STAND_INS[call] for call in figures["lacks"].split()]
+    row, notes = Row(name), [STAND_INS[call] for call in figures["lacks"]]
     if "seconds" in figures:
         row.ns_per_call = 1e9 * figures["seconds"] / figures["calls"]
         row.loop_ns_per_call = 1e9 * figures["loop_seconds"] / figures["calls"]

@@ -1,6 +1,7 @@
 """Decides whether two shrunk findings have one cause. docs/campaigns.md gives the reasoning."""
 from collections import Counter
 
+from ..tables import operations_with
 from .model import MEMORY_EVENTS, Finding
 
 # A damaged heap shows in any of these ways. A lower tier says more about the cause.
@@ -10,7 +11,7 @@ TIERS = {"impossible-size": 0, "overlap": 2, "corrupted": 2, "out-of-bounds": 3,
 STIMULATED_TIERS = TIERS | {"misaligned": 1, "usable-size": 3, "realloc-contents": 3}
 # In these kinds, each rule stands for a different mistake.
 SEPARATE_RULES = ("contract", "lost-memory", "lock", "impossible-size")
-ALIGNED_CALLS = ("memalign", "posix_memalign", "aligned_alloc")
+ALIGNED_CALLS = operations_with("ALIGNS")
 # Shrinking removes these only by luck, so only their presence in both says something.
 INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SPARE_CALLS = 5
@@ -41,6 +42,14 @@ def calls_of(finding: Finding) -> list[str]:
     return [family(step.op) for step in finding.steps if step.is_call]
 
 
+def is_mild(finding: Finding) -> bool:
+    """A fault that does the heap no harm, and that any call may show. A block that lacks an
+    alignment which was asked for is not one: it is that call's own."""
+    if finding.kind == "misaligned":
+        return finding.rule != "misaligned" or call_at_fault(finding) != "memalign"
+    return not (finding.fatal or triggers(finding))
+
+
 def is_variation(known: Finding, new: Finding) -> bool:
     """For two findings of one kind."""
     ours, theirs = triggers(known), triggers(new)
@@ -54,10 +63,8 @@ def is_variation(known: Finding, new: Finding) -> bool:
     if new.kind in ("lost-memory", "race", "checker"):
         return ours == theirs or new.kind == "race"
     if not TIERS.get(new.kind):
-        same_call = call_at_fault(known) == call_at_fault(new)
-        if any(f.rule == "misaligned" and call_at_fault(f) == "memalign" for f in (known, new)):
-            return same_call  # its own pointers say nothing of an alignment that was asked for
-        return same_call or "misaligned-access" in (known.rule, new.rule)
+        return call_at_fault(known) == call_at_fault(new) or (
+            is_mild(known) and is_mild(new) and bool(known.places or new.places))
     if not known.places and not new.places:
         return True
     if function_at_fault(known) == function_at_fault(new) and ours != theirs:
@@ -86,12 +93,6 @@ def is_consequence(known: Finding, new: Finding) -> bool:
     return setup["free"] > 0 and is_alike
 
 
-def is_blemish(finding: Finding) -> bool:
-    """A mild fault that needs no earlier damage. Another fault on its line has another cause."""
-    is_plain = finding.kind == "misaligned" or not (finding.fatal or triggers(finding))
-    return is_plain and finding.calls <= 1
-
-
 def share_a_line(known: Finding, new: Finding) -> bool:
     return bool(known.places) and known.places[:1] == new.places[:1]
 
@@ -104,7 +105,9 @@ def burden(finding: Finding) -> int:
 def same_cause(known: Finding, new: Finding) -> bool:
     if known.counts != new.counts:
         return False
-    is_comparable = known.rule == new.rule or not (is_blemish(known) or is_blemish(new))
+    # What shows in a first call needs no earlier damage, so it explains no other rule on its line.
+    is_apart = any(is_mild(finding) and finding.calls <= 1 for finding in (known, new))
+    is_comparable = known.rule == new.rule or not is_apart
     if share_a_line(known, new) and is_comparable:
         return True
     return is_variation(known, new) if known.kind == new.kind else is_consequence(known, new)

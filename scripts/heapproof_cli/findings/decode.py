@@ -9,11 +9,11 @@ from typing import Any
 
 from ..builder.programs import Programs
 from ..paths import FUZZ, OWN_ADAPTERS
+from ..tables import RULES
 from ..tools import require
 from .model import Finding, Place, steps_from
 
 SHOWN_FRAMES = 6
-STOPPING_RULES = ("assertion", "own-failure")
 # A function that only stops the program, for whichever check has failed.
 STOPPING_HELPER = re.compile(
     r"(assert|fail(ed|ure)?|abort|panic|fatal|die|err(or)?|bug|expect|require|ensure)"
@@ -72,7 +72,7 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
     if record["line"]:
         function = places[0].function if places else ""
         places[:1] = [Place(shown_path(record["file"]), record["line"], function)]
-    elif record["rule"] in STOPPING_RULES:
+    elif "STOPS" in RULES[record["rule"]].traits:
         while len(places) > 1 and STOPPING_HELPER.search(places[0].function):
             del places[0]
     return places[:SHOWN_FRAMES]
@@ -90,7 +90,7 @@ def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
         fatal=bool(record["fatal"]),
         call=record["call"],
         bad=(bad_start, bad_size),
-        needs=record["needs"].split(),
+        needs=record["needs"],
         places=places_in(record, programs),
         environment=record["environment"].splitlines(),
         steps=steps_from(record),

@@ -1,9 +1,12 @@
-"""A finding, as fuzz/triage/explain.c describes it."""
+"""A finding, as fuzz/programs/triage/explain.c describes it."""
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..tables import operations_with
+
 MEMORY_EVENTS = ("granted", "released", "refused", "foreign")
-SYSTEM_LINES = ("refuse", "jump")
+SYSTEM_LINES = operations_with("EVENT")
+ANSWERING = operations_with("ANSWERS", "ALLOCATES")
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,11 @@ class Step:
 
     @property
     def is_call(self) -> bool:
-        return self.op not in MEMORY_EVENTS + SYSTEM_LINES
+        return self.op not in MEMORY_EVENTS and self.op not in SYSTEM_LINES
+
+    @property
+    def has_result(self) -> bool:
+        return self.op in ANSWERING
 
 
 @dataclass(frozen=True)

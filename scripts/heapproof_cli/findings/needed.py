@@ -5,7 +5,7 @@ from typing import Any
 
 from ..builder.programs import Programs
 from ..paths import CORPUS
-from ..tables import CUTS, NOTE_RULES
+from ..tables import CUTS, RULES
 from ..target.resolve import Target
 from .model import Finding
 from .store import stored_finding
@@ -19,7 +19,8 @@ CORPUS_ENTRY = re.compile(r"[0-9a-f]{40}|id:.*")
 def options_for(finding: Finding, bits: int, threads: int) -> list[str]:
     options = [f"--threads {threads}"] if finding.build == "threads" else []
     options += [f"--bits {bits}"] if bits != 64 else []
-    return options + (["--strict"] if finding.counts and finding.rule in NOTE_RULES else [])
+    is_note = finding.rule in RULES and RULES[finding.rule].severity == "NOTE"
+    return options + (["--strict"] if finding.counts and is_note else [])
 
 
 def note_needed_options(trace: Path, programs: Programs, finding: Finding) -> None:

@@ -21,8 +21,7 @@ def say(console: Console, text: str, style: str = "") -> None:
 
 
 def result_of(step: Step) -> str:
-    has_result = step.op not in ("free", "trim") and step.is_call
-    return f"-> {step.where}" if has_result and step.where is not None else ""
+    return f"-> {step.where}" if step.has_result and step.where is not None else ""
 
 
 def step_lines(environment: list[str], steps: list[Step], finding: Finding | None) -> list[Text]:

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..findings.model import MEMORY_EVENTS, Finding, Step
+from ..tables import operations_with
 
+ENDING = operations_with("ENDS_BLOCK")
 MOST_ROWS = 5000  # the last ones; blocks made before them are still drawn
 NEAR = 1 << 16  # offending bytes this close to an area are given as an offset in it
 
@@ -93,13 +95,12 @@ class History:
                 self.held.insert(place, self.add_span("granted", start, end, area_of(step)))
 
     def add_line(self, step: Step) -> None:
-        has_result = step.is_call and step.op not in ("free", "trim")
-        result = step.where or "" if has_result else ""
+        result = step.where or "" if step.has_result else ""
         self.rows.append(Row(step.number if step.is_call else None, step.text, result))
         if step.variable is None:
             return
         # A realloc that fails keeps its block, unless it asked for 0 bytes.
-        gives_up = step.op == "free" or step.address != 0 or step.text.endswith(" 0")
+        gives_up = step.op in ENDING or step.address != 0 or step.text.endswith(" 0")
         if (step.creates or gives_up) and step.variable in self.live:
             old = self.live.pop(step.variable)
             old.gone = None if step.creates else self.now

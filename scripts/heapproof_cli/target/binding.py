@@ -3,6 +3,7 @@ import re
 from dataclasses import dataclass, field
 
 from ..errors import CannotRun
+from ..tables import FUNCTIONS
 from .lab import Lab
 from .objects import Contents, Function, Value
 from .resolve import Target
@@ -23,8 +24,16 @@ class Shape:
     adapter_only: bool = False
 
 
-POINTER_ARGUMENTS = ("block", "memory", "output")
-SHAPES = (
+def own_shape(member: str) -> Shape:
+    """target_MEMBER, with the member's own signature."""
+    result, parameters = FUNCTIONS[member]
+    value = {"void *": POINTER, "size_t": NUMBER, "int": INT}.get(result, Value(result))
+    return Shape(member, member, value, tuple(re.findall(r"[ *](\w+)(?:,|$)", parameters)), True)
+
+
+POINTER_ARGUMENTS = {name for _, parameters in FUNCTIONS.values()
+                     for name in re.findall(r"\*(\w+)", parameters)}
+OTHER_SHAPES = (
     Shape("malloc", "malloc", POINTER, ("size",)),
     Shape("free", "free_sized", VOID, ("block", "size"), adapter_only=True),
     Shape("free", "free", VOID, ("block",)),
@@ -37,15 +46,11 @@ SHAPES = (
     Shape("aligned_alloc", "aligned_alloc", POINTER, ("alignment", "size")),
     Shape("usable_size", "malloc_usable_size", NUMBER, ("block",)),
     Shape("usable_size", "usable_size", NUMBER, ("block",)),
-    Shape("trim", "trim", VOID, (), adapter_only=True),
     Shape("trim", "malloc_trim", INT, ("0",)),
-    Shape("free_aligned", "free_aligned", VOID, ("block", "alignment", "size"), adapter_only=True),
-    Shape("init", "init", BOOL, ("memory", "size"), adapter_only=True),
-    Shape("start", "start", BOOL, (), adapter_only=True),
     Shape("start", "init", BOOL, (), adapter_only=True),
-    Shape("add_region", "add_region", BOOL, ("memory", "size"), adapter_only=True),
-    Shape("check", "check", BOOL, (), adapter_only=True),
 )
+STANDARD = {shape.member for shape in OTHER_SHAPES if shape.name == shape.member}
+SHAPES = (*(own_shape(member) for member in FUNCTIONS if member not in STANDARD), *OTHER_SHAPES)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
+from ..tables import OPERATIONS
 from .binding import Binding
-from .generate import OPERATIONS, pool_range, promised_alignment, sources_used, takes_pool
+from .generate import pool_range, promised_alignment, sources_used, takes_pool
 from .objects import Contents, Function
 from .resolve import Target
 
@@ -72,8 +73,8 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
 
 def interface_of(target: Target, binding: Binding, contents: Contents) -> Interface:
     bound = {each.function.symbol for each in binding.members.values()}
-    operations = {each.function.symbol: OPERATIONS[member][0].lower()
-                  for member, each in binding.members.items() if member in OPERATIONS}
+    operations = {binding.members[op.needs].function.symbol: op.word for op in OPERATIONS.values()
+                  if op.needs in binding.members and "PROBE" not in op.traits}
     own = re.compile(f"{re.escape(binding.prefix)}({ALLOCATING})")
     public = {function.symbol: function for function in contents.functions.values()
               if function.symbol in bound or not target.library or own.fullmatch(function.name)}

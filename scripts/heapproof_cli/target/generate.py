@@ -1,41 +1,14 @@
 """The two C files that are made for each target: its struct target and its struct profile."""
 import os
 import re
+from typing import Iterable
 
 from ..paths import SIMULATED
+from ..tables import FUNCTIONS, KINDS, OPERATIONS, STIMULI
 from .binding import Binding, Bound
 from .objects import Contents
-from .options import KINDS, STIMULI
 from .resolve import Target
 
-# The result and the parameters of each member of struct target.
-MEMBERS = {
-    "start": ("bool", "void"),
-    "init": ("bool", "void *memory, size_t size"),
-    "add_region": ("bool", "void *memory, size_t size"),
-    "malloc": ("void *", "size_t size"),
-    "calloc": ("void *", "size_t count, size_t size"),
-    "realloc": ("void *", "void *block, size_t old_size, size_t size"),
-    "memalign": ("void *", "size_t alignment, size_t size"),
-    "posix_memalign": ("int", "void **output, size_t alignment, size_t size"),
-    "aligned_alloc": ("void *", "size_t alignment, size_t size"),
-    "usable_size": ("size_t", "void *block"),
-    "free": ("void", "void *block, size_t size"),
-    "free_aligned": ("void", "void *block, size_t alignment, size_t size"),
-    "trim": ("void", "void"),
-    "check": ("bool", "void"),
-}
-OPERATIONS = {
-    "malloc": ("MALLOC", "EXHAUST", "LARGEST"),
-    "calloc": ("CALLOC",),
-    "realloc": ("REALLOC",),
-    "memalign": ("MEMALIGN",),
-    "posix_memalign": ("POSIX_MEMALIGN",),
-    "aligned_alloc": ("ALIGNED_ALLOC",),
-    "free": ("FREE", "FREE_ALL"),
-    "trim": ("TRIM",),
-    "add_region": ("REGION",),
-}
 BREAK_CALLS = {"sbrk", "__sbrk", "_sbrk", "brk"}
 SOURCES = {
     "sbrk": BREAK_CALLS,
@@ -65,7 +38,7 @@ def c_string(text: str) -> str:
 
 
 def wrapper(member: str, bound: Bound, is_library: bool) -> str:
-    result, parameters = MEMBERS[member]
+    result, parameters = FUNCTIONS[member]
     types = ", ".join(parameter.c_type for parameter in bound.parameters) or "void"
     if is_library:
         declaration = f"static {bound.result.c_type} (*own_{member})({types});"
@@ -123,13 +96,16 @@ def sources_used(contents: Contents) -> list[str]:
     return [name for name, symbols in SOURCES.items() if symbols & contents.needed]
 
 
-def operations(target: Target, binding: Binding, contents: Contents) -> list[str]:
-    names = [name for member in binding.members for name in OPERATIONS.get(member, ())]
-    if not target.library and sources_used(contents):
-        names.append("REFUSE")
-    if not target.library and not target.lab and contents.needed & BREAK_CALLS:
-        names.append("JUMP")
-    return names
+def memory_of(target: Target, binding: Binding, contents: Contents) -> list[str]:
+    """The words of enum memory."""
+    is_simulated = not target.library
+    kinds = {
+        "pool": takes_pool(binding, contents),
+        "source": is_simulated and sources_used(contents),
+        "break": is_simulated and not target.lab and contents.needed & BREAK_CALLS,
+        "real": target.library and not takes_pool(binding, contents),
+    }
+    return [kind for kind, is_used in kinds.items() if is_used]
 
 
 def calls_outside(contents: Contents) -> bool:
@@ -137,8 +113,8 @@ def calls_outside(contents: Contents) -> bool:
     return any(not HARMLESS.fullmatch(name) for name in contents.needed - simulated)
 
 
-def mask(chosen: frozenset[str], words: tuple[str, ...]) -> str:
-    return hex(sum(1 << words.index(word) for word in chosen))
+def mask(chosen: frozenset[str], words: Iterable[str]) -> str:
+    return hex(sum(1 << bit for bit, word in enumerate(words) if word in chosen))
 
 
 def profile_source(
@@ -146,22 +122,27 @@ def profile_source(
 ) -> str:
     options, lab = target.options, target.lab
     least, most = pool_range(target, binding)
+    memory = memory_of(target, binding, contents)
+    offered = {*memory, *binding.members}
+    alignment = promised_alignment(target, binding, contents)
     fields = {
-        "operations": " | ".join(f"1 << OP_{n}" for n in operations(target, binding, contents)),
+        "operations": hex(sum(1 << op.number for op in OPERATIONS.values() if op.needs in offered)),
+        "memory": " | ".join(f"MEMORY_{kind.upper()}" for kind in memory) or 0,
+        "reset": "RESET_BY_FORK" if target.library or threads > 1 else "RESET_IN_PLACE",
+        "machine.threads": threads,
+        # A heap that promises less than a pointer's alignment keeps its own links at such
+        # addresses, and a lab's driver accepts that too.
+        "machine.allows_misaligned_access": int(bool(lab) or 0 < alignment < target.bits // 8),
         "without": mask(options.without, STIMULI),
         "allowed_kinds": mask(options.allow, KINDS),
-        "threads": threads,
-        "alignment": promised_alignment(target, binding, contents),
+        "alignment": alignment,
         "largest_argument": hex(min(binding.largest_argument, (1 << target.bits) - 1)),
         "pool_min": least,
         "pool_max": most,
         "pool_alignment": options.pool_align,
-        "heap_limit": lab.heap_limit if lab else 0,
-        "heap_is_larger": int(lab.heap_is_larger if lab else False),
+        "lab_heap_limit": lab.heap_limit if lab else 0,
         "strict": int(options.strict),
-        "is_library": int(target.library is not None),
         "calls_outside": int(calls_outside(contents)),
-        "takes_pool": int(takes_pool(binding, contents)),
         "uses_lock_hooks": int("heapproof_lock" in contents.needed),
         "sets_errno": int(
             not lab and (binding.prefix == "" or "__errno_location" in contents.needed)

@@ -7,8 +7,6 @@ from ..errors import CannotRun
 from ..paths import LAB_FILES
 from ..tools import reply, require
 
-LARGEST_HEAP = 256 << 20  # what the simulated break holds in both word sizes
-
 # The lab's own support files. The harness takes their place.
 DRIVER_FILES = {
     "mdriver.c", "memlib.c", "fsecs.c", "fcyc.c", "clock.c", "ftimer.c", "stree.c", "mm-naive.c",
@@ -23,7 +21,6 @@ class Lab:
     alignment: int
     heap_limit: int
     frees_null: bool  # the first hand-out defines mm_free for its own blocks only
-    heap_is_larger: bool = False  # than can be simulated
     needs_checker: bool = False  # its driver is known to call mm_checkheap
 
 
@@ -75,9 +72,8 @@ def as_the_course_set_it(lab: Lab, sources: list[Path], bits: int) -> Lab:
         raise CannotRun(f"{config}: cannot work out the lab's settings: {error[1]}")
     settings = re.findall(r"@course_(\w+) .* i64 (-?\d+)", listing)
     found = {name: int(value) for name, value in settings}
-    limit = found.get("heap_limit", lab.heap_limit)
     lab = replace(lab, alignment=found.get("alignment", lab.alignment),
-                  heap_limit=min(limit, LARGEST_HEAP), heap_is_larger=limit > LARGEST_HEAP)
+                  heap_limit=found.get("heap_limit", lab.heap_limit))
     if lab.alignment <= 0 or lab.alignment.bit_count() != 1 or lab.heap_limit <= 0:
         raise CannotRun(f"{config}: ALIGNMENT must be a power of two, and the heap limit above 0")
     return lab

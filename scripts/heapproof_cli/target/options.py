@@ -5,30 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..tables import KINDS, LIMITS, STIMULI
 from .builtins import BUILTINS
 from .libraries import LIBRARIES
 
-# In the order of enum kind and enum stimulus.
-KINDS = (
-    "overlap",
-    "misaligned",
-    "corrupted",
-    "out-of-bounds",
-    "impossible-size",
-    "realloc-contents",
-    "calloc-dirty",
-    "usable-size",
-    "lost-memory",
-    "contract",
-    "checker",
-    "lock",
-    "race",
-    "crash",
-    "hang",
-)
-STIMULI = ("jump", "odd-break", "refusal", "huge", "zero", "null", "dirt")
 LAB_GENERATIONS = (2002, 2015, 2016)
-MOST_THREADS = 16
+MOST_THREADS = LIMITS["MAX_THREADS"]
 LARGEST_POOL = 16 << 30
 UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
@@ -137,7 +119,7 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
         "--without",
         action="append",
         default=[],
-        choices=STIMULI,
+        choices=list(STIMULI),
         metavar="WHAT",
         help="never do this to it: " + ", ".join(STIMULI),
     )

@@ -1,6 +1,6 @@
 /* How much memory the process holds, and what happens when there is no more. */
+#include "base/random.h"
 #include "scenario.h"
-#include "trace/random.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

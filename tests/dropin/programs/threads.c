@@ -1,6 +1,6 @@
 /* Threads, their exits, fork, and the loader. */
+#include "base/random.h"
 #include "scenario.h"
-#include "trace/random.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 /* patterns NAME [PERCENT]: one common way of using malloc, at a share of its full length. Each
    writes the memory that it gets, and prints a sum of what it reads back. */
-#include "trace/random.h"
+#include "base/random.h"
 
 #include <err.h>
 #include <pthread.h>

@@ -2,9 +2,8 @@
 from pathlib import Path
 
 from ...builder.programs import Programs
+from ...tables import OPERATIONS
 from ..model import Finding, Place
-
-MEMBER_OF_OP = {"region": "add_region", "free-all": "free"}
 
 
 def repository_of(folder: Path) -> Path | None:
@@ -24,7 +23,7 @@ class Locator:
 
     def entry_of(self, finding: Finding) -> list[Place]:
         step = finding.step_at_fault
-        called = [MEMBER_OF_OP.get(step.op, step.op)] if step else []
+        called = [OPERATIONS[step.op].needs] if step else []
         members = [*called, "free" if finding.kind == "lost-memory" else "malloc", "malloc"]
         functions = filter(None, map(self.programs.bound.get, members))
         return [Place(each.path, each.line, each.name) for each in functions if each.line][:1]

@@ -1,0 +1,184 @@
+#include "programs/engine/entry.h"
+
+#include "base/process.h"
+#include "drivers/drivers.h"
+#include "programs/engine/cuts.h"
+#include "programs/engine/excerpt.h"
+#include "programs/engine/observe.h"
+#include "programs/engine/pace.h"
+#include "programs/engine/unconfirmed.h"
+#include "run/guard.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+#define SUSPICIOUS_TIMEOUT 0.25 /* triage decides whether it really is a hang */
+#define BRIEF_TIMEOUT 0.01
+#define BRIEF_REPEAT_SECONDS 0.1
+#define LONG_REPEAT_SECONDS 2.0
+
+enum { WHOLE_BLOCKS_ONE_IN = 32, BRIEF_REPEAT_CALLS = 512 };
+
+static struct run *run;
+static struct run_options options;
+static struct status *status;
+static struct random random_state;
+
+static void set_up(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* AFL++ leaves this process stopped between inputs */
+    status = open_status();
+    pace_start(seconds_now());
+    options = full_options();
+    options.budget.further_calls = 0;
+    keep_crash_handler();
+    run = run_create();
+    if (profile.reset == RESET_IN_PLACE)
+        guard_process();
+}
+
+static void run_counted(const struct run_options *chosen, const struct trace *trace)
+{
+    if (profile.reset == RESET_BY_FORK)
+        drive_isolated(run, chosen, trace);
+    else
+        run_guarded(run, chosen, drive_trace, trace);
+    status->calls += run->outcome->calls;
+    status->skipped_calls += run->outcome->skipped;
+    status->blocks += run->outcome->blocks;
+    status->succeeded |= run->outcome->succeeded;
+}
+
+/* A hasty run only suspects a hang or a loss. Without triage, this run decides, as a replay does. */
+static void run_in_full(const struct trace *trace)
+{
+    struct run_options full = full_options();
+    run_counted(&full, trace);
+}
+
+static bool was_broken(enum kind kind)
+{
+    FOR_EACH_FINDING(finding, run->outcome)
+        if (rules[finding->rule].kind == kind && rule_has(finding->rule, SLOW))
+            return true;
+    return false;
+}
+
+/* Returns the seconds that it took. */
+static double run_and_report(const struct trace *trace, enum depth depth, double start)
+{
+    bool has_time = has_time_for(HANGS, start);
+    options.timeout = has_time ? SUSPICIOUS_TIMEOUT : BRIEF_TIMEOUT;
+    options.depth = depth;
+    run_counted(&options, trace);
+    bool may_hang = was_broken(KIND_HANG);
+    if (stands_alone() && ((has_time && may_hang) || was_broken(KIND_LOST_MEMORY)))
+        run_in_full(trace);
+    else if (may_hang)
+        run->outcome->cut = CUT_SLOW_CALL;
+    if (has_time && may_hang)
+        spend(HANGS, stands_alone() ? seconds_now() - start : SUSPICIOUS_TIMEOUT);
+    FOR_EACH_FINDING(finding, run->outcome) {
+        if (rules[finding->rule].kind != KIND_HANG || has_time)
+            save_unconfirmed(&options.muted, trace, finding);
+    }
+    return seconds_now() - start;
+}
+
+static void look_for_lost_memory(const struct trace *excerpt, double now)
+{
+    /* A target that walks all its blocks needs long, but that must not use up the brief runs' share. */
+    bool may_be_long = excerpt->length <= SHORT_EXCERPT && has_time_for(LONG_REPEATS, now);
+    options.budget.seconds = may_be_long ? LONG_REPEAT_SECONDS : BRIEF_REPEAT_SECONDS;
+    /* For a loss that comes only once in many calls. Each length gets about the same time. */
+    options.budget.calls = BRIEF_REPEAT_CALLS;
+    while (options.budget.calls < FULL_BUDGET.calls && one_in(&random_state, 3))
+        options.budget.calls *= 4;
+    options.observe = NULL;
+    double seconds = run_and_report(excerpt, QUICK, now);
+    spend(may_be_long && seconds > BRIEF_REPEAT_SECONDS ? LONG_REPEATS : BRIEF_REPEATS, seconds);
+    status->searches++;
+    status->searches_cut_short += run->outcome->cut != NOT_CUT;
+    count_edges(status);
+    clear_edges();
+}
+
+static void run_input(struct trace *trace, double now)
+{
+    bool is_costly = is_costly_input(trace);
+    observe_next_run();
+    options.observe = observe_allocation;
+    options.budget.seconds = BRIEF_REPEAT_SECONDS;
+    outcome_clear(run->outcome);
+    if (!is_costly || has_time_for(COSTLY_INPUTS, now)) {
+        status->inputs++;
+        enum depth depth = one_in(&random_state, WHOLE_BLOCKS_ONE_IN) ? WHOLE_BLOCKS : QUICK;
+        double seconds = run_and_report(trace, depth, now);
+        /* Init has had its say on this environment, but the calls are still untried. */
+        if (run->outcome->cut == CUT_DECLINED && !stands_alone()) {
+            trace->environment.pool_size = trace->environment.limit = 0;
+            trace->environment.pool_offset = trace->environment.break_offset = 0;
+            seconds = run_and_report(trace, depth, now);
+        }
+        spend(COSTLY_INPUTS, is_costly ? seconds : 0);
+        count_cut(run->outcome, status);
+    }
+    give_feedback(run->outcome, status);
+}
+
+static void run_in_campaign(const uint8_t *bytes, size_t size)
+{
+    static struct trace trace, excerpt;
+    static bool may_repeat;
+    if (status->is_paused)
+        pace_skip(wait_for_turn(status));
+    double now = seconds_now();
+    /* On the input before, and first, so that its edges do not count for this one. */
+    if (may_repeat && has_time_for(BRIEF_REPEATS, now)) {
+        take_excerpt(&random_state, &excerpt, &trace);
+        look_for_lost_memory(&excerpt, now);
+        now = seconds_now();
+    }
+    announce_input(bytes, size);
+    raw_decode(&trace, bytes, size);
+    avoid_cuts(&trace, status);
+    run_input(&trace, now);
+    may_repeat = run->outcome->finished && run->outcome->blocks > 0 && wants_excerpts();
+}
+
+static uint64_t digest(const uint8_t *bytes, size_t size)
+{
+    uint64_t sum = size, word;
+    for (size_t i = 0; i + sizeof word <= size; i += sizeof word) {
+        __builtin_memcpy(&word, bytes + i, sizeof word);
+        sum = sum * 31 + word;
+    }
+    return sum;
+}
+
+/* Every choice follows from the input, so that its crash file crashes again. */
+static void run_alone(const uint8_t *bytes, size_t size)
+{
+    static struct trace trace;
+    double now = seconds_now();
+    random_state.state = digest(bytes, size);
+    raw_decode(&trace, bytes, size);
+    if (!trace.environment.repeat)
+        run_input(&trace, now);
+    else if (has_time_for(BRIEF_REPEATS, now))
+        look_for_lost_memory(&trace, now);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    /* AFL++'s driver makes a dummy call before it forks, and a timer would not survive that. */
+    if (!raw_has_signature(bytes, size))
+        return 0;
+    if (status == NULL)
+        set_up();
+    if (stands_alone())
+        run_alone(bytes, size);
+    else
+        run_in_campaign(bytes, size);
+    return 0;
+}

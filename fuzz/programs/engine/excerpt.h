@@ -1,0 +1,50 @@
+/* A few calls of an input, to be repeated in the search for lost memory. */
+#ifndef PROGRAMS_ENGINE_EXCERPT_H
+#define PROGRAMS_ENGINE_EXCERPT_H
+
+#include "base/random.h"
+#include "mutator/mutate.h"
+#include "programs/engine/unconfirmed.h"
+#include "target/target.h"
+#include "trace/raw.h"
+
+enum { SHORT_EXCERPT = 6, EXCERPT_ONE_IN = 8 };
+
+static inline bool wants_excerpts(void)
+{
+    return !has_threads() && !(profile.allowed_kinds >> KIND_LOST_MEMORY & 1);
+}
+
+/* Mostly a few calls, which make rounds quick. Or one call many times, which overflows a cache. */
+static inline void take_excerpt(struct random *random, struct trace *excerpt,
+                                const struct trace *trace)
+{
+    size_t length = (size_t)of_magnitude(random, 0, one_in(random, 4) ? 8 : 3);
+    bool one_call = length > SHORT_EXCERPT && one_in(random, 2) && trace->length > 0;
+    length = length < trace->length || one_call ? length : trace->length;
+    size_t first = below(random, (uint32_t)(one_call ? trace->length : trace->length - length + 1));
+    excerpt->environment = trace->environment;
+    excerpt->environment.repeat = true;
+    if (!one_in(random, 8))
+        excerpt->environment.pool_size = 0;
+    excerpt->length = excerpt->blocks = 0;
+    for (size_t i = 0; i < length; i++)
+        trace_append(excerpt, trace->calls[one_call ? first : first + i]);
+}
+
+/* A campaign repeats excerpts between its inputs. An engine on its own saves only the input at
+   hand, so there an excerpt must be an input. */
+static inline size_t mutant_or_excerpt(struct input input, struct input donor, uint8_t *out,
+                                       size_t capacity, uint64_t seed)
+{
+    static struct trace mutant, excerpt;
+    struct random random = {seed};
+    size_t size = mutate(input, donor, out, capacity, seed);
+    if (!stands_alone() || !wants_excerpts() || !one_in(&random, EXCERPT_ONE_IN))
+        return size;
+    raw_decode(&mutant, out, size);
+    take_excerpt(&random, &excerpt, &mutant);
+    return raw_encode(&excerpt, out, capacity);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* What the model saw of a run, as features for the engine. */
+#ifndef PROGRAMS_ENGINE_OBSERVE_H
+#define PROGRAMS_ENGINE_OBSERVE_H
+
+#include "programs/engine/status.h"
+
+/* Starts observing the next run, also if a child process makes it. */
+void observe_next_run(void);
+
+/* For the run's options. */
+void observe_allocation(const struct call *call, bool succeeded, bool grew);
+
+/* Ends that, and tells the engine and the status file. */
+void give_feedback(const struct outcome *outcome, struct status *status);
+
+void clear_edges(void);
+
+#endif

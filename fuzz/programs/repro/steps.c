@@ -1,0 +1,104 @@
+#include "programs/repro/repro.h"
+
+#include "drivers/drivers.h"
+#include "run/guard.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { RACE_TRIES = 200, MOST_VARIABLES = 1 << 16 };
+
+static struct run *repro_run;
+static struct run_options repro_options;
+static struct trace deferred;
+static uint32_t variables;
+static uint8_t current_thread;
+
+static bool is_deferred(void)
+{
+    return has_threads() || deferred.environment.repeat;
+}
+
+static _Noreturn void conclude(struct verdict *verdict)
+{
+    struct outcome *outcome = verdict->outcome;
+    verdict->is_running = false;
+    fflush(NULL);
+    FOR_EACH_FINDING(f, outcome) {
+        fprintf(stderr, "%s: %s: %s", kind_names[rules[f->rule].kind], finding_headline(f),
+                f->remark);
+        fprintf(stderr, f->line != 0 ? " (%s:%u)\n" : "\n", f->file, f->line);
+    }
+    if (outcome->finding_count > 0)
+        _exit(1);
+    /* An init that now declines the pool is one way to mend a fault. */
+    bool has_verdict = outcome->cut == NOT_CUT || outcome->cut == CUT_DECLINED;
+    fprintf(stderr,
+            has_verdict ? "passed: the finding is gone\n"
+                        : "no verdict: the calls were cut short (%s)\n",
+            cut_names[outcome->cut]);
+    _exit(has_verdict ? 0 : 2);
+}
+
+/* Another bug may well be there too. It counts only if the calls cannot go on past it. */
+static uint64_t rules_of_other_kinds(enum kind expected)
+{
+    uint64_t others = 0;
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        bool is_symptom = expected == KIND_USABLE_SIZE && rule_has(rule, DAMAGE);
+        bool wanted = rules[rule].severity == FATAL || rules[rule].kind == expected || is_symptom;
+        others |= wanted && rule_counts(rule) ? 0 : rule_bit(rule);
+    }
+    return others;
+}
+
+void begin(enum kind expected, struct environment environment)
+{
+    deferred.environment = environment;
+    repro_options = full_options();
+    repro_options.muted = rules_of_other_kinds(expected);
+    repro_run = run_create();
+    if (is_deferred())
+        return;
+    guard_process();
+    run_prepare(repro_run, &repro_options);
+    repro_run->verdict.leave = conclude;
+    repro_run->verdict.is_running = true;
+    if (!run_begin(repro_run, &environment, MOST_VARIABLES))
+        conclude(&repro_run->verdict);
+}
+
+int finish(void)
+{
+    if (is_deferred()) {
+        for (int tries = has_threads() ? RACE_TRIES : 1;
+             tries > 0 && repro_run->outcome->finding_count == 0; tries--)
+            drive_isolated(repro_run, &repro_options, &deferred);
+    } else {
+        run_end(repro_run);
+    }
+    conclude(&repro_run->verdict);
+}
+
+block perform(enum op op, const uint64_t operands[MAX_OPERANDS])
+{
+    struct call call = {.op = op, .thread = current_thread};
+    FOR_EACH_OPERAND(operand, op) {
+        uint64_t value = *operands++;
+        call.block = *operand == BLOCK && value != NO_BLOCK ? (uint32_t)value : call.block;
+        *operand_in(&call, *operand) = *operand != BLOCK   ? value
+                                       : value == NO_BLOCK ? FROM_NULL
+                                                           : 0;
+    }
+    call.block = creates_block(&call) ? variables++ : call.block;
+    if (is_deferred())
+        trace_append(&deferred, call);
+    else
+        run_step(repro_run, call, NULL);
+    return call.block;
+}
+
+void on_thread(uint8_t thread)
+{
+    current_thread = thread;
+}

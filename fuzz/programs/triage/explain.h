@@ -1,0 +1,17 @@
+/* Findings as JSON, for the heapproof command to render. */
+#ifndef PROGRAMS_TRIAGE_EXPLAIN_H
+#define PROGRAMS_TRIAGE_EXPLAIN_H
+
+#include "base/json.h"
+#include "programs/triage/trial.h"
+
+/* The members "environment" and "steps" of a recorded run: up to the finding, or all of it if that
+   is NULL. */
+void explain_run(struct json *out, const struct journal *journal, const struct trace *trace,
+                 const struct finding *finding);
+
+/* The members that describe a finding of a recorded run, those above included. */
+void explain_finding(struct json *out, const struct journal *journal, const struct trace *trace,
+                     const struct finding *finding);
+
+#endif

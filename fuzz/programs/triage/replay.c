@@ -1,0 +1,98 @@
+#include "programs/triage/replay.h"
+
+#include "run/admit.h"
+
+enum { SHOWN_CALLS = 4096, RUNS_WITH_THREADS = 20, POOL_GROWTH = 16 };
+#define FIRST_LARGER_POOL (UINT64_C(16) << 20)
+
+/* In the default pool, most calls of a real program might fail, and so check little. */
+static void run_in_larger_pools(const struct trial *trial, struct trace *trace)
+{
+    struct outcome *outcome = trial->run->outcome;
+    uint64_t *pool = &trace->environment.pool_size;
+    for (uint64_t wanted = FIRST_LARGER_POOL;
+         outcome->failed > 0 && outcome->finding_count == 0 && admit_pool_size(wanted) > *pool;
+         wanted *= POOL_GROWTH) {
+        struct outcome before = *outcome;
+        *pool = admit_pool_size(wanted);
+        drive_isolated(trial->run, &trial->options, trace);
+        if (outcome->cut != NOT_CUT && outcome->calls == 0) {
+            *outcome = before;
+            return;
+        }
+    }
+}
+
+/* The journal is slow, and a trace that is not shown needs it only for a finding. */
+static void run_under_every_rule(const struct trial *trial, struct trace *trace, bool shown)
+{
+    const struct outcome *outcome = trial->run->outcome;
+    struct run_options options = shown ? recording(trial) : trial->options;
+    bool is_short = trace->length <= SHOWN_CALLS;
+    drive_isolated(trial->run, &options, trace);
+    if (!is_short && has_memory(MEMORY_POOL) && trace->environment.pool_size == 0)
+        run_in_larger_pools(trial, trace);
+    if (!shown && outcome->finding_count > 0)
+        run_recorded(trial, trace);
+    for (int runs = RUNS_WITH_THREADS;
+         is_short && has_threads() && runs > 0 && outcome->finding_count == 0; runs--)
+        run_recorded(trial, trace);
+}
+
+/* Writes its verdict, if it has one. Returns whether it fails the trace. */
+static bool ask_the_lab(struct json *out, const struct trial *trial, const struct trace *trace)
+{
+    struct outcome *outcome = trial->run->outcome;
+    struct run_options recorded = recording(trial);
+    drive_as_the_lab(trial->run, &trial->options, trace);
+    if (outcome->finding_count > 0)
+        drive_as_the_lab(trial->run, &recorded, trace);
+    bool fails = outcome->finding_count > 0;
+    if (fails || (outcome->finished && outcome->skipped == 0))
+        json_text(out, "driver", fails ? "fails" : "passes");
+    return fails;
+}
+
+static unsigned threads_in(const struct trace *trace)
+{
+    unsigned count = 1;
+    FOR_EACH_CALL(call, trace)
+        count = call->thread < count ? count : call->thread + 1U;
+    return count;
+}
+
+static bool is_pool_changed(const struct environment *wanted)
+{
+    struct environment given = *wanted;
+    admit_environment(&given);
+    return given.pool_size != wanted->pool_size || given.pool_offset != wanted->pool_offset;
+}
+
+void replay(struct json *out, struct trial trial, struct trace *trace, bool with_steps)
+{
+    bool shown = with_steps && trace->length <= SHOWN_CALLS;
+    trial.options.limits_memory_per_call = trace->length > SHOWN_CALLS;
+    json_open(out, NULL, '{');
+    if (!(trace->is_rep && is_lab() && !has_threads() && ask_the_lab(out, &trial, trace)))
+        run_under_every_rule(&trial, trace, shown);
+
+    struct outcome result = *trial.run->outcome;
+    json_number(out, "calls", result.calls);
+    json_number(out, "blocks", result.blocks);
+    json_number(out, "failed", result.failed);
+    json_number(out, "skipped", result.skipped);
+    json_number(out, "changed", is_pool_changed(&trace->environment));
+    json_number(out, "threads", threads_in(trace));
+    json_text(out, "cut_short", cut_names[result.cut]);
+    json_open(out, "findings", '[');
+    FOR_EACH_FINDING(finding, &result) {
+        json_open(out, NULL, '{');
+        blame_usable_size(&trial, trace, finding);
+        explain_finding(out, trial.journal, trace, finding);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    if (shown)
+        explain_run(out, trial.journal, trace, NULL);
+    json_close(out, '}');
+}

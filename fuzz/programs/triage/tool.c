@@ -1,0 +1,83 @@
+/* The harness without an engine. The heapproof command runs it as one of:
+     replay steps|findings [POOL]  a line of JSON for each trace, with or without its steps
+     encode FOLDER                 each trace as an engine's input
+     cover                         runs each trace in this process, for its coverage profile
+     triage RULE FOLDER SECONDS    confirms, shrinks and explains the one trace
+   The paths of the traces come on standard input, each ended by a NUL. */
+#include "programs/triage/replay.h"
+#include "programs/triage/triage.h"
+#include "run/guard.h"
+#include "trace/raw.h"
+#include "trace/read.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COVER_TIMEOUT 0.05
+
+static void encode(const struct trace *trace, const char *folder, size_t index)
+{
+    static uint8_t bytes[RAW_MAX_SIZE];
+    char path[PATH_MAX];
+    size_t size = raw_encode(trace, bytes, sizeof bytes);
+    snprintf(path, sizeof path, "%s/%04zu", folder, index);
+    FILE *file = fopen(path, "wb");
+    if (file == NULL || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
+        err(2, "%s", path);
+}
+
+static void cover(struct trial trial, struct trace *trace, size_t index)
+{
+    if (index == 0)
+        guard_process();
+    trial.options.timeout = COVER_TIMEOUT;
+    trial.options.depth = QUICK;
+    trace->environment.repeat = false;
+    run_guarded(trial.run, &trial.options, drive_trace, trace);
+}
+
+static void handle(struct json *out, struct trial trial, char **arguments, const char *path,
+                   size_t index)
+{
+    struct trace trace = {0};
+    char error[READ_ERROR_SIZE];
+    if (!trace_read(&trace, path, error)) {
+        json_error(out, error);
+    } else if (strcmp(arguments[0], "replay") == 0) {
+        if (arguments[2] != NULL)
+            trace.environment.pool_size = strtoull(arguments[2], NULL, 10);
+        replay(out, trial, &trace, strcmp(arguments[1], "steps") == 0);
+    } else if (strcmp(arguments[0], "encode") == 0) {
+        encode(&trace, arguments[1], index);
+    } else if (strcmp(arguments[0], "cover") == 0) {
+        cover(trial, &trace, index);
+    } else {
+        triage(out, trial, &trace, rule_named(arguments[1]), arguments[2],
+               strtod(arguments[3], NULL));
+    }
+    fflush(out->out);
+    trace_destroy(&trace);
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 2)
+        errx(2, "this program is run by the heapproof command");
+    /* What the target prints must not get into the JSON. */
+    FILE *out = fdopen(dup(STDOUT_FILENO), "w");
+    if (out == NULL || dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0)
+        err(2, "standard output");
+    struct trial trial = trial_create();
+    struct json json = {.out = out};
+
+    char *path = NULL;
+    size_t capacity = 0;
+    for (size_t index = 0; getdelim(&path, &capacity, '\0', stdin) > 0; index++)
+        handle(&json, trial, arguments + 1, path, index);
+    free(path);
+    return fclose(out) == 0 ? 0 : 2;
+}

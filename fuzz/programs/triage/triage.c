@@ -1,0 +1,257 @@
+#include "programs/triage/triage.h"
+
+#include "base/process.h"
+#include "programs/triage/repro_write.h"
+#include "run/admit.h"
+#include "shrink/shrink.h"
+#include "trace/write.h"
+
+#include <err.h>
+#include <limits.h>
+
+/* While shrinking, a call that takes this long is taken to hang. The result is checked in full. */
+#define SHRINKING_TIMEOUT 0.15
+#define HASTY_TIMEOUT 0.015
+#define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048, 0})
+/* One repeated trace may run for 20 seconds, so trying again is bounded in time too. */
+#define RETRY_SECONDS 8.0
+
+enum { STEADY_RUNS = 3, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6 };
+
+struct tally {
+    unsigned sightings, runs;
+};
+
+static bool may_run(unsigned runs_so_far, unsigned most, double start)
+{
+    return runs_so_far < most && (runs_so_far == 0 || seconds_now() - start < RETRY_SECONDS);
+}
+
+/* A thorough run may blame an earlier call and another rule than the engine's quick one did. */
+static const struct finding *choose_finding(const struct trial *trial, enum rule suspected)
+{
+    const struct finding *chosen = NULL;
+    FOR_EACH_FINDING(f, trial->run->outcome) {
+        if (f->rule == suspected)
+            return f;
+        if (rules[f->rule].severity == FATAL || (suspected == RULE_COUNT && rule_counts(f->rule)))
+            chosen = f;
+    }
+    return chosen;
+}
+
+static struct tally first_sighting(const struct trial *trial, const struct trace *trace,
+                                   enum rule suspected, struct finding *finding)
+{
+    struct tally tally = {0};
+    unsigned most = (suspected != RULE_COUNT && rule_has(suspected, SLOW)) ? 1 : UNSTEADY_RUNS;
+    for (double start = seconds_now(); tally.sightings == 0 && may_run(tally.runs, most, start);
+         tally.runs++) {
+        run_recorded(trial, trace);
+        const struct finding *chosen = choose_finding(trial, suspected);
+        if (chosen != NULL) {
+            *finding = *chosen;
+            tally.sightings++;
+        }
+    }
+    return tally;
+}
+
+static bool record_again(const struct trial *trial, const struct trace *trace,
+                         const struct cause *cause, struct finding *finding)
+{
+    double start = seconds_now();
+    for (unsigned runs = 0; may_run(runs, cause->tries > 1 ? 5 * UNSTEADY_RUNS : 1, start);
+         runs++) {
+        run_recorded(trial, trace);
+        if (find_cause(trial, cause) != NULL) {
+            *finding = *find_cause(trial, cause);
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct tally count_sightings(const struct trial *trial, const struct trace *trace,
+                                    struct cause cause, unsigned most)
+{
+    struct tally tally = {0};
+    cause.tries = 1;
+    for (double start = seconds_now(); may_run(tally.runs, most, start); tally.runs++)
+        tally.sightings += shows(trial, trace, &cause) != NULL;
+    return tally;
+}
+
+static bool is_steady(const struct trial *trial, const struct trace *trace, struct cause cause)
+{
+    struct tally tally = count_sightings(trial, trace, cause, STEADY_RUNS);
+    return tally.sightings == tally.runs;
+}
+
+/* Any overlap can also happen to a block of size 0. If that is all it is, changes the trace. */
+static bool overlaps_without_zero(const struct trial *trial, struct trace *trace)
+{
+    struct trace variant = {0};
+    trace_copy(&variant, trace);
+    for (struct call *call = variant.calls; call < variant.calls + variant.length; call++) {
+        call->size += has_trait(call->op, REQUESTS) && call->size == 0;
+        call->extra += call->op == OP_CALLOC && call->extra == 0;
+    }
+    bool overlaps =
+        shows(trial, &variant, &(struct cause){.rule = RULE_OVERLAP, .tries = 1}) != NULL;
+    if (overlaps)
+        trace_copy(trace, &variant);
+    trace_destroy(&variant);
+    return overlaps;
+}
+
+static FILE *create(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "w");
+    if (file == NULL)
+        err(2, "%s", path);
+    return file;
+}
+
+static void write_files(const char *folder, const struct trace *trace,
+                        const struct finding *finding)
+{
+    FILE *text = create(folder, "trace.txt"), *program = create(folder, "repro.c");
+    fprintf(text, "# %s: %s\n", kind_names[rules[finding->rule].kind], finding_headline(finding));
+    write_trace(text, trace);
+    write_repro(program, trace, finding);
+    if (fclose(text) != 0 || fclose(program) != 0)
+        err(2, "%s", folder);
+}
+
+static void make_plain(const struct trial *trial, struct trace *trace,
+                       const struct finding *finding)
+{
+    admit_environment(&trace->environment);
+    recorded_calls(trial->journal, trace, finding);
+    trace_repair(trace);
+}
+
+static void deliver(const struct trial *trial, struct json *out, const char *folder,
+                    const struct trace *trace, const struct finding *finding, size_t original_calls,
+                    struct tally replays)
+{
+    write_files(folder, trace, finding);
+    json_number(out, "shrunk_from", original_calls);
+    json_pair(out, "replays", replays.sightings, replays.runs);
+    explain_finding(out, trial->journal, trace, finding);
+}
+
+static void keep_unconfirmed(const struct trial *trial, struct json *out, struct trace *trace,
+                             enum rule rule, const char *folder, struct tally replays)
+{
+    struct finding finding = {.rule = rule, .remark = "no replay showed which"};
+    make_plain(trial, trace, &finding);
+    deliver(trial, out, folder, trace, &finding, trial->run->outcome->calls, replays);
+}
+
+struct search {
+    struct trial trial;
+    struct cause cause;
+};
+
+static bool shows_the_cause(void *subject, const struct trace *trace)
+{
+    const struct search *search = subject;
+    return shows(&search->trial, trace, &search->cause) != NULL;
+}
+
+static void expand_probes(void *subject, struct trace *trace)
+{
+    const struct search *search = subject;
+    run_recorded(&search->trial, trace);
+    const struct finding *finding = find_cause(&search->trial, &search->cause);
+    if (finding != NULL)
+        recorded_calls(search->trial.journal, trace, finding);
+}
+
+/* Under haste the runs are cheaper than those that make a finding stand. */
+static void shrink_with(const struct trial *trial, bool haste, struct trace *trace,
+                        struct cause *cause, double seconds)
+{
+    struct search search = {*trial, *cause};
+    struct predicate predicate = {shows_the_cause, expand_probes, &search};
+    search.cause.shows_when_quick = haste;
+    search.trial.options.timeout =
+        haste && rules[cause->rule].kind == KIND_HANG ? HASTY_TIMEOUT : SHRINKING_TIMEOUT;
+    search.trial.options.budget = haste ? HASTY_BUDGET : FULL_BUDGET;
+    if (haste && !shows_the_cause(&search, trace)) {
+        search.cause = *cause;
+        search.trial.options.budget = FULL_BUDGET;
+    }
+    shrink(trace, predicate, seconds);
+    if (cause->rule == RULE_ZERO_SHARED && overlaps_without_zero(trial, trace)) {
+        cause->rule = search.cause.rule = RULE_OVERLAP;
+        shrink(trace, predicate, seconds);
+    }
+}
+
+/* Leaves the shortest trace that is confirmed, with its finding. False if even the first is not. */
+static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, struct cause *cause,
+                               struct finding *finding, double seconds)
+{
+    enum { HASTY, CAREFUL, UNSHRUNK, ATTEMPTS };
+    struct trace original = {0};
+    bool confirmed = false;
+    trace_copy(&original, trace);
+    for (int attempt = HASTY; attempt < ATTEMPTS && !confirmed; attempt++) {
+        trace_copy(trace, &original);
+        if (attempt != UNSHRUNK)
+            shrink_with(trial, attempt == HASTY, trace, cause, seconds);
+        confirmed = record_again(trial, trace, cause, finding);
+    }
+    trace_destroy(&original);
+    make_plain(trial, trace, finding);
+    return confirmed;
+}
+
+static void confirm_and_shrink(const struct trial *trial, struct json *out, struct trace *trace,
+                               enum rule suspected, const char *folder, double seconds)
+{
+    struct finding finding;
+    struct trial hasty = *trial;
+    bool is_named = suspected != RULE_COUNT;
+    if (is_named && rules[suspected].kind == KIND_HANG)
+        hasty.options.timeout = SHRINKING_TIMEOUT;
+    struct tally replays = first_sighting(&hasty, trace, suspected, &finding);
+    if (replays.sightings == 0) {
+        if (is_named && !rule_has(suspected, SLOW) && rule_counts(suspected))
+            keep_unconfirmed(trial, out, trace, suspected, folder, replays);
+        return;
+    }
+    struct cause cause = {.rule = finding.rule, .site = finding.site, .tries = 1};
+    bool is_slow = rule_has(cause.rule, SLOW);
+    make_plain(trial, trace, &finding);
+    size_t original_calls = cause.rule == RULE_LOST_MEMORY ? trace->length : finding.context.number;
+    if (has_threads() || (!is_slow && !is_steady(trial, trace, cause)))
+        cause.tries = UNSTEADY_TRIES;
+
+    bool confirmed = shrink_and_confirm(trial, trace, &cause, &finding, seconds);
+    /* The rounds are unrolled by now, and may no longer need repeating. */
+    if (confirmed && trace->environment.repeat && cause.rule != RULE_LOST_MEMORY)
+        confirmed = shrink_and_confirm(trial, trace, &cause, &finding, seconds);
+    if (!confirmed && is_slow)
+        return; /* it was only slow, or only held its memory back */
+
+    unsigned runs = is_slow ? 0 : cause.tries > 1 ? UNSTEADY_RUNS : STEADY_RUNS;
+    replays = count_sightings(trial, trace, cause, runs);
+    blame_usable_size(trial, trace, &finding);
+    deliver(trial, out, folder, trace, &finding, original_calls,
+            (struct tally){replays.sightings + confirmed, replays.runs + 1});
+}
+
+void triage(struct json *out, struct trial trial, struct trace *trace, enum rule suspected,
+            const char *folder, double seconds)
+{
+    trace_forget_names(trace);
+    json_open(out, NULL, '{');
+    confirm_and_shrink(&trial, out, trace, suspected, folder, seconds);
+    json_close(out, '}');
+}

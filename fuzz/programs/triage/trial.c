@@ -1,0 +1,125 @@
+#include "programs/triage/trial.h"
+
+#include "base/process.h"
+
+#include <stdio.h>
+
+enum { JOURNAL_ENTRIES = 1 << 19 /* holds any input of an engine */, LONG_TRACE = 64 };
+
+struct trial trial_create(void)
+{
+    struct journal *journal =
+        shared_memory(sizeof *journal + JOURNAL_ENTRIES * sizeof *journal->entries);
+    journal->capacity = JOURNAL_ENTRIES;
+    return (struct trial){run_create(), full_options(), journal};
+}
+
+const struct finding *find_cause(const struct trial *trial, const struct cause *cause)
+{
+    FOR_EACH_FINDING(f, trial->run->outcome)
+        if (f->rule == cause->rule && (f->site == cause->site || f->rule == RULE_RACE))
+            return f;
+    return NULL;
+}
+
+const struct finding *shows(const struct trial *trial, const struct trace *trace,
+                            const struct cause *cause)
+{
+    const struct finding *finding = NULL;
+    struct run_options options = trial->options;
+    options.depth = cause->shows_when_quick && trace->length > LONG_TRACE ? QUICK : THOROUGH;
+    for (unsigned i = 0; i < cause->tries && finding == NULL; i++) {
+        drive_isolated(trial->run, &options, trace);
+        finding = find_cause(trial, cause);
+    }
+    return finding;
+}
+
+struct run_options recording(const struct trial *trial)
+{
+    struct run_options options = trial->options;
+    options.journal = trial->journal;
+    return options;
+}
+
+void run_recorded(const struct trial *trial, const struct trace *trace)
+{
+    struct run_options options = recording(trial);
+    drive_isolated(trial->run, &options, trace);
+}
+
+bool leads_up_to(const struct journal *journal, const struct entry *entry,
+                 const struct finding *finding)
+{
+    if (has_threads())
+        return true; /* other threads' later calls may have been under way */
+    bool is_unrecorded = finding->context.number > journal_at(journal, journal->count - 1)->number;
+    if (finding->context.phase == REPEATING || finding->context.phase == IDLE || is_unrecorded)
+        return journal->round_calls == 0 || entry->number <= journal->round_calls;
+    bool follows_its_number =
+        entry->type == ENTRY_CALL ? !has_trait(entry->call.op, IS_CALL) : entry->between_calls;
+    return entry->number + follows_its_number <= finding->context.number;
+}
+
+bool recorded_calls(const struct journal *journal, struct trace *trace,
+                    const struct finding *finding)
+{
+    if (journal_first(journal) > 0)
+        return false;
+    trace->length = 0;
+    for (size_t i = 0; i < journal->count; i++) {
+        const struct entry *entry = journal_at(journal, i);
+        if (entry->type == ENTRY_CALL && leads_up_to(journal, entry, finding))
+            trace_append(trace, entry->call);
+    }
+    return true;
+}
+
+static bool ends_well(const struct trial *trial, const struct trace *trace)
+{
+    drive_isolated(trial->run, &trial->options, trace);
+    FOR_EACH_FINDING(finding, trial->run->outcome)
+        if (rule_has(finding->rule, DAMAGE))
+            return false;
+    return trial->run->outcome->finished;
+}
+
+static bool is_due_to_usable_size(const struct trial *trial, const struct trace *trace,
+                                  const struct finding *finding)
+{
+    if (target.usable_size == NULL || !rule_has(finding->rule, DAMAGE) ||
+        trace->environment.repeat || has_threads())
+        return false;
+    const struct journal *journal = trial->journal;
+    struct trace variant = {0};
+    trace_copy(&variant, trace);
+    variant.environment.spare_slack = true;
+    bool due = ends_well(trial, &variant);
+    if (due && recorded_calls(journal, &variant, finding)) {
+        /* With the slack asked for outright, a fault that merely needed those bytes written returns. */
+        size_t next = 0;
+        for (size_t i = 0; i < journal->count && next < variant.length; i++) {
+            const struct entry *entry = journal_at(journal, i);
+            if (entry->type != ENTRY_CALL)
+                continue;
+            struct call *call = &variant.calls[next++];
+            if (has_trait(call->op, REQUESTS) && call->op != OP_CALLOC && entry->size > call->size)
+                call->size = entry->size;
+        }
+        due = ends_well(trial, &variant);
+    }
+    trace_destroy(&variant);
+    return due;
+}
+
+void blame_usable_size(const struct trial *trial, const struct trace *trace,
+                       struct finding *finding)
+{
+    if (!is_due_to_usable_size(trial, trace, finding))
+        return;
+    struct finding symptom = *finding;
+    finding->rule = RULE_USABLE_TOO_LARGE;
+    finding->frame_count = finding->line = 0;
+    snprintf(finding->remark, sizeof finding->remark, "once all usable bytes are written, %.100s",
+             finding_headline(&symptom));
+}

@@ -1,0 +1,47 @@
+/* Asks whether a trace still shows one particular finding, in a fresh process each time. */
+#ifndef PROGRAMS_TRIAGE_TRIAL_H
+#define PROGRAMS_TRIAGE_TRIAL_H
+
+#include "drivers/drivers.h"
+
+/* What the runs of one trace and of its variants share. */
+struct trial {
+    struct run *run;
+    struct run_options options;
+    struct journal *journal; /* of the latest recorded run */
+};
+
+struct cause {
+    enum rule rule;
+    uintptr_t site;
+    unsigned tries;        /* more than 1 for a finding that shows only sometimes */
+    bool shows_when_quick; /* so that a long trace need not be audited after every call */
+};
+
+struct trial trial_create(void);
+
+/* In the outcome of the latest run, or NULL. */
+const struct finding *find_cause(const struct trial *trial, const struct cause *cause);
+
+/* Runs the trace until it shows the cause or the tries are used. */
+const struct finding *shows(const struct trial *trial, const struct trace *trace,
+                            const struct cause *cause);
+
+/* The options for a run that fills the journal, and such a run. */
+struct run_options recording(const struct trial *trial);
+void run_recorded(const struct trial *trial, const struct trace *trace);
+
+/* Whether the entry comes no later than the call at fault. */
+bool leads_up_to(const struct journal *journal, const struct entry *entry,
+                 const struct finding *finding);
+
+/* The plain calls of the latest recorded run, up to the finding. False if they were too many. */
+bool recorded_calls(const struct journal *journal, struct trace *trace,
+                    const struct finding *finding);
+
+/* Changes the finding's rule if the damage comes only from writing between a block's size and its
+   usable size. The trace is that of the latest recorded run. */
+void blame_usable_size(const struct trial *trial, const struct trace *trace,
+                       struct finding *finding);
+
+#endif

@@ -1,0 +1,59 @@
+/* One line of a trace: a call, something that the system does, or a probe. */
+#include "run/run.h"
+
+#include "model/calls.h"
+#include "run/admit.h"
+#include "run/probes.h"
+
+/* Audits are kept in proportion to the calls. A long run affords fewer: every block is still
+   checked when it is freed, and at the end. */
+enum { AUDIT_INCOME = 1024, LONG_RUN_CALLS = 100 * 1000, LONG_RUN_INCOME = 4 };
+
+/* A checker often has its own faults on a heap that is full. */
+static void audit_if_due(struct run *run, const struct call *call)
+{
+    run->audit_credit += run->outcome->calls < LONG_RUN_CALLS ? AUDIT_INCOME : LONG_RUN_INCOME;
+    if (run->options.depth == THOROUGH && run->audit_credit > 0) {
+        audit(run);
+    } else if (run->checks_first_failure && call->op == OP_MALLOC && call->size <= PAGE_BYTES &&
+               block_in(&run->model, call->block)->state == BLOCK_NULL) {
+        run->checks_first_failure = false;
+        run_checker(&run->model);
+    }
+}
+
+static void apply_refuse(struct run *run, const struct call *call, const char *name)
+{
+    (void)name;
+    run->system.grants.refusals_due = call->size;
+    run->system.grants.grants_before_refusal = call->extra;
+}
+
+static void apply_jump(struct run *run, const struct call *call, const char *name)
+{
+    (void)name;
+    jump_break(&run->system, call->size, call->extra);
+}
+
+void run_step(struct run *run, struct call call, const char *name)
+{
+    if (!admit_call(&run->model, &call)) {
+        run->outcome->skipped += has_trait(call.op, IS_CALL) && !has_trait(call.op, ENDS_BLOCK);
+        return;
+    }
+    if (has_trait(call.op, IS_CALL)) {
+        checked_call(&run->model, &call, name);
+        audit_if_due(run, &call);
+        return;
+    }
+    if (has_trait(call.op, EVENT))
+        journal_call(run->verdict.journal, &call, NULL);
+    switch (call.op) {
+#define CALL(...)
+#define OPERATION(id, number, word, function, ...)                                                 \
+    case OP_##id:                                                                                  \
+        apply_##function(run, &call, name);                                                        \
+        break;
+#include "trace/operations.def"
+    }
+}

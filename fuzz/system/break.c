@@ -1,0 +1,116 @@
+/* sbrk and brk. */
+#include "system/system.h"
+
+#include <errno.h>
+
+enum { ASAN_GRANULE = 8 };
+#define LARGEST_LAB_HEAP (256 * MIB - 2 * PAGE_BYTES)
+
+size_t simulated_lab_heap(void)
+{
+    return profile.lab_heap_limit < LARGEST_LAB_HEAP ? (size_t)profile.lab_heap_limit
+                                                     : LARGEST_LAB_HEAP;
+}
+
+void break_reset(struct system *system)
+{
+    system->brk.start = system->brk.now = system->brk.own_from =
+        system->space.brk.start + system->environment.break_offset;
+    system->brk.jump_bytes = 0;
+    system->brk.watched_call = SIZE_MAX;
+}
+
+static void jump_now(struct system *system, uint64_t bytes)
+{
+    if (bytes >= system->space.brk.end - system->brk.now)
+        return;
+    journal_memory(system, MEMORY_FOREIGN, system->brk.now, bytes);
+    system->brk.own_from = system->brk.now += bytes;
+}
+
+void jump_break(struct system *system, uint64_t bytes, uint64_t after)
+{
+    system->brk.jump_after = after;
+    system->brk.jump_bytes = after == 0 ? 0 : bytes;
+    if (after == 0)
+        jump_now(system, bytes);
+}
+
+/* Never between sbrk(0) and the request that follows: no allocator could cope with that. */
+static void jump_if_due(struct system *system)
+{
+    if (system->brk.watched_call != context.number) {
+        system->brk.watched_call = context.number;
+        system->brk.grants_in_call = 0;
+    }
+    if (system->brk.jump_bytes != 0 && system->brk.grants_in_call >= system->brk.jump_after &&
+        !system->brk.asked_since_grant) {
+        jump_now(system, system->brk.jump_bytes);
+        system->brk.jump_bytes = 0;
+    }
+}
+
+static void guard_odd_start(struct system *system, uintptr_t start)
+{
+    uintptr_t from = start;
+    while (from % ASAN_GRANULE != 0 && granted_from(system, from - 1) == 0)
+        from--;
+    add_canary(system, from, start);
+}
+
+static void *grow(struct system *system, size_t size)
+{
+    check_growth_is_locked(system);
+    jump_if_due(system);
+    uintptr_t old = system->brk.now;
+    bool fits_lab = !is_lab() || size <= simulated_lab_heap() - (old - system->brk.start);
+    if (!request_memory(system, size, fits_lab && size < system->space.brk.end - old))
+        return (void *)-1;
+    system->brk.now += size;
+    grant(system, old, system->brk.now, system->environment.dirt);
+    guard_odd_start(system, old);
+    system->brk.grants_in_call++;
+    system->brk.asked_since_grant = false;
+    return (void *)old;
+}
+
+static void *shrink(struct system *system, size_t size)
+{
+    uintptr_t old = system->brk.now;
+    /* Linux refuses to move the break below where it started. */
+    if (size > old - system->brk.start) {
+        errno = ENOMEM;
+        return (void *)-1;
+    }
+    system->brk.now -= size;
+    if (system->brk.now < system->brk.own_from)
+        fail(system->verdict, RULE_RELEASED_FOREIGN,
+             (struct bytes){system->brk.now, system->brk.own_from - system->brk.now},
+             "sbrk(-%zu) passes memory that someone else took with sbrk", size);
+    take_back(system, system->brk.now, old);
+    return (void *)old;
+}
+
+void *simulated_sbrk(intptr_t increment)
+{
+    /* The real one is not thread-safe. */
+    if (increment != 0)
+        show_write_to_race_detector(&current_system->brk.now);
+    struct system *system = enter_system();
+    void *old = (void *)system->brk.now;
+    if (increment > 0)
+        old = grow(system, (size_t)increment);
+    else if (increment < 0)
+        old = shrink(system, 0 - (size_t)increment);
+    else
+        system->brk.asked_since_grant = true;
+    leave_system(system);
+    return old;
+}
+
+int simulated_brk(void *address)
+{
+    struct system *system = current_system;
+    system->brk.asked_since_grant = true; /* the caller worked the address out beforehand */
+    return simulated_sbrk((intptr_t)((uintptr_t)address - system->brk.now)) == (void *)-1 ? -1 : 0;
+}

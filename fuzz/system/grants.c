@@ -1,0 +1,97 @@
+#include "system/system.h"
+
+#include <errno.h>
+
+enum { CANARY = 0xC9 };
+
+void grants_reset(struct grants *grants)
+{
+    grants->counts = (struct grant_counts){0};
+    grants->refusals_due = 0;
+    range_clear(&grants->held);
+    range_clear(&grants->canaries);
+}
+
+static bool refusal_is_due(struct grants *grants)
+{
+    if (grants->refusals_due == 0)
+        return false;
+    if (grants->grants_before_refusal > 0) {
+        grants->grants_before_refusal--;
+        return false;
+    }
+    grants->refusals_due--;
+    return true;
+}
+
+bool request_memory(struct system *system, size_t size, bool has_room)
+{
+    struct grant_counts *counts = &system->grants.counts;
+    uint64_t limit = system->environment.limit;
+    bool within_limit = limit == 0 || (counts->held <= limit && size <= limit - counts->held);
+    bool is_injected = refusal_is_due(&system->grants);
+    if (!is_injected && has_room && within_limit)
+        return true;
+    if (!system->may_refuse)
+        cut_short(system->verdict, CUT_REFUSAL_RULED_OUT);
+    counts->refusals++;
+    counts->injected_refusals += is_injected;
+    if (has_room && size > counts->most_withheld)
+        counts->most_withheld = size;
+    journal_memory(system, MEMORY_REFUSED, 0, size);
+    errno = ENOMEM;
+    return false;
+}
+
+void grant(struct system *system, uintptr_t start, uintptr_t end, uint8_t fill)
+{
+    struct grants *grants = &system->grants;
+    space_open(&system->space, start, end);
+    /* Bytes that the target already holds keep their contents. */
+    for (uintptr_t at = start; at < end;) {
+        const struct range *own = range_overlapping(&grants->held, at, end);
+        if (own == NULL || own->start > at)
+            space_fill(at, own == NULL ? end : own->start, fill);
+        at = own == NULL ? end : own->end;
+    }
+    range_exclude(&grants->canaries, start, end);
+    grants->counts.held += range_include(&grants->held, start, end);
+    grants->counts.grants++;
+    journal_memory(system, MEMORY_GRANTED, start, end - start);
+}
+
+void take_back(struct system *system, uintptr_t start, uintptr_t end)
+{
+    journal_memory(system, MEMORY_RELEASED, start, end - start);
+    system->before_release(system->observer, start, end);
+    system->grants.counts.held -= range_exclude(&system->grants.held, start, end);
+    system->grants.counts.releases++;
+    lift_annotations(&system->annotations, start, end);
+    space_close(&system->space, start, end);
+}
+
+size_t granted_from(struct system *system, uintptr_t address)
+{
+    if (!space_contains(&system->space, address))
+        return static_bytes_from(&system->statics, address);
+    const struct range *range = range_after(&system->grants.held, address);
+    return range != NULL && range->start <= address ? range->end - address : 0;
+}
+
+/* Canaries lie in poisoned memory. */
+UNSANITIZED void add_canary(struct system *system, uintptr_t start, uintptr_t end)
+{
+    for (uintptr_t at = start; at < end; at++)
+        *(volatile uint8_t *)at = CANARY;
+    range_include(&system->grants.canaries, start, end);
+}
+
+UNSANITIZED void check_canaries(struct system *system)
+{
+    const struct range_set *canaries = &system->grants.canaries;
+    for (const struct range *r = range_after(canaries, 0); r; r = range_after(canaries, r->end))
+        for (uintptr_t at = r->start; at < r->end; at++)
+            if (*(const uint8_t *)at != CANARY)
+                fail(system->verdict, RULE_WROTE_OUTSIDE, (struct bytes){at, 1}, "%s changed",
+                     describe_address(system, at));
+}

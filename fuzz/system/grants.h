@@ -1,0 +1,40 @@
+/* Which memory the target holds, and whether it gets more. Every simulated source goes through here. */
+#ifndef SYSTEM_GRANTS_H
+#define SYSTEM_GRANTS_H
+
+#include "base/range_set.h"
+
+#include <stdbool.h>
+
+struct system;
+
+struct grant_counts {
+    size_t held; /* bytes */
+    size_t grants, refusals, releases;
+    size_t injected_refusals; /* those that a `refuse` line caused */
+    size_t most_withheld;     /* the largest refused request that a system could have granted */
+};
+
+struct grants {
+    struct grant_counts counts;
+    struct range_set held; /* from the sources, pools included */
+    struct range_set canaries;
+    uint64_t refusals_due, grants_before_refusal;
+};
+
+void grants_reset(struct grants *grants);
+
+/* Decides on a request for `size` more bytes; `has_room` is whether the source could place them. */
+bool request_memory(struct system *system, size_t size, bool has_room);
+
+void grant(struct system *system, uintptr_t start, uintptr_t end, uint8_t fill);
+void take_back(struct system *system, uintptr_t start, uintptr_t end);
+
+/* How many bytes from here on are the target's, its own static objects included. */
+size_t granted_from(struct system *system, uintptr_t address);
+
+/* Watches bytes beside a grant, where ASan cannot: it is absent, or they share 8 bytes with it. */
+void add_canary(struct system *system, uintptr_t start, uintptr_t end);
+void check_canaries(struct system *system);
+
+#endif

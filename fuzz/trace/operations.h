@@ -1,0 +1,126 @@
+/* What each operation is. The rows are in operations.def. */
+#ifndef TRACE_OPERATIONS_H
+#define TRACE_OPERATIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum op {
+#define OPERATION(id, number, ...) OP_##id = (number),
+#include "trace/operations.def"
+};
+
+enum {
+    OP_COUNT = 0
+#define OPERATION(...) +1 // NOLINT(bugprone-macro-parentheses)
+#include "trace/operations.def"
+};
+
+enum trait {
+    IS_CALL = 1 << 0, /* it goes to the allocator, and has a number in the trace */
+    EVENT = 1 << 1,
+    PROBE = 1 << 2,
+    ANSWERS = 1 << 3,     /* it has a result to show */
+    GIVES_BLOCK = 1 << 4, /* its variable holds a block afterwards */
+    REQUESTS = 1 << 5,    /* it asks for `size` bytes, or for COUNT times as many */
+    ALIGNS = 1 << 6,
+    TAKES_BLOCK = 1 << 7,
+    ENDS_BLOCK = 1 << 8,
+    ENDS_ALL = 1 << 9,
+    FILLS_HEAP = 1 << 10,
+    REPEATED = 1 << 11, /* it is kept in the rounds that look for lost memory */
+    ALLOCATES = ANSWERS | GIVES_BLOCK | REQUESTS,
+};
+
+/* How each is stored, read and written is in `operands`. */
+enum operand {
+    NO_OPERAND,
+    BLOCK, /* the call's variable, or NULL if `extra` is FROM_NULL */
+    SIZE,
+    COUNT,
+    ALIGNMENT,     /* a power of two */
+    ANY_ALIGNMENT, /* for a function that must reject a bad one */
+    POOL_SIZE,
+    POOL_OFFSET, /* from a page boundary */
+    REFUSALS,
+    AFTER, /* this many more requests for memory are granted first */
+    DISTANCE,
+    ORDER, /* 0 by rising address, 1 falling, 2 every other block first */
+};
+
+enum { FROM_NULL = 1, MAX_OPERANDS = 3 };
+
+struct call {
+    uint64_t size;
+    uint64_t extra;
+    /* The variable that holds the block. It may be used again once the block is freed. A realloc
+       keeps its variable, whether it succeeds or not. */
+    uint32_t block;
+    uint8_t op;
+    uint8_t thread;
+};
+
+struct operand_form {
+    size_t offset;       /* in struct call */
+    const char *what;    /* for a message */
+    const char *keyword; /* comes before it in the text. It is left out if it has its usual value */
+    bool is_optional;
+    uint64_t usual, most;
+};
+
+struct operation {
+    const char *word, *name;
+    enum operand operands[MAX_OPERANDS + 1]; /* ended by NO_OPERAND */
+};
+
+extern const struct operation operations[OP_COUNT];
+struct operand_form form_of(enum operand operand);
+
+#define FOR_EACH_OPERAND(each, op)                                                                 \
+    for (const enum operand *(each) = operations[op].operands; *(each) != NO_OPERAND; (each)++)
+
+/* Where the call keeps that operand. */
+uint64_t *operand_in(struct call *call, enum operand operand);
+
+static inline uint64_t operand_of(struct call call, enum operand operand)
+{
+    return *operand_in(&call, operand);
+}
+
+/* Whether the operation has any of these traits. */
+static inline bool has_trait(enum op op, unsigned traits)
+{
+    static const uint16_t traits_of[OP_COUNT] = {
+#define CALL(id, number, word, name, needs, traits, ...) [number] = IS_CALL | (traits),
+#define OPERATION(id, number, word, name, needs, traits, ...) [number] = (traits),
+#include "trace/operations.def"
+    };
+    return (traits_of[op] & traits) != 0;
+}
+
+static inline bool passes_null(const struct call *call)
+{
+    return has_trait(call->op, TAKES_BLOCK) & (call->extra == FROM_NULL);
+}
+
+/* Whether the call needs a block that an earlier one made. */
+static inline bool uses_block(const struct call *call)
+{
+    return has_trait(call->op, TAKES_BLOCK) & (call->extra != FROM_NULL);
+}
+
+/* Whether the call puts a new block in its variable. */
+static inline bool creates_block(const struct call *call)
+{
+    return (int)has_trait(call->op, GIVES_BLOCK) & !uses_block(call);
+}
+
+/* What the call asks for, modulo 2^64. */
+static inline uint64_t bytes_asked(const struct call *call)
+{
+    uint64_t count = call->op == OP_CALLOC ? call->extra : has_trait(call->op, REQUESTS);
+    return call->size * count;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* What each thread is doing. */
+#ifndef VERDICT_CONTEXT_H
+#define VERDICT_CONTEXT_H
+
+#include "trace/trace.h"
+
+enum phase { IDLE, IN_INIT, IN_CALL, IN_CHECKER, AT_THREAD_EXIT, REPEATING };
+
+struct context {
+    size_t number; /* of this thread's latest call, from 1; 0 before the first */
+    struct call call;
+    enum phase phase;
+    bool in_target;   /* or in a function of the harness that the target has called */
+    bool interrupted; /* by a fault, so the site is an instruction and not a return address */
+    int hook_depth, mutexes_held;
+    size_t memory_events; /* in this call */
+    /* Above 0 while the harness works on its own state, as it does in a simulated call. */
+    volatile int harness_depth;
+    void (*volatile on_return)(void); /* what the watchdog wants done once that has ended */
+};
+
+extern _Thread_local struct context context;
+
+#endif

@@ -1,0 +1,31 @@
+#include "verdict/journal.h"
+
+#include "verdict/context.h"
+
+/* A call that asks for memory for ever must not push the calls out. */
+enum { MOST_EVENTS_PER_CALL = 32 };
+
+static struct entry *append(struct journal *journal, enum entry_type type)
+{
+    struct entry *entry = &journal->entries[journal->count++ % journal->capacity];
+    *entry = (struct entry){.type = type, .number = context.number};
+    entry->between_calls = !context.in_target && context.number > 0;
+    return entry;
+}
+
+struct entry *journal_call(struct journal *journal, const struct call *call, const char *name)
+{
+    if (journal == NULL)
+        return NULL;
+    struct entry *entry = append(journal, ENTRY_CALL);
+    context.memory_events = 0;
+    entry->call = *call;
+    entry->name = name;
+    return entry;
+}
+
+struct entry *journal_event(struct journal *journal, enum entry_type type)
+{
+    return journal != NULL && context.memory_events++ < MOST_EVENTS_PER_CALL ? append(journal, type)
+                                                                             : NULL;
+}

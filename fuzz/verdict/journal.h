@@ -1,0 +1,50 @@
+/* A record of the plain calls that a run made and of what came back, for shrinking and explaining. */
+#ifndef VERDICT_JOURNAL_H
+#define VERDICT_JOURNAL_H
+
+#include "trace/trace.h"
+
+enum entry_type {
+    ENTRY_CALL,
+    MEMORY_GRANTED,
+    MEMORY_RELEASED,
+    MEMORY_REFUSED,
+    MEMORY_FOREIGN, /* someone else moved the break over it */
+};
+
+struct entry {
+    enum entry_type type;
+    bool returned;
+    bool between_calls; /* memory that changed hands while the target was not running */
+    size_t number;      /* of the call, or of the call that it follows */
+    struct call call;
+    const char *name; /* the user's name for the block, or NULL */
+    uintptr_t address;
+    size_t size; /* of a block, the usable size */
+    char where[24];
+};
+
+/* Keeps the latest `capacity` entries. */
+struct journal {
+    size_t capacity, count;
+    size_t round_calls; /* in the first round of a repeated trace, else 0 */
+    struct entry entries[];
+};
+
+/* The new entry, or NULL if there is no journal. */
+struct entry *journal_call(struct journal *journal, const struct call *call, const char *name);
+
+/* The same, but also NULL once a call has had many. */
+struct entry *journal_event(struct journal *journal, enum entry_type type);
+
+static inline size_t journal_first(const struct journal *record)
+{
+    return record->count > record->capacity ? record->count - record->capacity : 0;
+}
+
+static inline const struct entry *journal_at(const struct journal *record, size_t index)
+{
+    return &record->entries[index % record->capacity];
+}
+
+#endif
