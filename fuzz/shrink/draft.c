@@ -21,6 +21,7 @@ static uint64_t hash_of_trace(const struct trace *trace)
         hash = mix(hash + trace->environment.values[i]);
     FOR_EACH_CALL(call, trace) {
         hash = mix(hash + ((uint64_t)call->block << 16 | call->op << 8 | call->thread));
+        hash = mix(hash + call->pause);
         FOR_EACH_OPERAND(operand, call->op)
             hash = mix(hash + operand_of(*call, *operand));
     }

@@ -59,6 +59,8 @@ struct call {
     uint32_t block;
     uint8_t op;
     uint8_t thread;
+    uint16_t pause; /* at this scheduling point of the call, counted from 1; 0 is at none */
+    uint64_t third; /* for an operation with three operands; at most UINT16_MAX */
 };
 
 struct operand_form {

@@ -1,19 +1,26 @@
 #include "trace/raw.h"
 
 #include <endian.h>
-#include <string.h>
 
-/* The last byte is the version of the format. */
-static const uint8_t signature[] = {0x89, 'H', 'P', 1};
+static const uint8_t signature[RAW_VERSION_AT] = {0x89, 'H', 'P'};
 
-/* Numbers are little-endian. */
+/* Numbers are little-endian. Format 1 ends before `third`. */
 struct __attribute__((packed, may_alias)) raw_call {
     uint8_t op, thread;
     uint16_t block;
     uint64_t size, extra;
+    uint16_t third, pause;
 };
 
 _Static_assert(sizeof(struct raw_call) == RAW_CALL_SIZE, "the stored format");
+
+/* A later format only adds to the end of the header, of a call, and of the operations. */
+static const struct raw_format {
+    size_t header_size, settings_end, call_size, operations;
+} raw_formats[RAW_VERSION + 1] = {
+    [1] = {32, 28, 20, 14},
+    [2] = {RAW_HEADER_SIZE, RAW_HEADER_SIZE, RAW_CALL_SIZE, OP_COUNT},
+};
 
 /* Room to take eight bytes at any offset. */
 typedef uint8_t raw_header[RAW_HEADER_SIZE + sizeof(uint64_t)];
@@ -29,16 +36,23 @@ static void set_bits(uint8_t *at, uint64_t bits, uint64_t value)
     *(raw_word *)at |= htole64(value << __builtin_ctzll(bits) & bits);
 }
 
-static size_t calls_that_fit(size_t size, size_t most)
+static size_t calls_that_fit(const struct raw_format *format, size_t size, size_t most)
 {
-    size_t count = (size - RAW_HEADER_SIZE) / RAW_CALL_SIZE;
+    size_t count = (size - format->header_size) / format->call_size;
     count = count < most ? count : most;
     return count < RAW_MAX_CALLS ? count : RAW_MAX_CALLS;
 }
 
 bool raw_has_signature(const uint8_t *bytes, size_t size)
 {
-    return size >= sizeof signature && memcmp(bytes, signature, sizeof signature) == 0;
+    return size > RAW_VERSION_AT && bytes[0] == signature[0] && bytes[1] == signature[1] &&
+           bytes[2] == signature[2] && bytes[RAW_VERSION_AT] >= 1 &&
+           bytes[RAW_VERSION_AT] <= RAW_VERSION;
+}
+
+bool raw_has_header(const uint8_t *bytes, size_t size)
+{
+    return size >= raw_formats[bytes[RAW_VERSION_AT]].header_size;
 }
 
 void raw_decode(struct trace *trace, const uint8_t *bytes, size_t size)
@@ -46,27 +60,33 @@ void raw_decode(struct trace *trace, const uint8_t *bytes, size_t size)
     trace->environment = (struct environment){0};
     trace->length = 0;
     trace->blocks = 0;
-    if (size < RAW_HEADER_SIZE)
+    if (!raw_has_signature(bytes, size) || !raw_has_header(bytes, size))
         return;
 
+    const struct raw_format format = raw_formats[bytes[RAW_VERSION_AT]];
     raw_header header = {0};
-    __builtin_memcpy(header, bytes, RAW_HEADER_SIZE);
+    for (size_t i = 0; i < format.settings_end; i++)
+        header[i] = bytes[i];
 #define SETTING(id, member, word, form, what, most, offset, bits)                                  \
     trace->environment.member = get_bits(header + (offset), bits);
 #include "trace/settings.def"
 
-    const struct raw_call *stored = (const struct raw_call *)(bytes + RAW_HEADER_SIZE);
-    size_t length = calls_that_fit(size, RAW_MAX_CALLS);
+    size_t length = calls_that_fit(&format, size, RAW_MAX_CALLS);
+    bool is_whole = format.call_size == sizeof(struct raw_call);
     uint32_t blocks = 0;
     trace_reserve(trace, RAW_MAX_CALLS);
     for (size_t i = 0; i < length; i++) {
-        uint32_t block = le16toh(stored[i].block) % RAW_MAX_BLOCKS;
+        const struct raw_call *stored =
+            (const void *)(bytes + format.header_size + i * format.call_size);
+        uint32_t block = le16toh(stored->block) % RAW_MAX_BLOCKS;
         trace->calls[i] = (struct call){
-            .op = stored[i].op < OP_COUNT ? stored[i].op : OP_MALLOC,
-            .thread = stored[i].thread % MAX_THREADS,
+            .op = stored->op < format.operations ? stored->op : OP_MALLOC,
+            .thread = stored->thread % MAX_THREADS,
             .block = block,
-            .size = le64toh(stored[i].size),
-            .extra = le64toh(stored[i].extra),
+            .size = le64toh(stored->size),
+            .extra = le64toh(stored->extra),
+            .third = is_whole ? le16toh(stored->third) : 0,
+            .pause = is_whole ? le16toh(stored->pause) : 0,
         };
         blocks = block < blocks ? blocks : block + 1;
     }
@@ -79,19 +99,23 @@ size_t raw_encode(const struct trace *trace, uint8_t *bytes, size_t capacity)
     if (capacity < RAW_HEADER_SIZE)
         return 0;
 
-    raw_header header = {0};
-    __builtin_memcpy(header, signature, sizeof signature);
+    raw_header header = {signature[0], signature[1], signature[2], RAW_VERSION};
 #define SETTING(id, member, word, form, what, most, offset, bits)                                  \
     set_bits(header + (offset), bits, trace->environment.member);
 #include "trace/settings.def"
     __builtin_memcpy(bytes, header, RAW_HEADER_SIZE);
 
     struct raw_call *stored = (struct raw_call *)(bytes + RAW_HEADER_SIZE);
-    size_t length = calls_that_fit(capacity, trace->length);
+    size_t length = calls_that_fit(&raw_formats[RAW_VERSION], capacity, trace->length);
     for (size_t i = 0; i < length; i++) {
         const struct call *call = &trace->calls[i];
-        stored[i] = (struct raw_call){call->op, call->thread, htole16((uint16_t)call->block),
-                                      htole64(call->size), htole64(call->extra)};
+        stored[i] = (struct raw_call){call->op,
+                                      call->thread,
+                                      htole16((uint16_t)call->block),
+                                      htole64(call->size),
+                                      htole64(call->extra),
+                                      htole16((uint16_t)call->third),
+                                      htole16(call->pause)};
     }
     return RAW_HEADER_SIZE + length * RAW_CALL_SIZE;
 }

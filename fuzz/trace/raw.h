@@ -4,9 +4,17 @@
 
 #include "trace/trace.h"
 
-enum { RAW_MAX_SIZE = RAW_HEADER_SIZE + RAW_MAX_CALLS * RAW_CALL_SIZE };
+enum {
+    RAW_VERSION = 2,
+    RAW_VERSION_AT = 3,
+    RAW_MAX_SIZE = RAW_HEADER_SIZE + RAW_MAX_CALLS * RAW_CALL_SIZE
+};
 
+/* Of any version that can be read. */
 bool raw_has_signature(const uint8_t *bytes, size_t size);
+
+/* For bytes with a signature. */
+bool raw_has_header(const uint8_t *bytes, size_t size);
 
 /* Any bytes make a trace, since an engine's own mutations may have been at them. Reuses the
    trace's storage. */

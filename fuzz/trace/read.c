@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_FILE_GIB = 4, RAW_FIRST_BYTE = 0x89, RAW_VERSION_AT = 3, DOS_END_OF_FILE = 0x1a };
+enum { MAX_FILE_GIB = 4, RAW_FIRST_BYTE = 0x89, DOS_END_OF_FILE = 0x1a };
 enum { STRETCH = 128 };
 
 void read_fail(struct reader *reader, const char *format, ...)
@@ -66,9 +66,9 @@ static void read_raw(struct reader *reader, FILE *file)
     if (size <= RAW_VERSION_AT || memcmp(bytes, ours, RAW_VERSION_AT) != 0)
         read_fail(reader, "binary data, not a trace");
     if (!raw_has_signature(bytes, size))
-        read_fail(reader, "a raw input of version %d, but this heapproof reads version %d",
-                  bytes[RAW_VERSION_AT], ours[RAW_VERSION_AT]);
-    if (size < RAW_HEADER_SIZE)
+        read_fail(reader, "a raw input of version %d, but this heapproof reads up to version %d",
+                  bytes[RAW_VERSION_AT], RAW_VERSION);
+    if (!raw_has_header(bytes, size))
         read_fail(reader, "a raw input that ends inside its header");
     raw_decode(reader->trace, bytes, size);
 }

@@ -66,7 +66,7 @@ def calls_per_second(program, folder, inputs, passes):
     status.write_bytes(bytes(STATUS.size))
     settings = {"BENCH_CORPUS": f"{folder}/out/corpus/*", "BENCH_INPUTS": str(inputs),
                 "HEAPPROOF_STATUS": str(status), "HEAPPROOF_SUSPECTS": str(folder)}
-    command = [program, f"-runs={inputs * passes}", "-max_len=40992", "-entropic=0", "-seed=1",
+    command = [program, f"-runs={inputs * passes}", "-max_len=49216", "-entropic=0", "-seed=1",
                "-verbosity=0", "-print_funcs=0", folder / "first"]
     process = subprocess.Popen(command, env=os.environ | settings, cwd=folder,
                                stderr=subprocess.DEVNULL)

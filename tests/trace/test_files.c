@@ -3,7 +3,7 @@
 
 #include "trace/raw.h"
 
-/* Corpora outlive releases: if this must change, so must the version. */
+/* Corpora outlive releases, so both formats are pinned. This is format 1. */
 static const char raw_input[] = "\x89HP\x01"
                                 "\x05\xaa\xbb\x03"
                                 "\x00\x00\x01\x00\x00\x00\x00\x00"
@@ -17,6 +17,23 @@ static const char raw_input[] = "\x89HP\x01"
                                 "\x05\x02\x01\x01"
                                 "\xf7\xff\xff\xff\xff\xff\xff\xff"
                                 "\x00\x00\x00\x00\x00\x00\x00\x00";
+
+static const char raw_input_2[] = "\x89HP\x02"
+                                  "\x05\xaa\xbb\x03"
+                                  "\x00\x00\x01\x00\x00\x00\x00\x00"
+                                  "\x00\x00\x00\x00\x02\x00\x00\x00"
+                                  "\x01\x02\x05\x00\x00\x00\x00\x00"
+                                  "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+
+                                  "\x01\x00\x01\x01"
+                                  "\x08\x00\x00\x00\x00\x00\x00\x00"
+                                  "\x03\x00\x00\x00\x00\x00\x00\x00"
+                                  "\x00\x00\x00\x00"
+
+                                  "\x05\x02\x01\x01"
+                                  "\xf7\xff\xff\xff\xff\xff\xff\xff"
+                                  "\x00\x00\x00\x00\x00\x00\x00\x00"
+                                  "\x07\x00\x02\x01";
 
 enum { RAW_INPUT_SIZE = sizeof raw_input - 1 };
 
@@ -33,8 +50,12 @@ static void the_raw_format_is_pinned(void **state)
     free(text);
 
     uint8_t bytes[RAW_MAX_SIZE];
-    assert_int_equal(raw_encode(&trace, bytes, sizeof bytes), RAW_INPUT_SIZE);
-    assert_memory_equal(bytes, raw_input, RAW_INPUT_SIZE);
+    trace.calls[1].third = 7;
+    trace.calls[1].pause = 258;
+    assert_int_equal(raw_encode(&trace, bytes, sizeof bytes), sizeof raw_input_2 - 1);
+    assert_memory_equal(bytes, raw_input_2, sizeof raw_input_2 - 1);
+    raw_decode(&trace, bytes, sizeof raw_input_2 - 1);
+    assert_true(trace.length == 2 && trace.calls[1].third == 7 && trace.calls[1].pause == 258);
     trace_destroy(&trace);
 }
 
@@ -61,8 +82,10 @@ static void a_raw_input_may_end_inside_a_call(void **state)
 static void other_bytes_are_named(void **state)
 {
     (void)state;
-    expect_bytes_refused(raw_input, RAW_HEADER_SIZE - 1, ": a raw input that ends inside");
-    expect_refused("\x89HP\x02", ": a raw input of version 2, but this heapproof reads version 1");
+    expect_bytes_refused(raw_input, 31, ": a raw input that ends inside");
+    expect_bytes_refused(raw_input_2, RAW_HEADER_SIZE - 1, ": a raw input that ends inside");
+    expect_refused("\x89HP\x03",
+                   ": a raw input of version 3, but this heapproof reads up to version 2");
     expect_refused("\x89PNG\r\n", ": binary data");
     expect_bytes_refused("\177ELF\2\1\1\0", 8, ":1: binary data");
     expect_bytes_refused("trim\n\0", 6, ":2: binary data");
