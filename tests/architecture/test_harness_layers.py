@@ -27,7 +27,8 @@ def test_no_folder_includes_a_higher_one():
 
 def test_no_program_includes_another():
     for file in FUZZ.glob("programs/*/*.[ch]"):
-        assert set(re.findall(r'#include "programs/(\\w+)/', file.read_text())) <= {file.parent.name}
+        included = re.findall(r'#include "programs/(\\w+)/', file.read_text())
+        assert set(included) <= {file.parent.name}
 
 
 def test_no_code_tells_an_operation_by_its_number():

@@ -35,7 +35,7 @@ def test_a_layer_imports_only_lower_ones():
         own, other = module.split(".")[0], imported.split(".")[0]
         return own == other or other not in HEIGHTS or HEIGHTS[other] < HEIGHTS.get(own, -1)
 
-    assert "builder.programs" in IMPORTS["campaign.hosts.crew"]
+    assert "builder.programs" in IMPORTS["campaign.hosts.workers"]
     assert [(module, imported) for module, names in IMPORTS.items() for imported in names
             if not is_allowed(module, imported)] == []
 

@@ -45,9 +45,9 @@ static void misbehave(size_t size)
         turns++;
 #endif
 #ifdef BUG_FLAKY
-    unsigned char luck = 0;
-    if (size == 48 && syscall(SYS_getrandom, &luck, 1, 0) == 1)
-        assert(luck % 2 == 0);
+    unsigned char coin = 0;
+    if (size == 48 && syscall(SYS_getrandom, &coin, 1, 0) == 1)
+        assert(coin % 2 == 0);
 #endif
 }
 

@@ -7,7 +7,7 @@ from campaign.waiting import wait_until
 from heapproof_cli.builder.checked import built
 from heapproof_cli.campaign.folders import Folders
 from heapproof_cli.campaign.plan import Plan
-from heapproof_cli.campaign.workers import LocalCrew, Worker
+from heapproof_cli.campaign.workers import LocalWorkers, Worker
 from heapproof_cli.harness_tool import ToolRun
 from heapproof_cli.target.options import Options
 from heapproof_cli.target.resolve import resolve
@@ -75,11 +75,11 @@ def test_what_one_worker_finds_reaches_the_other(stack, tmp_path, engine):
 def test_builds_take_turns_on_one_job(stack, tmp_path):
     programs, folders = prepare(stack, tmp_path, "libfuzzer")
     seed(programs, folders, "a = malloc 8\n")
-    crew = LocalCrew(Plan("libfuzzer", 1, 1, 1, False), [programs] * 2, folders, seed_runs=10)
-    stack.callback(crew.stop)
-    wait_until(lambda: crew.keep_running() or crew.has_run_seeds)
+    workers = LocalWorkers(Plan("libfuzzer", 1, 1, 1, False), [programs] * 2, folders, seed_runs=10)
+    stack.callback(workers.stop)
+    wait_until(lambda: workers.keep_running() or workers.has_run_seeds)
 
-    running, paused = sorted(crew.workers, key=lambda worker: worker.is_paused)
+    running, paused = sorted(workers.workers, key=lambda worker: worker.is_paused)
     before, goal = paused.totals.inputs, running.totals.inputs + 300
     wait_until(lambda: running.totals.inputs > goal)
     assert paused.totals.inputs <= before + 1
@@ -88,16 +88,17 @@ def test_builds_take_turns_on_one_job(stack, tmp_path):
 def test_afl_starts_again_whatever_a_kill_left_and_keeps_its_inputs(stack, tmp_path):
     programs, folders = prepare(stack, tmp_path, "afl")
     seed(programs, folders, "a = malloc 8\n")
-    crew = LocalCrew(Plan("afl", 1, 1, 1, False), [programs], folders, seed_runs=1)
-    stack.callback(crew.stop)
-    [worker] = crew.workers
-    crew.keep_running()
+    workers = LocalWorkers(Plan("afl", 1, 1, 1, False), [programs], folders, seed_runs=1)
+    stack.callback(workers.stop)
+    [worker] = workers.workers
+    workers.keep_running()
     wait_until(lambda: len([*folders.work.glob("afl-*/*/queue/id:*")]) > 1)
     worker.stop()
-    crew.gather()
+    workers.gather()
     [statistics] = folders.work.glob("afl-*/*/fuzzer_stats")
     statistics.write_text("")  # as a kill leaves it, in the middle of an update
     before = worker.totals.inputs
-    wait_until(lambda: crew.keep_running() or crew.gather() or worker.totals.inputs > before + 100)
+    wait_until(lambda: workers.keep_running() or workers.gather()
+               or worker.totals.inputs > before + 100)
     [queue] = {*folders.work.glob("afl-*/*/queue")} - {statistics.with_name("queue")}
-    assert len([*queue.glob("*orig:*")]) > 2 and not any(folders.suspects.glob("crash-*"))
+    assert len([*queue.glob("*orig:*")]) > 2 and not any(folders.unconfirmed_inputs.glob("crash-*"))

@@ -65,7 +65,7 @@ def calls_per_second(program, folder, inputs, passes):
     status = folder / "status"
     status.write_bytes(bytes(STATUS.size))
     settings = {"BENCH_CORPUS": f"{folder}/out/corpus/*", "BENCH_INPUTS": str(inputs),
-                "HEAPPROOF_STATUS": str(status), "HEAPPROOF_SUSPECTS": str(folder)}
+                "HEAPPROOF_STATUS": str(status), "HEAPPROOF_UNCONFIRMED": str(folder)}
     command = [program, f"-runs={inputs * passes}", "-max_len=49216", "-entropic=0", "-seed=1",
                "-verbosity=0", "-print_funcs=0", folder / "first"]
     process = subprocess.Popen(command, env=os.environ | settings, cwd=folder,

@@ -82,7 +82,7 @@ void save_unconfirmed(uint64_t *muted, const struct trace *trace, const struct f
     if (stands_alone() || !is_worth_saving(seen, finding->context.number))
         return;
 
-    const char *folder = getenv("HEAPPROOF_SUSPECTS");
+    const char *folder = getenv("HEAPPROOF_UNCONFIRMED");
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s.%" PRIu32 ".%zu.%d-%" PRIu64 ".raw", folder,
              rules[finding->rule].name, signature, finding->context.number, getpid(), seen->count);

@@ -13,14 +13,14 @@ static inline bool stands_alone(void)
 {
     static int answer = -1;
     if (answer < 0)
-        answer = getenv("HEAPPROOF_SUSPECTS") == NULL;
+        answer = getenv("HEAPPROOF_UNCONFIRMED") == NULL;
     return answer;
 }
 
 /* Before the harness takes SIGABRT for itself. The engine's handler writes the crash file. */
 void keep_crash_handler(void);
 
-/* Writes to the folder in HEAPPROOF_SUSPECTS. Without one, a finding aborts, as engines expect.
+/* Writes to the folder in HEAPPROOF_UNCONFIRMED. Without one, a finding aborts, as engines expect.
    A note that has been seen often enough is added to the muted rules. */
 void save_unconfirmed(uint64_t *muted, const struct trace *trace, const struct finding *finding);
 

@@ -18,13 +18,13 @@ from .coverage import measure_coverage
 from .display import Display
 from .engines import AFL_CALIBRATION_RUNS
 from .folders import Folders
-from .hosts.crew import HostCrew, NoHostLeft
+from .hosts.workers import HostWorkers, NoHostLeft
 from .plan import Plan
 from .resume import resume
 from .triage import Triage
 from .untested import untested
 from .verdict import verdict
-from .workers import STALL_SECONDS, LocalCrew
+from .workers import STALL_SECONDS, LocalWorkers
 
 POLL_SECONDS = 0.02
 UPDATE_SECONDS = 0.25
@@ -42,7 +42,7 @@ class Campaign:
         origin = Origin(built.target.name, built.fingerprint, list(plan.target_arguments))
         self.store = Store(folders.out, origin)
         self.triage = Triage(built.variants, folders, self.store, display.announce)
-        self.crew: LocalCrew | HostCrew
+        self.workers: LocalWorkers | HostWorkers
         self.interrupted = False
 
     def interrupt(self, *_: Any) -> None:
@@ -68,13 +68,13 @@ class Campaign:
         resume(self.triage)
         seed_runs = seeds * (AFL_CALIBRATION_RUNS if plan.engine == "afl" else 1)
         if plan.hosts:
-            self.crew = HostCrew(plan, variants, folders, seed_runs, self.display.tell)
+            self.workers = HostWorkers(plan, variants, folders, seed_runs, self.display.tell)
         else:
-            self.crew = LocalCrew(plan, variants, folders, seed_runs)
+            self.workers = LocalWorkers(plan, variants, folders, seed_runs)
 
     def take_stock(self, seconds: float) -> None:
         summary = self.summary
-        totals = self.crew.totals
+        totals = self.workers.totals
         summary.seconds, summary.inputs, summary.calls = seconds, totals.inputs, totals.calls
         summary.blocks, summary.most_live = totals["blocks"], totals["most_live"]
         summary.skipped_calls, summary.cut_short = totals["skipped_calls"], totals.cut_short
@@ -82,31 +82,32 @@ class Campaign:
         summary.searches_cut_short = totals["searches_cut_short"]
         summary.not_retested, summary.unconfirmed = self.store.not_retested, self.store.unconfirmed
         summary.findings, summary.notes = self.store.findings, self.store.notes
-        summary.fixed, summary.hosts = self.store.fixed, self.crew.results
+        summary.fixed, summary.hosts = self.store.fixed, self.workers.results
         summary.samples.append(Sample(seconds, totals.calls, totals["edges"]))
         if len(summary.samples) > MOST_SAMPLES:
             summary.samples = thinned(summary.samples)
 
     def save(self) -> None:
-        self.crew.gather()
+        self.workers.gather()
         write_whole(self.folders.out / "summary.json", summary_json(self.summary))
 
     def is_over(self, seconds: float) -> bool:
         if self.interrupted or self.has_its_first or self.is_hopeless:
             return True
         # A worker that stands still at the end is either a hang or about to go on.
-        may_end = self.crew.is_at_work or seconds >= self.plan.seconds + 2 * STALL_SECONDS
-        has_begun = seconds >= STARTUP_SECONDS or (self.summary.inputs and self.crew.has_run_seeds)
-        return seconds >= self.plan.seconds and may_end and bool(has_begun)
+        may_end = self.workers.is_at_work or seconds >= self.plan.seconds + 2 * STALL_SECONDS
+        has_begun = self.summary.inputs > 0 and self.workers.has_run_seeds
+        return seconds >= self.plan.seconds and may_end and (
+            has_begun or seconds >= STARTUP_SECONDS)
 
     def fuzz(self) -> None:
         start, self.triage.started_at = time.monotonic(), time.time()
         next_update, next_save = 0.0, SAVE_SECONDS
         with ExitStack() as stack:
-            stack.callback(self.crew.stop)
+            stack.callback(self.workers.stop)
             stack.callback(lambda: self.take_stock(time.monotonic() - start))
             while not self.is_over(seconds := time.monotonic() - start):
-                self.crew.keep_running()
+                self.workers.keep_running()
                 self.triage.advance()
                 if seconds >= next_update:
                     next_update = seconds + UPDATE_SECONDS
@@ -124,14 +125,14 @@ class Campaign:
             triage.drop_if_explained()
         deadline = time.monotonic() + (0 if self.interrupted else LATE_TRIAGE_SECONDS)
         while not self.has_its_first and triage.advance(
-            lambda suspect: triage.is_unexplained(suspect)
-            or (time.monotonic() < deadline and triage.tried[suspect.signature] == 0),
+            lambda saved: triage.is_unexplained(saved)
+            or (time.monotonic() < deadline and triage.tried[saved.signature] == 0),
             haste=4 if self.interrupted else 1,
         ):
             time.sleep(POLL_SECONDS)
         triage.close()
         if not self.interrupted:
-            shutil.rmtree(self.folders.suspects)
+            shutil.rmtree(self.folders.unconfirmed_inputs)
 
     def add_coverage(self) -> None:
         """A target that wrecks the process which measures it still has its findings reported."""
@@ -143,10 +144,10 @@ class Campaign:
                 summary.coverage, called = measure_coverage(self.built.variants[0], self.folders)
             except (CannotRun, subprocess.CalledProcessError) as error:
                 summary.coverage_problem = f"coverage was not measured: {error}"
-        summary.untested = untested(self.built.interface, self.crew.totals.succeeded, called)
+        summary.untested = untested(self.built.interface, self.workers.totals.succeeded, called)
 
     def verdict(self) -> Exit:
-        stalled_seconds = self.crew.stalled_seconds
+        stalled_seconds = self.workers.stalled_seconds
         return verdict(self.summary, self.interrupted, stalled_seconds, self.has_its_first)
 
     def run(self) -> Exit:

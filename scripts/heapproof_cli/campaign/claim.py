@@ -29,7 +29,7 @@ def make_way(out: Path) -> None:
     remove_results(out, RESULTS)
     require_folder(out / folders.corpus.name)
     require_replaceable_findings(out)
-    require_only(out / folders.suspects.name, SUSPECT_FILES)
+    require_only(out / folders.unconfirmed_inputs.name, SUSPECT_FILES)
     copied = [re.escape(f"seeds/{file.name}") for file in folders.corpus.glob("*")
               if not re.fullmatch(SHA1, file.name)]
     require_only(out / folders.work.name, "|".join([WORK_FILES, *copied]))

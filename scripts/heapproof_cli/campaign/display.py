@@ -50,8 +50,9 @@ class Display:
         self.live.stop()
 
     def begin(self, summary: Summary, plan: Plan, builds: int) -> None:
-        crew = plural(len(plan.hosts), "host") if plan.hosts else plural(plan.jobs or builds, "job")
-        text = f"{plan.engine}, {plan.seconds:g} s, {crew}, seed {plan.seed}"
+        jobs = plural(plan.jobs or builds, "job")
+        workers = plural(len(plan.hosts), "host") if plan.hosts else jobs
+        text = f"{plan.engine}, {plan.seconds:g} s, {workers}, seed {plan.seed}"
         show_description(self.console, [*summary.description, ("campaign", text)])
 
     def tell(self, text: str) -> None:

@@ -38,7 +38,7 @@ def libfuzzer_command(programs: Programs, folders: Folders, seed: str) -> list[s
         "report_slow_units": STALL_SECONDS,
         "reload": 1,  # seconds between looks at what other workers have added to the corpus
         "entropic": 0,  # its bookkeeping takes a tenth of the time
-        "artifact_prefix": f"{folders.suspects}/",
+        "artifact_prefix": f"{folders.unconfirmed_inputs}/",
         "close_fd_mask": 3,
         "detect_leaks": 0,
         "print_funcs": 0,
@@ -68,7 +68,7 @@ def engine_launch(
     settings = {
         "TMPDIR": str(folders.work),
         "HEAPPROOF_STATUS": str(status_file(folders, name)),
-        "HEAPPROOF_SUSPECTS": str(folders.suspects / programs.variant.name),
+        "HEAPPROOF_UNCONFIRMED": str(folders.unconfirmed_inputs / programs.variant.name),
     }
     if engine == "libfuzzer":
         return libfuzzer_command(programs, folders, seed), settings
@@ -81,7 +81,7 @@ def engine_launch(
 def keep_input(folders: Folders, content: bytes, is_crash: bool) -> None:
     """Where libFuzzer would have put it."""
     name = hashlib.sha1(content, usedforsecurity=False).hexdigest()
-    path = folders.suspects / f"crash-{name}" if is_crash else folders.corpus / name
+    path = folders.unconfirmed_inputs / f"crash-{name}" if is_crash else folders.corpus / name
     if not path.exists():
         folders.put(path, content)
 
@@ -90,7 +90,8 @@ def keep_stalled_input(folders: Folders, build: str, announced: bytes) -> None:
     """Takes what announce_input wrote, and names it as fuzz/programs/engine/unconfirmed.c would."""
     content = announced[4:][: int.from_bytes(announced[:4], "little")]
     if content:
-        folders.put(folders.suspects / build / f"hang.0.0.{zlib.crc32(content)}.raw", content)
+        name = f"hang.0.0.{zlib.crc32(content)}.raw"
+        folders.put(folders.unconfirmed_inputs / build / name, content)
 
 
 class AflHarvest:

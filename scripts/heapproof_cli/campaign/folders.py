@@ -21,7 +21,7 @@ class Folders:
         return self.out / "corpus"
 
     @property
-    def suspects(self) -> Path:
+    def unconfirmed_inputs(self) -> Path:
         """Inputs that broke a rule and wait for triage. They outlast a campaign that is killed."""
         return self.out / ".suspects"
 
@@ -41,5 +41,5 @@ class Folders:
         partial.replace(path)
 
     def create(self) -> None:
-        for folder in (self.corpus, self.suspects, self.seeds, self.out / "findings"):
+        for folder in (self.corpus, self.unconfirmed_inputs, self.seeds, self.out / "findings"):
             folder.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from ..findings.model import Finding
 from ..findings.needed import why_no_pass
 from ..findings.store import Filed
 from ..harness_tool import ToolRun
-from .triage import SHRINK_SECONDS, Job, Suspect, Triage
+from .triage import SHRINK_SECONDS, Job, Unconfirmed, Triage
 
 
 def replayed(
@@ -13,7 +13,7 @@ def replayed(
 ) -> tuple[Finding, Job] | None:
     own_build_first = sorted(triage.variants, key=lambda p: p.variant.name != earlier.build)
     for programs in own_build_first:
-        job = Job(Suspect(trace, programs, rule), triage.folders, seconds=0)
+        job = Job(Unconfirmed(trace, programs, rule), triage.folders, seconds=0)
         finding = job.finding()
         if finding is not None and finding.is_confirmed:
             return finding, job
@@ -27,8 +27,8 @@ def file_anew(triage: Triage, result: tuple[Finding, Job] | None) -> None:
         return
     finding, job = result
     if triage.store.cause_of(finding) is None:
-        suspect = Suspect(job.draft / "trace.txt", job.suspect.programs, job.suspect.rule)
-        again = Job(suspect, triage.folders, SHRINK_SECONDS)
+        saved = Unconfirmed(job.draft / "trace.txt", job.saved.programs, job.saved.rule)
+        again = Job(saved, triage.folders, SHRINK_SECONDS)
         shrunk = again.finding()
         if shrunk is not None:
             triage.file(shrunk, again)

@@ -23,7 +23,7 @@ MOST_PER_SIGNATURE = 4
 
 
 @dataclass(frozen=True)
-class Suspect:
+class Unconfirmed:
     """Named by the harness's unconfirmed.c, or by an engine after a crash that it missed."""
 
     path: Path
@@ -37,24 +37,24 @@ class Suspect:
 class Job:
     """One run of triage, with the folder that it writes to."""
 
-    def __init__(self, suspect: Suspect, folders: Folders, seconds: float) -> None:
-        self.suspect, self.seconds = suspect, seconds
+    def __init__(self, saved: Unconfirmed, folders: Folders, seconds: float) -> None:
+        self.saved, self.seconds = saved, seconds
         self.scratch = Path(tempfile.mkdtemp(dir=folders.work))
         self.draft = self.scratch / "draft"
         self.draft.mkdir()
-        arguments = ["triage", suspect.rule, str(self.draft), str(seconds)]
-        self.run = ToolRun(suspect.programs, arguments, [suspect.path])
+        arguments = ["triage", saved.rule, str(self.draft), str(seconds)]
+        self.run = ToolRun(saved.programs, arguments, [saved.path])
 
     def finding(self) -> Finding | None:
         """Waits for the end."""
         [record] = self.run.records()
-        if "error" in record and self.suspect.path.suffix == ".txt":
+        if "error" in record and self.saved.path.suffix == ".txt":
             raise CannotRun(record["error"])
         if not record or "error" in record:
             return None
-        finding = decode_finding(record, self.suspect.programs)
-        complete_repro(self.draft, finding, self.suspect.programs)
-        note_needed_options(self.draft / "trace.txt", self.suspect.programs, finding)
+        finding = decode_finding(record, self.saved.programs)
+        complete_repro(self.draft, finding, self.saved.programs)
+        note_needed_options(self.draft / "trace.txt", self.saved.programs, finding)
         return finding
 
     def discard(self) -> None:
@@ -74,83 +74,85 @@ class Triage:
         self.started_at = 0.0  # the time of day, to compare with files
         self.tried: Counter[str] = Counter()  # by rule, and by signature
         self.job: Job | None = None
-        self.unconfirmed: tuple[Finding, Job] | None = None
+        self.never_replayed: tuple[Finding, Job] | None = None
 
-    def suspects(self) -> list[Suspect]:
+    def waiting_inputs(self) -> list[Unconfirmed]:
         found = [
-            Suspect(p, self.variants[0], "crash" if p.name.startswith("crash-") else "any")
-            for p in self.folders.suspects.glob("*-*") if p.is_file()
+            Unconfirmed(p, self.variants[0], "crash" if p.name.startswith("crash-") else "any")
+            for p in self.folders.unconfirmed_inputs.glob("*-*") if p.is_file()
         ]
         for programs in self.variants:
-            for path in (self.folders.suspects / programs.variant.name).glob("*.raw"):
+            for path in (self.folders.unconfirmed_inputs / programs.variant.name).glob("*.raw"):
                 rule, signature, calls = path.name.split(".")[:3]
-                suspect = Suspect(path, programs, rule, f"{rule}.{signature}", int(calls))
+                saved = Unconfirmed(path, programs, rule, f"{rule}.{signature}", int(calls))
                 # A bug that the default build has too is best shown there.
                 if programs is not self.variants[0] and rule != "race":
-                    suspect = replace(suspect, programs=self.variants[0], own_build=programs)
-                found.append(suspect)
+                    saved = replace(saved, programs=self.variants[0], own_build=programs)
+                found.append(saved)
         return found
 
-    def is_settled(self, suspect: Suspect) -> bool:
-        noted = any(note.rule == suspect.rule for note in self.store.notes)
-        return noted or self.tried[suspect.signature] >= MOST_PER_SIGNATURE
+    def is_settled(self, saved: Unconfirmed) -> bool:
+        noted = any(note.rule == saved.rule for note in self.store.notes)
+        return noted or self.tried[saved.signature] >= MOST_PER_SIGNATURE
 
-    def is_unexplained(self, suspect: Suspect) -> bool:
-        return self.tried[suspect.rule] == 0 or (
-            self.tried[suspect.signature] == 0 and not self.store.findings
+    def is_unexplained(self, saved: Unconfirmed) -> bool:
+        return self.tried[saved.rule] == 0 or (
+            self.tried[saved.signature] == 0 and not self.store.findings
         )
 
-    def urgency(self, suspect: Suspect) -> tuple[int, ...]:
-        rule = RULES.get(suspect.rule, RULES["crash"])
-        is_last = rule.severity == "NOTE" or suspect.rule == "hang"
+    def urgency(self, saved: Unconfirmed) -> tuple[int, ...]:
+        rule = RULES.get(saved.rule, RULES["crash"])
+        is_last = rule.severity == "NOTE" or saved.rule == "hang"
         rank = 0 if "TELLING" in rule.traits else 2 if is_last else 1
-        seen_before = self.tried[suspect.rule] > 0
+        seen_before = self.tried[saved.rule] > 0
         return (
             seen_before,
-            self.tried[suspect.signature],
+            self.tried[saved.signature],
             rank,
-            self.tried[suspect.rule],
-            suspect.calls,
+            self.tried[saved.rule],
+            saved.calls,
         )
 
-    def start_next(self, wanted: Callable[[Suspect], bool], haste: float) -> None:
+    def start_next(self, wanted: Callable[[Unconfirmed], bool], haste: float) -> None:
         waiting = []
-        for suspect in self.suspects():
-            if self.is_settled(suspect):
-                suspect.path.unlink()
-            elif wanted(suspect):
-                waiting.append(suspect)
+        for saved in self.waiting_inputs():
+            if self.is_settled(saved):
+                saved.path.unlink()
+            elif wanted(saved):
+                waiting.append(saved)
         if waiting:
-            suspect = min(waiting, key=self.urgency)
-            seconds = REPEAT_SHRINK_SECONDS if self.tried[suspect.rule] else SHRINK_SECONDS
-            self.job = Job(suspect, self.folders, seconds / haste)
+            saved = min(waiting, key=self.urgency)
+            seconds = REPEAT_SHRINK_SECONDS if self.tried[saved.rule] else SHRINK_SECONDS
+            self.job = Job(saved, self.folders, seconds / haste)
 
     def file(self, finding: Finding, job: Job) -> None:
         self.announce(finding, self.store.file(finding, job.draft))
         job.discard()
 
     def conclude(self, job: Job) -> None:
-        suspect = job.suspect
-        killed = job.run.process.returncode < 0  # by someone else; the suspect gets another turn
+        saved = job.saved
+        killed = job.run.process.returncode < 0  # by someone else; the input gets another turn
         finding = None if killed else job.finding()
-        if suspect.own_build and (finding is None or not finding.is_confirmed):
+        if saved.own_build and (finding is None or not finding.is_confirmed):
             job.discard()
-            own = replace(suspect, programs=suspect.own_build, own_build=None)
+            own = replace(saved, programs=saved.own_build, own_build=None)
             self.job = Job(own, self.folders, job.seconds)
             return
-        self.tried.update({suspect.rule, suspect.signature})
+        self.tried.update({saved.rule, saved.signature})
         if finding is not None:
-            finding.seconds = max(0.0, suspect.path.stat().st_mtime - self.started_at)
+            finding.seconds = max(0.0, saved.path.stat().st_mtime - self.started_at)
         if finding is not None and finding.is_confirmed:
             self.file(finding, job)
-        elif finding is not None and self.unconfirmed is None:
-            self.unconfirmed = (finding, job)
+        elif finding is not None and self.never_replayed is None:
+            self.never_replayed = (finding, job)
         else:
             job.discard()
         if not killed:
-            suspect.path.unlink()
+            saved.path.unlink()
 
-    def advance(self, wanted: Callable[[Suspect], bool] = lambda _: True, haste: float = 1) -> bool:
+    def advance(
+        self, wanted: Callable[[Unconfirmed], bool] = lambda _: True, haste: float = 1
+    ) -> bool:
         """Never waits. Returns whether there is work in hand."""
         if self.job is not None and self.job.run.is_done:
             job, self.job = self.job, None
@@ -160,7 +162,7 @@ class Triage:
         return self.job is not None
 
     def drop_if_explained(self) -> None:
-        if self.job is not None and not self.is_unexplained(self.job.suspect):
+        if self.job is not None and not self.is_unexplained(self.job.saved):
             self.job.discard()
             self.job = None
 
@@ -168,5 +170,5 @@ class Triage:
         """What never replayed is most often an echo of a finding, so it is kept only alone."""
         if self.job is not None:
             self.job.discard()
-        if self.unconfirmed is not None and not self.store.findings:
-            self.file(*self.unconfirmed)
+        if self.never_replayed is not None and not self.store.findings:
+            self.file(*self.never_replayed)

@@ -90,7 +90,7 @@ class Worker:
         command, settings = engine_launch(
             self.engine, self.programs, self.folders, str(seed), self.name
         )
-        (self.folders.suspects / self.programs.variant.name).mkdir(exist_ok=True)
+        (self.folders.unconfirmed_inputs / self.programs.variant.name).mkdir(exist_ok=True)
         environment = self.programs.environment | settings
         with self.log.open("wb") as log:
             self.process = processes.start(
@@ -102,7 +102,7 @@ class Worker:
             processes.stop(self.process)
 
 
-class LocalCrew:
+class LocalWorkers:
     """Every build gets a worker, and further jobs go round them. With too few they take turns."""
 
     def __init__(

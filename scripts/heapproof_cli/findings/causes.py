@@ -12,7 +12,7 @@ STIMULATED_TIERS = TIERS | {"misaligned": 1, "usable-size": 3, "realloc-contents
 # In these kinds, each rule stands for a different mistake.
 SEPARATE_RULES = ("contract", "lost-memory", "lock", "impossible-size")
 ALIGNED_CALLS = operations_with("ALIGNS")
-# Shrinking removes these only by luck, so only their presence in both says something.
+# Shrinking removes these only by chance, so only their presence in both says something.
 INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SPARE_CALLS = 5
 

@@ -56,8 +56,8 @@ def write_bundle(
         for number, programs in enumerate(variants):
             there = replace(programs, folder=Path(programs.variant.name))
             add(f"launch-{number}.sh", launch_script(engine, there).encode())
-            add(f"suspects-{number}", bytes(THERE.suspects / programs.variant.name))
-            add_folder(THERE.suspects / programs.variant.name)
+            add(f"unconfirmed-{number}", bytes(THERE.unconfirmed_inputs / programs.variant.name))
+            add_folder(THERE.unconfirmed_inputs / programs.variant.name)
             for name, file in programs.carried(engine, there.program(engine)).items():
                 add(name, file.read_bytes(), 0o700)
             if engine == "afl":

@@ -33,7 +33,7 @@ has_stalled() {
     kill -KILL "$pid"
     wait "$pid" || true
     : >"$files.still"
-    cp "$files.status.input" "$(cat "suspects-$(($1 % builds))")/stalled-$starts" || return 0
+    cp "$files.status.input" "$(cat "unconfirmed-$(($1 % builds))")/stalled-$starts" || return 0
     perl -e 'open F, "+<", $ARGV[0]; seek F, $ARGV[1], 0; read F, $n, 8; seek F, $ARGV[1], 0;
         print F pack "Q", 1 + unpack "Q", $n' "$files.status" "$stalled_at"
 }

@@ -12,7 +12,7 @@ from ..status import STATUS, Totals, totals_from
 
 REPORT = b"report "
 INPUT = re.compile(r"corpus/[0-9a-f]{40}")
-SUSPECT = re.compile(r"\.suspects/([a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw)")
+UNCONFIRMED = re.compile(r"\.suspects/([a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw)")
 STALLED = re.compile(r"\.suspects/([a-z]+)/stalled-\d+")
 
 
@@ -35,8 +35,8 @@ def merge_report(line: bytes, folders: Folders) -> tuple[int, list[Totals]]:
     files = unpack(line)
     jobs, totals, removed = (files.pop(name, b"") for name in ("jobs", "totals", "removed"))
     for name, content in files.items():
-        if suspect := SUSPECT.fullmatch(name):
-            folders.put(folders.suspects / suspect[1], content)
+        if saved := UNCONFIRMED.fullmatch(name):
+            folders.put(folders.unconfirmed_inputs / saved[1], content)
         elif stalled := STALLED.fullmatch(name):
             keep_stalled_input(folders, stalled[1], content)
         else:

@@ -48,7 +48,7 @@ class Host:
         return any(worker.inputs for worker in self.workers)
 
 
-class HostCrew:
+class HostWorkers:
     def __init__(
         self,
         plan: Plan,
