@@ -145,7 +145,8 @@ lint: ## clang-format, clang-tidy, shellcheck and flake8
 	@clang-format --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(filter-out %.h proofs/%,$(C_FILES)) | xargs -P 2 -I{} sh -c \
 		'lab=$$(echo {} | grep -o "20[01][0-9]"); \
-		clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics $${lab:+-DHEAPPROOF_LAB=$$lab -DDRIVER}'
+		clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics $$(case {} in *.cpp) echo -std=c++17;; esac) \
+		$${lab:+-DHEAPPROOF_LAB=$$lab -DDRIVER}'
 	shellcheck .ci/run scripts/setup* $(SHELL_FILES)
 	$(PYTHON) -m flake8 scripts scripts/heapproof packaging tests
 

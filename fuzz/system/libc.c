@@ -71,6 +71,13 @@ void simulated_assert_fail(const char *condition, const char *file, unsigned lin
             "assertion failed: %s", condition);
 }
 
+/* Called by Rust's panic handler. */
+void simulated_panic(const char *message, const char *file, unsigned line)
+{
+    fail_at(current_system->verdict, (struct site){0, file, line}, RULE_ASSERTION, NO_BYTES,
+            "it panicked: %s", message);
+}
+
 static void report_stop(uintptr_t caller, const char *call)
 {
     const char *words = last_words();

@@ -20,7 +20,13 @@ void read_fail(struct reader *reader, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    if (reader->line == 0)
+    const char *tool = tool_of_log(reader);
+    if (tool != NULL)
+        snprintf(reader->error, READ_ERROR_SIZE,
+                 "%.4096s: this is %s log, which heapproof does not read. Capture the calls with: "
+                 "heapproof record -o TRACE -- COMMAND",
+                 reader->path, tool);
+    else if (reader->line == 0)
         snprintf(reader->error, READ_ERROR_SIZE, "%.4096s: %s", reader->path, cause);
     else
         snprintf(reader->error, READ_ERROR_SIZE, "%.4096s:%u: %s", reader->path, reader->line,

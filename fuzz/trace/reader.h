@@ -97,6 +97,9 @@ void prefetch_names(struct names *names, const unsigned char *text, size_t size)
 void names_destroy(struct names *names);
 
 /* The formats. Each is given the file one line at a time. */
+/* For a file that cannot be read: the tool that wrote it, as "a valgrind", or NULL. */
+const char *tool_of_log(const struct reader *reader);
+
 bool looks_like_mtrace(const char *line);
 void read_mtrace_line(struct reader *reader);
 bool looks_like_rep(const char *line);

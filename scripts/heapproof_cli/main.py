@@ -60,7 +60,8 @@ def dispatch() -> int:
         prog=f"heapproof {name}", description=COMMANDS[name], allow_abbrev=False
     )
     command.add_arguments(parser)
-    return int(command.run(parser.parse_intermixed_args(sys.argv[2:])))
+    parse = parser.get_default("parse") or argparse.ArgumentParser.parse_intermixed_args
+    return int(command.run(parse(parser, sys.argv[2:])))
 
 
 def own_fault(error: Exception) -> str:

@@ -60,8 +60,8 @@ void *my_realloc(void *block, size_t size, int flags) { return NULL; }
     [
         ("void *malloc(size_t size) { return nothing; }", [], "does not compile"),
         ("int answer(void) { return 42; }", [], "target_malloc"),
-        (BUMP % ("", 0) + MALLOC, [], "use --prefix my_"),
-        ("void *malloc(void *heap, unsigned long size) { return heap; }", [], "write an adapter"),
+        (BUMP % ("", 0) + MALLOC, ["--prefix", "your_"], "use --prefix my_"),
+        ("void *malloc(void *heap, unsigned long size) { return heap; }", [], "correct the draft"),
         (
             "void *more(void); void *malloc(unsigned long n) { return more(); }",
             [],
@@ -209,7 +209,7 @@ def test_machine_and_feature_flags_reach_the_compiler(heapproof, allocator, repr
                       + source.read_text())
     run = heapproof("fuzz", source, "-mpopcnt", "-funsigned-char", "--first")
     assert "calloc-dirty: " in reproduce(run.out / "findings/calloc-dirty-1").stderr
-    assert "--bits 32" in heapproof("fuzz", source, "-m32").output
+    assert "contradicts -m32" in heapproof("fuzz", source, "-m32", "--bits", 64).output
 
 
 def test_random_numbers_follow_from_the_input(heapproof, tmp_path):

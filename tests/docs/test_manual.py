@@ -8,6 +8,7 @@ import pytest
 
 from heapproof_cli.main import whole_parser
 from heapproof_cli.paths import ALLOCATOR, ROOT
+from heapproof_cli.target.compiler_line import read_compiler_line
 
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 README = PAGES[ROOT / "README.md"]
@@ -46,7 +47,9 @@ def test_commands_take_the_options_shown():
     lines = [line for line in shown("(?:scripts/)?heapproof") if "[" not in line]
     assert len(lines) > 20
     for line in lines:
-        whole_parser().parse_args(shlex.split(line))
+        words = shlex.split(line)
+        words = words if words[0] == "record" else read_compiler_line(words, ROOT).rest
+        whole_parser().parse_args(words)
 
 
 def test_make_has_the_goals_shown():

@@ -93,6 +93,21 @@ static void wrong_mtrace_logs(void **state)
     expect_refused("= Start\n< 0x10\n- 0x10\n", ":3: a realloc must be");
 }
 
+static void other_tools_logs_are_refused_by_name(void **state)
+{
+    (void)state;
+    expect_refused("==25237== Memcheck, a memory error detector\n", ": this is a valgrind log");
+    expect_refused("hello\n--25236-- malloc(24) = 0x4A42040\n", ": this is a valgrind log");
+    expect_refused("desc: (none)\ncmd: ./p\ntime_unit: i\n", ": this is a valgrind log");
+    expect_refused("malloc(24)     = 0x5592b57c22a0\n", ": this is an ltrace log");
+    expect_refused("25233 05:53:33.004847 p->free(0x56390c9ba2a0)  = <void>\n",
+                   ": this is an ltrace log");
+    expect_refused("v 10400 3\nX ./p\n",
+                   ": this is a heaptrack log, which heapproof does not read. "
+                   "Capture the calls with: heapproof record");
+    expect_refused("a = mallox 8\n# malloc(8) = 0x10\n", ":1: ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +117,7 @@ int main(void)
         cmocka_unit_test(mtrace_keeps_the_calls_that_took_effect),
         cmocka_unit_test(mtrace_may_be_cut_anywhere),
         cmocka_unit_test(wrong_mtrace_logs),
+        cmocka_unit_test(other_tools_logs_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,6 +44,10 @@ bool target_check(void);
 /* The alignment that malloc promises. --align overrides it. */
 extern const size_t target_alignment;
 
+/* The pools that target_init accepts: their least and largest size, and what their address and size
+   are multiples of. --pool and --pool-align override them. */
+extern const size_t target_pool_min, target_pool_max, target_pool_alignment;
+
 /* For the allocator's lock hooks; they nest. The depth must be 0 after each call, and the heap may
    grow only while it is not. Under --threads they are a real lock. */
 void heapproof_lock(void);

@@ -1,16 +1,18 @@
 """A target under sanitizers and coverage, as campaigns and replays run it."""
 import re
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Iterator
 
 from ..errors import CannotRun
-from ..target.resolve import Target
+from ..target.target import Target
 from ..toolchain import afl_compiler, afl_driver
 from .harness import Harness
 from .programs import Built, Programs, compile_all, link_all
 from .recipe import DEFAULT, INLINE_STRINGS, RELEASE, THREADS, Recipe, Variant, clang
 from .run_tool import run_tool
+from .rust import RUST_COVERAGE
 from .workspace import workspace
 
 PROFILING = ("-fprofile-instr-generate", "-fcoverage-mapping")
@@ -37,11 +39,12 @@ def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
     inlining = ("-mllvm", "-inline-threshold=900") if target.is_builtin and part != "tool" else ()
     return Recipe(target, variant, part, compiler, linker,
                   compile_flags=(*flags, "-MMD", *inlining, *INLINE_STRINGS),
-                  link_flags=tuple(afl_driver()) if part == "afl" else LINKING[part])
+                  link_flags=tuple(afl_driver()) if part == "afl" else LINKING[part],
+                  instrumenting_rust=() if variant.has_threads else RUST_COVERAGE[part])
 
 
 def differs_in_release(programs: Programs) -> bool:
-    flags = programs.target.options.compiler_flags
+    flags = chain(programs.target.options.compiler_flags, *programs.target.file_flags.values())
     if any(re.fullmatch(r"-[DU]NDEBUG(=.*)?", flag) for flag in flags):
         return False
     return any(DEPENDS_ON_NDEBUG.search(file.read_bytes()) for file in programs.files_read)

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Iterator
 
 from ..errors import CannotRun
-from ..target.resolve import Target
+from ..target.target import Target
 from ..tools import require
 from .harness import Harness
 from .programs import Built, Programs, compile_all, link_all
 from .recipe import DEFAULT, INLINE_STRINGS, TOLERATED, Recipe, Variant
+from .rust import RUST_COVERAGE
 from .workspace import workspace
 
 ENGINE_VARIABLE = "LIB_FUZZING_ENGINE"
@@ -107,7 +108,8 @@ def built_under(contract: Contract, target: Target) -> Iterator[Built]:
         linker=lambda _: contract.cxx, compile_flags=TARGET_OVERRIDES, link_flags=LINK_FLAGS,
         is_users=True,
     )
-    engine = replace(tool, part=contract.part, link_flags=(*contract.engine, *LINK_FLAGS))
+    engine = replace(tool, part=contract.part, instrumenting_rust=RUST_COVERAGE[contract.part],
+                     link_flags=(*contract.engine, *LINK_FLAGS))
     with workspace() as folder:
         variants, harness = [Programs.of(folder, tool, engine)], Harness(target.bits)
         compile_all(variants, harness)

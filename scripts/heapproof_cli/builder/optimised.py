@@ -5,7 +5,7 @@ from typing import Iterator
 
 from ..paths import SIMULATED
 from ..target.objects import read_contents
-from ..target.resolve import Target
+from ..target.target import Target
 from .harness import Harness
 from .programs import Programs, compile_all, link_all
 from .recipe import INLINE_STRINGS, Recipe, Variant
@@ -18,7 +18,7 @@ LEFT_TO_LIBC = re.compile(r"(mem(cpy|move|set)|(pthread_mutex|mtx)_\w+) .*")
 
 def metering_list(harness: Harness) -> str:
     """The simulated calls, of which each goes through the meter's wrapper if it has one."""
-    meter = read_contents({harness.objects("meter")[-1]: "the meter"}, harness.bits, False)
+    meter = read_contents({harness.objects("meter")[-1]: "the meter"}, harness.bits)
     lines = ["heapproof_grow metered_grow"]
     for line in SIMULATED.read_text().splitlines():
         name, _, simulated = line.partition(" ")

@@ -3,23 +3,34 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from ..errors import CannotRun
-from ..target.binding import bind
+from ..target.binding import bind, may_be_bound
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, profile_source
 from ..target.libraries import LIBRARY_ENVIRONMENT
-from ..target.objects import Function, compared_constants, read_contents
-from ..target.resolve import Target
+from ..target.objects import compared_constants, read_contents
+from ..target.options import as_declared
+from ..target.signatures import Function
+from ..target.target import Target
 from .harness import Harness, compile_command
+from .missing import missing_symbols
 from .object_cache import compile_object
 from .recipe import Recipe, Variant
-from .run_tool import in_parallel, run_tool
+from .run_tool import ToolFailed, in_parallel, run_tool
 
 GENERATED = ("binding.c", "profile.c")
+
+
+def files_listed(listing: Path) -> list[Path]:
+    """In what the compiler wrote for -MMD. A prebuilt file has no such list."""
+    text = os.fsdecode(listing.read_bytes()) if listing.exists() else ""
+    names = re.findall(r"(?:\\.|[^\s\\])+", text)
+    files = (Path(re.sub(r"\\(.)|\$(\$)", r"\1\2", name)) for name in names)
+    return [file for file in files if file.is_absolute() and file.is_file()]
 
 
 @dataclass(frozen=True)
@@ -65,11 +76,9 @@ class Programs:
     @property
     def files_read(self) -> list[Path]:
         """The sources and their headers, less the system's."""
-        files = set(self.target.sources)
-        for listing in self.tool.parent.glob("*.d"):
-            names = re.findall(r"(?:\\.|[^\s\\])+", os.fsdecode(listing.read_bytes()))
-            files |= {Path(re.sub(r"\\(.)|\$(\$)", r"\1\2", name)) for name in names}
-        return sorted(file for file in files if file.is_absolute() and file.is_file())
+        target = self.target
+        files = {*target.sources, *(target.rust.sources if target.rust else [])}
+        return sorted(files.union(*map(files_listed, self.tool.parent.glob("*.d"))))
 
 
 @dataclass(frozen=True)
@@ -90,7 +99,8 @@ class Built:
         """It changes with the target's code and options."""
         digest, target = hashlib.sha256(), self.target
         for programs in self.variants:
-            digest.update(repr(target.options.compiler_flags).encode())
+            flags = chain(target.options.compiler_flags, *target.file_flags.values())
+            digest.update(repr(tuple(flags)).encode())
             for file in [*programs.files_read, programs.folder / "profile.c", target.library]:
                 digest.update(file.read_bytes() if file else b"")
         return digest.hexdigest()
@@ -111,12 +121,10 @@ def compile_all(variants: list[Programs], harness: Harness, more: Iterable[str] 
 def write_binding(programs: Programs) -> Interface:
     target = programs.target
     objects = [programs.tool.with_name(name) for name in programs.recipes["tool"].objects]
-    files = {file: source.name for file, source in zip(objects, target.sources)}
-    contents = read_contents(
-        {target.library: str(target.library)} if target.library else files, target.bits
-    )
-    if (contents.declared_alignment or 1).bit_count() != 1:
-        raise CannotRun(f"target_alignment is {contents.declared_alignment}, not a power of two")
+    files = dict(zip(objects, target.labels))
+    contents = read_contents({target.library: str(target.library)} if target.library else files,
+                             target.bits, may_be_bound)
+    target = replace(target, options=as_declared(target.options, contents.declared))
     binding = bind(target, contents)
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})
     constants = compared_constants(objects) + sorted(contents.array_sizes) if objects else []
@@ -138,14 +146,8 @@ def link(programs: Programs, name: str, harness: Harness) -> None:
     try:
         command = recipe.link(own, harness.objects("marks"), Path(name))
         run_tool(command, folder, "the target does not link")
-    except CannotRun as error:
-        absent = sorted(set(re.findall(r"undefined reference to [`'](.+?)'", str(error))))
-        if not absent:
-            raise
-        raise CannotRun(
-            f"{programs.target.name} uses {', '.join(absent)}, which none of its files defines: "
-            "name the missing source too, or define it in an adapter"
-        ) from error
+    except ToolFailed as error:
+        raise missing_symbols(recipe, error.output) or error
 
 
 def link_all(variants: list[Programs], harness: Harness) -> Built:

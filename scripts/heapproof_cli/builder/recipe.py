@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS
-from ..target.resolve import Target, language_of
+from ..target.target import Target, language_of
 from ..tools import require
+from .rust import RUST_FILES, RUST_LIBRARIES, rust_arguments
 
 TARGET_FLAGS = [
     "-g", "-gdwarf-4", "-w", "-fno-pie",
@@ -59,13 +60,14 @@ class Recipe:
     linker: Compiler = clang
     compile_flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
+    instrumenting_rust: tuple[str, ...] = ()
     harness: Path = FUZZ  # or a copy of it
     simulated: Path | None = None  # in place of attach.sh's own list
     is_users: bool = False  # the user chose the compiler, whose flags may name any file
 
     @property
     def objects(self) -> list[str]:
-        return [f"{index}.o" for index in range(len(self.target.sources))]
+        return [f"{index}.o" for index in range(len(self.target.units))]
 
     def in_harness(self, path: Path) -> Path:
         return self.harness / path.relative_to(FUZZ)
@@ -78,21 +80,36 @@ class Recipe:
         if not target.is_builtin:
             flags += ["-fno-strict-aliasing", *(FOREIGN_CHECKS if variant.is_checked else [])]
         standard, is_cxx = target.options.standard, language_of(source) == "c++"
-        if standard and ("++" in standard) == is_cxx:
-            flags.append(f"-std={standard}")
-        elif is_cxx:
-            flags.append("-std=gnu++17")
+        flags += [*(["-std=gnu++17"] if is_cxx else []), *target.file_flags.get(source, ())]
+        flags += [f"-std={standard}"] if standard and ("++" in standard) == is_cxx else []
         flags += [*target.flags, *variant.flags]
         flags += [flag for flag in target.options.compiler_flags
                   if variant.sanitizers or not flag.startswith("-fsanitize=")]
         headers = [PUBLIC_HEADERS, *([LAB_FILES] if target.lab else [])]
         return flags + [f"-I{self.in_harness(folder)}" for folder in headers]
 
+    def rust_flags(self) -> list[str]:
+        variant = self.variant
+        asserts = variant.is_checked and "-DNDEBUG" not in self.target.options.compiler_flags
+        flags = ["-Cdebuginfo=1", f"-Copt-level={1 if variant.is_checked else 2}"]
+        flags += [f"-C{check}={'yes' if asserts else 'no'}"
+                  for check in ("debug-assertions", "overflow-checks")]
+        if variant.sanitizers:  # Rust has no UBSan
+            flags.append(f"-Zsanitizer={variant.sanitizers.removesuffix(',undefined')}")
+        return [*flags, *self.instrumenting_rust]
+
     def compile(self, index: int) -> list[str]:
-        source = self.target.sources[index]
-        language = str(language_of(source))
+        target, source, output = self.target, self.target.units[index], self.objects[index]
+        if target.rust and index == len(target.sources):
+            script = (self.harness / "rust" if self.harness != FUZZ else RUST_FILES) / "build.sh"
+            return ["sh", str(script), output,
+                    *rust_arguments(target.rust, target.bits, self.rust_flags())]
+        language = language_of(source)
+        if language is None:
+            return ["ld", "-r", "-d", "--whole-archive", str(source), "-o", output,
+                    "-m", "elf_x86_64" if target.bits == 64 else "elf_i386"]
         return [*self.compiler(language == "c++"), *self.compile_flags, *self.source_flags(source),
-                "-x", language, "-c", str(source), "-o", self.objects[index]]
+                "-x", language, "-c", str(source), "-o", output]
 
     def attach(self) -> list[str]:
         setting = ["env", f"SIMULATED={self.simulated}"] if self.simulated else []
@@ -102,6 +119,9 @@ class Recipe:
         """`own` are the objects of the harness and the binding. The marks go around the target."""
         target, (before, after) = self.target, marks
         command = [*self.linker(target.has_cxx), *map(str, [*own, before, *self.objects, after])]
+        command += [*(RUST_LIBRARIES if target.rust else []), *target.options.link_flags]
+        if any(source.suffix == ".a" for source in target.sources):
+            command.append("-Wl,-z,muldefs")  # it may also hold the object of a source
         command += [*self.link_flags, f"-m{target.bits}", "-no-pie", "-pthread", "-lm"]
         if target.library:  # a sanitizer would put its malloc in the library's way
             command.append("-Wl,--export-dynamic-symbol=heapproof_*")

@@ -12,9 +12,15 @@ BUILD_SECONDS = 300
 SHOWN_LINES = 24
 
 
+class ToolFailed(CannotRun):
+    def __init__(self, failure: str, output: str) -> None:
+        super().__init__("\n".join([f"{failure}:", *output.splitlines()[:SHOWN_LINES]]))
+        self.output = output
+
+
 def run_tool(command: list[str], folder: Path, failure: str) -> None:
     """`failure` heads the message if the command fails."""
-    environment = build_environment() | {"TMPDIR": str(folder)}
+    environment = build_environment() | {"TMPDIR": str(folder), "LC_MESSAGES": "C"}
     try:
         done = subprocess.run(
             command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
@@ -23,8 +29,7 @@ def run_tool(command: list[str], folder: Path, failure: str) -> None:
     except subprocess.TimeoutExpired as error:
         raise CannotRun(f"{failure}: {command[0]} took over {BUILD_SECONDS} seconds") from error
     if done.returncode != 0:
-        lines = done.stdout.decode(errors="replace").splitlines()
-        raise CannotRun("\n".join([f"{failure}:", *lines[:SHOWN_LINES]]))
+        raise ToolFailed(failure, done.stdout.decode(errors="replace"))
 
 
 def in_parallel(jobs: Iterable[Callable[[], None]]) -> None:

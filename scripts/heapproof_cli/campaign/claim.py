@@ -18,7 +18,7 @@ SHA1 = "[0-9a-f]{40}"
 SUSPECT_FILES = rf"[a-z-]+-{SHA1}|[a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw(\.partial)?"
 WORK_FILES = (
     rf"seeds/(\d{{4,}}|{SHA1})|worker\d+\.[\w.-]+|afl-worker[\d-]+/.*|exchange|partial"
-    r"|coverage\.prof(raw|data)|bundle\.tar\.gz|tmp\w{8}/((draft|whole)/.*|former\.txt)"
+    r"|coverage\.(prof(raw|data)|blocks)|bundle\.tar\.gz|tmp\w{8}/((draft|whole)/.*|former\.txt)"
 )
 
 

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from ..builder.programs import Programs
-from ..findings.decode import shown_path
+from ..findings.decode import is_the_targets, shown_path, symbolize
+from ..findings.model import Place
 from ..harness_tool import ToolRun
 from ..paths import FUZZ
 from ..report.summary import FileCoverage, Line
+from ..target.target import language_of
 from ..tools import require
 from .folders import Folders
 
 COVER_SECONDS = 120
+Coverage = tuple[list[FileCoverage], set[str]]  # with the symbols of the functions that ran
 
 
 def export(programs: Programs, profile: Path, form: str) -> str:
@@ -52,16 +55,8 @@ def file_coverage(file: dict[str, Any], lines: dict[int, int]) -> FileCoverage:
     return FileCoverage(shown_path(file["filename"]), len(lines), unreached, len(branches), untaken)
 
 
-def measure_coverage(programs: Programs, folders: Folders) -> tuple[list[FileCoverage], set[str]]:
-    """Also returns the symbols of the functions that ran."""
-    raw, merged = folders.work / "coverage.profraw", folders.work / "coverage.profdata"
-    inputs = {path.name: path for path in [*folders.seeds.iterdir(), *folders.corpus.iterdir()]}
-    traces = [*inputs.values(), *folders.out.glob("findings/*/*.txt")]
-    traces = [trace for trace in traces if not trace.parent.name.startswith("hang-")]
-    # A relative name, since the runtime would expand a % in the path.
-    ToolRun(programs, ["cover"], traces, folders.work, LLVM_PROFILE_FILE=raw.name).records(
-        COVER_SECONDS
-    )
+def clang_coverage(programs: Programs, raw: Path) -> Coverage:
+    merged = raw.with_suffix(".profdata")
     merge = [require("llvm-profdata"), "merge", str(raw), "-o", str(merged)]
     subprocess.run(merge, capture_output=True, check=True)
     lines = line_counts(export(programs, merged, "lcov"))
@@ -72,3 +67,33 @@ def measure_coverage(programs: Programs, folders: Folders) -> tuple[list[FileCov
         if not Path(file["filename"]).is_relative_to(FUZZ)
     ]
     return files, {function["name"] for function in data["functions"] if function["count"] > 0}
+
+
+def rust_coverage(programs: Programs, listing: Path) -> Coverage:
+    """Of the lines at which a basic block starts. The listing has each one's address and mark."""
+    blocks = {int(address): int(ran)
+              for address, ran in map(str.split, listing.read_text().splitlines())}
+    lines: dict[str, Counter[int]] = {}
+    called = set()
+    for places, ran in zip(symbolize(str(programs.tool), list(blocks), False), blocks.values()):
+        for place in (place for place in places if place.line):
+            lines.setdefault(place.file, Counter())[place.line] += ran
+            called |= {place.function} if ran else set()
+    files = [file_coverage({"filename": file, "branches": []}, dict(sorted(counts.items())))
+             for file, counts in sorted(lines.items())
+             if is_the_targets(Place(file, 1))]
+    return files, called
+
+
+def measure_coverage(programs: Programs, folders: Folders) -> Coverage:
+    raw, blocks = folders.work / "coverage.profraw", folders.work / "coverage.blocks"
+    inputs = {path.name: path for path in [*folders.seeds.iterdir(), *folders.corpus.iterdir()]}
+    traces = [*inputs.values(), *folders.out.glob("findings/*/*.txt")]
+    traces = [trace for trace in traces if not trace.parent.name.startswith("hang-")]
+    # A relative name, since the runtime would expand a % in the path.
+    ToolRun(programs, ["cover"], traces, folders.work, LLVM_PROFILE_FILE=raw.name,
+            HEAPPROOF_BLOCKS=blocks.name).records(COVER_SECONDS)
+    target = programs.target
+    parts = [clang_coverage(programs, raw)] if any(map(language_of, target.sources)) else []
+    parts += [rust_coverage(programs, blocks)] if target.rust else []
+    return [file for files, _ in parts for file in files], set().union(*(ran for _, ran in parts))

@@ -8,9 +8,10 @@ import shutil
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ..builder.checked import built
+from ..attaching.attached import attached, with_own_adapter
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
 from ..builder.programs import Built, Programs
 from ..builder.recipe import DEFAULT, RELEASE, THREADS, Variant
@@ -21,7 +22,8 @@ from ..seeds import write_seeds
 from ..tables import LARGEST_INPUT
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..target.options import Options, add_target_arguments, options_from
-from ..target.resolve import Target, resolve
+from ..target.resolve import resolve
+from ..target.target import Target
 from ..text import printable
 
 NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]+")  # ClusterFuzz would not run the program
@@ -120,7 +122,7 @@ def build_for_contract(contract: Contract, words: list[str], options: Options, s
     require_room(stem, [stem])
     require_ours(Path(f"{stem}.options"), OUR_OPTIONS)
     target = resolve(words, replace(options, bits=options.bits or contract.bits))
-    with built_under(contract, target) as build:
+    with with_own_adapter(target, partial(built_under, contract)) as build:
         describe(build)
         put_program(build.variants[0], contract.part, stem)
         put_seed_archive(seeds_of(build.variants[0]), stem)
@@ -160,7 +162,7 @@ def build_plain(target: Target, engine: str | None, stem: Path) -> None:
     require_room(stem, [program_path(stem, variant, name)
                         for variant in (DEFAULT, RELEASE, THREADS) for name in engines])
     for name in engines:
-        with built(target, name) as build:
+        with attached(target, name, stem.parent) as build:
             if name == engines[0]:
                 describe(build)
                 seeds = seeds_of(build.variants[0])

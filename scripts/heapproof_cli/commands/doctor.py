@@ -98,6 +98,7 @@ ESSENTIAL = {
 OPTIONAL = {
     "prove": programs("frama-c why3 z3 cvc5 gcc"),
     "--bits 32, and the 2002 malloc lab": [Need("32-bit", "g++-multilib", partial(runtime, 32))],
+    "Rust targets": programs("rustc cargo"),
     "--hosts": programs("parallel ssh"),
     "installed allocators as targets": [Need(name, "", partial(library, name))
                                         for name in LIBRARIES],

@@ -5,7 +5,7 @@ import random
 import sys
 from pathlib import Path
 
-from ..builder.checked import built
+from ..attaching.attached import attached
 from ..campaign.campaign import Campaign
 from ..campaign.claim import claimed, reserved
 from ..campaign.display import Display
@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> Exit:
     with claimed(args.out) as folders:
         plan = plan_from(args)
         target = resolve(args.targets if args.row is None else [args.row], options_from(args))
-        with built(target, plan.engine) as programs, Display(folders) as display:
+        with attached(target, plan.engine, args.out) as programs, Display(folders) as display:
             campaign = Campaign(programs, plan, folders, display)
             status = campaign.run()
     if campaign.summary.problem:

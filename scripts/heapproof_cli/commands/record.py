@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "command", nargs=argparse.REMAINDER, metavar="COMMAND", help="a program and its arguments"
     )
     # What follows the program's name is its own, even if it looks like an option of ours.
-    setattr(parser, "parse_intermixed_args", parser.parse_args)
+    parser.set_defaults(parse=argparse.ArgumentParser.parse_args)
 
 
 def changes_identity(program: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.console import Console
 
-from ..builder.checked import built
+from ..attaching.attached import attached
 from ..builder.programs import Built, Programs
 from ..errors import Exit
 from ..findings.ci.files import CI_FILES, write_ci_files
@@ -111,7 +111,7 @@ def run(args: argparse.Namespace) -> Exit:
     traces = find_traces(args.trace)
     console, alone = make_console(), len(traces) == 1
     arguments = ["replay", "steps" if alone else "findings"]
-    with built(resolve(args.targets, options_from(args))) as build:
+    with attached(resolve(args.targets, options_from(args)), out=args.out) as build:
         show_description(console, build.description)
         start = time.monotonic()
         with rereadable(traces) as files:

@@ -3,14 +3,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..builder.checked import built
+from ..attaching.attached import attached
 from ..builder.optimised import built_optimised
 from ..builder.programs import Built, Programs
 from ..errors import CannotRun
 from ..target.builtins import BUILTINS
+from ..target.database import is_database
 from ..target.libraries import LIBRARIES
 from ..target.options import Options
-from ..target.resolve import HEADER_SUFFIXES, is_library, resolve, sources_in
+from ..target.resolve import is_library, resolve, sources_in
+from ..target.rust import is_rust
+from ..target.target import HEADER_SUFFIXES
 
 DEFAULT_TARGETS = [*BUILTINS, "glibc"]
 
@@ -33,15 +36,16 @@ def options_for(words: list[str], options: Options) -> Options:
     options = replace(options, threads=1, source=options.source if words[0] in BUILTINS else None)
     if words[0] in BUILTINS or words[0] in LIBRARIES:
         defines = tuple(flag for flag in options.compiler_flags if flag.startswith("-D"))
-        return replace(options, compiler_flags=defines, standard=None, prefix=None, lab=None)
+        return replace(options, compiler_flags=defines, standard=None, prefix=None, lab=None,
+                       link_flags=(), unknown_flags=())
     return options
 
 
 def build(words: list[str], options: Options, stack: ExitStack) -> Contender | Unbuilt:
     try:
         target = resolve(words, options_for(words, options))
-        checked = stack.enter_context(built(target))
-        return Contender(target.name, checked, stack.enter_context(built_optimised(target)))
+        checked = stack.enter_context(attached(target))
+        return Contender(target.name, checked, stack.enter_context(built_optimised(checked.target)))
     except CannotRun as error:
         first, *rest = str(error).splitlines()
         details = [line.rpartition("/")[2] for line in rest if "error" in line]
@@ -55,7 +59,8 @@ def is_loose_file(word: str) -> bool:
 def check_words(words: list[str]) -> None:
     """A mistyped name is an error, not a row."""
     for word in filter(is_loose_file, words):
-        sources_in(word)
+        if not (is_rust(word) or is_database(word)):
+            sources_in(word)
 
 
 def build_loose(files: list[str], options: Options, stack: ExitStack) -> list[Contender | Unbuilt]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..builder.programs import Programs
+from ..builder.rust import RUST_FILES
 from ..paths import FUZZ, OWN_ADAPTERS
 from ..tables import RULES
 from ..tools import require
@@ -18,6 +19,8 @@ SHOWN_FRAMES = 6
 STOPPING_HELPER = re.compile(
     r"(assert|fail(ed|ure)?|abort|panic|fatal|die|err(or)?|bug|expect|require|ensure)"
     r"_?(handler|hook|func|called|msg|exit|f)?_*$", re.IGNORECASE)
+# The sources of Rust's standard library, where they are installed, and our own beside it.
+RUNTIME = re.compile(rf"/rust(c-[\d.]+)?/library/|^{re.escape(str(RUST_FILES))}/")
 
 
 def shown_path(path: str) -> str:
@@ -30,22 +33,22 @@ def symbolize(module: str, offsets: list[int], is_library: bool) -> list[list[Pl
     command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={module}"]
     # Names as the source has them, where there is debug information to give them.
     command += [] if is_library else ["--functions=short"]
-    output = subprocess.run(
-        command + [hex(offset) for offset in offsets], capture_output=True, check=True
-    ).stdout
+    asked = "".join(f"{offset:#x}\n" for offset in offsets).encode()
+    output = subprocess.run(command, input=asked, capture_output=True, check=True).stdout
     return [
         [
             Place(symbol["FileName"], symbol["Line"], symbol["FunctionName"])
             for symbol in answer.get("Symbol", [])
         ]
-        for answer in json.loads(output.decode(errors="replace"))
+        for answer in map(json.loads, output.decode(errors="replace").split("\n")[:-1])
     ]
 
 
 def is_the_targets(place: Place) -> bool:
     file = Path(os.path.normpath(place.file))
     in_harness = file.is_relative_to(FUZZ) and file.parent != OWN_ADAPTERS
-    return place.line > 0 and file.is_file() and not in_harness and file.name != "binding.c"
+    is_runtime = file.name == "binding.c" or RUNTIME.search(str(file))
+    return place.line > 0 and file.is_file() and not (in_harness or is_runtime)
 
 
 def places_of(frames: list[dict[str, Any]], programs: Programs) -> list[Place]:

@@ -6,7 +6,7 @@ from typing import Any
 from ..builder.programs import Programs
 from ..paths import CORPUS
 from ..tables import CUTS, RULES
-from ..target.resolve import Target
+from ..target.target import Target
 from .model import Finding
 from .store import stored_finding
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..builder.harness import HARNESS_FLAGS, PARTS, UNITS
 from ..builder.programs import GENERATED, Programs
 from ..builder.recipe import Recipe
+from ..builder.rust import RUST_FILES, SCRIPTS
 from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS, SIMULATED
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..tools import clang_major
@@ -36,13 +37,21 @@ def copy_harness(folder: Path, programs: Programs) -> None:
         shutil.copyfile(file, copy)
     for name in GENERATED:
         shutil.copyfile(programs.folder / name, folder / name)
+    if adapter := programs.target.adapter:
+        shutil.copyfile(adapter, folder / adapter.name)
+    for name in SCRIPTS if programs.target.rust else ():
+        (folder / "rust").mkdir(exist_ok=True)
+        shutil.copyfile(RUST_FILES / name, folder / "rust" / name)
     for name, unit in OWN_UNITS.items():
         (folder / f"{name}-unit.c").write_text(unit.text)
 
 
 def commands(programs: Programs) -> list[list[str]]:
     recipe = Recipe(programs.target, programs.variant, "repro", compiler, compiler, harness=COPY)
-    lines = [recipe.compile(index) for index in range(len(recipe.objects))]
+    adapter = recipe.target.adapter
+    copies = {str(adapter): str(COPY / adapter.name)} if adapter else {}
+    lines = [[copies.get(word, word) for word in recipe.compile(index)]
+             for index in range(len(recipe.objects))]
     lines += [recipe.attach()] if recipe.objects else []
     cc = [*compiler(False), *HARNESS_FLAGS, "-w", f"-m{programs.target.bits}", f"-I{COPY}",
           f"-I{recipe.in_harness(PUBLIC_HEADERS)}", "-c"]

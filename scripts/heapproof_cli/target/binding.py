@@ -5,12 +5,17 @@ from dataclasses import dataclass, field
 from ..errors import CannotRun
 from ..tables import FUNCTIONS
 from .lab import Lab
-from .objects import Contents, Function, Value
-from .resolve import Target
+from .objects import Contents
+from .signatures import Function, Value
+from .target import Target
 
 POINTER, NUMBER = Value("void *"), Value("uintptr_t")
 VOID, BOOL, INT = Value("void"), Value("bool"), Value("int32_t")
 ADAPTER_HINT = "write an adapter, as docs/test-your-allocator.md shows"
+
+
+class Unbound(CannotRun):
+    """The sources have no adapter, and no malloc and free that can be called without one."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,10 @@ class Binding:
         )
 
 
+def may_be_bound(name: str) -> bool:
+    return name.endswith(("checkheap", *(shape.name for shape in SHAPES)))
+
+
 def in_declared_order(arguments: tuple[str, ...], parameters: tuple[Value, ...]) -> tuple[str, ...]:
     """Some allocators take (size, alignment)."""
     if arguments == ("alignment", "size"):
@@ -107,18 +116,21 @@ def signature(function: Function) -> str:
     return f"{function.name}({', '.join(p.name or p.c_type for p in function.parameters or ())})"
 
 
-def choose_prefix(target: Target, contents: Contents) -> str:
+def choose_prefix(target: Target, contents: Contents, failure: type[CannotRun]) -> str:
     given = target.options.prefix
     for prefix in [given, "target_"] if given is not None else ["target_", "mm_", ""]:
         if f"{prefix}malloc" in contents.functions:
             return given if given is not None else prefix
+    if target.rust:
+        raise failure(f"{target.name} has no #[global_allocator]: name a file beside it that "
+                      "declares one, or that defines target_malloc as docs/attaching.md shows")
     wanted = f"{given or ''}malloc"
     others = sorted(name for name in contents.functions if name.endswith("malloc"))
     if others:
         prefix = min(others, key=len).removesuffix("malloc")
         option = f"use --prefix {prefix}" if prefix else "leave out --prefix"
-        raise CannotRun(f"{target.name} defines no {wanted}, but {', '.join(others[:4])}: {option}")
-    raise CannotRun(
+        raise failure(f"{target.name} defines no {wanted}, but {', '.join(others[:4])}: {option}")
+    raise failure(
         f"{target.name} defines no {wanted} that is not static. If its function has another "
         f"name, {ADAPTER_HINT}: void *target_malloc(size_t size) {{ ... }}"
     )
@@ -144,7 +156,9 @@ def bind_lab(binding: Binding, contents: Contents, lab: Lab) -> None:
 
 
 def bind(target: Target, contents: Contents) -> Binding:
-    binding = Binding(choose_prefix(target, contents))
+    has_adapter = any(f"target_{shape.name}" in contents.functions for shape in SHAPES)
+    failure = CannotRun if has_adapter or target.lab or target.library else Unbound
+    binding = Binding(choose_prefix(target, contents, failure))
     misfits = {}
     for prefix in (binding.prefix, "target_"):
         for shape in SHAPES:
@@ -163,7 +177,7 @@ def bind(target: Target, contents: Contents) -> Binding:
         ):
             continue
         if member in ("malloc", "free") or function.name.startswith("target_"):
-            raise CannotRun(
+            raise failure(
                 f"{signature(function)} in {function.file} does not have the "
                 f"signature that heapproof can call: {ADAPTER_HINT}"
             )

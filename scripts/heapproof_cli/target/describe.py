@@ -1,17 +1,21 @@
 """The first lines of output: what was bound, from which file, and what was assumed."""
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ..tables import OPERATIONS
+from ..tools import reply, require
 from .binding import Binding
 from .generate import pool_range, promised_alignment, sources_used, takes_pool
-from .objects import Contents, Function
-from .resolve import Target
+from .objects import Contents
+from .signatures import Function
+from .target import Target
 
 
 # What a library's allocation functions are called, among its many others.
 ALLOCATING = r"[a-z]*(alloc|memalign)\w*|c?free(_\w*(size|align)\w*|p)?"
+# A constructor or destructor of C++ has several symbols, of which a program calls only some.
+STRUCTOR = re.compile(r"_ZN.*[CD][0-3]E.*")
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,9 @@ def alignment_text(target: Target, binding: Binding, contents: Contents) -> str:
 def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple[str, str]]:
     lab = f", malloc lab {target.lab.generation}" if target.lab else ""
     lines = [("target", f"{target.name} ({target.bits}-bit{lab})")]
+    lines += target.remarks
+    if unknown := dict.fromkeys(target.options.unknown_flags):
+        lines.append(("left out", f"{' '.join(unknown)}, which clang does not take"))
     functions = sorted((bound.function for bound in binding.members.values()), key=lambda f: f.file)
     for file, group in groupby(functions, key=lambda function: function.file):
         lines.append(("bound", f"{', '.join(function.name for function in group)} from {file}"))
@@ -71,6 +78,13 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
     return lines
 
 
+def demangled(functions: list[Function]) -> list[Function]:
+    mangled = [each.name for each in functions if each.name.startswith("_Z")]
+    plain = reply(require("c++filt"), "-p", *mangled).splitlines() if mangled else []
+    names = dict(zip(mangled, plain))
+    return [replace(each, name=names.get(each.name, each.name)) for each in functions]
+
+
 def interface_of(target: Target, binding: Binding, contents: Contents) -> Interface:
     bound = {each.function.symbol for each in binding.members.values()}
     operations = {binding.members[op.needs].function.symbol: op.word for op in OPERATIONS.values()
@@ -78,4 +92,8 @@ def interface_of(target: Target, binding: Binding, contents: Contents) -> Interf
     own = re.compile(f"{re.escape(binding.prefix)}({ALLOCATING})")
     public = {function.symbol: function for function in contents.functions.values()
               if function.symbol in bound or not target.library or own.fullmatch(function.name)}
-    return Interface(describe(target, binding, contents), list(public.values()), bound, operations)
+    # C++'s inline functions and templates are weak, and those of its library are among them.
+    named = bound | contents.strong
+    kept = [each for symbol, each in public.items()
+            if (symbol in named or symbol[0] != "_") and not STRUCTOR.fullmatch(symbol)]
+    return Interface(describe(target, binding, contents), demangled(kept), bound, operations)

@@ -7,7 +7,7 @@ from ..paths import SIMULATED
 from ..tables import FUNCTIONS, KINDS, OPERATIONS, STIMULI
 from .binding import Binding, Bound
 from .objects import Contents
-from .resolve import Target
+from .target import Target
 
 BREAK_CALLS = {"sbrk", "__sbrk", "_sbrk", "brk"}
 SOURCES = {

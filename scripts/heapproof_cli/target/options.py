@@ -1,18 +1,23 @@
 """The options that say how a target is built and what it is held to."""
 import argparse
+import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import CannotRun
 from ..tables import KINDS, LIMITS, STIMULI
 from .builtins import BUILTINS
+from .compiler_line import is_compiler, read_compiler_line
 from .libraries import LIBRARIES
 
 LAB_GENERATIONS = (2002, 2015, 2016)
 MOST_THREADS = LIMITS["MAX_THREADS"]
 LARGEST_POOL = 16 << 30
 UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+COMPILER_FLAGS = (
+    "A compiler's flags may be given as they are: -D, -U, -I, -isystem, -include, -std, -m..., "
+    "-f..., -pthread, -L and -l count, and -O, -W, -g, -c and -o are ignored.")
 
 
 def byte_count(text: str) -> int:
@@ -46,46 +51,27 @@ def thread_count(text: str) -> int:
     return int(text)
 
 
+def parse_with_flags(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """argparse cannot read a compiler's flags, so they are taken out first."""
+    line = read_compiler_line(words, Path.cwd())
+    args = parser.parse_intermixed_args(line.rest, argparse.Namespace(compiler_line=line))
+    if args.targets and is_compiler(args.targets[0]):
+        del args.targets[0]
+    return args
+
+
 def add_target_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(parse=parse_with_flags)
     parser.add_argument(
         "targets",
         nargs="*",
         metavar="TARGET",
-        help="source files or a folder of them, a shared library, or a name: "
+        help="source files or a folder of them, .o and .a files, a compile_commands.json, a Rust "
+        "crate, a shared library, or a name: "
         f"{', '.join([*BUILTINS, *LIBRARIES])}. The default is reference",
     )
-    add = parser.add_argument_group("building the target").add_argument
+    add = parser.add_argument_group("building the target", COMPILER_FLAGS).add_argument
     add("--prefix", metavar="P", help="the functions are called Pmalloc, Pfree, ...")
-    add(
-        "-D",
-        dest="defines",
-        action="append",
-        default=[],
-        metavar="NAME[=VALUE]",
-        help="define a macro",
-    )
-    add("-U", dest="undefines", action="append", default=[], metavar="NAME", help="undefine one")
-    add(
-        "-I",
-        dest="includes",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="look for headers there",
-    )
-    add(
-        "-include",
-        dest="forced",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="include it first",
-    )
-    add("-std", dest="standard", metavar="STANDARD", help="such as c99 or c++20")
-    add("-m", dest="machine", action="append", default=[], metavar="FLAG",
-        help="for the compiler, as in -mavx2")
-    add("-f", dest="features", action="append", default=[], metavar="FLAG",
-        help="for the compiler, as in -fwrapv")
     add("--bits", type=int, choices=(32, 64), help="default 64, and 32 for the 2002 malloc lab")
     add("--lab", type=int, choices=LAB_GENERATIONS, help="which malloc lab; detected by default")
     add("--source", type=Path, metavar="DIR", help="an edited copy of allocator/, for reference")
@@ -96,7 +82,7 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--pool-align",
         type=power_of_two,
-        default=1,
+        default=0,
         metavar="N",
         help="their address and size are multiples of N",
     )
@@ -135,39 +121,39 @@ class Options:
     source: Path | None = None
     align: int | None = None
     pool: tuple[int, int] | None = None
-    pool_align: int = 1
+    pool_align: int = 0  # if it is not stated
     threads: int = 1
     strict: bool = False
     allow: frozenset[str] = frozenset()
     without: frozenset[str] = frozenset()
     names_threads: bool = False  # --threads was given, be it as 1
+    link_flags: tuple[str, ...] = ()
+    unknown_flags: tuple[str, ...] = ()  # to clang, and so left out
 
 
 def options_from(args: argparse.Namespace) -> Options:
-    """Paths become absolute, since the compiler runs elsewhere."""
-    flags = [f"-D{name}" for name in args.defines] + [f"-U{name}" for name in args.undefines]
-    for folder in args.includes:
+    line = args.compiler_line
+    for folder in (flag[2:] for flag in line.flags if flag.startswith("-I")):
         if not Path(folder).is_dir():
-            raise CannotRun(f"-I {folder}: there is no such folder")
-        flags.append(f"-I{Path(folder).absolute()}")
-    for file in args.forced:
-        flags += ["-include", str(Path(file).absolute()) if Path(file).exists() else file]
-    if {"32", "64"} & set(args.machine):
-        raise CannotRun("give the word size as --bits 32 or --bits 64")
-    flags += [f"-m{name}" for name in args.machine] + [f"-f{name}" for name in args.features]
+            raise CannotRun(f"-I {os.path.relpath(folder)}: there is no such folder")
+    if args.bits and line.bits and args.bits != line.bits:
+        raise CannotRun(f"--bits {args.bits} contradicts -m{line.bits}")
     return Options(
-        tuple(flags),
-        args.standard,
-        args.prefix,
-        args.bits,
-        args.lab,
-        args.source,
-        args.align,
-        args.pool,
-        args.pool_align,
-        args.threads or 1,
-        args.strict,
-        frozenset(args.allow),
-        frozenset(args.without),
-        args.threads is not None,
+        tuple(line.flags), line.standard, args.prefix, args.bits or line.bits, args.lab,
+        args.source, args.align, args.pool, args.pool_align, args.threads or 1, args.strict,
+        frozenset(args.allow), frozenset(args.without), args.threads is not None,
+        tuple(line.link_flags), tuple(line.unknown),
     )
+
+
+def as_declared(options: Options, declared: dict[str, int]) -> Options:
+    """With the pools that an adapter's constants ask for. The command line overrides them."""
+    for name, value in declared.items():
+        if name.endswith("alignment") and (value or 1).bit_count() != 1:
+            raise CannotRun(f"{name} is {value}, not a power of two")
+    least, most = declared.get("target_pool_min"), declared.get("target_pool_max")
+    pool = (least or 1, min(most or LARGEST_POOL, LARGEST_POOL)) if least or most else None
+    if pool and pool[0] > pool[1]:
+        raise CannotRun(f"target_pool_min is {least}, above target_pool_max or 16 GiB")
+    step = options.pool_align or declared.get("target_pool_alignment")
+    return replace(options, pool=options.pool or pool, pool_align=step or 1)

@@ -1,41 +1,24 @@
 """From the TARGET words of a command line to the files that they mean."""
+import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import CannotRun
 from ..prove.amalgamation import HEADER, is_amalgamation
 from ..toolchain import installed_file
 from .builtins import BUILTINS, library_files
-from .lab import DRIVER_FILES, LABS, Lab, as_the_course_set_it, detect_lab, lab_bits, lab_flags
+from .compiler_line import static_libraries
+from .database import flags_in, is_database, read_database
+from .lab import DRIVER_FILES, LABS, as_the_course_set_it, detect_lab, lab_bits, lab_flags
 from .libraries import LIBRARIES, find_library
 from .options import Options
+from .rust import is_rust, rust_code
+from .target import (
+    C_SUFFIXES, CXX_SUFFIXES, HEADER_SUFFIXES, PREBUILT_SUFFIXES, Target, language_of
+)
 
-C_SUFFIXES = (".c",)
-CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
-HEADER_SUFFIXES = {".h": "c", ".hh": "c++", ".hpp": "c++"}
-
-
-@dataclass(frozen=True)
-class Target:
-    name: str
-    options: Options
-    bits: int
-    sources: tuple[Path, ...] = ()
-    flags: tuple[str, ...] = ()  # for the compiler, besides the user's
-    library: Path | None = None
-    lab: Lab | None = None
-    is_builtin: bool = False
-
-    @property
-    def has_cxx(self) -> bool:
-        return any(language_of(source) == "c++" for source in self.sources)
-
-
-def language_of(source: Path) -> str | None:
-    if source.suffix in C_SUFFIXES + CXX_SUFFIXES:
-        return "c" if source.suffix in C_SUFFIXES else "c++"
-    return HEADER_SUFFIXES.get(source.suffix)
+INCLUDE = re.compile(r'^\s*#\s*include\s*"(.+?)"', re.MULTILINE)
 
 
 def builtin(name: str, options: Options) -> Target:
@@ -70,22 +53,74 @@ def sources_in(word: str) -> list[Path]:
     if not path.exists():
         names = ", ".join([*BUILTINS, *LIBRARIES])
         raise CannotRun(f"{word}: there is no such file, and it is none of {names}")
-    if language_of(path) is None:
-        raise CannotRun(f"{word}: a target is C or C++ source, a folder of it, or one .so file")
+    if language_of(path) is None and path.suffix not in PREBUILT_SUFFIXES:
+        raise CannotRun(f"{word}: a target is C, C++ or Rust source, a folder of it, .o and .a "
+                        "files, a compile_commands.json, or one .so file")
     return [path]
 
 
+def includes_in(source: Path) -> list[Path]:
+    text = source.read_text(errors="surrogateescape") if language_of(source) else ""
+    return [Path(os.path.realpath(source.parent / name)) for name in INCLUDE.findall(text)]
+
+
+def not_included(sources: list[Path]) -> tuple[Path, ...]:
+    """An adapter may include the source that it adapts, which is then not compiled again."""
+    adapters = [source for source in sources if b"target_malloc" in source.read_bytes()]
+    included = {file for source in adapters for file in includes_in(source)}
+    return tuple(source for source in sources if source.resolve() not in included)
+
+
+def from_database(database: str, words: list[str], options: Options) -> Target:
+    """`words` name the files to take from it, and further ones such as an adapter."""
+    lines = {file: line for file, line in read_database(database).items() if language_of(file)}
+    named = [file.resolve() for word in words for file in sources_in(word)]
+    taken = [file for file in named if file in lines]
+    chosen = taken or list(lines)
+    if not chosen:
+        raise CannotRun(f"{database} lists no C or C++ source")
+    for file in (file for file in chosen if not file.is_file()):
+        raise CannotRun(f"{database} lists {file}, which does not exist: build the project first")
+    flags = {file: flags_in(lines[file]) for file in chosen}
+    for file in (file for file in named if file not in lines):
+        # It gets the flags of a source that it includes, or else of the first in its language.
+        alike = [each for each in chosen if language_of(each) == language_of(file)]
+        model = next(filter(lines.__contains__, includes_in(file)), (alike or chosen)[0])
+        flags[file] = flags_in(lines[model]) if alike else tuple(lines[model].flags)
+    sources = not_included([file for file in flags if file.suffix not in HEADER_SUFFIXES])
+    unknown = (flag for file in chosen for flag in lines[file].unknown)
+    linking = dict.fromkeys(flag for file in chosen for flag in lines[file].link_flags
+                            if flag.startswith("-Wl,"))
+    options = replace(options, unknown_flags=(*options.unknown_flags, *unknown),
+                      link_flags=(*options.link_flags, *linking))
+    bits = options.bits or lines[chosen[0]].bits or 64
+    return Target(" ".join([database, *words]), options, bits, sources, file_flags=flags,
+                  unsorted=() if taken else tuple(chosen))
+
+
+def with_archives(target: Target) -> Target:
+    """The .a files behind -l are attached like sources. All come last, as on a linker's line."""
+    archives = static_libraries(target.options.link_flags)
+    flags = tuple(flag for flag in target.options.link_flags if flag not in archives)
+    sources = sorted(dict.fromkeys([*target.sources, *archives.values()]),
+                     key=lambda source: source.suffix == ".a")
+    options = replace(target.options, link_flags=flags)
+    return replace(target, sources=tuple(sources), options=options)
+
+
 def from_sources(words: list[str], options: Options) -> Target:
-    sources = list(dict.fromkeys(file for word in words for file in sources_in(word)))
+    files = (file for word in words if not is_rust(word) for file in sources_in(word))
+    sources = list(dict.fromkeys(files))
     if any("\n" in text for text in [*map(str, sources), *options.compiler_flags]):
         raise CannotRun("a Makefile cannot name a file or macro with a line break: rename it")
     # A header beside sources is theirs to include. Alone, it is the allocator.
     sources = [s for s in sources if s.suffix not in HEADER_SUFFIXES] or sources
     own = [source for source in sources if source.name not in DRIVER_FILES] or sources
-    lab = LABS[options.lab] if options.lab else detect_lab(own)
+    lab = LABS[options.lab] if options.lab else detect_lab(list(filter(language_of, own)))
     name = " ".join(words)
-    if lab is None:
-        return Target(name, options, options.bits or 64, tuple(sources))
+    if lab is None or not sources:
+        rust = rust_code(crates) if (crates := list(filter(is_rust, words))) else None
+        return Target(name, options, options.bits or 64, not_included(sources), rust=rust)
     if any(Path(word).is_dir() for word in words):  # it may hold earlier attempts too
         own = [source for source in own if source.name == "mm.c"] or own
         lab = LABS[options.lab] if options.lab else detect_lab(own) or lab
@@ -109,4 +144,9 @@ def resolve(words: list[str], options: Options) -> Target:
     whole = [word for word in words if is_library(word) or word in BUILTINS]
     if whole and len(words) > 1:
         raise CannotRun(f"{whole[0]} is a whole target: name it alone, or use fuzz --each")
-    return library(words[0], options) if whole else from_sources(words, options)
+    if whole:
+        return library(words[0], options)
+    if database := next(filter(is_database, words), None):
+        others = [word for word in words if word != database]
+        return with_archives(from_database(database, others, options))
+    return with_archives(from_sources(words, options))

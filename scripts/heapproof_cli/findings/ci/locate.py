@@ -13,7 +13,7 @@ def repository_of(folder: Path) -> Path | None:
 class Locator:
     def __init__(self, programs: Programs) -> None:
         self.programs = programs
-        self.files = [*programs.target.sources, *filter(None, [programs.target.library])]
+        self.files = [*programs.target.units, *filter(None, [programs.target.library])]
         roots = map(repository_of, [Path.cwd(), *(file.resolve().parent for file in self.files)])
         self.root = next(filter(None, roots), Path.cwd())
 

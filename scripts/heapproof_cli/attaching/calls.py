@@ -1,0 +1,162 @@
+"""How one function would be called in one role, going by its signature."""
+from dataclasses import dataclass, field
+
+from ..target.signatures import Function, Value
+from . import names
+
+RESOURCE = "memory_resource"
+# For each role, the operands that a function must take, and the numbers that it may, in order.
+NEEDED = {"malloc": (), "calloc": ("count", "size"), "realloc": ("block", "size"),
+          "free": ("block",), "usable_size": ("block",), "check": (), "init": (),
+          "add": ("memory",)}
+NUMBERS: dict[str, list[str]] = {
+    "malloc": ["size"], "calloc": ["count", "size"], "realloc": ["old_size", "size"],
+    "free": ["size"], "usable_size": [], "check": [], "init": ["size"], "add": ["size"]
+}
+SETTING_UP = ("init", "add")
+
+
+@dataclass
+class Call:
+    function: Function
+    strength: int  # of its name
+    # For each parameter, an operand such as size or &block, or a constant. None takes the default.
+    arguments: list[str | None] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def result(self) -> Value:
+        return self.function.result or Value("void")
+
+    @property
+    def parameters(self) -> tuple[Value, ...]:
+        return self.function.parameters or ()
+
+    def takes(self, *operands: str) -> bool:
+        return any(operand in self.arguments for operand in operands)
+
+
+def is_handle(value: Value, handle: Value | None) -> bool:
+    """A plain void * is told from a block by its name."""
+    if handle is None or value.points_to != handle.points_to or value.is_bytes != handle.is_bytes:
+        return False
+    return value.is_pointer and (bool(handle.points_to) or value.name == handle.name)
+
+
+def returns_handle(call: Call, handle: Value | None) -> bool:
+    result = call.result
+    return handle is not None and (result.is_pointer or result.c_type == "struct") and (
+        (result.points_to, result.is_bytes) == (handle.points_to, handle.is_bytes))
+
+
+def pointer_operand(call: Call, value: Value, role: str, handle: Value | None) -> str | None:
+    name, sets_up = value.name.lower(), role in SETTING_UP
+    if is_handle(value, handle) and not call.takes("handle", "&handle"):
+        if value.is_output:
+            return "&handle"
+        if role != "init" or not value.is_bytes:  # a void * that init gets is the pool itself
+            return "handle"
+    if value.points_to == RESOURCE:
+        return "&upstream"
+    if value.is_output:
+        return "&block" if value.is_bytes and not sets_up and not call.takes("&block") else None
+    if value.is_bytes and names.LABEL.search(name):
+        return '"heapproof"'
+    if sets_up and call.takes("memory"):
+        return "end" if names.END.search(name) and not call.takes("end") else None
+    if sets_up:
+        is_memory = value.is_bytes or (not value.size and names.MEMORY.search(name))
+        return "memory" if is_memory else None
+    return "block" if value.is_bytes and not call.takes("block") else None
+
+
+def named_operand(call: Call, value: Value, role: str) -> str | None:
+    """For a number whose name says what it is."""
+    name = value.name.lower()
+    if names.ALIGNMENT.search(name):
+        return "alignment"
+    if value.c_type == "bool" or names.NO_OPTION.search(name):
+        return "0"
+    if role in SETTING_UP and not names.BYTES.search(name):  # an address, given as a number
+        if call.takes("memory") and names.END.search(name):
+            return "end"
+        if not call.takes("memory") and names.ADDRESS.search(name):
+            return "memory"
+    if role in SETTING_UP and names.BLOCK_SIZE.search(name):
+        return "BLOCK_SIZE"
+    has_block_size = any(names.BLOCK_SIZE.search(each.name.lower()) for each in call.parameters)
+    return "BLOCK_COUNT" if has_block_size and names.BLOCK_COUNT.search(name) else None
+
+
+def place_numbers(call: Call, role: str) -> None:
+    """Gives the role's sizes to the numbers that are left, in order."""
+    places = [place for place, value in enumerate(call.parameters)
+              if call.arguments[place] is None and value.is_number]
+    wanted = [] if call.takes("end") else NUMBERS[role]
+
+    def name_at(place: int) -> str:
+        return call.parameters[place].name.lower()
+
+    if len(places) > len(wanted) or role in ("free", *SETTING_UP):
+        sized = [place for place in places if names.BYTES.search(name_at(place))]
+        is_needed = role == "malloc" or call.takes("memory")  # then a rival number is a doubt
+        places = (sized or (places if is_needed else []))[:len(wanted)]
+    if role == "realloc" and len(places) == 2:
+        first, second = map(name_at, places)
+        if names.OLD_SIZE.search(second) or names.NEW_SIZE.search(first):
+            places.reverse()
+        elif not (names.OLD_SIZE.search(first) or names.NEW_SIZE.search(second)):
+            call.doubts.append(f"which size of {call.function.name} is the old one")
+    for place, operand in zip(reversed(places), reversed(wanted)):
+        call.arguments[place] = operand
+        name = name_at(place)
+        counts_blocks = role in SETTING_UP and names.BLOCK_COUNT.search(name)
+        if (counts_blocks or names.OTHER_UNIT.search(name)) and not names.BYTES.search(name):
+            call.doubts.append(f"whether {name} of {call.function.name} counts bytes")
+
+
+def fill_the_rest(call: Call) -> None:
+    for place, value in enumerate(call.parameters):
+        what = f"{value.name or f'parameter {place + 1}'} of {call.function.name}"
+        if value.has_default and call.arguments[place] in (None, "0"):
+            call.arguments[place] = None
+        elif call.arguments[place] is None:
+            call.arguments[place] = "0"
+            call.doubts.append(f"what to pass as {what}")
+        elif call.arguments[place] == "0":
+            call.assumed.append(f"{what} may be 0")
+
+
+def gives_block(call: Call, handle: Value | None) -> bool:
+    if call.takes("&block"):
+        return not call.result.is_pointer
+    is_typed_handle = handle is not None and handle.points_to and returns_handle(call, handle)
+    return call.result.is_bytes and not call.result.is_output and not is_typed_handle
+
+
+def suits(call: Call, role: str, handle: Value | None) -> bool:
+    result = call.result
+    if not all(map(call.takes, NEEDED[role])) or any(p.c_type == "struct" for p in call.parameters):
+        return False
+    if role in SETTING_UP:
+        return result.c_type != "struct" or returns_handle(call, handle)
+    if call.takes("block") != ("block" in NEEDED[role]) or call.takes("&handle"):
+        return False
+    if role in ("malloc", "calloc", "realloc"):
+        return gives_block(call, handle)
+    return {"free": not result.is_pointer and result.c_type != "struct",
+            "usable_size": result.is_number, "check": result.c_type == "bool"}[role]
+
+
+def fit(function: Function, role: str, handle: Value | None) -> Call | None:
+    strength = 2 if function.is_constructor else names.strength(function.name, role)
+    if strength is None or (function.is_constructor and role != "init"):
+        return None
+    call = Call(function, strength)
+    for value in call.parameters:
+        call.arguments.append(pointer_operand(call, value, role, handle) if value.is_pointer
+                              else named_operand(call, value, role) if value.is_number else None)
+    place_numbers(call, role)
+    fill_the_rest(call)
+    return call if suits(call, role, handle) else None

@@ -1,0 +1,57 @@
+"""The command that makes all the Rust of a target into one object."""
+import re
+from pathlib import Path
+
+from ...target.rust import RustCode
+from ...tools import require
+
+RUST_FILES = Path(__file__).parent
+SCRIPTS = ("build.sh", "support.rs", "contended.rs")
+# Rust's own runtime. Its panic handler yields to the one in support.rs, which comes first.
+RUST_LIBRARIES = ("support.o", "libheapproof_std.a", "-ldl", "-Wl,-z,muldefs")
+MACHINES = {64: "x86_64-unknown-linux-gnu", 32: "i686-unknown-linux-gnu"}
+
+
+def coverage_flags(*kinds: str) -> tuple[str, ...]:
+    return ("-Cpasses=sancov-module",
+            *(f"-Cllvm-args=-sanitizer-coverage-{kind}" for kind in ("level=3", *kinds)))
+
+
+# rustc's LLVM is seldom clang's, so llvm-cov could not read its profiles. The tool marks blocks.
+RUST_COVERAGE = {
+    "tool": coverage_flags("inline-bool-flag", "pc-table", "prune-blocks=0"),
+    "libfuzzer": coverage_flags("inline-8bit-counters", "pc-table"),
+    "afl": coverage_flags("trace-pc-guard"),
+}
+
+
+def crate_name(file: Path, taken: set[str]) -> str:
+    name = re.sub(r"\W|^(?=\d)", "_", file.stem, flags=re.ASCII)
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def rust_arguments(code: RustCode, bits: int, flags: list[str]) -> list[str]:
+    """For build.sh."""
+    words = [MACHINES[bits], " ".join(flags), "".join(map("{}\\n".format, code.dependencies))]
+    folders = [code.workspace, *code.workspace.parents] if code.workspace else []
+    settings = (folder / ".cargo/config.toml" for folder in folders)
+    words += [str(code.workspace or ""), str(next(filter(Path.is_file, settings), ""))]
+    taken = {"std", "core", "alloc", "test"}
+    taken |= {line.partition(" ")[0].replace("-", "_") for line in code.dependencies}
+    for file in code.files:
+        words += [crate_name(file.path, taken), file.edition, str(file.path)]
+    return words
+
+
+def rust_tools(code: RustCode) -> list[str]:
+    """As settings for build.sh."""
+    names = ["rustc", "cargo"] if code.dependencies else ["rustc"]
+    return [f"{name.upper()}={require(name)}" for name in names]
+
+
+def uses_system_allocator(folder: Path) -> bool:
+    """Whether build.sh, in that folder, found no global allocator."""
+    return (folder / "crates/libheapproof_system.rlib").exists()

@@ -1,0 +1,93 @@
+#!/bin/sh
+# build.sh OBJECT MACHINE FLAGS DEPENDENCIES WORKSPACE CONFIG [CRATE EDITION FILE]...
+# Makes a target's Rust into one object that attach.sh can take, in the current folder.
+#  - cargo builds the DEPENDENCIES, which are lines of a Cargo.toml with \n between them. It gets
+#    the Cargo.lock of WORKSPACE and the settings in CONFIG, and writes nothing beside them.
+#  - rustc compiles each FILE, which may use those and the files before it.
+# The standard library stays outside the object, in libheapproof_std.a, and so does support.o.
+set -eu
+here=$(dirname "$0")
+object=$1 machine=$2 flags=$3 dependencies=$4 workspace=$5 config=$6
+shift 6
+# Stable rustc has the sanitizers, but offers them only with this.
+export RUSTC_BOOTSTRAP=1 RUSTC="${RUSTC:-rustc}"
+common="-Cpanic=abort -Crelocation-model=static -Cembed-bitcode=no -Ccodegen-units=1
+    -Cforce-frame-pointers=yes -Cforce-unwind-tables=yes --cap-lints=allow"
+# The standard library is prebuilt, and so has no sanitizer. Newer rustc wants that acknowledged.
+if "$RUSTC" -C help | grep -q unsafe-allow-abi-mismatch; then
+    common="$common -Cunsafe-allow-abi-mismatch=sanitizer"
+fi
+mkdir -p crates
+
+plain() {
+    # shellcheck disable=SC2086 # several flags
+    "$RUSTC" --target "$machine" $common "$@"
+}
+
+compile() {
+    name=$1 edition=$2 file=$3
+    set --
+    for library in crates/*.rlib; do
+        crate=${library#crates/lib} crate=${crate%%[-.]*}
+        [ ! -e "$library" ] || set -- "$@" --extern "$crate=$library"
+    done
+    # shellcheck disable=SC2086 # several flags
+    plain $flags --crate-type rlib --crate-name "$name" --edition "$edition" --out-dir crates \
+        -L crates -L dependency=cargo/target/debug/deps "$@" "$file"
+}
+
+join() {
+    ld -r -z noexecstack -m "$(case $machine in i686*) echo elf_i386 ;; *) echo elf_x86_64 ;; esac)" \
+        --whole-archive crates/*.rlib -o "$object"
+    # Older rustc leaves these names to the crate that it links last.
+    "${OBJCOPY:-objcopy}" --redefine-sym __rg_alloc=__rust_alloc --redefine-sym __rg_dealloc=__rust_dealloc \
+        --redefine-sym __rg_realloc=__rust_realloc --redefine-sym __rg_alloc_zeroed=__rust_alloc_zeroed \
+        --remove-section .rmeta "$object"
+}
+
+symbols() {
+    "${NM:-nm}" --format=posix "$1" "$object" | cut -d' ' -f1
+}
+
+if [ -n "$dependencies" ]; then
+    mkdir -p cargo
+    : >cargo/lib.rs
+    {
+        printf '[package]\nname = "heapproof_target"\nversion = "0.0.0"\n[lib]\npath = "lib.rs"\n'
+        printf '[workspace]\nresolver = "2"\n[profile.dev]\nincremental = false\n[dependencies]\n'
+        printf '%s' "$dependencies" | sed 's/}\\n/}\n/g'
+    } >cargo/Cargo.toml
+    [ ! -e "$workspace/Cargo.lock" ] || cp "$workspace/Cargo.lock" cargo
+    env -u CARGO_ENCODED_RUSTFLAGS RUSTFLAGS="$(echo "$common $flags" | tr '\n' ' ')" "${CARGO:-cargo}" build --quiet \
+        --manifest-path cargo/Cargo.toml --target-dir cargo/target --target "$machine" ${config:+--config "$config"}
+    cp cargo/target/"$machine"/debug/deps/*.rlib crates
+fi
+while [ $# -gt 0 ]; do
+    compile "$1" "$2" "$3"
+    shift 3
+done
+join
+
+# An allocator that builds on the global one gets the simulated malloc.
+if symbols --undefined-only | grep -q '__rust_alloc$' && ! symbols --defined-only | grep -q '__rust_alloc$'; then
+    echo '#[global_allocator] static SYSTEM: std::alloc::System = std::alloc::System;' >system.rs
+    compile heapproof_system 2021 system.rs
+    join
+fi
+
+# ThreadSanitizer cannot see into the standard library, so contended.rs tells it what happens there.
+case $flags in *sanitizer=thread*)
+    symbols --undefined-only | sed -nE 's/.*(lock|read|write)_contended.*/lock &/p; s/.*4Once(4call|10call_inner).*/once &/p' >contended.txt
+    { cat "$here/contended.rs" && sed 's/ \(.*\)/!("\1");/' contended.txt; } >contended.rs
+    sed 's/.* \(.*\)/\1 told_\1/' contended.txt >contended.names
+    [ ! -s contended.names ] || "${OBJCOPY:-objcopy}" --redefine-syms contended.names "$object"
+    plain --edition 2021 -Copt-level=1 --crate-type rlib --emit obj=contended.o contended.rs
+    ld -r "$object" contended.o -o joined.o
+    mv joined.o "$object"
+    ;;
+esac
+
+case $flags in *bool-flag*) set -- --cfg blocks ;; esac
+plain "$@" --edition 2021 -Copt-level=1 --crate-type rlib --emit obj=support.o "$here/support.rs"
+: >empty.rs
+plain --crate-type staticlib --crate-name heapproof_std empty.rs

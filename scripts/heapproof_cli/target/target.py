@@ -1,0 +1,51 @@
+"""A target, once the words of the command line have become files."""
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .lab import Lab
+from .objects import RUST_LABEL
+from .options import Options
+from .rust import RustCode
+
+C_SUFFIXES = (".c",)
+CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
+HEADER_SUFFIXES = {".h": "c", ".hh": "c++", ".hpp": "c++"}
+PREBUILT_SUFFIXES = (".o", ".a")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    options: Options
+    bits: int
+    sources: tuple[Path, ...] = ()  # C, C++, objects and archives
+    flags: tuple[str, ...] = ()  # for the compiler, besides the user's
+    library: Path | None = None
+    lab: Lab | None = None
+    is_builtin: bool = False
+    file_flags: dict[Path, tuple[str, ...]] = field(default_factory=dict)  # the project's own
+    unsorted: tuple[Path, ...] = ()  # those sources that may belong to a program of the project
+    rust: RustCode | None = None
+    adapter: Path | None = None  # if heapproof wrote it
+    remarks: tuple[tuple[str, str], ...] = ()  # for the first lines of output, as label and text
+
+    @property
+    def has_cxx(self) -> bool:
+        """A prebuilt file may hold C++."""
+        return any(language_of(source) != "c" for source in self.sources)
+
+    @property
+    def units(self) -> list[Path]:
+        """Each becomes one object. All the Rust becomes the last."""
+        return [*self.sources, *(self.rust.named[:1] if self.rust else [])]
+
+    @property
+    def labels(self) -> list[str]:
+        """What users know each unit as."""
+        return [*(source.name for source in self.sources), *([RUST_LABEL] if self.rust else [])]
+
+
+def language_of(source: Path) -> str | None:
+    if source.suffix in C_SUFFIXES + CXX_SUFFIXES:
+        return "c" if source.suffix in C_SUFFIXES else "c++"
+    return HEADER_SUFFIXES.get(source.suffix)

@@ -1,0 +1,78 @@
+"""Allocators of a known shape need no adapter, and a guess never becomes a finding."""
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SHAPES = Path(__file__).with_name("shapes")
+QUICK = ("-UNDEBUG", "--time", 0.3, "--seed", 1)
+FIRST = ("-UNDEBUG", "--time", 120, "--first")
+
+
+def edited(tmp_path, name, old, new):
+    """A copy of the shapes, with one change in one of them."""
+    folder = shutil.copytree(SHAPES, tmp_path / "my shapes")
+    text = (folder / name).read_text()
+    assert old in text
+    (folder / name).write_text(text.replace(old, new))
+    return folder
+
+
+@pytest.mark.parametrize("name, says", [
+    ("handle.c", "larder_slice as malloc, larder_stock as init, larder_shelve as free"),
+    ("global.c", "HeapGet as malloc, HeapSetup as init, HeapPut as free"),
+    ("status.c", "0 from bank_allocate and bank_create means failure"),
+    ("class.cpp", "store::Pool::acquire as malloc, store::Pool::release as free"),
+    ("resource.cpp", "Resource::allocate as memalign"),
+])
+def test_a_correct_allocator_of_each_shape_is_clean(heapproof, name, says):
+    run = heapproof("fuzz", SHAPES / name, *QUICK)
+    assert run.status == 0 and says in run.output, run.output
+    assert run.summary["blocks"] > 100 and run.summary["untested"] == []
+
+
+@pytest.mark.parametrize("name, adapter", [("handle.c", "adapter.c"), ("class.cpp", "adapter.cpp")])
+def test_a_fault_is_found_and_the_adapter_can_be_passed_back(heapproof, tmp_path, name, adapter):
+    run = heapproof("fuzz", SHAPES / name, "-DFAULT", *FIRST)
+    assert run.status == 1, run.output
+    mine = (run.out / adapter).rename(tmp_path / adapter)
+    again = heapproof("replay", run.out / "findings", SHAPES / name, mine, "-DFAULT")
+    assert again.status == 1 and f"from {adapter}" in again.output
+    assert "as malloc" not in again.output
+    if name.endswith(".c"):
+        [folder] = (run.out / "findings").iterdir()
+        made = subprocess.run(["make", "-C", folder], capture_output=True, text=True)
+        assert made.returncode != 0 and ": call " in made.stdout + made.stderr
+
+
+@pytest.mark.parametrize("old, new, doubt", [
+    ("lists_give(larder, slice);", "larder->next = (char *)slice - STEP;", "in the right way"),
+    ("void larder_shelve", "void larder_spoil(struct lists *l, void *p) {}\nvoid larder_shelve",
+     "that frees, or larder_"),
+])
+def test_what_may_be_a_wrong_guess_is_a_draft(heapproof, tmp_path, old, new, doubt):
+    run = heapproof("fuzz", edited(tmp_path, "handle.c", old, new) / "handle.c", *FIRST)
+    assert run.status == 2 and doubt in run.output and "heapproof-out/adapter.c" in run.output
+    assert "TO BE SETTLED" in (run.out / "adapter.c").read_text()
+    assert not (run.out / "summary.json").exists()
+
+
+def test_libcs_names_get_the_init_that_they_need(heapproof, tmp_path):
+    (tmp_path / "mine.c").write_text(
+        '#include "lists.h"\nstatic struct lists all;\n'
+        "void boot_heap_init(void *base, size_t size) { lists_start(&all, base, size); }\n"
+        "void *malloc(size_t size) { return lists_take(&all, size); }\n")
+    (tmp_path / "one.txt").write_text("a = malloc 8\n")
+    run = heapproof("replay", "one.txt", "mine.c", "-I", SHAPES, "-UNDEBUG")
+    assert run.status == 0 and "boot_heap_init as init" in run.output and "-> pool+" in run.output
+
+
+def test_a_lower_alignment_must_be_stated_and_an_edited_adapter_is_kept(heapproof, tmp_path):
+    source = edited(tmp_path, "global.c", "memory, sizeof memory", "memory + 4, 999") / "global.c"
+    arguments = ("fuzz", source, "-fno-sanitize=alignment", *QUICK)
+    run = heapproof(*arguments)
+    assert run.status == 2 and "state that with --align N" in run.output
+    assert heapproof(*arguments, "--align", 4).status == 0
+    (run.out / "adapter.c").write_text("/* corrected */")
+    assert "adapter.c is in the way" in heapproof(*arguments, "--align", 4).output
