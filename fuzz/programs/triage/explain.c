@@ -145,6 +145,7 @@ void explain_finding(struct json *out, const struct journal *journal, const stru
     json_text(out, "rule", rule->name);
     json_text(out, "headline", finding_headline(finding));
     json_text(out, "remark", finding->remark);
+    json_number(out, "site", finding->site);
     json_text(out, "file", finding->file);
     json_number(out, "line", finding->line);
     json_number(out, "counts", rule_counts(finding->rule));

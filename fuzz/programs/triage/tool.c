@@ -2,7 +2,9 @@
      replay steps|findings [POOL]  a line of JSON for each trace, with or without its steps
      encode FOLDER                 each trace as an engine's input
      cover                         runs each trace in this process, for its coverage profile
-     triage RULE FOLDER SECONDS    confirms, shrinks and explains the one trace
+     triage RULE FOLDER SECONDS [SITE...]
+                                   confirms, shrinks and explains the one trace; where it breaks
+                                   the rule at several sites, it takes one that is not listed
    The paths of the traces come on standard input, each ended by a NUL. */
 #include "programs/triage/replay.h"
 #include "programs/triage/triage.h"
@@ -56,8 +58,8 @@ static void handle(struct json *out, struct trial trial, char **arguments, const
     } else if (strcmp(arguments[0], "cover") == 0) {
         cover(trial, &trace, index);
     } else {
-        triage(out, trial, &trace, rule_named(arguments[1]), arguments[2],
-               strtod(arguments[3], NULL));
+        triage(out, trial, &trace, (struct suspicion){rule_named(arguments[1]), arguments + 4},
+               arguments[2], strtod(arguments[3], NULL));
     }
     fflush(out->out);
     trace_destroy(&trace);

@@ -8,6 +8,7 @@
 
 #include <err.h>
 #include <limits.h>
+#include <stdlib.h>
 
 /* While shrinking, a call that takes this long is taken to hang. The result is checked in full. */
 #define SHRINKING_TIMEOUT 0.15
@@ -27,10 +28,27 @@ static bool may_run(unsigned runs_so_far, unsigned most, double start)
     return runs_so_far < most && (runs_so_far == 0 || seconds_now() - start < RETRY_SECONDS);
 }
 
-/* A thorough run may blame an earlier call and another rule than the engine's quick one did. */
-static const struct finding *choose_finding(const struct trial *trial, enum rule suspected)
+/* The next finding of the suspected rule, at a site that is not yet known. NULL starts the search. */
+static const struct finding *next_unknown(const struct trial *trial, struct suspicion suspicion,
+                                          const struct finding *after)
 {
-    const struct finding *chosen = NULL;
+    FOR_EACH_FINDING(f, trial->run->outcome) {
+        char **known = suspicion.known_sites;
+        while (*known != NULL && strtoull(*known, NULL, 10) != f->site)
+            known++;
+        if (f->rule == suspicion.rule && *known == NULL && (after == NULL || f > after))
+            return f;
+    }
+    return NULL;
+}
+
+/* A thorough run may blame an earlier call and another rule than the engine's quick one did. */
+static const struct finding *choose_finding(const struct trial *trial, struct suspicion suspicion)
+{
+    enum rule suspected = suspicion.rule;
+    const struct finding *chosen = next_unknown(trial, suspicion, NULL);
+    if (chosen != NULL)
+        return chosen;
     FOR_EACH_FINDING(f, trial->run->outcome) {
         if (f->rule == suspected)
             return f;
@@ -41,14 +59,15 @@ static const struct finding *choose_finding(const struct trial *trial, enum rule
 }
 
 static struct tally first_sighting(const struct trial *trial, const struct trace *trace,
-                                   enum rule suspected, struct finding *finding)
+                                   struct suspicion suspicion, struct finding *finding)
 {
+    enum rule suspected = suspicion.rule;
     struct tally tally = {0};
     unsigned most = (suspected != RULE_COUNT && rule_has(suspected, SLOW)) ? 1 : UNSTEADY_RUNS;
     for (double start = seconds_now(); tally.sightings == 0 && may_run(tally.runs, most, start);
          tally.runs++) {
         run_recorded(trial, trace);
-        const struct finding *chosen = choose_finding(trial, suspected);
+        const struct finding *chosen = choose_finding(trial, suspicion);
         if (chosen != NULL) {
             *finding = *chosen;
             tally.sightings++;
@@ -213,14 +232,15 @@ static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, s
 }
 
 static void confirm_and_shrink(const struct trial *trial, struct json *out, struct trace *trace,
-                               enum rule suspected, const char *folder, double seconds)
+                               struct suspicion suspicion, const char *folder, double seconds)
 {
+    enum rule suspected = suspicion.rule;
     struct finding finding;
     struct trial hasty = *trial;
     bool is_named = suspected != RULE_COUNT;
     if (is_named && rules[suspected].kind == KIND_HANG)
         hasty.options.timeout = SHRINKING_TIMEOUT;
-    struct tally replays = first_sighting(&hasty, trace, suspected, &finding);
+    struct tally replays = first_sighting(&hasty, trace, suspicion, &finding);
     if (replays.sightings == 0) {
         if (is_named && !rule_has(suspected, SLOW) && rule_counts(suspected))
             keep_unconfirmed(trial, out, trace, suspected, folder, replays);
@@ -228,6 +248,7 @@ static void confirm_and_shrink(const struct trial *trial, struct json *out, stru
     }
     struct cause cause = {.rule = finding.rule, .site = finding.site, .tries = 1};
     bool is_slow = rule_has(cause.rule, SLOW);
+    bool has_more = next_unknown(trial, suspicion, find_cause(trial, &cause)) != NULL;
     make_plain(trial, trace, &finding);
     size_t original_calls = cause.rule == RULE_LOST_MEMORY ? trace->length : finding.context.number;
     if (has_threads() || (!is_slow && !is_steady(trial, trace, cause)))
@@ -243,15 +264,16 @@ static void confirm_and_shrink(const struct trial *trial, struct json *out, stru
     unsigned runs = is_slow ? 0 : cause.tries > 1 ? UNSTEADY_RUNS : STEADY_RUNS;
     replays = count_sightings(trial, trace, cause, runs);
     blame_usable_size(trial, trace, &finding);
+    json_number(out, "has_more", has_more);
     deliver(trial, out, folder, trace, &finding, original_calls,
             (struct tally){replays.sightings + confirmed, replays.runs + 1});
 }
 
-void triage(struct json *out, struct trial trial, struct trace *trace, enum rule suspected,
+void triage(struct json *out, struct trial trial, struct trace *trace, struct suspicion suspicion,
             const char *folder, double seconds)
 {
     trace_forget_names(trace);
     json_open(out, NULL, '{');
-    confirm_and_shrink(&trial, out, trace, suspected, folder, seconds);
+    confirm_and_shrink(&trial, out, trace, suspicion, folder, seconds);
     json_close(out, '}');
 }

@@ -40,7 +40,7 @@ class Campaign:
         self.built, self.plan, self.folders, self.display = built, plan, folders, display
         self.summary = Summary(built.target.name, plan.engine, plan.seed, built.description)
         origin = Origin(built.target.name, built.fingerprint, list(plan.target_arguments))
-        self.store = Store(folders.out, origin)
+        self.store = Store(folders.out, origin, plan.accepted)
         self.triage = Triage(built.variants, folders, self.store, display.announce)
         self.workers: LocalWorkers | HostWorkers
         self.interrupted = False
@@ -82,6 +82,8 @@ class Campaign:
         summary.searches_cut_short = totals["searches_cut_short"]
         summary.not_retested, summary.unconfirmed = self.store.not_retested, self.store.unconfirmed
         summary.findings, summary.notes = self.store.findings, self.store.notes
+        summary.accepted = self.store.accepted
+        summary.accepted_but_unseen = sorted(self.plan.accepted - self.store.seen_names)
         summary.fixed, summary.hosts = self.store.fixed, self.workers.results
         summary.samples.append(Sample(seconds, totals.calls, totals["edges"]))
         if len(summary.samples) > MOST_SAMPLES:

@@ -69,7 +69,7 @@ class Display:
         say(self.console, "stopping; Ctrl-C again stops at once", "dim")
 
     def announce(self, finding: Finding, filed: Filed) -> None:
-        if filed is Filed.KNOWN or not finding.counts:
+        if filed is Filed.KNOWN or not finding.fails:
             return
         if filed is Filed.SIMPLER:
             say(self.console, f"a simpler trace for {finding.folder}:")
@@ -91,7 +91,11 @@ class Display:
         for finding in summary.findings:
             say(self.console, f"  {finding.folder}: {finding.message}", "red")
             for symptom in finding.also:
-                say(self.console, f"    also shows as {symptom.message}")
+                say(self.console, f"    also shows as {symptom.message} [{symptom.name}]")
+        for finding in summary.accepted:
+            say(self.console, f"  {finding.folder}: accepted: {finding.message}", "yellow")
+        for name in summary.accepted_but_unseen:
+            say(self.console, f"  accepted, but not seen in this campaign: {name}", "dim")
         for finding in summary.fixed:
             say(
                 self.console,

@@ -13,3 +13,4 @@ class Plan:
     first: bool
     hosts: tuple[Login, ...] = ()
     target_arguments: tuple[str, ...] = ()  # the words that a replay needs too
+    accepted: frozenset[str] = frozenset()  # the names of known findings

@@ -1,10 +1,10 @@
 """Takes the inputs that broke a rule, one at a time, through confirming, shrinking and filing."""
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterable
 
 from ..builder.programs import Programs
 from ..errors import CannotRun
@@ -37,12 +37,16 @@ class Unconfirmed:
 class Job:
     """One run of triage, with the folder that it writes to."""
 
-    def __init__(self, saved: Unconfirmed, folders: Folders, seconds: float) -> None:
-        self.saved, self.seconds = saved, seconds
+    def __init__(
+        self, saved: Unconfirmed, folders: Folders, seconds: float, passed_over: Iterable[int] = ()
+    ) -> None:
+        """An input may break its rule at several sites. Those to pass over are taken last."""
+        self.saved, self.seconds, self.passed_over = saved, seconds, tuple(passed_over)
+        self.site, self.has_more = 0, False  # the one that it took, and whether others are left
         self.scratch = Path(tempfile.mkdtemp(dir=folders.work))
         self.draft = self.scratch / "draft"
         self.draft.mkdir()
-        arguments = ["triage", saved.rule, str(self.draft), str(seconds)]
+        arguments = ["triage", saved.rule, str(self.draft), str(seconds), *map(str, self.passed_over)]
         self.run = ToolRun(saved.programs, arguments, [saved.path])
 
     def finding(self) -> Finding | None:
@@ -52,6 +56,7 @@ class Job:
             raise CannotRun(record["error"])
         if not record or "error" in record:
             return None
+        self.site, self.has_more = record["site"], bool(record.get("has_more"))
         finding = decode_finding(record, self.saved.programs)
         complete_repro(self.draft, finding, self.saved.programs)
         note_needed_options(self.draft / "trace.txt", self.saved.programs, finding)
@@ -73,6 +78,7 @@ class Triage:
         self.variants, self.folders, self.store, self.announce = variants, folders, store, announce
         self.started_at = 0.0  # the time of day, to compare with files
         self.tried: Counter[str] = Counter()  # by rule, and by signature
+        self.sites: defaultdict[tuple[str, str], set[int]] = defaultdict(set)  # by build and rule
         self.job: Job | None = None
         self.never_replayed: tuple[Finding, Job] | None = None
 
@@ -123,7 +129,10 @@ class Triage:
         if waiting:
             saved = min(waiting, key=self.urgency)
             seconds = REPEAT_SHRINK_SECONDS if self.tried[saved.rule] else SHRINK_SECONDS
-            self.job = Job(saved, self.folders, seconds / haste)
+            self.job = Job(saved, self.folders, seconds / haste, self.known_sites(saved))
+
+    def known_sites(self, saved: Unconfirmed) -> set[int]:
+        return self.sites[saved.programs.variant.name, saved.rule]
 
     def file(self, finding: Finding, job: Job) -> None:
         self.announce(finding, self.store.file(finding, job.draft))
@@ -136,9 +145,12 @@ class Triage:
         if saved.own_build and (finding is None or not finding.is_confirmed):
             job.discard()
             own = replace(saved, programs=saved.own_build, own_build=None)
-            self.job = Job(own, self.folders, job.seconds)
+            self.job = Job(own, self.folders, job.seconds, self.known_sites(own))
             return
-        self.tried.update({saved.rule, saved.signature})
+        # The input may have been saved for one of its other sites, so it gets a turn for each.
+        has_more = job.has_more and job.site not in self.known_sites(saved)
+        self.known_sites(saved).add(job.site)
+        self.tried.update({saved.rule} if has_more else {saved.rule, saved.signature})
         if finding is not None:
             finding.seconds = max(0.0, saved.path.stat().st_mtime - self.started_at)
         if finding is not None and finding.is_confirmed:
@@ -147,7 +159,7 @@ class Triage:
             self.never_replayed = (finding, job)
         else:
             job.discard()
-        if not killed:
+        if not killed and not has_more:
             saved.path.unlink()
 
     def advance(

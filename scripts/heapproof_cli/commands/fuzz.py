@@ -14,6 +14,7 @@ from ..campaign.engines import ENGINES
 from ..campaign.hosts.logins import MOST_JOBS, read_logins
 from ..campaign.plan import Plan
 from ..errors import Exit
+from ..findings.accepted import add_accept_argument, read_accepted
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
 from ..text import printable
@@ -57,6 +58,7 @@ def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_campaign_arguments(parser)
+    add_accept_argument(parser)
     add_target_arguments(parser)
 
 
@@ -72,7 +74,8 @@ def plan_from(args: argparse.Namespace) -> Plan:
     seconds = args.time or (DEFAULT_SECONDS_EACH if args.each else DEFAULT_SECONDS)
     hosts = read_logins(args.hosts) if args.hosts else ()
     words = () if args.each else target_arguments()
-    return Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words)
+    accepted = read_accepted(args.accept)
+    return Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words, accepted)
 
 
 def run(args: argparse.Namespace) -> Exit:

@@ -11,6 +11,7 @@ from rich.console import Console
 from ..attaching.attached import attached
 from ..builder.programs import Built, Programs
 from ..errors import Exit
+from ..findings.accepted import add_accept_argument, read_accepted
 from ..findings.ci.files import CI_FILES, write_ci_files
 from ..findings.ci.suite import Case, Suite
 from ..findings.decode import decode_finding
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="write junit.xml and results.sarif there"
     )
+    add_accept_argument(parser)
     add_target_arguments(parser)
 
 
@@ -54,20 +56,22 @@ def outcome_text(record: dict[str, Any], problem: str | None) -> str:
 
 def show_trace(
     console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool,
-    problem: str | None,
+    problem: str | None, accepted: frozenset[str],
 ) -> list[Finding]:
     """Returns its findings. One that several builds share is shown once."""
     findings = {}
     for programs, record in reversed(runs):
         for entry in record["findings"]:
             if alone or entry["counts"]:
-                findings[entry["rule"], entry["call"], entry["line"]] = (entry, programs)
+                place = entry["site"] if entry["rule"] == "race" else entry["line"]
+                findings[entry["rule"], entry["call"], place] = (entry, programs)
     decoded = sorted((decode_finding(*pair) for pair in findings.values()), key=lambda f: f.call)
     failed = any(finding.counts for finding in decoded)
     record = runs[0][1]
     if failed and not alone:
         say(console, f"\n{trace}:", "bold")
     for finding in decoded:
+        finding.accepted = finding.name in accepted
         show_finding(console, finding)
     if alone and not failed:
         console.print()
@@ -79,7 +83,8 @@ def show_trace(
 
 
 def judge(
-    console: Console, build: Built, trace: Path, file: Path, records: list[Any], alone: bool
+    console: Console, build: Built, trace: Path, file: Path, records: list[Any], alone: bool,
+    accepted: frozenset[str],
 ) -> Case:
     """`file` is what the harness read for the trace, and there is a record for each build."""
     if "error" in records[0]:
@@ -89,8 +94,9 @@ def judge(
     problem = None
     if records[0].get("driver") != "passes":
         problem = why_no_pass(trace, file, build.target, records)
-    findings = show_trace(console, trace, list(zip(build.variants, records)), alone, problem)
-    if any(finding.counts for finding in findings) or not problem:
+    runs = list(zip(build.variants, records))
+    findings = show_trace(console, trace, runs, alone, problem, accepted)
+    if any(finding.fails for finding in findings) or not problem:
         skipped = None if records[0]["calls"] or findings else NOTHING_RAN
         return Case(str(trace), findings, f"in {trace}", skipped=skipped)
     if records[0]["cut_short"] == "declined" and not alone and is_in_corpus(trace):
@@ -108,7 +114,7 @@ def show_origins(console: Console, passed: list[Path]) -> None:
 def run(args: argparse.Namespace) -> Exit:
     if args.out:
         remove_results(args.out, CI_FILES)
-    traces = find_traces(args.trace)
+    traces, accepted = find_traces(args.trace), read_accepted(args.accept)
     console, alone = make_console(), len(traces) == 1
     arguments = ["replay", "steps" if alone else "findings"]
     with attached(resolve(args.targets, options_from(args)), out=args.out) as build:
@@ -116,7 +122,7 @@ def run(args: argparse.Namespace) -> Exit:
         start = time.monotonic()
         with rereadable(traces) as files:
             results = [ToolRun(each, arguments, files).records() for each in build.variants]
-            cases = [judge(console, build, trace, file, records, alone)
+            cases = [judge(console, build, trace, file, records, alone, accepted)
                      for trace, file, *records in zip(traces, files, *results)]
         if all(case.skipped for case in cases):
             cases.append(Case("replay", error=NOTHING_RAN))
@@ -126,7 +132,7 @@ def run(args: argparse.Namespace) -> Exit:
             write_ci_files(args.out, suite, build.variants[0])
     errors = [case.error for case in cases if case.error]
     failures = sum(case.failure is not None for case in cases)
-    show_origins(console, [t for t, case in zip(traces, cases) if not (case.failure or case.error)])
+    show_origins(console, [t for t, case in zip(traces, cases) if not (case.findings or case.error)])
     for error in errors:
         print(printable(f"heapproof: {error}"), file=sys.stderr)
     if not alone:

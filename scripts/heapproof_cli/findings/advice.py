@@ -22,6 +22,8 @@ def advice_for(finding: Finding) -> list[str]:
         lines.append(f"unconfirmed: the campaign saw this once, and none of {runs} replays did")
     elif not finding.is_steady:
         lines.append(f"flaky: it replays only sometimes ({shown} of {runs} runs)")
+    if finding.accepted:
+        lines.append("accepted: the file of --accept lists it")
     if not finding.counts:
         lines.append("C allows this; --strict counts it as a finding")
     return lines

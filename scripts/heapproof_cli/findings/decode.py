@@ -12,6 +12,7 @@ from ..builder.rust import RUST_FILES
 from ..paths import FUZZ, OWN_ADAPTERS
 from ..tables import RULES
 from ..tools import require
+from .accepted import name_of
 from .model import Finding, Place, steps_from
 
 SHOWN_FRAMES = 6
@@ -84,7 +85,7 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
 def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
     bad_start, bad_size = record["bad"]
     sightings, runs = record.get("replays", (1, 1))
-    return Finding(
+    finding = Finding(
         kind=record["kind"],
         rule=record["rule"],
         headline=record["headline"],
@@ -101,3 +102,5 @@ def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
         shrunk_from=record.get("shrunk_from", 0),
         replays=(sightings, runs),
     )
+    finding.name = name_of(finding)
+    return finding

@@ -53,6 +53,7 @@ class Symptom:
     message: str
     rule: str
     trace: str  # a file in the finding's folder
+    name: str = ""
 
 
 @dataclass
@@ -75,6 +76,12 @@ class Finding:
     seconds: float = 0.0  # into the campaign, when the engine first met it
     folder: str = ""  # relative to --out
     also: list[Symptom] = field(default_factory=list)
+    name: str = ""  # the same in every campaign: see accepted.py
+    accepted: bool = False
+
+    @property
+    def fails(self) -> bool:
+        return self.counts and not self.accepted
 
     @property
     def calls(self) -> int:

@@ -56,17 +56,23 @@ def stored_finding(trace: Path) -> tuple[Finding | None, list[str]]:
 
 
 class Store:
-    def __init__(self, out: Path, origin: Origin) -> None:
+    def __init__(self, out: Path, origin: Origin, accepted_names: frozenset[str]) -> None:
         self.out = out
+        self.accepted_names = accepted_names
         self.origin = origin
         self.found: list[Finding] = []
+        self.seen_names: set[str] = set()
         self.fixed: list[Finding] = []
         self.not_retested: list[tuple[Finding, str]] = []
         self.unconfirmed: list[Finding] = []
 
     @property
     def findings(self) -> list[Finding]:
-        return [finding for finding in self.found if finding.counts]
+        return [finding for finding in self.found if finding.fails]
+
+    @property
+    def accepted(self) -> list[Finding]:
+        return [finding for finding in self.found if finding.counts and finding.accepted]
 
     @property
     def notes(self) -> list[Finding]:
@@ -113,29 +119,36 @@ class Store:
         (self.found if finding.is_confirmed else self.unconfirmed).append(finding)
 
     def add_symptom(self, known: Finding, other: Finding, trace: Path) -> None:
-        def gist(message: str) -> str:
-            return message.rpartition(" at ")[2] if other.places else ""
-
-        if other.rule == known.rule and other.places[:1] == known.places[:1]:
+        if other.name == known.name:
             return
-        if len(known.also) >= MOST_SYMPTOMS or any(
-            (symptom.rule, gist(symptom.message)) == (other.rule, gist(other.message))
-            for symptom in known.also
-        ):
+        if len(known.also) >= MOST_SYMPTOMS or any(other.name == s.name for s in known.also):
             return
         names = (f"also-{number}.txt" for number in count(len(known.also) + 1))
         name = next(name for name in names if not os.path.lexists(self.out / known.folder / name))
         shutil.move(trace, self.out / known.folder / name)
-        known.also.append(Symptom(f"{other.kind}: {other.message}", other.rule, name))
+        known.also.append(Symptom(f"{other.kind}: {other.message}", other.rule, name, other.name))
         self.record(known, self.out / known.folder)
 
     def cause_of(self, finding: Finding) -> Finding | None:
+        is_accepted = finding.name in self.accepted_names
         alike_first = sorted(self.found, key=lambda known: (not share_a_line(known, finding),
                                                             known.kind != finding.kind))
-        return next((known for known in alike_first if same_cause(known, finding)), None)
+        # What is accepted must not hide a finding of another name, nor be reported under one.
+        return next((known for known in alike_first
+                     if known.accepted == is_accepted and same_cause(known, finding)), None)
+
+    def look_up(self, finding: Finding) -> None:
+        finding.accepted = finding.name in self.accepted_names
+        self.seen_names.add(finding.name)
+
+    def keep(self, earlier: Finding) -> None:
+        """For a finding that has its folder already."""
+        self.look_up(earlier)
+        self.found.append(earlier)
 
     def file(self, finding: Finding, draft: Path) -> Filed:
         """Takes a finding with the folder in which its files were drafted."""
+        self.look_up(finding)
         known = self.cause_of(finding) if finding.is_confirmed else None
         if known is None:
             self.add(finding, draft)

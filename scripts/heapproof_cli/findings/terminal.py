@@ -52,7 +52,7 @@ def show_steps(console: Console, environment: list[str], steps: list[Step]) -> N
 def show_finding(console: Console, finding: Finding, last_line: str = "") -> None:
     label = finding.kind if finding.counts else f"note ({finding.kind})"
     console.print()
-    say(console, f"{label}: {finding.headline}", "bold red" if finding.counts else "yellow")
+    say(console, f"{label}: {finding.headline}", "bold red" if finding.fails else "yellow")
     console.print()
     for line in step_lines(finding.environment, finding.steps, finding):
         console.print(line)
@@ -60,10 +60,10 @@ def show_finding(console: Console, finding: Finding, last_line: str = "") -> Non
     for depth, place in enumerate(finding.places):
         later = "and" if finding.rule == "race" else "called from"
         say(console, f"{later if depth else 'at'} {place}")
-    for text in [*advice_for(finding), *filter(None, [last_line])]:
+    name = f"name, for --accept: {finding.name}" if finding.counts and finding.name else ""
+    for text in [*advice_for(finding), *filter(None, [last_line, name])]:
         say(console, text)
-    if finding.places or advice_for(finding) or last_line:
-        console.print()
+    console.print()
 
 
 def finding_text(finding: Finding, last_line: str) -> str:

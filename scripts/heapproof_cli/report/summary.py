@@ -60,6 +60,8 @@ class Summary:
     searches_cut_short: int = 0
     untested: dict[str, str] = field(default_factory=dict)  # a function's name, and why
     findings: list[Finding] = field(default_factory=list)
+    accepted: list[Finding] = field(default_factory=list)
+    accepted_but_unseen: list[str] = field(default_factory=list)  # names
     notes: list[Finding] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)  # of an earlier campaign; they replay clean
     not_retested: list[tuple[Finding, str]] = field(default_factory=list)  # and why not
@@ -84,6 +86,7 @@ class Summary:
 
 def finding_entry(finding: Finding) -> dict[str, Any]:
     return {
+        "name": finding.name,
         "kind": finding.kind,
         "message": finding.message,
         "calls": finding.calls,
@@ -94,6 +97,7 @@ def finding_entry(finding: Finding) -> dict[str, Any]:
         "flaky": not finding.is_steady,
         "places": [asdict(place) for place in finding.places],
         "also": [symptom.message for symptom in finding.also],
+        "also_named": [symptom.name for symptom in finding.also],
     }
 
 
@@ -115,6 +119,8 @@ def summary_json(summary: Summary) -> str:
         "searches_cut_short": summary.searches_cut_short,
         "untested": list(summary.untested),
         "findings": [finding_entry(finding) for finding in summary.findings],
+        "accepted": [finding_entry(finding) for finding in summary.accepted],
+        "accepted_but_unseen": summary.accepted_but_unseen,
         "notes": [finding_entry(note) for note in summary.notes],
         "fixed": [finding_entry(finding) for finding in summary.fixed],
         "not_retested": [finding_entry(f) | {"why": why} for f, why in summary.not_retested],
@@ -135,7 +141,7 @@ def summary_suite(summary: Summary, out: Path) -> Suite:
     cases = [Case("campaign", error=summary.problem)]
     cases += [
         Case(finding.folder, [finding], reproduce_hint(finding, out))
-        for finding in summary.findings + summary.notes
+        for finding in summary.findings + summary.accepted + summary.notes
     ]
     cases += [Case(finding.folder) for finding in summary.fixed]
     cases += [Case(finding.folder, skipped=why) for finding, why in summary.not_retested]

@@ -24,6 +24,8 @@ def add_case(parent: Element, target: str, case: Case) -> None:
         add(element, "error", case.error, type="cannot-run", message=case.error.partition("\n")[0])
     elif case.skipped:
         add(element, "skipped", message=case.skipped)
+    elif accepted := [finding.name for finding in case.findings if finding.accepted]:
+        add(element, "skipped", message=f"accepted: {', '.join(accepted)}")
     elif text:
         add(element, "system-out", text)
 

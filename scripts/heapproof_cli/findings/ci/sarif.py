@@ -55,7 +55,9 @@ def result(finding: Finding, case: Case, target: str, locator: Locator) -> Json:
     others = dict.fromkeys(other for other in finding.places if other.line and other != place)
     return {
         "ruleId": finding.kind,
-        "level": "error" if finding.counts else "note",
+        "level": "error" if finding.fails else "note",
+        "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
+        "partialFingerprints": {"heapproofName/v1": finding.name},
         "message": message(finding_text(finding, case.hint)),
         "locations": [location(place, locator)],
         "relatedLocations": [

@@ -14,7 +14,7 @@ class Case:
 
     @property
     def failure(self) -> Finding | None:
-        return next((finding for finding in self.findings if finding.counts), None)
+        return next((finding for finding in self.findings if finding.fails), None)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,62 @@
+"""--accept sets known findings aside, and no others."""
+import json
+
+import pytest
+
+from heapproof_cli.errors import CannotRun
+from heapproof_cli.findings.accepted import read_accepted
+
+NAME = "overlap:split:1f0c93ab"
+TWO_SHIFTS = """
+#include <stddef.h>
+static _Alignas(16) char heap[1 << 16];
+static size_t used;
+int calls = -1, bytes = -1;
+void *target_malloc(size_t size)
+{
+    calls <<= 1;
+    bytes <<= 1;
+    size_t at = __atomic_fetch_add(&used, 64, __ATOMIC_RELAXED);
+    return size > 64 || at >= sizeof heap ? NULL : heap + at;
+}
+"""
+
+
+def test_only_new_findings_fail(heapproof, allocator, tmp_path):
+    [known] = heapproof("fuzz", allocator("PRODUCT"), "--first").summary["findings"]
+    (tmp_path / "known.txt").write_text(f"{known['name']}\n{NAME}\n")
+    source = allocator("PRODUCT", "DIRTY", name="moved/heap.c")  # one line further down, too
+    run = heapproof("fuzz", source, "--accept", "known.txt", "--time", 1)
+    assert run.status == 1 and run.kinds == {"calloc-dirty"}
+    assert [finding["name"] for finding in run.summary["accepted"]] == [known["name"]]
+    assert run.summary["accepted_but_unseen"] == [NAME]
+    run = heapproof("replay", run.out / known["folder"], source, "--accept", "known.txt",
+                    "--out", "replayed")
+    assert run.status == 0 and "accepted" in run.output
+    [result] = json.loads((tmp_path / "replayed/results.sarif").read_text())["runs"][0]["results"]
+    assert result["suppressions"] and "<skipped" in (tmp_path / "replayed/junit.xml").read_text()
+
+
+def test_an_accepted_finding_hides_none_that_always_follows_it(heapproof, tmp_path):
+    (tmp_path / "heap.c").write_text(TWO_SHIFTS)
+    command = ["fuzz", "heap.c", "--first", "--accept", "known.txt"]
+    (tmp_path / "known.txt").write_text("")
+    [first] = heapproof(*command).summary["findings"]
+    (tmp_path / "known.txt").write_text(first["name"])
+    run = heapproof(*command)
+    [second], [accepted] = run.summary["findings"], run.summary["accepted"]
+    assert accepted["name"] == first["name"]
+    assert {finding["places"][0]["line"] for finding in (first, second)} == {8, 9}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_file_as_people_save_it(tmp_path, encoding):
+    (tmp_path / "known").write_bytes(f"# é\r\n\r\n  {NAME}\t# why\r\n".encode(encoding))
+    assert read_accepted(tmp_path / "known") == {NAME}
+
+
+@pytest.mark.parametrize("line", ["overlap", "findings/overlap-1", NAME[1:], f"{NAME} later"])
+def test_a_line_that_is_no_name_is_an_error(tmp_path, line):
+    (tmp_path / "known").write_text(f"\n{line}\n")
+    with pytest.raises(CannotRun, match="known:2: .* is not the name of a finding"):
+        read_accepted(tmp_path / "known")
