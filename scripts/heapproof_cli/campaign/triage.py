@@ -46,7 +46,8 @@ class Job:
         self.scratch = Path(tempfile.mkdtemp(dir=folders.work))
         self.draft = self.scratch / "draft"
         self.draft.mkdir()
-        arguments = ["triage", saved.rule, str(self.draft), str(seconds), *map(str, self.passed_over)]
+        arguments = ["triage", saved.rule, str(self.draft), str(seconds)]
+        arguments += map(str, self.passed_over)
         self.run = ToolRun(saved.programs, arguments, [saved.path])
 
     def finding(self) -> Finding | None:

@@ -132,7 +132,8 @@ def run(args: argparse.Namespace) -> Exit:
             write_ci_files(args.out, suite, build.variants[0])
     errors = [case.error for case in cases if case.error]
     failures = sum(case.failure is not None for case in cases)
-    show_origins(console, [t for t, case in zip(traces, cases) if not (case.findings or case.error)])
+    passed = [trace for trace, case in zip(traces, cases) if not (case.findings or case.error)]
+    show_origins(console, passed)
     for error in errors:
         print(printable(f"heapproof: {error}"), file=sys.stderr)
     if not alone:
