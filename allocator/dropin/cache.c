@@ -4,6 +4,7 @@
 
 enum {
     MOST_FETCHED = 3 * KIB / HP_ALIGN,
+    NEAR_LISTS = 3, /* so a medium block is at most a tenth larger than was asked */
     /* libc frees a few blocks after a thread's last destructor. If that began a cache, nothing
      * would empty it. */
     EARLY_FREES = 64,
@@ -15,37 +16,48 @@ static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static void set_budget(size_t budget)
+static bool is_open(void)
 {
-    cache.room += (ptrdiff_t)budget - (ptrdiff_t)cache.budget;
-    cache.budget = budget;
+    return cache.budgets[FINE].size != 0;
 }
 
-static void empty_small(void)
+static size_t least_budget(enum kind kind)
 {
-    region_give_lists(cache.lists, FIRST_CLASS, CLASSES, cache.resident.home[FINE]);
-    cache.room = (ptrdiff_t)cache.budget;
-    memset(cache.fetches, 0, sizeof cache.fetches);
+    return (kind == FINE ? 1 : 8) * tuning.least_cache / HP_ALIGN;
 }
 
-void cache_empty_medium(void)
+static void set_budget(enum kind kind, size_t size)
 {
-    region_give_lists(cache.lists, CLASSES, LISTS, NULL);
-    cache.medium_room = (ptrdiff_t)(8 * tuning.least_cache);
+    struct budget *budget = &cache.budgets[kind];
+    budget->room += (ptrdiff_t)size - (ptrdiff_t)budget->size;
+    budget->size = size;
+}
+
+static void empty(enum kind kind)
+{
+    if (kind == FINE) {
+        region_give_lists(cache.lists, FIRST_CLASS, CLASSES, cache.resident.home[FINE]);
+        memset(cache.fetches, 0, sizeof cache.fetches);
+    } else {
+        region_give_lists(cache.lists, CLASSES, LISTS, NULL);
+    }
+    cache.budgets[kind].room = (ptrdiff_t)cache.budgets[kind].size;
 }
 
 void cache_empty(void)
 {
-    empty_small();
-    cache_empty_medium();
+    empty(FINE);
+    empty(COARSE);
 }
 
 /* Other destructors may run later. With no budget, their calls go straight to the regions. */
 void cache_close(void *unused)
 {
     (void)unused;
-    cache.budget = 0;
+    set_budget(FINE, 0);
+    set_budget(COARSE, 0);
     cache_empty();
+    homes_limit_idle(&cache.resident);
     homes_leave(&cache.resident);
 }
 
@@ -66,31 +78,37 @@ static void open_cache(void)
     if (cache.resident.has_left)
         return;
     create_exit_key_once();
-    set_budget(tuning.least_cache / HP_ALIGN);
+    set_budget(FINE, least_budget(FINE));
+    set_budget(COARSE, least_budget(COARSE));
     if (!has_exit_key || pthread_setspecific(exit_key, &cache) != 0)
         cache_close(NULL);
 }
 
-void cache_overflow(void)
+void cache_overflow(enum kind kind)
 {
-    if (cache.budget != 0) {
-        cache.budget = larger(cache.budget / 2, tuning.least_cache / HP_ALIGN);
-        cache.has_overflowed = true;
+    struct budget *budget = &cache.budgets[kind];
+    if (is_open()) {
+        set_budget(kind, larger(budget->size / 2, least_budget(kind)));
+        budget->has_overflowed = true;
     }
-    empty_small();
-    if (cache.budget == 0 && ++cache.early_frees == EARLY_FREES)
+    empty(kind);
+    homes_limit_idle(&cache.resident);
+    if (!is_open() && ++cache.early_frees == EARLY_FREES)
         open_cache();
 }
 
 /* Idle threads keep their caches, so the more threads there are, the less each gets. A first burst
  * may be the only one, and gets less as well. */
-static void raise_budget(size_t more)
+static void raise_budget(enum kind kind, size_t more)
 {
-    unsigned threads = atomic_load_explicit(&homes.residents[FINE], memory_order_relaxed);
-    size_t most = tuning.most_cache / (cache.has_overflowed ? 1 : 16);
+    const struct budget *budget = &cache.budgets[kind];
+    unsigned threads = atomic_load_explicit(&homes.residents[kind], memory_order_relaxed);
+    size_t most = tuning.most_cache / (budget->has_overflowed ? 1 : 16);
     if (threads > 1)
         most = larger(most / threads, 4 * tuning.least_cache);
-    set_budget(smaller(cache.budget + more, most / HP_ALIGN));
+    if (kind == COARSE)
+        most = smaller(most / 2, tuning.most_cache / 16);
+    set_budget(kind, larger(smaller(budget->size + more, most / HP_ALIGN), least_budget(kind)));
 }
 
 /* The more often a class runs out, the more it gets. */
@@ -101,17 +119,19 @@ static bool fetch(size_t size_class)
         cache.fetches[size_class] += 1 + cache.fetches[size_class] / 8;
     size_t count =
         region_take_spares(cache.resident.home[FINE], size_class, wanted, &cache.lists[size_class]);
-    cache.room -= (ptrdiff_t)(count * size_class);
-    raise_budget(count * size_class);
+    cache.budgets[FINE].room -= (ptrdiff_t)(count * size_class);
+    raise_budget(FINE, count * size_class);
+    homes_limit_idle(&cache.resident);
     return count > 0;
 }
 
-static bool empty_if_in_the_way(void)
+/* Medium spares keep the most from merging, so a large region tolerates no more than a small one. */
+static bool empty_if_in_the_way(enum kind kind)
 {
-    size_t held = (cache.budget - (size_t)cache.room) * HP_ALIGN;
-    if (held <= tolerated_spares(cache.extents[FINE] + cache.extents[COARSE]))
+    size_t extent = kind == FINE ? cache.extents[FINE] + cache.extents[COARSE] : 0;
+    if (cached_bytes(&cache.budgets[kind]) <= tolerated_spares(extent))
         return false;
-    empty_small();
+    empty(kind);
     return true;
 }
 
@@ -122,26 +142,61 @@ void *cache_take_elsewhere(size_t size_class)
          near++)
         if (cache.lists[near] != NULL)
             return cache_take(near);
-    if (cache.budget == 0 || cache.resident.home[FINE] == NULL)
+    if (!is_open() || cache.resident.home[FINE] == NULL)
         return NULL;
-    return fetch(size_class) || (empty_if_in_the_way() && fetch(size_class))
+    return fetch(size_class) || (empty_if_in_the_way(FINE) && fetch(size_class))
                ? cache_take(size_class)
                : NULL;
 }
 
+/* The first block of the size's own list may be too small. Any of a later list fits. */
+static void *take_listed(size_t size)
+{
+    size_t own = medium_list(size);
+    for (size_t list = own; list < smaller(own + NEAR_LISTS, LISTS); list++)
+        if (cache.lists[list] != NULL && region_usable_size(cache.lists[list]) >= size)
+            return pop_spare(COARSE, list, region_block_size(cache.lists[list]) / HP_ALIGN);
+    return NULL;
+}
+
+void *cache_take_medium(size_t size)
+{
+    struct region *home = cache.resident.home[COARSE];
+    bool has_list = size <= LARGEST_MEDIUM;
+    void *payload = has_list ? take_listed(size) : NULL;
+    if (payload != NULL || home == NULL || size >= least_large())
+        return payload;
+    if (has_list && is_open())
+        raise_budget(COARSE, size / HP_ALIGN);
+    payload = region_take_medium(home, size);
+    if (payload == NULL && empty_if_in_the_way(COARSE))
+        payload = region_take_medium(home, size);
+    homes_limit_idle(&cache.resident);
+    return payload;
+}
+
+bool cache_put_medium(void *payload)
+{
+    size_t usable = region_usable_size(payload);
+    if (usable <= LARGEST_SMALL || usable > LARGEST_MEDIUM || !is_open())
+        return false;
+    push_spare(COARSE, medium_list(usable), payload, region_block_size(payload) / HP_ALIGN);
+    return true;
+}
+
 void cache_order(enum kind kind, struct order *order)
 {
-    if (cache.budget == 0)
+    if (!is_open())
         open_cache();
     homes_take(&cache.resident, kind, order);
     if (order->payload != NULL)
         cache.extents[kind] = order->extent;
 }
 
-void cache_yield(enum kind kind)
+void cache_yield(enum kind kind, size_t needed)
 {
-    if (kind == FINE && (cache.budget - (size_t)cache.room) * HP_ALIGN > tuning.least_idle)
-        empty_if_in_the_way();
+    if (cached_bytes(&cache.budgets[kind]) > tuning.least_idle)
+        empty_if_in_the_way(kind);
     if (cache.resident.home[kind] != NULL)
-        region_yield(cache.resident.home[kind]);
+        region_yield(cache.resident.home[kind], needed);
 }

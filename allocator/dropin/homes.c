@@ -5,7 +5,6 @@ enum { REGIONS_PER_PROCESSOR = 8 };
 
 struct homes homes = {.lock = UNLOCKED};
 
-/* Nobody would fetch what a region without residents keeps for later. */
 static void count_resident(const struct resident *resident, enum kind kind, int change)
 {
     struct region *home = resident->home[kind];
@@ -14,7 +13,7 @@ static void count_resident(const struct resident *resident, enum kind kind, int 
     home->residents += (unsigned)change;
     homes.residents[kind] += (unsigned)change;
     if (home->residents == 0)
-        region_yield(home);
+        region_vacate(home);
 }
 
 static bool serves(struct region *region, struct order *order)
@@ -90,6 +89,36 @@ bool homes_trim(void)
         released |= region_trim(region);
     unlock(&homes.lock);
     return released;
+}
+
+struct region *homes_next(const struct region *region)
+{
+    lock(&homes.lock);
+    struct region *next = region == NULL ? homes.first : region->next;
+    unlock(&homes.lock);
+    return next;
+}
+
+void homes_shed_surplus(void)
+{
+    lock(&homes.lock);
+    for (struct region *region = homes.first; region != NULL; region = region->next)
+        if (homes_have_surplus())
+            region_shed_surplus(region);
+    homes.surplus_left = idle_totals.surplus;
+    unlock(&homes.lock);
+}
+
+void homes_review_if_due(void)
+{
+    unsigned now = milliseconds(), last = homes.last_review;
+    if (now - last < tuning.review_period ||
+        !atomic_compare_exchange_strong(&homes.last_review, &last, now))
+        return;
+    lock(&homes.lock);
+    for (struct region *region = homes.first; region != NULL; region = region->next)
+        region_review(region);
+    unlock(&homes.lock);
 }
 
 void homes_lock_all(void)

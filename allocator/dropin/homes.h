@@ -2,17 +2,21 @@
 #ifndef DROPIN_HOMES_H
 #define DROPIN_HOMES_H
 
+#include "large.h"
 #include "region.h"
 
 struct homes {
     struct lock lock; /* taken before a region's */
     struct region *first;
     _Atomic unsigned residents[KINDS]; /* threads that have such a home and have not left */
+    _Atomic unsigned last_review;      /* in milliseconds */
+    _Atomic ptrdiff_t surplus_left;    /* by the last attempt to shed it */
 };
 
 struct resident {
     struct region *home[KINDS]; /* NULL until it is needed */
     bool has_left;              /* it still allocates at home, but another thread may move in */
+    unsigned slow_calls;
 };
 
 INTERNAL extern struct homes homes;
@@ -22,10 +26,34 @@ INTERNAL void homes_take(struct resident *resident, enum kind kind, struct order
 INTERNAL void homes_leave(struct resident *resident);
 INTERNAL bool homes_trim(void);
 
+/* The region after this one, or the first after NULL. A region is never removed. */
+INTERNAL struct region *homes_next(const struct region *region);
+
+INTERNAL void homes_shed_surplus(void);
+INTERNAL void homes_review_if_due(void);
+
 INTERNAL void homes_lock_all(void);
 INTERNAL void homes_unlock_all(void);
 
 /* After a fork, with all locks held. */
 INTERNAL void homes_keep_only(const struct resident *survivor);
+
+/* One block may always stay, or a thread that frees and allocates it in turn would fault it in
+ * each time. */
+static inline bool homes_have_surplus(void)
+{
+    ptrdiff_t surplus = idle_totals.surplus;
+    return idle_is_too_much(surplus) && (size_t)surplus > least_large() &&
+           surplus != homes.surplus_left;
+}
+
+/* For calls that have gone past the cache. The caller holds no lock. */
+static inline void homes_limit_idle(struct resident *resident)
+{
+    if (homes_have_surplus())
+        homes_shed_surplus();
+    if (++resident->slow_calls % tuning.calls_per_clock == 0)
+        homes_review_if_due();
+}
 
 #endif

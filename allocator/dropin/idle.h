@@ -1,5 +1,12 @@
 /* When a region's free memory goes back to the system. A hole is a free block that is large enough
- * to be worth a system call. All of this runs under the region's lock. */
+ * to be worth a system call, and it is idle while it still has its pages.
+ *
+ * Three rules limit idle memory:
+ *  - A region may keep its allowance, which grows by what it gave back and then needed again.
+ *  - All regions together may keep as much as is live, and a little more. Nothing runs while the
+ *    program sleeps, so this must hold when its last free returns.
+ *  - An allowance expires when the region has had no use for it since the last review.
+ * homes.c applies the last two. Functions that take a struct idle run under its region's lock. */
 #ifndef DROPIN_IDLE_H
 #define DROPIN_IDLE_H
 
@@ -7,21 +14,59 @@
 
 #include <heapproof/heap.h>
 
-/* These are estimates, which decide only when to look. */
+/* All but the first two are estimates, which decide only when to look. */
 struct idle {
-    size_t bytes;     /* of holes that still have their pages */
-    size_t allowance; /* how many may */
-    size_t regained;  /* taken beyond those, since pages last went back */
-    size_t holes;     /* that there were then and still are */
-    size_t discarded; /* their bytes */
-    size_t told;      /* how much of `regained` the region has reported as growth */
+    size_t live;      /* bytes of the heap's live blocks */
+    size_t in_inbox;  /* those of them that other threads have freed, which count as idle */
+    size_t bytes;     /* of idle holes */
+    size_t allowance; /* how many may be */
+    size_t returned;  /* given back, and not needed again so far */
+    size_t regained;  /* needed again, since the region last reported that as growth */
+    size_t taken;     /* since the last review */
+    size_t holes;     /* that there were when pages last went back, and still are */
+
+    /* Its part of the totals. */
+    ptrdiff_t counted_surplus;
+    bool is_keeper;
 };
+
+struct idle_totals {
+    _Atomic ptrdiff_t surplus; /* idle bytes less live bytes */
+    _Atomic unsigned keepers;  /* regions that have had idle memory since their allowance expired */
+};
+
+INTERNAL extern struct idle_totals idle_totals;
+
+INTERNAL void idle_add_to_totals(struct idle *idle);
+INTERNAL void idle_expire(struct idle *idle);
 
 /* Gives back the top, and the pages of each free block of this size. False if there are none. */
 INTERNAL bool idle_give_back(struct idle *idle, hp_heap *heap, struct space *space, size_t least);
 
-/* For when more is idle than is allowed. */
-INTERNAL void idle_shed(struct idle *idle, hp_heap *heap, struct space *space);
+static inline size_t idle_kept(const struct idle *idle)
+{
+    return idle->bytes + idle->in_inbox;
+}
+
+static inline ptrdiff_t idle_surplus(const struct idle *idle)
+{
+    return (ptrdiff_t)(idle_kept(idle) - (idle->live - idle->in_inbox));
+}
+
+/* In steps, so that threads seldom write to the totals that they share. */
+static inline void idle_update_totals(struct idle *idle)
+{
+    size_t step = tuning.least_idle / 4;
+    if (!LIKELY((size_t)(idle_surplus(idle) - idle->counted_surplus) + step < 2 * step))
+        idle_add_to_totals(idle);
+}
+
+/* The more regions keep memory, the likelier it is that the threads of some are asleep. */
+static inline bool idle_is_too_much(ptrdiff_t surplus)
+{
+    return !LIKELY(surplus <= (ptrdiff_t)tuning.most_idle / 4) &&
+           (size_t)surplus > 2 * tuning.most_idle / larger(idle_totals.keepers, 2);
+}
 
 /* Holes that were discarded before are discarded again, which the idle memory must pay for. */
 static inline bool idle_exceeds(const struct idle *idle, const struct space *space, size_t bytes)
@@ -33,14 +78,28 @@ static inline bool idle_exceeds(const struct idle *idle, const struct space *spa
 static inline void idle_count_taken(struct idle *idle, size_t bytes)
 {
     size_t reused = smaller(bytes, idle->bytes);
+    size_t regained = smaller(bytes - reused, idle->returned);
+    idle->live += bytes;
+    idle->taken += bytes;
     idle->bytes -= reused;
-    idle->regained += bytes - reused;
+    idle->returned -= regained;
+    idle->regained += regained;
+    idle_update_totals(idle);
 }
 
-/* True each time a good part of the discarded pages has come back into use. */
+/* True once a good part of the pages that went back has come into use again. */
 static inline bool idle_has_regrown(const struct idle *idle)
 {
-    return idle->regained - idle->told > tuning.least_idle && idle->told < idle->discarded;
+    return idle->regained > tuning.least_idle / 2;
+}
+
+/* Returns by how much. */
+static inline size_t idle_raise_allowance(struct idle *idle)
+{
+    size_t regained = idle->regained;
+    idle->regained = 0;
+    idle->allowance = smaller(idle->allowance + regained, tuning.most_idle + idle->live);
+    return regained;
 }
 
 /* Takes the bytes of a block and of its free neighbours. Memory becomes idle when it joins a hole,
@@ -48,6 +107,7 @@ static inline bool idle_has_regrown(const struct idle *idle)
 static inline void idle_count_freed(struct idle *idle, size_t before, size_t own, size_t after)
 {
     size_t hole = tuning.least_hole;
+    idle->live -= own;
     if (before + own + after < hole)
         return;
     idle->bytes += (before < hole ? before : 0) + own + (after < hole ? after : 0);

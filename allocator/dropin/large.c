@@ -12,6 +12,7 @@ struct lock large_lock = UNLOCKED;
 _Atomic size_t largest_unmapped;
 
 static struct mapping *buckets[BUCKETS];
+static struct large_usage usage;
 
 /* Where the table points to this payload's mapping, or where it would. */
 static struct mapping **place_of(const void *payload)
@@ -28,6 +29,10 @@ static void *enter(uintptr_t payload, size_t length)
     *mapping = (struct mapping){NULL, length};
     lock(&large_lock);
     *place_of(mapping + 1) = mapping;
+    usage.blocks++;
+    usage.bytes += length;
+    usage.most_blocks = larger(usage.most_blocks, usage.blocks);
+    usage.most_bytes = larger(usage.most_bytes, usage.bytes);
     unlock(&large_lock);
     return mapping + 1;
 }
@@ -36,8 +41,11 @@ static struct mapping *withdraw(const void *pointer)
 {
     lock(&large_lock);
     struct mapping **place = place_of(pointer), *mapping = *place;
-    if (mapping != NULL)
+    if (mapping != NULL) {
         *place = mapping->next;
+        usage.blocks--;
+        usage.bytes -= mapping->length;
+    }
     unlock(&large_lock);
     return mapping;
 }
@@ -97,4 +105,12 @@ void *large_resize(void *payload, size_t size)
         return enter(moved + offset, length);
     enter((uintptr_t)payload, had);
     return NULL;
+}
+
+struct large_usage large_usage(void)
+{
+    lock(&large_lock);
+    struct large_usage now = usage;
+    unlock(&large_lock);
+    return now;
 }

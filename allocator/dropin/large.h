@@ -7,6 +7,10 @@
 
 #include <stdatomic.h>
 
+struct large_usage {
+    size_t blocks, bytes, most_blocks, most_bytes;
+};
+
 INTERNAL extern struct lock large_lock;
 INTERNAL extern _Atomic size_t largest_unmapped;
 
@@ -19,6 +23,8 @@ INTERNAL size_t large_usable_size(const void *pointer);
 
 /* NULL, and no change, if the system refuses. */
 INTERNAL void *large_resize(void *payload, size_t size);
+
+INTERNAL struct large_usage large_usage(void);
 
 /* A size that was freed once is likely to be asked for again, and a region serves it without
  * faulting its pages in each time. */

@@ -39,16 +39,17 @@ static void *from_region(enum kind kind, size_t size, size_t alignment, bool zer
     cache_order(kind, &order);
     if (order.payload == NULL)
         return NULL;
-    if (order.grew)
-        cache_yield(kind == FINE ? COARSE : FINE);
+    if (order.growth > 0)
+        cache_yield(kind == FINE ? COARSE : FINE, order.growth);
     return zeroed ? zero(order.payload, size, order.fresh) : order.payload;
 }
 
 static void *from_mapping(size_t size, size_t alignment)
 {
-    cache_yield(FINE);
-    cache_yield(COARSE);
-    return large_take(size, alignment);
+    void *payload = large_take(size, alignment);
+    for (enum kind kind = FINE; payload != NULL && kind < KINDS; kind++)
+        cache_yield(kind, size);
+    return payload;
 }
 
 static void *from_best_place(size_t size, size_t alignment, bool zeroed)
@@ -57,6 +58,13 @@ static void *from_best_place(size_t size, size_t alignment, bool zeroed)
         return from_mapping(size, alignment);
     bool is_fine = size <= LARGEST_SMALL && alignment <= COARSE_GRAIN;
     return from_region(is_fine ? FINE : COARSE, size, alignment, zeroed);
+}
+
+/* False if the system would refuse even after it had got every region back. */
+static bool trimming_may_help(size_t size)
+{
+    size_t most_gained = atomic_load_explicit(&space_total, memory_order_relaxed);
+    return size <= most_gained || can_map(size - most_gained);
 }
 
 /* Near a limit, any place may have room when the others have none. */
@@ -74,8 +82,9 @@ OUT_OF_LINE static void *allocate_slowly(size_t size, size_t alignment, bool zer
     if (alignment > PTRDIFF_MAX || size > PTRDIFF_MAX - alignment)
         return fail(ENOMEM);
     void *payload = from_best_place(size, alignment, zeroed);
-    if (payload == NULL)
+    if (payload == NULL && trimming_may_help(size))
         payload = from_any_place(size, alignment, zeroed);
+    homes_limit_idle(&cache.resident);
     return payload != NULL ? payload : fail(ENOMEM);
 }
 
@@ -87,13 +96,7 @@ static inline bool is_cached(size_t size)
 /* NULL unless the thread or its home has a free block. */
 static inline void *from_free_memory(size_t size)
 {
-    if (size <= LARGEST_SMALL)
-        return cache_take_elsewhere(class_for(size));
-    struct region *home = cache.resident.home[COARSE];
-    void *payload = size <= LARGEST_MEDIUM ? cache_take_medium(size) : NULL;
-    if (payload == NULL && home != NULL && size < least_large())
-        payload = region_take_medium(home, size);
-    return payload;
+    return size <= LARGEST_SMALL ? cache_take_elsewhere(class_for(size)) : cache_take_medium(size);
 }
 
 OUT_OF_LINE static void *allocate_uncached(size_t size)
@@ -109,9 +112,11 @@ static inline void *allocate(size_t size)
 
 static void *allocate_aligned(size_t alignment, size_t size)
 {
+    if (alignment <= HP_ALIGN)
+        return allocate(size);
     if (is_cached(size) && ((uintptr_t)cache.lists[class_for(size)] & (alignment - 1)) == 0)
         return cache_take(class_for(size));
-    return allocate_slowly(size, larger(alignment, HP_ALIGN), false);
+    return allocate_slowly(size, alignment, false);
 }
 
 static _Noreturn void reject(const char *call, const void *pointer)
@@ -135,6 +140,7 @@ OUT_OF_LINE static void release_slowly(void *pointer)
         region_give(pointer);
     else if (!large_give(pointer))
         reject("free", pointer);
+    homes_limit_idle(&cache.resident);
 }
 
 static inline void release(void *pointer)
@@ -169,11 +175,16 @@ static void *resize_without_copy(void *payload, size_t usable, size_t size)
 static void *resize(void *payload, size_t usable, size_t size)
 {
     void *resized = resize_without_copy(payload, usable, size);
-    if (resized != NULL)
+    if (resized != NULL) {
+        homes_limit_idle(&cache.resident);
         return resized;
+    }
     resized = allocate(size);
-    if (resized == NULL) /* but it has trimmed, which may have made room to grow */
+    if (resized == NULL) { /* growing in place needs less than a copy */
+        if (size > usable && trimming_may_help(size - usable))
+            trim();
         return resize_without_copy(payload, usable, size);
+    }
     memcpy(resized, payload, smaller(usable, size));
     release(payload);
     return resized;

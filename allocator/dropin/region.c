@@ -11,7 +11,7 @@
 #define INLINES_THE_HEAP __attribute__((flatten))
 #endif
 
-_Static_assert(HEADER_BYTES == CELL && SIZE == 0, "region_usable_size knows where SIZE is");
+_Static_assert(HEADER_BYTES == CELL && SIZE == 0, "region_block_size knows where SIZE is");
 
 struct region *region_create(enum kind kind)
 {
@@ -19,7 +19,7 @@ struct region *region_create(enum kind kind)
     if (!space_open(&space, kind, sizeof(struct region)))
         return NULL;
     struct region *region = (struct region *)space.start;
-    *region = (struct region){UNLOCKED, space, .idle.allowance = tuning.least_idle};
+    *region = (struct region){UNLOCKED, space, .idle.allowance = tuning.first_allowance};
     hp_init_source(&region->heap, space_move_break, &region->space);
     return region;
 }
@@ -46,8 +46,8 @@ static void give(struct region *region, void *payload)
 OUT_OF_LINE static void empty_inbox(struct region *region)
 {
     struct inbox *inbox = &region->inbox;
-    for (size_t size_class = FIRST_CLASS; inbox->bytes > 0; size_class++) {
-        inbox->bytes -= inbox->counts[size_class] * size_class * HP_ALIGN;
+    for (size_t size_class = FIRST_CLASS; region->idle.in_inbox > 0; size_class++) {
+        region->idle.in_inbox -= inbox->counts[size_class] * size_class * HP_ALIGN;
         for (; inbox->counts[size_class] > 0; inbox->counts[size_class]--) {
             struct spare *spare = inbox->lists[size_class];
             inbox->lists[size_class] = spare->next;
@@ -65,17 +65,23 @@ static bool put_in_inbox(struct region *region, struct spare *spare, size_t size
         return false;
     }
     inbox->welcome -= size_class * HP_ALIGN;
-    inbox->bytes += size_class * HP_ALIGN;
+    region->idle.in_inbox += size_class * HP_ALIGN;
     inbox->counts[size_class]++;
     spare->next = inbox->lists[size_class];
     inbox->lists[size_class] = spare;
     return true;
 }
 
+static void keep_at_most(struct region *region, size_t idle_bytes)
+{
+    if (idle_exceeds(&region->idle, &region->space, idle_bytes))
+        idle_give_back(&region->idle, &region->heap, &region->space, tuning.least_hole);
+    idle_update_totals(&region->idle);
+}
+
 static void unlock_after_freeing(struct region *region)
 {
-    if (idle_exceeds(&region->idle, &region->space, region->idle.allowance))
-        idle_shed(&region->idle, &region->heap, &region->space);
+    keep_at_most(region, region->idle.allowance);
     unlock(&region->lock);
 }
 
@@ -120,14 +126,74 @@ bool region_trim(struct region *region)
     return released;
 }
 
-void region_yield(struct region *region)
+static void close_inbox(struct region *region)
 {
-    lock(&region->lock);
     empty_inbox(region);
     region->inbox.welcome = 0;
-    if (idle_exceeds(&region->idle, &region->space, tuning.least_idle))
-        idle_give_back(&region->idle, &region->heap, &region->space, tuning.least_hole);
+}
+
+void region_vacate(struct region *region)
+{
+    lock(&region->lock);
+    close_inbox(region);
+    unlock_after_freeing(region);
+}
+
+/* Threads that use both kinds in turn would otherwise take each other's pages for ever. */
+void region_yield(struct region *region, size_t needed)
+{
+    lock(&region->lock);
+    region->needed_elsewhere += needed;
+    if (region->needed_elsewhere > idle_kept(&region->idle) / 4) {
+        region->needed_elsewhere = 0;
+        close_inbox(region);
+        keep_at_most(region, tuning.least_idle);
+    }
     unlock(&region->lock);
+}
+
+static void give_up_allowance(struct region *region)
+{
+    close_inbox(region);
+    keep_at_most(region, tuning.least_hole);
+    region->idle.allowance = tuning.least_idle;
+}
+
+void region_shed_surplus(struct region *region)
+{
+    lock(&region->lock);
+    if (idle_surplus(&region->idle) > 0)
+        give_up_allowance(region);
+    unlock(&region->lock);
+}
+
+void region_review(struct region *region)
+{
+    struct idle *idle = &region->idle;
+    lock(&region->lock);
+    if (idle->taken < idle_kept(idle) / 2) {
+        give_up_allowance(region);
+        idle_expire(idle);
+    }
+    idle->taken = 0;
+    unlock(&region->lock);
+}
+
+/* hp_statistics would visit the live blocks too, of which there may be millions. */
+struct usage region_usage(struct region *region)
+{
+    const hp_heap *heap = &region->heap;
+    lock(&region->lock);
+    struct usage usage = {region->space.mapped_end - region->space.start, region->idle.live,
+                          region->idle.in_inbox, 0, 0};
+    for (uint32_t bin = 0; bin < HP_BINS; bin++) {
+        for (block b = heap->bins[bin]; b != NO_BLOCK; b = links(heap, b)->word[NEXT]) {
+            usage.free_blocks++;
+            usage.free_at_top += block_after(heap, b) == heap->top ? bytes_in(heap, b) : 0;
+        }
+    }
+    unlock(&region->lock);
+    return usage;
 }
 
 /* Told how the heap is set up, the compiler shares this search with the hp_malloc that follows. */
@@ -145,19 +211,22 @@ INLINES_THE_HEAP void *region_take_medium(struct region *region, size_t size)
     if (!idle_has_regrown(&region->idle) && has_free_block(&region->heap, size)) {
         payload = hp_malloc(&region->heap, size);
         mark_held(COARSE, payload, UNCACHED);
-        idle_count_taken(&region->idle, size + HEADER_BYTES);
+        idle_count_taken(&region->idle, region_block_size(payload));
     }
     unlock(&region->lock);
     return payload;
 }
 
-static size_t take_from_inbox(struct inbox *inbox, size_t size_class, struct spare **list)
+static size_t take_from_inbox(struct region *region, size_t size_class, struct spare **list)
 {
+    struct inbox *inbox = &region->inbox;
     size_t count = inbox->counts[size_class];
     *list = inbox->lists[size_class];
     inbox->lists[size_class] = NULL;
     inbox->counts[size_class] = 0;
-    inbox->bytes -= count * size_class * HP_ALIGN;
+    region->idle.in_inbox -= count * size_class * HP_ALIGN;
+    region->idle.taken += count * size_class * HP_ALIGN;
+    idle_update_totals(&region->idle);
     return count;
 }
 
@@ -183,9 +252,10 @@ INLINES_THE_HEAP size_t region_take_spares(struct region *region, size_t size_cl
 {
     struct inbox *inbox = &region->inbox;
     lock(&region->lock);
-    size_t count = inbox->counts[size_class] > 0 ? take_from_inbox(inbox, size_class, list)
+    size_t count = inbox->counts[size_class] > 0 ? take_from_inbox(region, size_class, list)
                                                  : take_from_heap(region, size_class, wanted, list);
-    inbox->welcome = smaller(inbox->welcome + count * size_class * HP_ALIGN, tuning.most_cache / 4);
+    inbox->welcome = smaller(inbox->welcome + count * size_class * HP_ALIGN,
+                             larger(region->idle.allowance, tuning.most_cache / 4));
     unlock(&region->lock);
     return count;
 }
@@ -200,7 +270,7 @@ void region_take(struct region *region, struct order *order)
     struct space *space = &region->space;
     size_t size = at_least_a_grain(region, order->size);
     lock(&region->lock);
-    if (region->inbox.bytes > tolerated_spares(space_extent(space)))
+    if (region->idle.in_inbox > tolerated_spares(space_extent(space)))
         empty_inbox(region);
     uintptr_t old_end = space->mapped_end;
     space->shortage = DONE;
@@ -208,10 +278,11 @@ void region_take(struct region *region, struct order *order)
     order->refused |= space->shortage == NO_MEMORY;
     if (order->payload != NULL) {
         mark_held(space->kind, order->payload, class_for(size));
-        idle_count_taken(&region->idle, size + HEADER_BYTES);
+        idle_count_taken(&region->idle, region_block_size(order->payload));
         order->fresh = space->mapped_end != old_end ? old_end : 0;
-        order->grew = order->fresh != 0 || idle_has_regrown(&region->idle);
-        region->idle.told = order->grew ? region->idle.regained : region->idle.told;
+        order->growth = space->mapped_end - old_end;
+        if (idle_has_regrown(&region->idle))
+            order->growth = larger(order->growth, idle_raise_allowance(&region->idle));
         order->extent = space_extent(space);
     }
     unlock(&region->lock);

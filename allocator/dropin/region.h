@@ -15,7 +15,7 @@ struct __attribute__((may_alias)) spare {
 struct inbox {
     struct spare *lists[CLASSES];
     uint32_t counts[CLASSES];
-    size_t bytes, welcome;
+    size_t welcome;
 };
 
 struct region {
@@ -24,6 +24,7 @@ struct region {
     struct idle idle;
     hp_heap heap;
     struct inbox inbox;
+    size_t needed_elsewhere; /* since it last yielded */
 
     /* These belong to homes.c. */
     struct region *next;
@@ -37,8 +38,13 @@ struct order {
     void *payload;   /* marked, or NULL */
     size_t extent;   /* of the region that it came from */
     uintptr_t fresh; /* where the pages start that were mapped for it, or 0 */
-    bool grew;       /* the region holds more pages than when it last said so */
+    size_t growth;   /* bytes of pages that the region has gained since it last said so */
     bool refused;    /* by the system, so a new region would not help */
+};
+
+/* In bytes, but for the count. `live` includes the spares of caches and of the inbox. */
+struct usage {
+    size_t mapped, live, in_inbox, free_at_top, free_blocks;
 };
 
 /* NULL if there is no memory or no slot. One caller at a time. */
@@ -64,8 +70,18 @@ INTERNAL void *region_resize(void *payload, size_t size);
 /* Gives the system every free page. False if there was none. */
 INTERNAL bool region_trim(struct region *region);
 
-/* Gives up most of what the region keeps for later. */
-INTERNAL void region_yield(struct region *region);
+/* Its last thread has left. The free pages stay for the next one. */
+INTERNAL void region_vacate(struct region *region);
+
+/* Its thread has needed fresh memory for another kind of block. Once that adds up, the region gives
+ * up most of what it keeps for later. */
+INTERNAL void region_yield(struct region *region, size_t needed);
+
+/* The second and the third rule of idle.h. */
+INTERNAL void region_shed_surplus(struct region *region);
+INTERNAL void region_review(struct region *region);
+
+INTERNAL struct usage region_usage(struct region *region);
 
 static inline struct region *region_of(const void *payload)
 {
@@ -74,9 +90,14 @@ static inline struct region *region_of(const void *payload)
 }
 
 /* Needs no lock: it reads the header's SIZE, and a neighbour's call rewrites only its TAG. */
+static inline size_t region_block_size(const void *payload)
+{
+    return ((const uint32_t *)payload)[-2];
+}
+
 static inline size_t region_usable_size(const void *payload)
 {
-    return ((const uint32_t *)payload)[-2] - HEADER_BYTES;
+    return region_block_size(payload) - HEADER_BYTES;
 }
 
 /* Spares up to this much are not worth merging to keep a region from growing. */

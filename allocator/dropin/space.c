@@ -3,6 +3,7 @@
 #define HUGE_PAGE (2 * MIB)
 
 struct marked marked[SLOTS];
+_Atomic size_t space_total;
 uintptr_t next_slot;
 
 static size_t slots_tried;
@@ -25,6 +26,12 @@ static enum outcome map_marks_up_to(struct space *space, uintptr_t end)
     return outcome;
 }
 
+static void set_mapped_end(struct space *space, uintptr_t end)
+{
+    atomic_fetch_add_explicit(&space_total, end - space->mapped_end, memory_order_relaxed);
+    space->mapped_end = end;
+}
+
 static bool map_up_to(struct space *space, uintptr_t end)
 {
     size_t more = end - space->mapped_end;
@@ -36,7 +43,7 @@ static bool map_up_to(struct space *space, uintptr_t end)
         unmap_pages(space->mapped_end, more);
         return false;
     }
-    space->mapped_end = end;
+    set_mapped_end(space, end);
     return true;
 }
 
@@ -104,7 +111,7 @@ static bool shrink(struct space *space, size_t decrement)
     if (!unmap_pages(end, space->mapped_end - end))
         return false;
     discard_marks(space, end, space->mapped_end);
-    space->mapped_end = end;
+    set_mapped_end(space, end);
     return true;
 }
 

@@ -41,6 +41,9 @@ struct marked {
 
 INTERNAL extern struct marked marked[SLOTS];
 
+/* The bytes that all regions have mapped, without their marks. */
+INTERNAL extern _Atomic size_t space_total;
+
 /* The slot to try next, or 0 until the first is chosen. */
 INTERNAL extern uintptr_t next_slot;
 

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static void restore_errno(const int *saved)
@@ -26,6 +28,17 @@ unsigned processor_count(void)
     return known ? (unsigned)CPU_COUNT(&allowed) : CPU_SETSIZE;
 }
 
+/* Not through clock_gettime, which libfaketime and its like replace with one that allocates. */
+unsigned milliseconds(void)
+{
+    KEEP_ERRNO;
+    struct {
+        long seconds, nanoseconds;
+    } now = {0, 0};
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC_COARSE, &now);
+    return (unsigned)now.seconds * 1000 + (unsigned)(now.nanoseconds / 1000000);
+}
+
 static uintptr_t address_or_zero(const void *answer)
 {
     return answer == MAP_FAILED ? 0 : (uintptr_t)answer;
@@ -41,6 +54,14 @@ static uintptr_t map_near(uintptr_t hint, size_t size)
 uintptr_t map_pages(size_t size)
 {
     return map_near(0, size);
+}
+
+bool can_map(size_t size)
+{
+    uintptr_t start = map_pages(size);
+    if (start != 0)
+        unmap_pages(start, size);
+    return start != 0;
 }
 
 /* Linux follows a hint if the range is vacant, and never replaces a mapping for one. */

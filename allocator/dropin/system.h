@@ -15,11 +15,13 @@ enum outcome {
 
 INTERNAL size_t page_size(void);
 INTERNAL unsigned processor_count(void);
+INTERNAL unsigned milliseconds(void); /* from any start, and wrapping */
 
 /* These return the address, or 0. */
 INTERNAL uintptr_t map_pages(size_t size);
 INTERNAL uintptr_t remap_pages(uintptr_t start, size_t old_size, size_t size);
 
+INTERNAL bool can_map(size_t size);
 INTERNAL enum outcome map_pages_at(uintptr_t start, size_t size);
 INTERNAL bool unmap_pages(uintptr_t start, size_t size);
 

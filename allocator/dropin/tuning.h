@@ -2,15 +2,16 @@
  *
  * The drop-in puts threads, caches and the operating system around the proved heap:
  *
- *   malloc.c    libc's names and rules, and the choice between the ways below
- *   cache.c     each thread's freed blocks, which need no lock
- *   homes.c     which regions a thread allocates from
- *   region.c    one proved heap behind a lock
- *   idle.c      when a region's free memory goes back to the system
- *   space.c     a region's addresses, and the marks that say which blocks the program holds
- *   large.c     blocks that are mapped on their own
- *   fork.c      the locks across a fork
- *   system.c    system calls
+ *   malloc.c      libc's names and rules, and the choice between the ways below
+ *   cache.c       each thread's freed blocks, which need no lock
+ *   homes.c       which regions a thread allocates from
+ *   region.c      one proved heap behind a lock
+ *   idle.c        when a region's free memory goes back to the system
+ *   space.c       a region's addresses, and the marks that say which blocks the program holds
+ *   large.c       blocks that are mapped on their own
+ *   statistics.c  mallinfo2 and its like
+ *   fork.c        the locks across a fork
+ *   system.c      system calls
  *
  * None of this layer is proved. docs/dropin.md is the manual. */
 #ifndef DROPIN_TUNING_H
@@ -56,7 +57,10 @@ struct tuning {
     size_t huge_pages_from;         /* a region this large may round up to huge pages */
     size_t least_large, most_large; /* the size from which a block is mapped on its own */
     size_t least_hole;              /* a smaller free block keeps its pages */
-    size_t least_idle, most_idle;   /* free memory that a region keeps for later */
+    size_t least_idle, most_idle;   /* free memory that is kept for later; see idle.h */
+    size_t first_allowance;         /* of that, for a new region */
+    unsigned review_period;         /* milliseconds after which an unused allowance expires */
+    unsigned calls_per_clock;       /* a thread reads the clock once in so many slow calls */
     size_t least_cache, most_cache; /* bytes of small blocks in a thread's cache */
 };
 
@@ -69,7 +73,10 @@ static const struct tuning shipped_tuning = {
     .most_large = (size_t)1 << (SLOT_BITS - 7),
     .least_hole = 32 * KIB,
     .least_idle = MIB,
-    .most_idle = 64 * MIB,
+    .most_idle = 48 * MIB,
+    .first_allowance = 12 * MIB,
+    .review_period = 1000,
+    .calls_per_clock = 128,
     .least_cache = 16 * KIB,
     .most_cache = 16 * MIB,
 };

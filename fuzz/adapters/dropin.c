@@ -5,9 +5,11 @@
 #include <errno.h>
 #include <malloc.h>
 #include <sanitizer/asan_interface.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 RULES_BEGIN
 
@@ -55,6 +57,19 @@ int madvise(void *start, size_t size, int advice) /* NOLINT(readability-inconsis
     return 0;
 }
 
+/* The drop-in's only such call reads the clock, which here moves on with each reading. */
+long syscall(long number, ...) /* NOLINT(readability-inconsistent-*) */
+{
+    static _Atomic long seconds;
+    va_list arguments;
+    va_start(arguments, number);
+    expect(number == SYS_clock_gettime, "it made an unknown system call");
+    (void)va_arg(arguments, int);
+    *va_arg(arguments, long *) = ++seconds;
+    va_end(arguments);
+    return 0;
+}
+
 static struct tuning tiny_tuning(bool is_roomier)
 {
     size_t scale = is_roomier ? 4 : 1;
@@ -68,6 +83,9 @@ static struct tuning tiny_tuning(bool is_roomier)
         .least_hole = 8 * KIB,
         .least_idle = 4 * KIB * scale,
         .most_idle = 32 * KIB * scale,
+        .first_allowance = 8 * KIB * scale,
+        .review_period = 2000,
+        .calls_per_clock = 2 * scale,
         .least_cache = 256 * scale,
         .most_cache = 16 * KIB * scale,
     };

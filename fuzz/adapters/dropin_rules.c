@@ -81,7 +81,7 @@ static struct count check_list(const struct spare *spare, size_t list, size_t *u
                "a block is in the wrong list");
         --*unlisted;
         count.blocks++;
-        count.bytes += is_small(list) ? usable + HEADER_BYTES : usable;
+        count.bytes += usable + HEADER_BYTES;
     }
     return count;
 }
@@ -93,10 +93,12 @@ static void check_cache(const struct cache *own, size_t *unlisted)
         if (own->lists[list] != NULL)
             *(is_small(list) ? &small : &medium) +=
                 check_list(own->lists[list], list, unlisted).bytes;
-    expect(small == (own->budget - (size_t)own->room) * HP_ALIGN, "a cache has miscounted");
-    expect(small <= tuning.most_cache * 2 && medium <= 8 * tuning.least_cache,
+    expect(small == cached_bytes(&own->budgets[FINE]) &&
+               medium == cached_bytes(&own->budgets[COARSE]),
+           "a cache has miscounted");
+    expect(small <= tuning.most_cache * 2 && medium <= tuning.most_cache / 4,
            "a cache is too large");
-    expect(own->budget != 0 || small + medium == 0, "a closed cache holds blocks");
+    expect(own->budgets[FINE].size != 0 || small + medium == 0, "a closed cache holds blocks");
 }
 
 static void check_inbox(const struct region *region, size_t *unlisted)
@@ -107,7 +109,7 @@ static void check_inbox(const struct region *region, size_t *unlisted)
         expect(count.blocks == region->inbox.counts[size_class], "an inbox has miscounted a list");
         bytes += count.bytes;
     }
-    expect(bytes == region->inbox.bytes, "an inbox has miscounted its bytes");
+    expect(bytes == region->idle.in_inbox, "an inbox has miscounted its bytes");
     expect(bytes == 0 || region->residents > 0, "blocks are stranded in an inbox");
 }
 
@@ -115,6 +117,8 @@ static size_t count_spares(const struct region *region)
 {
     const hp_heap *heap = &region->heap;
     size_t spares = 0;
+    expect(hp_statistics(heap).live_bytes == region->idle.live,
+           "a region has miscounted its bytes");
     for (hp_block b = hp_first_block(heap); b.state != HP_END; b = hp_next_block(heap, b)) {
         expect(b.state != HP_GAP, "a region has a gap");
         if (b.state != HP_LIVE)

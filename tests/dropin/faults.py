@@ -28,15 +28,16 @@ class Fault:
 
 THREADS = ("--threads", "3")
 FAULTS = {
-    "cached-block-stays-marked": Fault("cache.h", "    unmark(COARSE, payload);\n", ""),
-    "medium-list-too-small": Fault("cache.h", "(spare) < size)", "(spare) + 16 < size)"),
+    "cached-block-stays-marked": Fault(
+        "cache.h", "    unmark(kind, payload);", "    if (kind == FINE) unmark(kind, payload);"),
+    "medium-list-too-small": Fault("cache.c", "[list]) >= size)", "[list]) + 16 >= size)"),
     "inbox-keeps-its-list": Fault("region.c", "    inbox->lists[size_class] = NULL;\n", ""),
     "move-keeps-the-old-home": Fault("homes.c", "count_resident(resident, kind, -1);", ""),
     "discard-takes-the-links": Fault("idle.c", "(links(heap, b) + 1)", "links(heap, b)"),
     "refused-remap-loses-block": Fault("large.c", "    enter((uintptr_t)payload, had);\n", ""),
     "calloc-trusts-old-pages": Fault("malloc.c", "memset(payload, 0, from - start)", "payload"),
     "exit-keeps-the-cache": Fault(
-        "cache.c", "    cache_empty();\n    homes_leave", "    homes_leave"),
+        "cache.c", "    cache_empty();\n    homes_limit", "    homes_limit"),
     "exit-is-not-noticed": Fault("cache.c", "&exit_key, cache_close", "&exit_key, NULL", THREADS),
     "size-read-with-tag": Fault(
         "region.h", "((const uint32_t *)payload)[-2]",

@@ -1,11 +1,14 @@
 """The scenarios of programs/, and what the library shows of itself."""
+import re
 import signal
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 
-INTERFACE = """aligned_alloc calloc free malloc malloc_trim malloc_usable_size memalign
-posix_memalign pvalloc realloc reallocarray valloc""".split()
+INTERFACE = """aligned_alloc calloc free malloc mallinfo mallinfo2 malloc_info malloc_stats
+malloc_trim malloc_usable_size memalign posix_memalign pvalloc realloc reallocarray
+valloc""".split()
 SMALL, CACHED_MEDIUM, MEDIUM, LARGE = 40, 5000, 70000, 3000000
 SIZES = (SMALL, CACHED_MEDIUM, MEDIUM, LARGE)
 
@@ -22,6 +25,10 @@ def cases(program, names, *arguments):
     *cases("memory", "trims blocked_growth", 500, CACHED_MEDIUM),
     *cases("memory", "nothing_to_trim phases untouched_stays_so beyond_one_heap"),
     *cases("memory", "address_space_limit limit_with_pinned_top limit_with_realloc"),
+    *cases("idle", "sleeping_threads sleeping_producers", 200, CACHED_MEDIUM, MEDIUM),
+    *cases("idle", "large_blocks_in_turn threads_in_turn allowance_expires impossible_request"),
+    *cases("idle", "medium_burst_is_cached"),
+    *cases("interface", "statistics", *SIZES),
     *cases("threads", "swapping exits_strand_nothing producer_and_consumer forking loading"),
 ])
 def test_correct_use(scenario, program, name, size):
@@ -44,6 +51,17 @@ def test_misuse_stops_the_program(scenario, program, name, size):
         complaint = "misaligned pointer"
     assert done.returncode == -signal.SIGABRT
     assert done.stderr == f"heapproof-malloc: {call}({done.stdout.strip()}): {complaint}\n"
+
+
+def test_the_printed_reports_agree_with_mallinfo2(scenario):
+    done = scenario("interface", "reports")
+    system, in_use, document = done.stdout.split(maxsplit=2)
+    rows = re.findall(r"^(.+?) += +(\d+)$", done.stderr.partition("Total")[2], re.M)
+    assert done.stderr.startswith("Arena 0:\n") and int(in_use) > 4_000_000
+    assert rows[:3] == [("system bytes", system), ("in use bytes", in_use),
+                        ("max mmap regions", "2")]
+    sizes = {part.get("type"): int(part.get("size")) for part in ElementTree.fromstring(document)}
+    assert sizes["current"] + sizes["mmap"] == int(system)
 
 
 def exports(library):

@@ -157,7 +157,44 @@ static void glibc_names(void)
     }
 }
 
+static size_t bytes_in_use(void)
+{
+    struct mallinfo2 info = mallinfo2();
+    CHECK(info.arena == info.uordblks + info.fordblks && info.fordblks <= info.arena);
+    CHECK(info.fsmblks + info.keepcost <= info.fordblks);
+    CHECK(mallinfo().uordblks == (int)info.uordblks && mallinfo().hblks == (int)info.hblks);
+    return info.uordblks + info.hblkhd;
+}
+
+static void statistics(void)
+{
+    void *blocks[20];
+    size_t before = bytes_in_use(), usable = 0;
+    for (size_t i = 0; i < 20; i++)
+        usable += malloc_usable_size(blocks[i] = malloc(given_size));
+    CHECK(bytes_in_use() - before - usable <= 20 * 16);
+    CHECK(mallinfo2().hblks == (given_size > MIB ? 20 : 0));
+    for (size_t i = 0; i < 20; i++)
+        free(blocks[i]);
+    CHECK(bytes_in_use() == before);
+}
+
+static void reports(void)
+{
+    setbuf(stdout, NULL);
+    for (size_t i = 0; i < 1000; i++)
+        written(100 + 2 * i);
+    void *large = written(3 * MIB);
+    free(written(40 * MIB));
+    struct mallinfo2 info = mallinfo2();
+    printf("%zu %zu\n", info.arena + info.hblkhd, info.uordblks + info.hblkhd);
+    CHECK(malloc_info(0, stdout) == 0 && malloc_info(1, stdout) == EINVAL);
+    malloc_stats();
+    free(large);
+}
+
 /* NOLINTEND(clang-*) */
 
 SCENARIOS(NAMED(plain), NAMED(first_calloc), NAMED(resizing), NAMED(aligned), NAMED(too_large),
-          NAMED(bad_alignment), NAMED(looks_freed), NAMED(glibc_names))
+          NAMED(bad_alignment), NAMED(looks_freed), NAMED(glibc_names), NAMED(statistics),
+          NAMED(reports))
