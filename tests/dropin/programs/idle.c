@@ -1,6 +1,6 @@
 /* Free memory stays while the program is likely to need it again, and no longer. */
-#include "scenario.h"
 #include "base/random.h"
+#include "scenario.h"
 
 #include <sys/resource.h>
 
