@@ -3,12 +3,16 @@
      - ADDRESS         free, or realloc to size 0
      < ADDRESS         realloc, whose result is on the next line:
      > ADDRESS SIZE
-     ! ADDRESS SIZE    a realloc that failed */
+     ! ADDRESS SIZE    a realloc that failed
+   glibc logs a realloc after it has returned. By then another thread may have got the old address
+   and logged that, so an address can stand for a second, displaced block for a while. */
 #include "trace/reader.h"
 
 #include <string.h>
 
 #define IF_FORKED "; a program that forks garbles its log, so use heapproof record"
+
+enum { MOST_DISPLACED = 8 }; /* at one address; any more stay allocated */
 
 bool looks_like_mtrace(const char *line)
 {
@@ -38,9 +42,47 @@ static bool ends_early(struct reader *reader)
            (strncmp(rest, "(nil", strlen(rest)) == 0 || strcmp(rest, "0x") == 0);
 }
 
+/* The name of a displaced block at this address, or a vacant name for one. Empty if there is none. */
+static struct word displaced_name(struct reader *reader, struct word address, bool is_held,
+                                  char name[static MAX_NAME_LENGTH + 1])
+{
+    for (int i = 0; i < MOST_DISPLACED && (reader->displaced > 0 || !is_held); i++) {
+        struct word word = {name, sprintf(name, "%.*s_%d", QUOTED(address), i)};
+        if ((name_holds(reader, word) == HOLDS_BLOCK) == is_held)
+            return word;
+    }
+    return (struct word){"", 0};
+}
+
+static void displace(struct reader *reader, struct word address)
+{
+    char name[MAX_NAME_LENGTH + 1];
+    if (name_holds(reader, address) != HOLDS_BLOCK)
+        return;
+    struct word vacant = displaced_name(reader, address, false, name);
+    if (vacant.length > 0) {
+        name_move(reader, address, vacant);
+        reader->displaced++;
+    }
+}
+
+/* The name of the block that a call at this address ends or resizes. Empty if it is older than the
+   log. Only a realloc that gave the address up can be logged late. */
+static struct word take_name(struct reader *reader, struct word address, bool has_moved,
+                             char name[static MAX_NAME_LENGTH + 1])
+{
+    bool is_held = name_holds(reader, address) == HOLDS_BLOCK;
+    if (is_held && !has_moved)
+        return address;
+    struct word late = displaced_name(reader, address, true, name);
+    reader->displaced -= late.length > 0;
+    return late.length == 0 && is_held ? address : late;
+}
+
 /* Calls that failed in the program, and frees of blocks older than the log, are left out. */
 static void add_event(struct reader *reader, char event, struct word address, uint64_t size)
 {
+    char name[MAX_NAME_LENGTH + 1];
     struct word none = {"", 0}, old = {reader->resized, (int)strlen(reader->resized)};
     if ((event == '>') != (old.length > 0))
         read_fail(reader, "a realloc must be a '<' line and then a '>' line" IF_FORKED);
@@ -51,12 +93,16 @@ static void add_event(struct reader *reader, char event, struct word address, ui
         memcpy(reader->resized, address.text, address.length);
         reader->resized[address.length] = '\0';
     } else if (event == '-') {
-        if (name_holds(reader, address) == HOLDS_BLOCK)
-            add_call(reader, (struct call){.op = OP_FREE}, none, address);
+        struct word freed = take_name(reader, address, false, name);
+        if (freed.length > 0)
+            add_call(reader, (struct call){.op = OP_FREE}, none, freed);
     } else {
-        bool known = event == '>' && name_holds(reader, old) == HOLDS_BLOCK;
-        add_call(reader, (struct call){.op = known ? OP_REALLOC : OP_MALLOC, .size = size}, address,
-                 old);
+        bool is_new_address = !word_is(address, reader->resized);
+        struct word resized = event == '>' ? take_name(reader, old, is_new_address, name) : none;
+        if (is_new_address)
+            displace(reader, address);
+        struct call call = {.op = resized.length > 0 ? OP_REALLOC : OP_MALLOC, .size = size};
+        add_call(reader, call, address, resized);
         reader->resized[0] = '\0';
     }
 }

@@ -188,6 +188,14 @@ static void vacate(struct reader *reader, struct name *name, enum holding holds)
         remove_name(&reader->names, name);
 }
 
+void name_move(struct reader *reader, struct word from, struct word to)
+{
+    struct name *name = find(&reader->names, from);
+    uint32_t variable = name->variable - reader->names.first_variable;
+    vacate(reader, name, HOLDS_MOVED);
+    assign(reader, to, HOLDS_BLOCK, variable);
+}
+
 static _Noreturn void fail_no_block(struct reader *reader, const struct name *name,
                                     struct word word)
 {

@@ -69,6 +69,7 @@ struct reader {
         uint64_t size; /* the last one given */
     } rep;
     char resized[MAX_NAME_LENGTH + 1]; /* the address on an mtrace '<' line, until its '>' */
+    size_t displaced; /* mtrace blocks whose address was reused before their realloc's lines */
 };
 
 /* read.c. A failure leaves through trace_read. */
@@ -91,6 +92,7 @@ uint64_t scan_expression(struct reader *reader, const char *what);
 /* read_names.c. These append a call, and choose its variable. A name may be empty. */
 enum holding name_holds(struct reader *reader, struct word word);
 void name_set_null(struct reader *reader, struct word word);
+void name_move(struct reader *reader, struct word from, struct word to); /* from holds a block */
 void add_call(struct reader *reader, struct call call, struct word result, struct word argument);
 /* Is shown the file a little ahead of the parser, to have the names in the cache in time. */
 void prefetch_names(struct names *names, const unsigned char *text, size_t size);

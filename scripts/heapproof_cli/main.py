@@ -47,6 +47,13 @@ def whole_parser() -> argparse.ArgumentParser:
     return top
 
 
+def as_plain_paths(words: list[str]) -> list[str]:
+    """What follows `--` names files. Written as ./-x.c, a name stays one on every command line that
+    is later made from this one."""
+    end = words.index("--") if "--" in words else len(words)
+    return [*words[:end], *(f"./{name}" if name[:1] == "-" else name for name in words[end + 1:])]
+
+
 def dispatch() -> int:
     if "_ARGCOMPLETE" in os.environ:  # the shell asks what may follow
         importlib.import_module("argcomplete").autocomplete(
@@ -56,6 +63,8 @@ def dispatch() -> int:
     top.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
     name = top.parse_args(sys.argv[1:2]).command
     command = load(name)
+    if name != "record":  # there, a program's command line follows
+        sys.argv = as_plain_paths(sys.argv)
     parser = argparse.ArgumentParser(
         prog=f"heapproof {name}", description=COMMANDS[name], allow_abbrev=False
     )

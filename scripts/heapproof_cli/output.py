@@ -18,16 +18,18 @@ from .errors import CannotRun
 
 LEDGER = ".heapproof-digests"
 JSON_START = rb'\{\s*"format": \d+,\s*'
+CSV_START = rb"(\xef\xbb\xbf)?"
 # A file's name, and what a file of ours by that name starts with.
 SIGNATURES = {
     r"summary\.json": JSON_START + rb'"target": [^\n]*\s*"engine": "(libfuzzer|afl)",\s*"seed"',
     r"(report|compare)\.html": rb"\s*<!DOCTYPE html>.{,400}<title>[^<]* \xc2\xb7 heapproof</title>",
     r"junit\.xml": rb'<\?xml [^>]*>\s*<testsuites name="heapproof"',
     r"results\.sarif": rb'\{.{,300}"driver": \{\s*"name": "heapproof"',
-    r"each\.csv": rb"target,result,calls,findings,kinds,message,folder\r?\n",
+    r"each\.csv": CSV_START + rb"target,result,calls,findings,kinds,message,folder\r?\n",
     r"each\.json": JSON_START + rb'"engine": "(libfuzzer|afl)",\s*"seed"',
     r"output\.txt": rb"target    \S|heapproof: |usage: heapproof |Traceback ",
-    r"compare(-overall)?\.csv": rb"(trace,calls,peak_payload,)?target,status,rank,peak_footprint,",
+    r"compare(-overall)?\.csv":
+        CSV_START + rb"(trace,calls,peak_payload,)?target,status,rank,peak_footprint,",
     r"compare\.json": JSON_START + rb'"targets": \[\s*\{\s*"target"',
     r"proofs\.json": JSON_START + rb'"passed": \w+,\s*"complete"',
     r"open-goals/.*\.log": rb".*\[wp\] Proved goals: ",

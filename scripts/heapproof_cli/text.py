@@ -23,3 +23,8 @@ def csv_of(records: Sequence[Mapping[str, object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([records[0], *(map(as_cell, each.values()) for each in records)])
     return text.getvalue()
+
+
+def for_spreadsheets(table: str) -> str:
+    """Excel reads a CSV file as UTF-8 only if it starts with a byte order mark."""
+    return table if table.isascii() else "\ufeff" + table

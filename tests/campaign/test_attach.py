@@ -1,4 +1,5 @@
 """Targets of other shapes, and those that cannot be run."""
+import codecs
 import csv
 import json
 import os
@@ -115,19 +116,20 @@ bool mm_checkheap(int line) { return true; }
 
 
 def test_each_gives_a_row_to_every_hand_in(heapproof, allocator, tmp_path):
-    allocator(name="class/ada/mm.c")
-    allocator("HANG", name="class/bob.c")
+    allocator(name="class/zoë/mm.c")
+    allocator("HANG", name="-bob.c")
     write(tmp_path, "not C", "=1+1.c")
     run = heapproof(
-        "fuzz", "--each", "class/ada", "class/bob.c", "=1+1.c", "--time", 1, "--jobs", 2
+        "fuzz", "--each", "--time", 1, "--jobs", 2, "--", "class/zoë", "-bob.c", "=1+1.c"
     )
     rows = json.loads((run.out / "each.json").read_text())["targets"]
     assert run.status == 1
     assert [row["result"] for row in rows] == ["clean", "findings", "error"]
     assert "does not compile" in rows[2]["message"]
-    with (run.out / "each.csv").open(newline="") as table:
+    assert (run.out / "each.csv").read_bytes().startswith(codecs.BOM_UTF8)
+    with (run.out / "each.csv").open(newline="", encoding="utf-8-sig") as table:
         cells = [(row["target"], row["kinds"]) for row in csv.DictReader(table)]
-    assert cells == [("class/ada", ""), ("class/bob.c", "hang"), ("'=1+1.c", "")]
+    assert cells == [("class/zoë", ""), ("./-bob.c", "hang"), ("'=1+1.c", "")]
 
 
 @pytest.mark.parametrize("options", [[], ["--align", 16], ["--bits", 32], ["glibc"]])

@@ -7,7 +7,7 @@ import pytest
 
 from heapproof_cli.paths import ROOT
 
-HOSTILE = "=<img src=x onerror=a()>.c"
+HOSTILE = "=<img src=x onerror=é()>.c"
 HABITS = {"plain.c": "", HOSTILE: "IN_POOL", "small.c": "SMALL", "overlaps.c": "OVERLAPS",
           "hangs.c": "HANGS"}
 TRACES = {

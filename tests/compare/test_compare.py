@@ -1,4 +1,5 @@
 """heapproof compare, against figures that are worked out by hand."""
+import codecs
 import csv
 import json
 import os
@@ -65,7 +66,8 @@ def test_a_folder_is_scored_as_the_lab_does(compared):
 
 
 def test_the_csv_has_the_same_rows_and_no_formula(compared):
-    with (compared.out / "compare.csv").open() as file:
+    assert (compared.out / "compare.csv").read_bytes().startswith(codecs.BOM_UTF8)
+    with (compared.out / "compare.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [(row["target"].lstrip("'"), row["peak_footprint"]) for row in rows] == [
         (target, str(row["peak_footprint"] or "")) for (_, target), row in compared.rows.items()]

@@ -68,6 +68,26 @@ static void mtrace_keeps_the_calls_that_took_effect(void **state)
     expect_reads_as(strchr(mtrace_log, '@'), clean);
 }
 
+static void mtrace_may_reuse_an_address_before_its_realloc(void **state)
+{
+    (void)state;
+    expect_reads_as("+ 0x10 0x1\n+ 0x10 0x2\n< 0x10\n> 0x20 0x3\n- 0x10\n- 0x20\n",
+                    "a = malloc 1\nb = malloc 2\na = realloc a 3\nfree b\nfree a\n");
+    /* Meanwhile the new block is resized in place and freed, and the address is used again. */
+    expect_reads_as("+ 0x10 0x1\n+ 0x10 0x2\n< 0x10\n> 0x10 0x4\n- 0x10\n+ 0x10 0x5\n"
+                    "< 0x10\n> 0x20 0x3\n- 0x20\n- 0x10\n",
+                    "a = malloc 1\nb = malloc 2\nb = realloc b 4\nfree b\nb = malloc 5\n"
+                    "a = realloc a 3\nfree a\nfree b\n");
+    /* Another realloc gets the address, and the late one was to size 0. */
+    expect_reads_as("+ 0x10 0x1\n+ 0x20 0x2\n< 0x20\n> 0x10 0x3\n- 0x10\n- 0x10\n",
+                    "a = malloc 1\nb = malloc 2\nb = realloc b 3\nfree b\nfree a\n");
+    /* Two are late at once. */
+    expect_reads_as("+ 0x10 0x1\n+ 0x10 0x2\n+ 0x10 0x3\n< 0x10\n> 0x20 0x4\n< 0x10\n> 0x30 0x5\n"
+                    "- 0x10\n",
+                    "a = malloc 1\nb = malloc 2\nc = malloc 3\na = realloc a 4\n"
+                    "b = realloc b 5\nfree c\n");
+}
+
 static void mtrace_may_be_cut_anywhere(void **state)
 {
     (void)state;
@@ -115,6 +135,7 @@ int main(void)
         cmocka_unit_test(rep_follows_the_driver),
         cmocka_unit_test(wrong_rep_files),
         cmocka_unit_test(mtrace_keeps_the_calls_that_took_effect),
+        cmocka_unit_test(mtrace_may_reuse_an_address_before_its_realloc),
         cmocka_unit_test(mtrace_may_be_cut_anywhere),
         cmocka_unit_test(wrong_mtrace_logs),
         cmocka_unit_test(other_tools_logs_are_refused_by_name),

@@ -18,7 +18,7 @@ from ..findings.ci.files import CI_FILES, has_ci_files, join_ci_files, write_ci_
 from ..findings.ci.suite import failed_suite
 from ..findings.terminal import make_console, say
 from ..output import remove_results, require_folder, write_whole
-from ..text import csv_of, printable
+from ..text import csv_of, for_spreadsheets, printable
 from .campaign import POLL_SECONDS
 from .claim import make_way
 from .folders import Folders
@@ -93,7 +93,7 @@ def write_tables(rows: list[Row], folders: Folders, plan: Plan) -> None:
     records = [{"target": row.target, "result": row.result, "calls": row.calls,
                 "findings": len(row.findings), "kinds": row.kinds, "message": row.message,
                 "folder": row.folder} for row in rows]
-    write_whole(folders.out / "each.csv", csv_of(records))
+    write_whole(folders.out / "each.csv", for_spreadsheets(csv_of(records)))
     content = {
         "format": 1,
         "engine": plan.engine,

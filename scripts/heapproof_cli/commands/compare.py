@@ -16,7 +16,7 @@ from ..errors import CannotRun, Exit
 from ..findings.terminal import make_console, say
 from ..output import make_folder, remove_results, write_whole
 from ..target.options import add_target_arguments, options_from
-from ..text import printable
+from ..text import for_spreadsheets, printable
 from ..trace_files import add_trace_argument, find_traces, rereadable
 from .fuzz import duration
 
@@ -86,7 +86,8 @@ def run(args: argparse.Namespace) -> Exit:
     if usable:
         results = Results.of(usable)
         for name, render in FILES.items():
-            write_whole(args.out / name, render(results))
+            text = render(results)
+            write_whole(args.out / name, for_spreadsheets(text) if name.endswith(".csv") else text)
         if args.format == "table":
             console = make_console()
             tables.show(console, results)
