@@ -49,6 +49,8 @@ CASES = [
      "free_list_alloc(handle,size) free_list_init(memory,size) free_list_free(handle,block)"),
     ("heap *zork(size_t capacity); void *frob(heap *h, size_t n); void quux(heap *h, void *q);"
      "void bye(heap *h)", "frob(handle,size) zork(size) quux(handle,block)"),
+    ("void *a_alloc(heap *a, size_t n); void *a_memdup(heap *a, void *data, size_t size);"
+     "size_t a_strlen(const char *s)", "a_alloc(handle,size)"),
     ("void my_init(uintptr_t start, uintptr_t end); void *my_malloc(size_t n)",
      "my_malloc(size) my_init(memory,end)"),
     ("void *heap_take(size_t a, size_t b)", "what to pass as b of heap_take"),

@@ -170,7 +170,7 @@ class Adapter:
             # An init that gets a size and no memory may take the handle to be its start.
             more = " + CAPACITY" if "CAPACITY" in used else ""
             parts.append(f"static _Alignas(64) char storage[{handle.size or 4096}{more}]; "
-                         f"/* a {handle.points_to or 'handle'} */\n"
+                         f"/* the {handle.points_to or 'handle'} */\n"
                          "static void *allocator = storage;\n")
         elif handle:
             parts.append("static void *allocator;\n")

@@ -97,11 +97,18 @@ def candidates(functions: list[Function], role: str, reading: Reading) -> list[C
 def is_plausible_init(call: Call, handle: Value | None) -> bool:
     """For a name that says nothing."""
     first = next((value.name.lower() for value in call.parameters if value.is_bytes), "")
+    if call.takes("handle") and call.result.is_bytes:  # it allocates, as a memdup does
+        return False
     if call.takes("memory"):
         return call.takes("size", "end") and not names.BLOCK.search(first)
     if handle and handle.points_to and (returns_handle(call, handle) or call.takes("&handle")):
         return not call.takes("handle")
     return not call.arguments and (call.result.c_type == "void" or call.result.is_pointer)
+
+
+def is_plausible_free(call: Call) -> bool:
+    """For a name that says nothing. What returns a size only measures, as a strlen does."""
+    return not call.doubts and call.result.c_type not in ("uint32_t", "uint64_t")
 
 
 def choose_setup(functions: list[Function], reading: Reading) -> None:
@@ -128,7 +135,7 @@ def choose_others(functions: list[Function], reading: Reading) -> None:
     malloc = reading.calls["malloc"]
     family = malloc.function.name
     frees = [call for call in candidates(functions, "free", reading)
-             if not call.function.is_empty and (call.strength or not call.doubts)]
+             if not call.function.is_empty and (call.strength or is_plausible_free(call))]
     for_aligned = [call for call in frees if names.ALIGNMENT.search(call.function.name.lower())]
     plain = [call for call in frees if call not in for_aligned]
     if free := best_of(plain or for_aligned, "frees", reading, family):
@@ -159,7 +166,7 @@ def conclude(reading: Reading) -> None:
     if not malloc.takes("size") and not any(call.takes("BLOCK_SIZE") for call in calls.values()):
         reading.doubts.append(f"how large the blocks of {malloc.function.name} are")
     if handle and "init" not in calls and handle.size:
-        reading.assumed.append(f"a {handle.points_to} of zeroes is ready for use")
+        reading.assumed.append(f"a zeroed {handle.points_to} is ready for use")
     elif handle and ("init" not in calls or (calls["init"].takes("handle") and not handle.size)):
         reading.doubts.append(f"where the {handle.name} of {malloc.function.name} comes from")
     if "free" not in calls:

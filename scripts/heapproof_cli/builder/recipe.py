@@ -17,6 +17,7 @@ TARGET_FLAGS = [
     # Old C that clang refuses from version 16 on, even under -w.
     "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
     "-Wno-incompatible-function-pointer-types",
+    "-Wno-narrowing",  # g++ only warns of it
 ]
 # With builtins, a calloc's malloc and memset would become a call to itself.
 CHECKED_FLAGS = ["-fno-builtin", "-fno-optimize-sibling-calls"]
