@@ -79,7 +79,7 @@ void *simulated_memcpy(void *to, const void *from, size_t size)
     if (to != from && overlap(to, from, size))
         note_at(current_system->verdict, AT(CALLER), RULE_UNDEFINED,
                 (struct bytes){(uintptr_t)to, size},
-                "memcpy between ranges that overlap; it needs memmove");
+                "memcpy of %zu bytes between ranges that overlap", size);
     return to;
 }
 

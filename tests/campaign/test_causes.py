@@ -1,60 +1,78 @@
-"""Which shrunk findings are taken to have one cause."""
+"""Which shrunk findings are taken to have one cause, and which of them stands for it."""
 from dataclasses import replace
 
 import pytest
 
-from heapproof_cli.findings.causes import burden, same_cause
-from heapproof_cli.findings.model import Finding, Place, Step
+from heapproof_cli.findings.accepted import name_of
+from heapproof_cli.findings.advice import advice_for
+from heapproof_cli.findings.causes import same_cause
+from heapproof_cli.findings.model import Finding, Place, Step, Suspect
+from heapproof_cli.findings.store import Origin, Store
+from heapproof_cli.tables import RULES, table
 
-OVERLAP = ("overlap", "malloc free malloc malloc")
+KINDS = {rule: kind.lower().replace("_", "-") for _, rule, kind, *_ in table("rules")}
+OVERLAP = ("overlap", "malloc free malloc malloc", "merge split")
 
 
-def finding(kind, calls, needs="", line=0, function="malloc"):
+def finding(rule, calls, suspects, needs="", *lines):
     steps = [Step(op, number, 0, 0) for number, op in enumerate(calls.split(), start=1)]
-    places = [Place("a.c", line, function)] if line else []
-    return Finding(kind, kind, "", "", True, True, len(steps), (0, 0), needs.split(), places, [],
-                   steps)
+    places = [Place("a.c", line, f"function{line}") for line in lines]
+    made = Finding(KINDS[rule], rule, "", "", True, RULES[rule].severity == "FATAL", len(steps),
+                   (0, 0), needs.split(), places, [], steps,
+                   suspects=[Suspect("a.c", 1, function) for function in suspects.split()])
+    return replace(made, name=name_of(made))
 
 
 @pytest.mark.parametrize("known, new", [
-    (OVERLAP, ("overlap", "malloc free malloc realloc", "zero")),
-    (OVERLAP, ("crash", "malloc free malloc free malloc", "", 7)),
-    (("impossible-size", "malloc", "huge"), ("crash", "malloc", "huge jump", 7)),
-    (("corrupted", "malloc realloc", "refusal huge"), ("overlap", "malloc realloc", "refusal")),
-    (("out-of-bounds", "calloc", "refusal", 7), ("crash", "calloc", "huge", 7)),
+    (OVERLAP, ("overlap", "malloc free malloc realloc", "merge", "zero")),
+    (OVERLAP, ("crash", "malloc free malloc free malloc", "merge unlink", "", 7)),
+    (("corrupted", "malloc realloc", "realloc take", "refusal huge"),
+     ("overlap", "malloc realloc malloc", "take realloc", "refusal")),
+    (("wrote-outside", "calloc", "grow", "refusal", 7), ("crash", "calloc", "take", "huge", 7)),
+    (("bad-index", "malloc free", "give", "", 7), ("read-outside", "malloc free", "give", "", 7)),
+    (("race", "malloc free", "", "", 7, 9), ("race", "free malloc", "", "", 8, 7)),
 ])
 def test_symptoms_of_one_bug_are_grouped(known, new):
     assert same_cause(finding(*known), finding(*new))
 
 
 @pytest.mark.parametrize("known, new", [
-    (OVERLAP, ("calloc-dirty", "malloc free calloc")),
-    (OVERLAP, ("crash", "malloc", "", 7)),
-    (OVERLAP, ("crash", "malloc realloc", "", 7)),
-    (("crash", "malloc", "", 7), ("crash", "malloc", "", 9)),
-    (("crash", "", "refusal", 7, "init"), ("crash", "malloc", "", 9)),
-    (("misaligned", "malloc", "odd-break", 7), ("out-of-bounds", "malloc", "refusal", 7)),
-    (("misaligned", "malloc"), ("misaligned", "memalign")),
-    (("impossible-size", "malloc", "huge"), ("hang", "malloc", "huge")),
-    (("crash", "malloc", "huge", 7), ("impossible-size", "malloc", "huge")),
-    (("overlap", "malloc malloc", "jump"), ("overlap", "malloc realloc malloc")),
+    (OVERLAP, ("overlap", "malloc free malloc malloc", "split merge")),
+    (OVERLAP, ("calloc-dirty", "malloc free calloc", "merge")),
+    (OVERLAP, ("crash", "malloc", "merge", "", 7)),
+    (("crash", "malloc", "take", "", 7), ("crash", "malloc", "take", "", 9)),
+    (("assertion", "memalign", "align", "", 7), ("undefined", "memalign", "align", "", 9)),
+    (("undefined", "malloc", "take", "", 7), ("crash", "malloc", "take", "odd-break", 7)),
+    (("misaligned", "malloc", "take"), ("misaligned", "memalign", "take")),
+    (("impossible-size", "malloc", "round", "huge"),
+     ("impossible-size", "malloc realloc", "round", "huge")),
+    (("overlap", "malloc malloc", "grow", "jump"), ("overlap", "malloc realloc malloc", "grow")),
+    (("race", "malloc free", "", "", 7, 7), ("race", "malloc free", "", "", 8, 8)),
 ])
 def test_separate_bugs_are_not(known, new):
     assert not same_cause(finding(*known), finding(*new))
+    assert not same_cause(finding(*new), finding(*known))
 
 
-def test_a_trace_without_a_stimulus_stands_for_its_group_unless_it_is_far_longer():
-    stimulated = burden(finding("misaligned", "malloc", "odd-break"))
-    assert burden(finding("misaligned", "malloc malloc", "dirt")) < stimulated
-    assert burden(finding("misaligned", "malloc " * 20)) > stimulated
+def filed(tmp_path, *findings):
+    store = Store(tmp_path, Origin("a.c", ""), frozenset())
+    for number, each in enumerate(findings):
+        draft = tmp_path / f"job{number}/draft"
+        draft.mkdir(parents=True)
+        (draft / "trace.txt").write_text(f"# {each.kind}: \n")
+        store.file(each, draft)
+    [leader] = store.findings
+    return leader
 
 
-def test_undefined_behaviour_in_every_call_explains_no_crash_on_its_line():
-    shift = replace(finding("crash", "malloc", "", 7), rule="undefined", fatal=False)
-    assert not same_cause(shift, finding("crash", "malloc", "odd-break", 7))
+def test_the_most_exact_symptom_leads_and_names_the_folder(tmp_path):
+    leader = filed(tmp_path, finding("overlap", "malloc realloc", "realloc", "refusal"),
+                   finding("failed-realloc", "malloc malloc realloc", "realloc", "refusal"))
+    assert (leader.rule, [other.rule for other in leader.also]) == ("failed-realloc", ["overlap"])
+    assert [folder.name for folder in tmp_path.glob("findings/*")] == ["corrupted-1"]
 
 
-def test_a_misaligned_header_does_not_explain_a_wrong_memalign():
-    access = replace(finding("misaligned", "malloc", "", 7), rule="misaligned-access")
-    assert not same_cause(access, finding("misaligned", "memalign"))
-    assert same_cause(access, finding("misaligned", "malloc realloc"))
+def test_a_cause_needs_only_what_all_its_symptoms_need(tmp_path):
+    leader = filed(tmp_path, finding(*OVERLAP, "dirt"),
+                   finding("crash", "malloc free malloc", "merge", "", 7))
+    assert leader.needs == ["dirt"] and advice_for(leader) == []

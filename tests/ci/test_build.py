@@ -1,5 +1,6 @@
 """heapproof build, for people who drive the engines themselves."""
 import os
+import re
 import shutil
 import subprocess
 import zipfile
@@ -79,3 +80,22 @@ def test_a_library_goes_with_its_program(heapproof, allocator, tmp_path):
     library.unlink()
     assert "impossible-size: " in shell(command, tmp_path).stdout
     assert any(tmp_path.glob("crash-*"))
+
+
+def test_different_findings_abort_with_different_stacks(heapproof, allocator, tmp_path):
+    source = allocator("OVERLAP", "PRODUCT")
+    commands_in(heapproof("build", source, ONE_BUILD, "--engine", "libfuzzer"))
+    program = "heapproof-out/my_malloc-libfuzzer"
+    seeds = sorted(tmp_path.glob("heapproof-out/*_seed_corpus/*"))
+    outputs = {}
+    while len(outputs) < 2:
+        seed = seeds.pop()
+        output = shell(f"{program} {seed}", tmp_path).stdout
+        for kind in re.findall(r"^([a-z-]+): call", output, re.M):
+            outputs.setdefault(kind, seed)
+    stacks = {kind: shell(f"gdb -batch -ex 'handle SIG34 nostop noprint' -ex run -ex backtrace "
+                          f"--args {program} {seed}", tmp_path).stdout
+              for kind, seed in outputs.items()}
+    assert "broke_OVERLAP" in stacks["overlap"] and "during_" in stacks["overlap"]
+    assert "broke_PRODUCT_WRAPS" in stacks["impossible-size"]
+    assert "during_CALLOC" in stacks["impossible-size"]

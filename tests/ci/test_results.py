@@ -73,7 +73,8 @@ def test_findings_point_into_the_repository_and_names_stay_text(allocator, tmp_p
     out = tmp_path / "build/heapproof-out"
     results = {result["ruleId"]: result for result in sarif_in(out)["results"]}
     assert "assert(size != 0" in line_of(results["crash"], tmp_path)
-    assert line_of(results["calloc-dirty"], tmp_path).startswith("void *calloc(")
+    assert "block" in line_of(results["calloc-dirty"], tmp_path)
+    assert " in calloc " in results["calloc-dirty"]["message"]["text"].partition("\nthen: ")[0]
     text = results["crash"]["message"]["text"]
     assert "malloc 0" in text and "\\x1b[1m{{0}}[x] (y)" in text
     shown = f"../{name}".replace("\x1b", "\\x1b")
@@ -119,7 +120,7 @@ def test_a_copy_of_the_workflow_finds_a_bug_and_then_guards_its_fix(allocator, t
     replay = uploaded("Show the replay's findings")
     case = ("src/heap.c", "regressions/impossible-size-1/trace.txt")
     assert run("Replay").returncode == 1 and junit_in(replay)[case] == "Failure"
-    assert line_of(sarif_in(replay)["results"][0], tmp_path).startswith("void *calloc(")
+    assert "product = count * size" in line_of(sarif_in(replay)["results"][0], tmp_path)
     settings["TARGET"], target = "src/heap.c -DNDEBUG --allow impossible-size", settings["TARGET"]
     assert run("Replay").returncode == 2 and junit_in(replay)[case] == "Error"
     allocator(name="src/heap.c")

@@ -1,6 +1,7 @@
 #include "programs/engine/unconfirmed.h"
 
 #include "base/random.h"
+#include "programs/engine/aborting.h"
 #include "target/target.h"
 #include "trace/raw.h"
 
@@ -31,7 +32,7 @@ static void abort_with(const struct finding *finding)
             "\n%s: %s: %s\nheapproof replay explains the crash file, given this build's target\n",
             kind_names[rules[finding->rule].kind], finding_headline(finding), finding->remark);
     sigaction(SIGABRT, &crash_handler, NULL);
-    abort();
+    abort_with_own_stack(finding);
 }
 
 /* As much of the cause as shows without shrinking. */

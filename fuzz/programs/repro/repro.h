@@ -6,10 +6,13 @@
 #include "trace/trace.h"
 #include "verdict/rules.h"
 
-typedef uint64_t block;
-#define NO_BLOCK UINT64_MAX /* NULL */
+typedef struct {
+    void *pointer; /* for a debugger. NULL too where finish() makes the calls */
+    uint64_t variable;
+} block;
+#define NO_BLOCK ((block){NULL, UINT64_MAX})
 
-void begin(enum kind expected, struct environment environment);
+void begin(enum rule expected, struct environment environment);
 int finish(void);
 
 /* The calls that follow are made by this thread. With threads or `repeat`, finish() makes them. */
@@ -20,19 +23,33 @@ block perform(enum op op, const uint64_t operands[MAX_OPERANDS]);
 /* There is a function for each line of the text form, with the same operands: checked_malloc(8) for
    a call, and refuse(1, 0) or jump(64, 0) for what the system does. */
 #define FIFTH(first, second, third, fourth, fifth, ...) fifth
-#define PARAMETERS(...)                                                                            \
-    FIFTH(0, ##__VA_ARGS__, (uint64_t a, uint64_t b, uint64_t c), (uint64_t a, uint64_t b),        \
-          (uint64_t a), (void))
-#define ARGUMENTS(...) FIFTH(0, ##__VA_ARGS__, (a, b, c), (a, b, 0), (a, 0, 0), (0, 0, 0))
-#define LISTED(...)                                                                                \
-    {                                                                                              \
-        __VA_ARGS__                                                                                \
-    }
-#define APPLY(macro, arguments) macro arguments
+#define EACH(macro, none, ...)                                                                     \
+    FIFTH(0, ##__VA_ARGS__, THREE, TWO, ONE, NONE)(macro, none, __VA_ARGS__)
+#define NONE(macro, none, ...) none
+#define ONE(macro, none, a) macro(a)
+#define TWO(macro, none, a, b) macro(a), macro(b)
+#define THREE(macro, none, a, b, c) macro(a), macro(b), macro(c)
+#define PARAMETER(operand)                                                                         \
+    __typeof__(__builtin_choose_expr((operand) == BLOCK, NO_BLOCK, UINT64_MAX)) the_##operand
+#define ARGUMENT(operand)                                                                          \
+    _Generic(the_##operand, block : variable_of, default : number_itself)(the_##operand)
+#define PARAMETERS(...) EACH(PARAMETER, void, ##__VA_ARGS__)
+#define ARGUMENTS(...) EACH(ARGUMENT, 0, ##__VA_ARGS__)
+
+static inline uint64_t variable_of(block given)
+{
+    return given.variable;
+}
+
+static inline uint64_t number_itself(uint64_t number)
+{
+    return number;
+}
+
 #define STEP(function, op, operands)                                                               \
-    static inline block function PARAMETERS operands                                               \
+    static inline block function(PARAMETERS operands)                                              \
     {                                                                                              \
-        return perform(op, (uint64_t[])APPLY(LISTED, ARGUMENTS operands));                         \
+        return perform(op, (uint64_t[MAX_OPERANDS]){ARGUMENTS operands});                          \
     }
 #define CALL(id, number, word, name, needs, traits, operands, ...)                                 \
     STEP(checked_##name, OP_##id, operands)

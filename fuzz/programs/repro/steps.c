@@ -3,10 +3,16 @@
 #include "drivers/drivers.h"
 #include "run/guard.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { RACE_TRIES = 200, MOST_VARIABLES = 1 << 16 };
+
+__attribute__((weak)) void __sanitizer_set_report_fd(void *file);
+
+/* For the conditions of breakpoints, since the allocator may have a `context` of its own. */
+const size_t *heapproof_call;
 
 static struct run *repro_run;
 static struct run_options repro_options;
@@ -41,22 +47,28 @@ static _Noreturn void conclude(struct verdict *verdict)
 }
 
 /* Another bug may well be there too. It counts only if the calls cannot go on past it. */
-static uint64_t rules_of_other_kinds(enum kind expected)
+static uint64_t other_rules(enum rule expected)
 {
+    enum kind kind = rules[expected].kind;
     uint64_t others = 0;
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
-        bool is_symptom = expected == KIND_USABLE_SIZE && rule_has(rule, DAMAGE);
-        bool wanted = rules[rule].severity == FATAL || rules[rule].kind == expected || is_symptom;
+        bool is_symptom = kind == KIND_USABLE_SIZE && rule_has(rule, DAMAGE);
+        bool is_alike = rules[rule].kind == kind && rules[expected].severity != FATAL;
+        bool wanted = rules[rule].severity == FATAL || is_alike || is_symptom;
         others |= wanted && rule_counts(rule) ? 0 : rule_bit(rule);
     }
     return others;
 }
 
-void begin(enum kind expected, struct environment environment)
+void begin(enum rule expected, struct environment environment)
 {
+    heapproof_call = &context.number;
     deferred.environment = environment;
     repro_options = full_options();
-    repro_options.muted = rules_of_other_kinds(expected);
+    repro_options.muted = other_rules(expected);
+    /* conclude() tells of the finding. The sanitizers would tell of every other one first. */
+    if (__sanitizer_set_report_fd != NULL)
+        __sanitizer_set_report_fd((void *)(intptr_t)open("/dev/null", O_WRONLY));
     repro_run = run_create();
     if (is_deferred())
         return;
@@ -85,17 +97,19 @@ block perform(enum op op, const uint64_t operands[MAX_OPERANDS])
     struct call call = {.op = op, .thread = current_thread};
     FOR_EACH_OPERAND(operand, op) {
         uint64_t value = *operands++;
-        call.block = *operand == BLOCK && value != NO_BLOCK ? (uint32_t)value : call.block;
-        *operand_in(&call, *operand) = *operand != BLOCK   ? value
-                                       : value == NO_BLOCK ? FROM_NULL
-                                                           : 0;
+        call.block = *operand == BLOCK && value != NO_BLOCK.variable ? (uint32_t)value : call.block;
+        *operand_in(&call, *operand) = *operand != BLOCK            ? value
+                                       : value == NO_BLOCK.variable ? FROM_NULL
+                                                                    : 0;
     }
     call.block = creates_block(&call) ? variables++ : call.block;
     if (is_deferred())
         trace_append(&deferred, call);
     else
         run_step(repro_run, call, NULL);
-    return call.block;
+    const struct block *made = is_deferred() ? NULL : block_in(&repro_run->model, call.block);
+    bool is_live = made != NULL && made->state == BLOCK_LIVE;
+    return (block){is_live ? (void *)made->address : NULL, call.block};
 }
 
 void on_thread(uint8_t thread)

@@ -1,5 +1,6 @@
 #include "programs/triage/explain.h"
 
+#include "programs/triage/needs.h"
 #include "run/admit.h"
 #include "trace/write.h"
 
@@ -8,7 +9,7 @@
 #include <link.h>
 #include <stdlib.h>
 
-enum { EVEN = 16, ORDINARY_POOL = 4096, MOST_STEPS = 1 << 15 };
+enum { MOST_STEPS = 1 << 15 };
 
 struct text {
     char *bytes;
@@ -82,41 +83,6 @@ void explain_run(struct json *out, const struct journal *journal, const struct t
     json_close(out, ']');
 }
 
-static unsigned stimuli_of(const struct entry *entry)
-{
-    const struct call *call = &entry->call;
-    if (entry->type != ENTRY_CALL)
-        return entry->type == MEMORY_REFUSED ? STIMULUS_REFUSAL : 0;
-    if (call->op == OP_JUMP)
-        return STIMULUS_JUMP | (call->size % EVEN != 0 ? STIMULUS_ODD_BREAK : 0);
-    return stimuli_of_call(call);
-}
-
-/* What the trace does that a platform, or the target's documentation, may rule out. */
-static void explain_needs(struct json *out, const struct journal *journal,
-                          const struct trace *trace, const struct finding *finding)
-{
-    struct environment environment = trace->environment;
-    admit_environment(&environment);
-    unsigned stimuli = (environment.break_offset % EVEN != 0 ? STIMULUS_ODD_BREAK : 0) |
-                       (environment.pool_size > HUGE_SIZE ? STIMULUS_HUGE : 0) |
-                       (environment.dirt != 0 ? STIMULUS_DIRT : 0);
-    for (size_t i = journal_first(journal); i < journal->count; i++)
-        if (leads_up_to(journal, journal_at(journal, i), finding))
-            stimuli |= stimuli_of(journal_at(journal, i));
-    json_open(out, "needs", '[');
-#define STIMULUS(id, word, ...)                                                                    \
-    if (stimuli & STIMULUS_##id)                                                                   \
-        json_text(out, NULL, word);
-#include "target/stimuli.def"
-    if (environment.pool_offset != 0)
-        json_text(out, NULL, "pool-address");
-    if (environment.pool_size != 0 &&
-        (environment.pool_size < ORDINARY_POOL || environment.pool_size > HUGE_SIZE))
-        json_text(out, NULL, "pool-size");
-    json_close(out, ']');
-}
-
 /* The child had the same libraries at the same addresses. The module "" is this program. */
 static void explain_frames(struct json *out, const struct finding *finding)
 {
@@ -137,7 +103,7 @@ static void explain_frames(struct json *out, const struct finding *finding)
     json_close(out, ']');
 }
 
-void explain_finding(struct json *out, const struct journal *journal, const struct trace *trace,
+void explain_finding(struct json *out, const struct trial *trial, const struct trace *trace,
                      const struct finding *finding)
 {
     const struct rule_row *rule = &rules[finding->rule];
@@ -152,7 +118,7 @@ void explain_finding(struct json *out, const struct journal *journal, const stru
     json_number(out, "fatal", rule->severity == FATAL);
     json_number(out, "call", finding->context.phase == REPEATING ? 0 : finding->context.number);
     json_pair(out, "bad", finding->bad.start, finding->bad.size);
-    explain_needs(out, journal, trace, finding);
+    explain_needs(out, trial, trace, finding);
     explain_frames(out, finding);
-    explain_run(out, journal, trace, finding);
+    explain_run(out, trial->journal, trace, finding);
 }

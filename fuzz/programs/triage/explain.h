@@ -11,7 +11,7 @@ void explain_run(struct json *out, const struct journal *journal, const struct t
                  const struct finding *finding);
 
 /* The members that describe a finding of a recorded run, those above included. */
-void explain_finding(struct json *out, const struct journal *journal, const struct trace *trace,
+void explain_finding(struct json *out, const struct trial *trial, const struct trace *trace,
                      const struct finding *finding);
 
 #endif

@@ -88,7 +88,7 @@ void replay(struct json *out, struct trial trial, struct trace *trace, bool with
     FOR_EACH_FINDING(finding, &result) {
         json_open(out, NULL, '{');
         blame_usable_size(&trial, trace, finding);
-        explain_finding(out, trial.journal, trace, finding);
+        explain_finding(out, &trial, trace, finding);
         json_close(out, '}');
     }
     json_close(out, ']');

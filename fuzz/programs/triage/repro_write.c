@@ -5,11 +5,11 @@
 
 #include <ctype.h>
 
-static void write_begin(FILE *out, const struct environment *environment, enum kind kind)
+static void write_begin(FILE *out, const struct environment *environment, enum rule rule)
 {
     const char *separator = "";
-    fputs("    begin(KIND_", out);
-    for (const char *c = kind_names[kind]; *c != '\0'; c++)
+    fputs("    begin(RULE_", out);
+    for (const char *c = rules[rule].name; *c != '\0'; c++)
         putc(*c == '-' ? '_' : toupper(*c), out);
     fputs(", (struct environment){", out);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
@@ -52,7 +52,7 @@ void write_repro(FILE *out, const struct trace *trace, const struct finding *fin
             "runs it. */\n",
             kind_names[kind], finding_headline(finding));
     fputs("#include \"harness/programs/repro/repro.h\"\n\nint main(void)\n{\n", out);
-    write_begin(out, &trace->environment, kind);
+    write_begin(out, &trace->environment, finding->rule);
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
         if (has_threads() && call->thread != thread)
             fprintf(out, "    on_thread(%d);\n", thread = call->thread);

@@ -5,7 +5,9 @@
      triage RULE FOLDER SECONDS [SITE...]
                                    confirms, shrinks and explains the one trace; where it breaks
                                    the rule at several sites, it takes one that is not listed
+     evidence RULE CALL LINE       in a watched build, what leads up to that finding of the trace
    The paths of the traces come on standard input, each ended by a NUL. */
+#include "programs/triage/evidence.h"
 #include "programs/triage/replay.h"
 #include "programs/triage/triage.h"
 #include "run/guard.h"
@@ -57,6 +59,10 @@ static void handle(struct json *out, struct trial trial, char **arguments, const
         encode(&trace, arguments[1], index);
     } else if (strcmp(arguments[0], "cover") == 0) {
         cover(trial, &trace, index);
+    } else if (strcmp(arguments[0], "evidence") == 0) {
+        struct symptom symptom = {rule_named(arguments[1]), strtoul(arguments[2], NULL, 10),
+                                  (unsigned)strtoul(arguments[3], NULL, 10)};
+        gather_evidence(out, trial, &trace, symptom);
     } else {
         triage(out, trial, &trace, (struct suspicion){rule_named(arguments[1]), arguments + 4},
                arguments[2], strtod(arguments[3], NULL));

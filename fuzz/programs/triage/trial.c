@@ -6,12 +6,17 @@
 
 enum { JOURNAL_ENTRIES = 1 << 19 /* holds any input of an engine */, LONG_TRACE = 64 };
 
-struct trial trial_create(void)
+struct journal *journal_create(void)
 {
     struct journal *journal =
         shared_memory(sizeof *journal + JOURNAL_ENTRIES * sizeof *journal->entries);
     journal->capacity = JOURNAL_ENTRIES;
-    return (struct trial){run_create(), full_options(), journal};
+    return journal;
+}
+
+struct trial trial_create(void)
+{
+    return (struct trial){run_create(), full_options(), journal_create()};
 }
 
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause)

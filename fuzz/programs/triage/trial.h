@@ -19,6 +19,7 @@ struct cause {
 };
 
 struct trial trial_create(void);
+struct journal *journal_create(void);
 
 /* In the outcome of the latest run, or NULL. */
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause);

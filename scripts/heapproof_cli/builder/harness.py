@@ -17,7 +17,7 @@ HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-stri
                  "-Werror=switch"]  # so that a forgotten operand or setting does not compile
 
 ENGINE = [f"programs/engine/{name}.c"
-          for name in ("cuts", "entry", "observe", "pace", "status", "unconfirmed")]
+          for name in ("aborting", "cuts", "entry", "observe", "pace", "status", "unconfirmed")]
 TRACE = ["trace/operations.c", "trace/trace.c", "trace/raw.c"]
 MARKS = ["system/marks/thread_marks.c"]
 

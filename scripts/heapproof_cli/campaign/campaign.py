@@ -9,6 +9,7 @@ from typing import Any
 from ..builder.programs import Built
 from ..errors import CannotRun, Exit
 from ..findings.ci.files import write_ci_files
+from ..findings.regressions import write_regressions
 from ..findings.store import Origin, Store
 from ..output import write_whole
 from ..report.html import write_report
@@ -173,6 +174,7 @@ class Campaign:
         status = self.verdict()
         try:
             write_whole(self.folders.out / "summary.json", summary_json(summary))
+            write_regressions(self.folders.out, summary.findings)
             suite = summary_suite(summary, self.folders.shown)
             write_ci_files(self.folders.out, suite, self.built.variants[0])
             write_report(self.folders.out / "report.html", summary)

@@ -72,7 +72,7 @@ class Display:
         if filed is Filed.KNOWN or not finding.fails:
             return
         if filed is Filed.SIMPLER:
-            say(self.console, f"a simpler trace for {finding.folder}:")
+            say(self.console, f"a plainer trace for an earlier finding, now {finding.folder}:")
         shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; "
         last_line = reproduce_hint(finding, self.folders.shown)
         show_finding(
@@ -119,5 +119,8 @@ class Display:
         if summary.findings and plan.target_arguments:
             words = f"{self.folders.path_to('findings')} {shlex.join(plan.target_arguments)}"
             say(self.console, f"replay them all: heapproof replay {words}")
+        for finding in summary.findings[:1]:
+            folder = self.folders.path_to(finding.folder)
+            say(self.console, f"open one in gdb: make -C {folder} debug")
         if (self.folders.out / "report.html").exists():
             say(self.console, f"report: {self.folders.path_to('report.html')}")

@@ -12,7 +12,7 @@ def replayed_in(
     triage: Triage, saved: Unconfirmed, name: str, passed_over: tuple[int, ...] = ()
 ) -> tuple[Finding, Job] | None:
     """Of the trace's findings of that rule, the one with the name, or else the last."""
-    job = Job(saved, triage.folders, 0, passed_over)
+    job = Job(saved, triage, 0, passed_over)
     finding = job.finding()
     is_shown = finding is not None and finding.is_confirmed
     is_another = finding is not None and name not in ("", finding.name)
@@ -39,7 +39,7 @@ def file_anew(triage: Triage, result: tuple[Finding, Job] | None) -> None:
     finding, job = result
     if triage.store.cause_of(finding) is None:
         saved = Unconfirmed(job.draft / "trace.txt", job.saved.programs, job.saved.rule)
-        again = Job(saved, triage.folders, SHRINK_SECONDS, job.passed_over)
+        again = Job(saved, triage, SHRINK_SECONDS, job.passed_over)
         shrunk = again.finding()
         if shrunk is not None:
             triage.file(shrunk, again)

@@ -2,6 +2,7 @@
 import shutil
 import tempfile
 from collections import Counter, defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, Iterable
@@ -13,6 +14,7 @@ from ..findings.model import Finding
 from ..findings.needed import note_needed_options
 from ..findings.repro import complete_repro
 from ..findings.store import Filed, Store
+from ..findings.suspects.explain import Explainer
 from ..harness_tool import ToolRun
 from ..tables import RULES
 from .folders import Folders
@@ -38,20 +40,36 @@ class Job:
     """One run of triage, with the folder that it writes to."""
 
     def __init__(
-        self, saved: Unconfirmed, folders: Folders, seconds: float, passed_over: Iterable[int] = ()
+        self, saved: Unconfirmed, triage: "Triage", seconds: float, passed_over: Iterable[int] = ()
     ) -> None:
         """An input may break its rule at several sites. Those to pass over are taken last."""
         self.saved, self.seconds, self.passed_over = saved, seconds, tuple(passed_over)
         self.site, self.has_more = 0, False  # the one that it took, and whether others are left
-        self.scratch = Path(tempfile.mkdtemp(dir=folders.work))
+        self.scratch = Path(tempfile.mkdtemp(dir=triage.folders.work))
         self.draft = self.scratch / "draft"
         self.draft.mkdir()
         arguments = ["triage", saved.rule, str(self.draft), str(seconds)]
         arguments += map(str, self.passed_over)
         self.run = ToolRun(saved.programs, arguments, [saved.path])
+        self.triage = triage
+        self.result: Future[Finding | None] | None = None
+
+    @property
+    def is_done(self) -> bool:
+        """Explaining takes a second, in which the workers must still be looked after."""
+        if self.result is None and self.run.is_done and not self.was_killed:
+            self.result = self.triage.background.submit(self.explained)
+        return self.result.done() if self.result else self.run.is_done and self.was_killed
+
+    @property
+    def was_killed(self) -> bool:
+        return self.run.process.returncode < 0
 
     def finding(self) -> Finding | None:
         """Waits for the end."""
+        return self.result.result() if self.result else self.explained()
+
+    def explained(self) -> Finding | None:
         [record] = self.run.records()
         if "error" in record and self.saved.path.suffix == ".txt":
             raise CannotRun(record["error"])
@@ -59,11 +77,14 @@ class Job:
             return None
         self.site, self.has_more = record["site"], bool(record.get("has_more"))
         finding = decode_finding(record, self.saved.programs)
+        self.triage.explainer.explain(finding, record, self.saved.programs,
+                                      self.draft / "trace.txt")
         complete_repro(self.draft, finding, self.saved.programs)
         note_needed_options(self.draft / "trace.txt", self.saved.programs, finding)
         return finding
 
     def discard(self) -> None:
+        wait(filter(None, [self.result]))
         self.run.cancel()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
@@ -80,6 +101,7 @@ class Triage:
         self.started_at = 0.0  # the time of day, to compare with files
         self.tried: Counter[str] = Counter()  # by rule, and by signature
         self.sites: defaultdict[tuple[str, str], set[int]] = defaultdict(set)  # by build and rule
+        self.explainer, self.background = Explainer(), ThreadPoolExecutor(1)
         self.job: Job | None = None
         self.never_replayed: tuple[Finding, Job] | None = None
 
@@ -130,7 +152,7 @@ class Triage:
         if waiting:
             saved = min(waiting, key=self.urgency)
             seconds = REPEAT_SHRINK_SECONDS if self.tried[saved.rule] else SHRINK_SECONDS
-            self.job = Job(saved, self.folders, seconds / haste, self.known_sites(saved))
+            self.job = Job(saved, self, seconds / haste, self.known_sites(saved))
 
     def known_sites(self, saved: Unconfirmed) -> set[int]:
         return self.sites[saved.programs.variant.name, saved.rule]
@@ -141,12 +163,12 @@ class Triage:
 
     def conclude(self, job: Job) -> None:
         saved = job.saved
-        killed = job.run.process.returncode < 0  # by someone else; the input gets another turn
+        killed = job.was_killed  # by someone else; the input gets another turn
         finding = None if killed else job.finding()
         if saved.own_build and (finding is None or not finding.is_confirmed):
             job.discard()
             own = replace(saved, programs=saved.own_build, own_build=None)
-            self.job = Job(own, self.folders, job.seconds, self.known_sites(own))
+            self.job = Job(own, self, job.seconds, self.known_sites(own))
             return
         # The input may have been saved for one of its other sites, so it gets a turn for each.
         has_more = job.has_more and job.site not in self.known_sites(saved)
@@ -167,7 +189,7 @@ class Triage:
         self, wanted: Callable[[Unconfirmed], bool] = lambda _: True, haste: float = 1
     ) -> bool:
         """Never waits. Returns whether there is work in hand."""
-        if self.job is not None and self.job.run.is_done:
+        if self.job is not None and self.job.is_done:
             job, self.job = self.job, None
             self.conclude(job)
         if self.job is None:

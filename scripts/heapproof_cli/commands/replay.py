@@ -3,6 +3,9 @@ import argparse
 import shlex
 import sys
 import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,7 @@ from ..findings.decode import decode_finding
 from ..findings.model import Finding, steps_from
 from ..findings.needed import is_in_corpus, why_no_pass
 from ..findings.store import stored_finding
+from ..findings.suspects.explain import Explainer
 from ..findings.terminal import make_console, say, show_description, show_finding, show_steps
 from ..harness_tool import ToolRun
 from ..output import make_folder, remove_results
@@ -26,6 +30,7 @@ from ..target.resolve import resolve
 from ..text import plural, printable
 from ..trace_files import add_trace_argument, find_traces, rereadable
 
+MOST_EXPLAINED = 20  # in a corpus, one bug may fail thousands of traces
 NOTHING_RAN = "no call ran, so nothing was checked"
 
 
@@ -54,9 +59,27 @@ def outcome_text(record: dict[str, Any], problem: str | None) -> str:
     return text
 
 
+@dataclass
+class Decoder:
+    accepted: frozenset[str]
+    explainer: Explainer = field(default_factory=Explainer)
+    explained: int = 0
+
+    def finding(self, entry: dict[str, Any], programs: Programs, file: Path) -> Finding:
+        """A name may depend on the suspects, so with names to accept every finding needs them."""
+        finding = decode_finding(entry, programs)
+        self.explained += finding.counts
+        if self.explained <= MOST_EXPLAINED or self.accepted:
+            self.explainer.explain(finding, entry, programs, file)
+        else:
+            finding.name = finding.name if finding.places else ""
+        finding.accepted = finding.name in self.accepted
+        return finding
+
+
 def show_trace(
     console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool,
-    problem: str | None, accepted: frozenset[str],
+    problem: str | None, decode: Callable[[dict[str, Any], Programs], Finding],
 ) -> list[Finding]:
     """Returns its findings. One that several builds share is shown once."""
     findings = {}
@@ -65,13 +88,12 @@ def show_trace(
             if alone or entry["counts"]:
                 place = entry["site"] if entry["rule"] == "race" else entry["line"]
                 findings[entry["rule"], entry["call"], place] = (entry, programs)
-    decoded = sorted((decode_finding(*pair) for pair in findings.values()), key=lambda f: f.call)
+    decoded = sorted((decode(*pair) for pair in findings.values()), key=lambda f: f.call)
     failed = any(finding.counts for finding in decoded)
     record = runs[0][1]
     if failed and not alone:
         say(console, f"\n{trace}:", "bold")
     for finding in decoded:
-        finding.accepted = finding.name in accepted
         show_finding(console, finding)
     if alone and not failed:
         console.print()
@@ -84,7 +106,7 @@ def show_trace(
 
 def judge(
     console: Console, build: Built, trace: Path, file: Path, records: list[Any], alone: bool,
-    accepted: frozenset[str],
+    decoder: Decoder,
 ) -> Case:
     """`file` is what the harness read for the trace, and there is a record for each build."""
     if "error" in records[0]:
@@ -95,7 +117,7 @@ def judge(
     if records[0].get("driver") != "passes":
         problem = why_no_pass(trace, file, build.target, records)
     runs = list(zip(build.variants, records))
-    findings = show_trace(console, trace, runs, alone, problem, accepted)
+    findings = show_trace(console, trace, runs, alone, problem, partial(decoder.finding, file=file))
     if any(finding.fails for finding in findings) or not problem:
         skipped = None if records[0]["calls"] or findings else NOTHING_RAN
         return Case(str(trace), findings, f"in {trace}", skipped=skipped)
@@ -114,7 +136,7 @@ def show_origins(console: Console, passed: list[Path]) -> None:
 def run(args: argparse.Namespace) -> Exit:
     if args.out:
         remove_results(args.out, CI_FILES)
-    traces, accepted = find_traces(args.trace), read_accepted(args.accept)
+    traces, decoder = find_traces(args.trace), Decoder(read_accepted(args.accept))
     console, alone = make_console(), len(traces) == 1
     arguments = ["replay", "steps" if alone else "findings"]
     with attached(resolve(args.targets, options_from(args)), out=args.out) as build:
@@ -122,7 +144,7 @@ def run(args: argparse.Namespace) -> Exit:
         start = time.monotonic()
         with rereadable(traces) as files:
             results = [ToolRun(each, arguments, files).records() for each in build.variants]
-            cases = [judge(console, build, trace, file, records, alone, accepted)
+            cases = [judge(console, build, trace, file, records, alone, decoder)
                      for trace, file, *records in zip(traces, files, *results)]
         if all(case.skipped for case in cases):
             cases.append(Case("replay", error=NOTHING_RAN))

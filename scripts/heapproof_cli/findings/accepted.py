@@ -27,8 +27,9 @@ def name_of(finding: Finding) -> str:
         words, facts = [place.function for place in places], sorted(map(identity_of, places))
     else:
         step = finding.step_at_fault
-        words = [step.op] if step else []
-        facts = [*words, *finding.needs, *sorted({s.op for s in finding.steps if s.is_call})]
+        called = [step.op] if step else []
+        words = [suspect.function for suspect in finding.suspects[:1]] or called
+        facts = [*words, *called, *sorted(finding.stimuli)]
     label = "+".join(sorted({re.sub(r"\W+", "_", word, flags=re.ASCII) for word in words if word}))
     digest = hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]
     return f"{finding.rule}:{label or 'heap'}:{digest}"

@@ -14,7 +14,7 @@ BUILDS = {"release": "shows only in a build with -DNDEBUG"}
 
 
 def advice_for(finding: Finding) -> list[str]:
-    lines = [ADVICE[need] for need in finding.needs]
+    lines = [ADVICE[need] for need in finding.shared_needs]
     if finding.build in BUILDS:
         lines.append(BUILDS[finding.build])
     shown, runs = finding.replays

@@ -5,6 +5,8 @@ from typing import Any
 from ..tables import operations_with
 
 MEMORY_EVENTS = ("granted", "released", "refused", "foreign")
+# Any damage may happen to need these in order to show.
+INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SYSTEM_LINES = operations_with("EVENT")
 ANSWERING = operations_with("ANSWERS", "ALLOCATES")
 
@@ -47,6 +49,28 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Suspect(Place):
+    """A line at which the fault may be."""
+
+    why: str = ""  # what the line was seen to do: "wrote the offending bytes during call 3"
+    call: int | None = None  # in which it did so, if that is known; 0 for init
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line, self.function)
+
+
+@dataclass(frozen=True)
+class Write:
+    """Bytes that the allocator itself wrote."""
+
+    call: int
+    address: int
+    size: int
+    place: str
+
+
+@dataclass(frozen=True)
 class Symptom:
     """Another way in which the cause of a finding shows."""
 
@@ -54,6 +78,7 @@ class Symptom:
     rule: str
     trace: str  # a file in the finding's folder
     name: str = ""
+    needs: list[str] | None = None  # None in a record of release 0.1.0
 
 
 @dataclass
@@ -78,6 +103,8 @@ class Finding:
     also: list[Symptom] = field(default_factory=list)
     name: str = ""  # the same in every campaign: see accepted.py
     accepted: bool = False
+    suspects: list[Suspect] = field(default_factory=list)  # the best first
+    writes: list[Write] = field(default_factory=list)
 
     @property
     def fails(self) -> bool:
@@ -86,6 +113,17 @@ class Finding:
     @property
     def calls(self) -> int:
         return sum(step.is_call for step in self.steps)
+
+    @property
+    def shared_needs(self) -> list[str]:
+        """Those of every way in which its cause shows."""
+        return [need for need in self.needs
+                if all(other.needs is None or need in other.needs for other in self.also)]
+
+    @property
+    def stimuli(self) -> set[str]:
+        """The needs that tell of the cause. A huge size may be only a way to be refused."""
+        return set(self.needs) - INCIDENTAL_NEEDS - ({"huge"} if "refusal" in self.needs else set())
 
     @property
     def is_confirmed(self) -> bool:
@@ -116,6 +154,8 @@ def finding_from_stored(record: dict[str, Any]) -> Finding:
         "replays": tuple(record["replays"]),
         "places": [Place(**place) for place in record["places"]],
         "steps": steps_from(record),
+        "suspects": [Suspect(**suspect) for suspect in record.get("suspects", [])],
+        "writes": [Write(**write) for write in record.get("writes", [])],
         "also": [Symptom(**symptom) for symptom in record["also"]],
     }
     return Finding(**(record | parts))

@@ -10,16 +10,18 @@ from ..builder.rust import RUST_FILES, SCRIPTS
 from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS, SIMULATED
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..tools import clang_major
+from .debugger import gdb_commands
 from .model import Finding
 
 COPY = Path("../harness")  # from the folder in which the commands run
 OWN_UNITS = {name: UNITS[name] for part in ("repro", "marks") for name in PARTS[part]}
+GDB_FILE = "debug.gdb"
 
 
 def words(arguments: list[str]) -> str:
     """Quoted for the shell, and then for make. The first may be one of make's variables."""
     if arguments[:1] in (compiler(False), compiler(True)):
-        return f"{arguments[0]} {words(arguments[1:])}"
+        return f"{arguments[0]} {words(arguments[1:])} $(UNOPTIMISED)"
     return shlex.join(arguments).replace("$", "$$")
 
 
@@ -68,6 +70,8 @@ def commands(programs: Programs) -> list[list[str]]:
 def makefile(programs: Programs) -> str:
     target = programs.target
     settings = words([f"{k}={v}" for k, v in LIBRARY_ENVIRONMENT.items() if target.library])
+    # The optimiser decides which accesses there are, and so where a thread can pause.
+    unoptimised = "" if programs.variant.has_threads else "-O0"
     return (
         "# Builds repro.c with the allocator as it is now, and runs it. It fails while the bug is\n"
         "# there. harness/ holds the rules and the simulated memory; nothing else is needed.\n"
@@ -78,8 +82,11 @@ def makefile(programs: Programs) -> str:
         "ifeq ($(origin CXX),default)\n"
         "CXX := $(if $(findstring clang,$(CC)),$(CC) --driver-mode=g++,c++)\n"
         "endif\n\n"
-        ".PHONY: run build\n"
+        ".PHONY: run build debug\n"
         f"run: build\n\t@{settings} build/repro\n\n"
+        "# Opens gdb, stopped at the first suspect.\n"
+        f"debug: UNOPTIMISED = {unoptimised}\n"
+        f"debug: build\n\t@{settings} gdb -q -x harness/{GDB_FILE} build/repro\n\n"
         "build:\n\t@rm -rf build && mkdir build\n"
         + "".join(f"\t@cd build && {words(line)}\n" for line in commands(programs))
     )
@@ -91,4 +98,5 @@ def complete_repro(folder: Path, finding: Finding, programs: Programs) -> None:
         (folder / "repro.c").unlink()
         return
     copy_harness(folder / "harness", programs)
+    (folder / "harness" / GDB_FILE).write_text(gdb_commands(finding))
     (folder / "Makefile").write_text(makefile(programs), errors="surrogateescape")

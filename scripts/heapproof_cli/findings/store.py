@@ -11,6 +11,7 @@ from ..errors import CannotRun
 from ..output import move_in, read_ledger, require_folder, require_replaceable, write_whole
 from .causes import burden, same_cause, share_a_line
 from .model import Finding, Symptom, finding_from_stored
+from .regressions import REGRESSIONS
 
 FORMAT = 1
 RECORD = "finding.json"
@@ -34,6 +35,7 @@ class Origin:
 
 def require_replaceable_findings(out: Path) -> None:
     """A campaign rewrites each earlier finding that still shows."""
+    require_folder(out / REGRESSIONS)
     for parent in (out / "findings", out / "notes", out / "unconfirmed"):
         require_folder(parent)
         for folder in (record.parent for record in sorted(parent.glob(f"*/{RECORD}"))):
@@ -104,12 +106,14 @@ class Store:
         move_in(self.out / finding.folder, files_of(draft))
         self.record(finding, self.out / finding.folder)
 
+    def free_folder(self, parent: str, word: str) -> str:
+        names = (f"{parent}/{word}-{number}" for number in count(1))
+        return next(name for name in names if not os.path.lexists(self.out / name))
+
     def add(self, finding: Finding, draft: Path) -> None:
         parent = "findings" if finding.counts else "notes"
         parent = parent if finding.is_confirmed else "unconfirmed"
-        word = finding.kind if finding.counts else finding.rule
-        names = (f"{parent}/{word}-{number}" for number in count(1))
-        finding.folder = next(name for name in names if not os.path.lexists(self.out / name))
+        finding.folder = self.free_folder(parent, finding.kind if finding.counts else finding.rule)
         whole = draft.with_name("whole")
         whole.mkdir()
         move_in(whole, files_of(draft))
@@ -126,7 +130,8 @@ class Store:
         names = (f"also-{number}.txt" for number in count(len(known.also) + 1))
         name = next(name for name in names if not os.path.lexists(self.out / known.folder / name))
         shutil.move(trace, self.out / known.folder / name)
-        known.also.append(Symptom(f"{other.kind}: {other.message}", other.rule, name, other.name))
+        message = f"{other.kind}: {other.message}"
+        known.also.append(Symptom(message, other.rule, name, other.name, other.needs))
         self.record(known, self.out / known.folder)
 
     def cause_of(self, finding: Finding) -> Finding | None:
@@ -153,11 +158,14 @@ class Store:
         if known is None:
             self.add(finding, draft)
             return Filed.NEW
-        if known.kind == finding.kind and finding.is_steady and burden(finding) < burden(known):
+        if finding.is_steady and burden(finding) < burden(known):
             finding.folder, finding.also = known.folder, known.also
             finding.seconds = min(known.seconds, finding.seconds)
             former_trace = draft.with_name("former.txt")
             shutil.copyfile(self.out / known.folder / "trace.txt", former_trace)
+            if finding.kind != known.kind:
+                finding.folder = self.free_folder("findings", finding.kind)
+                (self.out / known.folder).rename(self.out / finding.folder)
             self.update(finding, draft)
             self.found[self.found.index(known)] = finding
             self.add_symptom(finding, known, former_trace)

@@ -7,9 +7,11 @@ from rich.text import Text
 from ..text import printable
 from .advice import advice_for
 from .model import MEMORY_EVENTS, Finding, Step
+from .source import text_at
 
 LONGEST_SHOWN = 40
 WIDEST_COLUMN = 48
+SHOWN_SUSPECTS = 3
 
 
 def make_console() -> Console:
@@ -49,6 +51,18 @@ def show_steps(console: Console, environment: list[str], steps: list[Step]) -> N
         console.print(line)
 
 
+def suspect_lines(finding: Finding) -> list[Text]:
+    if not finding.suspects:
+        return []
+    first, *others = finding.suspects[:SHOWN_SUSPECTS]
+    lines = [Text(printable(f"suspect: {first} {first.why}"), style="bold")]
+    if source := text_at(first):
+        lines.append(Text(printable(f"{first.line:>7} | {source}")))
+    if others:
+        lines.append(Text(printable(f"then: {'; '.join(map(str, others))}"), style="dim"))
+    return lines
+
+
 def show_finding(console: Console, finding: Finding, last_line: str = "") -> None:
     label = finding.kind if finding.counts else f"note ({finding.kind})"
     console.print()
@@ -60,6 +74,8 @@ def show_finding(console: Console, finding: Finding, last_line: str = "") -> Non
     for depth, place in enumerate(finding.places):
         later = "and" if finding.rule == "race" else "called from"
         say(console, f"{later if depth else 'at'} {place}")
+    for line in suspect_lines(finding):
+        console.print(line)
     name = f"name, for --accept: {finding.name}" if finding.counts and finding.name else ""
     for text in [*advice_for(finding), *filter(None, [last_line, name])]:
         say(console, text)

@@ -8,12 +8,13 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..findings.model import MEMORY_EVENTS, Finding, Step
+from ..findings.model import MEMORY_EVENTS, Finding, Step, Write
 from ..tables import operations_with
 
 ENDING = operations_with("ENDS_BLOCK")
 MOST_ROWS = 5000  # the last ones; blocks made before them are still drawn
 NEAR = 1 << 16  # offending bytes this close to an area are given as an offset in it
+NEAR_WRITE = 64
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Area:
 
 @dataclass
 class Span:
-    kind: str  # "block", "granted" or "foreign"
+    kind: str  # "block", "granted", "foreign" or "write"
     start: int
     end: int
     area: Area
@@ -56,6 +57,7 @@ class History:
     def __init__(self) -> None:
         self.rows: list[Row] = []
         self.spans: list[Span] = []
+        self.writes: list[Span] = []
         self.live: dict[int | None, Span] = {}
         self.held: list[Span] = []  # granted memory: disjoint, in order of address
 
@@ -117,12 +119,23 @@ class History:
         if place < len(self.held) and self.held[place].start <= block.start:
             self.held[place].area = block.area
 
-    def area_near(self, address: int) -> Area:
+    def add_writes(self, writes: list[Write]) -> None:
+        """Those to the heap. The allocator's own variables lie elsewhere, and are not drawn."""
+        rows = {row.number: index for index, row in enumerate(self.rows) if row.number}
+        rows |= {0: 0} if self.rows and self.rows[0].text == "init" else {}
+        for write in writes:
+            area = self.area_near(write.address, NEAR_WRITE) if write.call in rows else None
+            if area is not None:
+                row, end = rows[write.call], write.address + write.size
+                self.writes.append(Span("write", write.address, end, area, row, row + 1,
+                                        write.place))
+
+    def area_near(self, address: int, reach: int) -> Area | None:
         def distance(span: Span) -> int:
             return max(span.start - address, address - span.end, 0)
 
         nearest = min(self.spans, key=distance, default=None)
-        return nearest.area if nearest and distance(nearest) <= NEAR else Area()
+        return nearest.area if nearest and distance(nearest) <= reach else None
 
 
 def in_drawing_order(steps: list[Step]) -> list[Step]:
@@ -144,16 +157,17 @@ def history_of(finding: Finding) -> dict[str, Any]:
             history.add_line(step)
         if step is at_fault:
             fault = history.now
+    history.add_writes(finding.writes)
     rows = history.rows or [Row(None, "init")]
 
     skipped = max(len(rows) - MOST_ROWS, 0)
     spans = [
-        span for span in history.spans
+        span for span in history.spans + history.writes
         if span.gone is None or (span.gone >= skipped and span.gone > span.born)
     ]
     start, size = finding.bad
     bad = [start, start + size] if size else []
-    labels = {edge: history.area_near(start).label(edge) for edge in bad}
+    labels = {edge: (history.area_near(start, NEAR) or Area()).label(edge) for edge in bad}
     labels |= {edge: span.area.label(edge) for span in spans for edge in (span.start, span.end)}
     edges = sorted(labels)
     index = {edge: i for i, edge in enumerate(edges)}

@@ -93,9 +93,10 @@ def finding_entry(finding: Finding) -> dict[str, Any]:
         "seconds": round(finding.seconds, 2),
         "folder": finding.folder,
         "rule": finding.rule,
-        "needs": finding.needs,
+        "needs": finding.shared_needs,
         "flaky": not finding.is_steady,
         "places": [asdict(place) for place in finding.places],
+        "suspects": [asdict(suspect) for suspect in finding.suspects],
         "also": [symptom.message for symptom in finding.also],
         "also_named": [symptom.name for symptom in finding.also],
     }

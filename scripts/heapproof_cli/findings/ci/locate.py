@@ -29,8 +29,9 @@ class Locator:
         return [Place(each.path, each.line, each.name) for each in functions if each.line][:1]
 
     def place_of(self, finding: Finding) -> Place:
-        """The model finds most faults after a call has returned, and so without a stack."""
-        places = [place for place in finding.places if place.line]
+        """The first suspect, else where it was noticed, else the function that was called."""
+        suspected = [suspect.place for suspect in finding.suspects]
+        places = [place for place in suspected + finding.places if place.line]
         if not any(map(self.within_repository, places)):
             places += self.entry_of(finding)
         places.append(Place(str(self.files[0]), 1))

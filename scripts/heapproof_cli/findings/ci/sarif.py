@@ -52,7 +52,9 @@ def location(place: Place, locator: Locator) -> Json:
 
 def result(finding: Finding, case: Case, target: str, locator: Locator) -> Json:
     place = locator.place_of(finding)
-    others = dict.fromkeys(other for other in finding.places if other.line and other != place)
+    related = {other: str(other) for other in finding.places}
+    related |= {suspect.place: f"{suspect} {suspect.why}" for suspect in finding.suspects}
+    others = [other for other in related if other.line and other != place]
     return {
         "ruleId": finding.kind,
         "level": "error" if finding.fails else "note",
@@ -61,7 +63,7 @@ def result(finding: Finding, case: Case, target: str, locator: Locator) -> Json:
         "message": message(finding_text(finding, case.hint)),
         "locations": [location(place, locator)],
         "relatedLocations": [
-            location(other, locator) | {"id": number, "message": message(str(other))}
+            location(other, locator) | {"id": number, "message": message(related[other])}
             for number, other in enumerate(others, start=1)
         ],
         "properties": {"target": printable(target), "name": printable(case.name),

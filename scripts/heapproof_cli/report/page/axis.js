@@ -18,8 +18,10 @@ function spansInFocus(history, spans, first, last) {
         ...blocks.filter(span => span.end <= low).slice(-1),
         ...blocks.filter(span => span.start >= high).slice(0, 1),
     ];
-    const rest = spans.filter(span => spans.length <= FEW_SPANS || changes(span));
-    return [...suspects, ...blocks.filter(changes), ...rest];
+    const writes = spans.filter(span => span.kind === "write").sort((a, b) => b.born - a.born);
+    const rest = spans.filter(span => span.kind !== "write" &&
+        (spans.length - writes.length <= FEW_SPANS || changes(span)));
+    return [...suspects, ...blocks.filter(changes), ...rest, ...writes.slice(0, FEW_SPANS / 2)];
 }
 
 function knotsOf(history, spans, first, last) {

@@ -94,6 +94,10 @@ function drawStrip(history, spans, axis, row) {
         crowded(spans.filter(span => span.kind === kind && exists(span)), axis, () => false)
             .map(({span, left, right, count}) => bar(kind, left, right, 2, height - 4,
                 count > 1 ? `${count} pieces` : `${kind}: ${history.extent(span.start, span.end)}`)));
+    const writes = crowded(spans.filter(span => span.kind === "write" && exists(span)), axis, () => false)
+        .map(({span, left, right, count}) => bar("write", left, right, height - 5, 5, count > 1
+            ? `${count} writes, the first by ${span.name}`
+            : `${span.name} wrote ${history.extent(span.start, span.end)}`));
     const gaps = axis.gaps.map(x => svg("text", {class: "gap", x, y: height / 2}, "⋯"));
 
     const live = spans.filter(span => span.kind === "block" && exists(span));
@@ -106,7 +110,8 @@ function drawStrip(history, spans, axis, row) {
     }
     const isText = shape => shape.tagName === "text";
     return svg("svg", {width: axis.width, height, role: "img", "aria-label": spoken},
-        ...memory, ...gaps, ...shapes.filter(shape => !isText(shape)), ...marks, ...shapes.filter(isText));
+        ...memory, ...gaps, ...shapes.filter(shape => !isText(shape)), ...marks, ...writes,
+        ...shapes.filter(isText));
 }
 
 // Labels as many knots as have room, those of the offending bytes first.
@@ -156,6 +161,7 @@ function legendOf(history) {
         ["block freed", "just freed", has(span => span.kind === "block" && span.gone < history.rows.length)],
         ["granted", "the allocator's memory", has(span => span.kind === "granted")],
         ["foreign", "someone else's", has(span => span.kind === "foreign")],
+        ["write", "written by the allocator in that call", has(span => span.kind === "write")],
         ["bad", history.bad.length > 0 && `offending: ${history.extent(...history.bad)}`, history.bad.length > 0],
     ];
     const keys = entries.filter(entry => entry[2]).map(([kind, text]) => html("span", {},

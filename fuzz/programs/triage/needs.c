@@ -1,0 +1,107 @@
+#include "programs/triage/needs.h"
+
+#include "run/admit.h"
+
+#define TIMEOUT_WITHOUT 0.15
+
+enum { EVEN = 16, ORDINARY_POOL = 4096 };
+
+/* Beside the stimuli. Options of their own rule these out. */
+enum { POOL_ADDRESS = 1 << 29, POOL_OF_ODD_SIZE = 1 << 30 };
+
+static unsigned stimuli_of(const struct entry *entry)
+{
+    const struct call *call = &entry->call;
+    if (entry->type != ENTRY_CALL)
+        return entry->type == MEMORY_REFUSED ? STIMULUS_REFUSAL : 0;
+    if (call->op == OP_JUMP)
+        return STIMULUS_JUMP | (call->size % EVEN != 0 ? STIMULUS_ODD_BREAK : 0);
+    return stimuli_of_call(call);
+}
+
+static unsigned stimuli_of_environment(struct environment environment)
+{
+    admit_environment(&environment);
+    uint64_t pool = environment.pool_size;
+    return (environment.break_offset % EVEN != 0 ? STIMULUS_ODD_BREAK : 0) |
+           (pool > HUGE_SIZE ? STIMULUS_HUGE : 0) | (environment.dirt != 0 ? STIMULUS_DIRT : 0) |
+           (environment.pool_offset != 0 ? POOL_ADDRESS : 0) |
+           (pool != 0 && (pool < ORDINARY_POOL || pool > HUGE_SIZE) ? POOL_OF_ODD_SIZE : 0);
+}
+
+static unsigned stimuli_up_to(const struct finding *finding, const struct journal *journal,
+                              const struct trace *trace)
+{
+    unsigned stimuli = stimuli_of_environment(trace->environment);
+    for (size_t i = journal_first(journal); i < journal->count; i++)
+        if (leads_up_to(journal, journal_at(journal, i), finding))
+            stimuli |= stimuli_of(journal_at(journal, i));
+    return stimuli;
+}
+
+static void clear_settings_with(unsigned stimulus, struct environment *environment)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        struct environment alone = {0};
+        alone.values[i] = environment->values[i];
+        if (stimuli_of_environment(alone) & stimulus)
+            environment->values[i] = 0;
+    }
+    if (stimulus == STIMULUS_REFUSAL)
+        environment->limit = 0;
+}
+
+static void remove_stimulus(unsigned stimulus, struct trace *trace)
+{
+    size_t kept = 0;
+    clear_settings_with(stimulus, &trace->environment);
+    FOR_EACH_CALL(call, trace) {
+        struct entry entry = {call->op == OP_REFUSE ? MEMORY_REFUSED : ENTRY_CALL, .call = *call};
+        if (!(stimuli_of(&entry) & stimulus))
+            trace->calls[kept++] = *call;
+    }
+    trace->length = kept;
+    trace_repair(trace);
+}
+
+/* The same fault may well show at another line then, or under another rule. */
+static bool fails_without(unsigned stimulus, const struct trial *trial, const struct trace *trace,
+                          const struct finding *finding)
+{
+    static struct journal *journal;
+    struct trial other = *trial;
+    struct trace plainer = {0};
+    bool fails = false;
+    other.journal = journal = journal != NULL ? journal : journal_create();
+    other.options.timeout = rules[finding->rule].kind == KIND_HANG ? TIMEOUT_WITHOUT : HANG_SECONDS;
+    trace_copy(&plainer, trace);
+    remove_stimulus(stimulus, &plainer);
+    run_recorded(&other, &plainer);
+    FOR_EACH_FINDING(f, other.run->outcome) {
+        bool is_alike = (f->rule == finding->rule && f->site == finding->site) ||
+                        (rules[f->rule].severity == FATAL && rule_has(finding->rule, DAMAGE));
+        fails |= is_alike && !(stimuli_up_to(f, journal, &plainer) & stimulus);
+    }
+    trace_destroy(&plainer);
+    return fails;
+}
+
+void explain_needs(struct json *out, const struct trial *trial, const struct trace *trace,
+                   const struct finding *finding)
+{
+    static const struct {
+        unsigned bit;
+        const char *word;
+    } needs[] = {
+#define STIMULUS(id, word, ...) {STIMULUS_##id, word},
+#include "target/stimuli.def"
+        {POOL_ADDRESS, "pool-address"},
+        {POOL_OF_ODD_SIZE, "pool-size"},
+    };
+    unsigned present = stimuli_up_to(finding, trial->journal, trace);
+    json_open(out, "needs", '[');
+    for (size_t i = 0; i < LENGTH_OF(needs); i++)
+        if ((present & needs[i].bit) && !fails_without(needs[i].bit, trial, trace, finding))
+            json_text(out, NULL, needs[i].word);
+    json_close(out, ']');
+}
