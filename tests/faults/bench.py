@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import catalog
+import explained
 
-HEAPPROOF = catalog.HERE.parents[1] / "scripts" / "heapproof"
 ENGINES = ["libfuzzer", "afl"]
 
 
@@ -26,6 +26,8 @@ class Outcome:
     kind: str = ""
     seconds: float = 0.0
     calls: int = 0
+    rank: int | None = None
+    findings: int = 0
 
 
 class CampaignFailed(Exception):
@@ -33,18 +35,18 @@ class CampaignFailed(Exception):
 
 
 def campaign(variant, engine, seed, work, options):
-    """Returns summary.json. Every run starts from the seed corpus alone."""
+    """Returns summary.json, with its folder as "out". Every run starts from the seeds alone."""
     folder = work / variant.name
     sources = variant.write(folder / "source")
     out = tempfile.mkdtemp(prefix=f"{engine}-{seed}-", dir=folder)
-    command = [str(word) for word in (HEAPPROOF, "fuzz", *sources, *variant.options, *options,
-                                      "--engine", engine, "--seed", seed, "--out", out)]
+    command = [str(word) for word in (catalog.HEAPPROOF, "fuzz", *sources, *variant.options,
+                                      *options, "--engine", engine, "--seed", seed, "--out", out)]
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     Path(out, "terminal.txt").write_text(f"{shlex.join(command)}\n{run.stdout}")
     if run.returncode not in (0, 1):
         last_line = run.stdout.strip().rpartition("\n")[2]
         raise CampaignFailed(f"exit {run.returncode}: {last_line}")
-    return json.loads(Path(out, "summary.json").read_text())
+    return json.loads(Path(out, "summary.json").read_text()) | {"out": Path(out)}
 
 
 def judge(fault, summary):
@@ -53,19 +55,21 @@ def judge(fault, summary):
     finding = min(summary["findings"], key=lambda finding: finding["seconds"])
     kind = "note" if finding["rule"] == fault.note else finding["kind"]
     problem = "" if kind == "note" or kind in fault.kinds else f"wrong kind: {kind}"
-    return Outcome(problem, kind, finding["seconds"], finding["calls"])
+    return Outcome(problem, kind, finding["seconds"], finding["calls"],
+                   explained.rank_of(fault, finding), len(summary["findings"]))
 
 
 def hunt(fault, engine, seed, arguments):
     # --strict changes only what counts, so that --first stops at a note too.
-    options = ["--first", "--time", arguments.time, *(["--strict"] if fault.note else [])]
+    options = ["--time", arguments.time, *(["--strict"] if fault.note else [])]
+    options += [] if arguments.whole else ["--first"]
     try:
         return judge(fault, campaign(fault, engine, seed, arguments.keep, options))
     except CampaignFailed as error:
         return Outcome(str(error))
 
 
-def figures(outcomes):
+def figures(outcomes, whole):
     """Runs that found the fault, seconds to it, and calls after shrinking."""
     found = [outcome for outcome in outcomes if not outcome.problem]
     text = f"found {len(found)}/{len(outcomes)}"
@@ -74,6 +78,9 @@ def figures(outcomes):
         calls = [outcome.calls for outcome in found]
         text += f"  median {statistics.median(seconds):5.2f} s  worst {max(seconds):5.2f} s"
         text += f"  median {statistics.median(calls):g} calls  worst {max(calls)}"
+        text += f"  {explained.rank_figures(outcome.rank for outcome in found)}"
+    if found and whole:
+        text += f"  one finding {sum(outcome.findings == 1 for outcome in found)}/{len(found)}"
     return text
 
 
@@ -88,11 +95,27 @@ def bench_faults(faults, arguments, pool):
         for engine, outcomes in by_engine.items():
             totals[engine] += outcomes
             verdicts = ", ".join(sorted({outcome.problem or outcome.kind for outcome in outcomes}))
-            print(f"{fault.name:{width}}  {engine:9}  {figures(outcomes)}  {verdicts}", flush=True)
+            text = figures(outcomes, arguments.whole)
+            print(f"{fault.name:{width}}  {engine:9}  {text}  {verdicts}", flush=True)
     print()
     for engine, outcomes in totals.items():
-        print(f"{len(faults)} faults  {engine:9}  {figures(outcomes)}")
+        print(f"{len(faults)} faults  {engine:9}  {figures(outcomes, arguments.whole)}")
     return not any(outcome.problem for outcomes in totals.values() for outcome in outcomes)
+
+
+def bench_pairs(faults, arguments, pool):
+    def run(pair):
+        both = explained.planted_together(*pair)
+        summary = campaign(both, arguments.engines[0], arguments.seeds[0], arguments.keep,
+                           ["--time", arguments.time])
+        merged = explained.merged_findings(pair, summary["out"]) if summary["findings"] else ()
+        print(f"{both.name}  {len(summary['findings'])} findings  "
+              f"merged: {', '.join(merged) or 'none'}", flush=True)
+        return bool(merged)
+
+    results = list(pool.map(run, explained.pairs_of(faults, arguments.pairs)))
+    print(f"\n{sum(results)} of {len(results)} pairs were merged")
+    return not any(results)
 
 
 def bench_correct(allocators, arguments, pool):
@@ -127,6 +150,10 @@ def parse_arguments():
                         help="after which a fault counts as missed (default 30)")
     parser.add_argument("--correct", type=int, metavar="SECONDS",
                         help="run the allocators without faults instead, each for this long")
+    parser.add_argument("--whole", action="store_true",
+                        help="do not stop at the first finding, and count the findings")
+    parser.add_argument("--pairs", type=int, metavar="N",
+                        help="plant so many pairs of faults instead; none may be merged")
     parser.add_argument("--sample", type=int, metavar="N", help="only so many, evenly spaced")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="campaigns side by side")
     parser.add_argument("--keep", type=Path, metavar="DIR",
@@ -148,7 +175,7 @@ def matches(variant, pattern):
 
 def main():
     arguments, variants = parse_arguments()
-    bench = bench_correct if arguments.correct else bench_faults
+    bench = bench_correct if arguments.correct else bench_pairs if arguments.pairs else bench_faults
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(arguments.jobs) as pool:
         arguments.keep = arguments.keep or Path(scratch)
         try:

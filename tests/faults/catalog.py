@@ -12,15 +12,18 @@ An allocator is a folder NAME with NAME.c, any other sources, and a faults.toml,
 import re
 import shutil
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+HEAPPROOF = HERE.parents[1] / "scripts" / "heapproof"
 ROWS = tomllib.loads((HERE / "rows.toml").read_text())
 
 # Once an allocator has damaged its own records, any of these may be the first symptom.
 DAMAGE = {"overlap", "corrupted", "out-of-bounds", "misaligned", "usable-size", "impossible-size",
           "realloc-contents", "checker", "crash", "hang"}
+# The allocators here start a definition in the first column, and put its braces there too.
+FUNCTION = re.compile(r"^\w[^;{}()=]*?(\w+)\([^;{}]*\)\n\{.*?^\}", re.M | re.S)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class Variant:
                 raise ValueError(f"{self.name}: {old!r} occurs {len(matches)} times")
             text = text[:matches[0].start()] + new + text[matches[0].end():]
         return text
+
+    def changed_functions(self):
+        before, after = ({match[1]: match[0].split() for match in FUNCTION.finditer(each.source())}
+                         for each in (replace(self, edits=()), self))
+        return {name for name in after if after[name] != before.get(name)}
 
     def write(self, directory):
         """Copies the allocator, edited, into `directory` and returns its C files."""
