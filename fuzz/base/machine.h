@@ -26,4 +26,26 @@ static inline struct fault_registers registers_at_fault(const ucontext_t *machin
 #endif
 }
 
+/* Threads are coroutines. Each has a thread pointer of its own, so thread-local objects, errno and
+   ids that are read in assembly all differ between them. */
+#ifdef __x86_64__
+#define HAS_COROUTINES 1
+#else
+#define HAS_COROUTINES 0
+#endif
+
+uintptr_t thread_pointer(void);
+void set_thread_pointer(uintptr_t pointer);
+
+/* A stack that calls the function when it is first switched to. The function must not return. */
+void *prepare_stack(void *top, void (*function)(void));
+
+/* Keeps this stack in `from`, and goes on where `to` was kept. */
+void switch_stack(void **from, void *to);
+
+enum { JUMP_BYTES = 13 };
+
+/* Writes a jump that leaves every argument as it is. */
+void write_jump(uint8_t *code, void (*destination)(void));
+
 #endif

@@ -2,12 +2,11 @@
 
 #include "base/process.h"
 #include "drivers/recovery.h"
-#include "run/probes.h"
 
 #include <string.h>
 
 #define GROWTH_BUDGET ((size_t)64 << 20)
-#define LARGEST_REPEATED ((uint64_t)1 << 20)
+#define LARGEST_REPEATED HUGE_SIZE
 #define FURTHER_SECONDS 1.0
 
 enum {
@@ -25,9 +24,11 @@ struct history {
     size_t rounds;
     size_t last_drift, last_growth; /* rounds with a new address, and with more memory held */
     size_t first_held, most_held;
-    size_t round_bytes; /* asked for in one round */
+    size_t round_bytes, round_blocks; /* asked for in one round */
     size_t first_failures;
     bool exhausted;
+    bool outgrew;        /* in the further rounds too, it ran out of memory or of its budget */
+    bool has_one_thread; /* which makes every thread's calls */
     bool awaits_samples; /* instead of taking them */
     struct samples samples;
 };
@@ -53,36 +54,37 @@ static bool is_repeated(const struct call *call)
     return has_trait(call->op, REPEATED) && small && (call->size != 0 || !uses_block(call));
 }
 
+static void note_block(void *listener, const struct block *block)
+{
+    struct history *history = listener;
+    history->round_blocks++;
+    history->round_bytes += block->size + block->alignment;
+    if (history->awaits_samples) {
+        note_returned_samples(&history->samples, block);
+    } else if (first_time_at(block->address)) {
+        history->last_drift = history->rounds;
+        offer_sample(&history->samples, block);
+    }
+}
+
 /* Returns how many calls failed. */
 static size_t run_round(struct run *run, const struct trace *trace, struct history *history)
 {
-    size_t failures = 0;
+    size_t failed = run->outcome->failed;
     history->rounds++;
-    history->round_bytes = 0;
+    history->round_bytes = history->round_blocks = 0;
+    run->model.on_block = note_block;
+    run->model.listener = history;
     for (size_t i = 0; i < trace->length; i++) {
-        const struct call *call = &trace->calls[i];
-        if (!is_repeated(call))
-            continue;
-        size_t calls = run->outcome->calls;
-        run_step(run, *call, name_at(trace, i));
-        if (!has_trait(call->op, REQUESTS) || calls == run->outcome->calls)
-            continue;
-        const struct block *block = block_in(&run->model, call->block);
-        if (block->state != BLOCK_LIVE || block->number != run->outcome->calls) {
-            failures++;
-            continue;
-        }
-        history->round_bytes += block->size + block->alignment;
-        if (history->awaits_samples) {
-            note_returned_samples(&history->samples, block);
-        } else if (first_time_at(block->address)) {
-            history->last_drift = history->rounds;
-            offer_sample(&history->samples, block);
-        }
+        struct call call = trace->calls[i];
+        call.thread = history->has_one_thread ? 0 : call.thread;
+        if (is_repeated(&call))
+            run_line(run, call, name_at(trace, i));
     }
-    apply_free_all(run, &(struct call){.op = OP_FREE_ALL}, NULL);
-    run->model.block_count = trace->blocks;
-    return failures;
+    free_leftovers_of(run, trace);
+    run_own_threads(&run->system, 0);
+    run->model.on_block = NULL;
+    return run->outcome->failed - failed;
 }
 
 static bool is_recent(size_t round, const struct history *history)
@@ -98,15 +100,15 @@ static bool keeps_growing(struct run *run, const struct trace *trace, struct his
     if (run->outcome->calls == 0)
         return false;
     if (run->verdict.journal != NULL)
-        run->verdict.journal->round_calls = run->outcome->calls;
-    h->first_held = h->most_held = memory_held(run);
+        run->verdict.journal->round_entries = run->verdict.journal->count;
+    h->first_held = h->most_held = run->system.grants.counts.held;
     while (!run->model.blocks_were_dropped) {
         if (h->rounds % 8 == 0 && processor_seconds() > deadline)
             cut_short(&run->verdict, CUT_OUT_OF_TIME);
         if (run->verdict.journal != NULL && run->verdict.journal->count > JOURNALLED_ENTRIES)
             run->verdict.journal = NULL;
         h->exhausted = run_round(run, trace, h) > h->first_failures;
-        size_t held = memory_held(run);
+        size_t held = run->system.grants.counts.held;
         if (held > h->most_held) {
             h->most_held = held;
             h->last_growth = h->rounds;
@@ -129,7 +131,7 @@ static bool keeps_growing(struct run *run, const struct trace *trace, struct his
 /* So few and small rounds cannot fill the heap, by fragments or in a quarantine. */
 static bool rounds_are_negligible(struct run *run, const struct history *history)
 {
-    size_t capacity = run->system.mappings.first_pool.size + run->system.statics.heap.size;
+    size_t capacity = run->system.pieces.first_pool.size + run->system.statics.heap.size;
     return history->round_bytes <= SMALL_ROUND_BYTES &&
            history->rounds * (history->round_bytes + TINY_ROUND_BYTES) < capacity / 16;
 }
@@ -141,12 +143,14 @@ static void await_samples(struct run *run, const struct trace *trace, struct his
     later.awaits_samples = true;
     size_t last_call = run->outcome->calls + run->options.budget.further_calls;
     double deadline = processor_seconds() + FURTHER_SECONDS;
-    while (run->outcome->calls < last_call &&
-           run_round(run, trace, &later) <= history->first_failures)
+    while (run->outcome->calls < last_call && !history->outgrew) {
+        history->outgrew = run_round(run, trace, &later) > history->first_failures ||
+                           run->system.grants.counts.held >
+                               history->first_held + 2 * GROWTH_BUDGET + 16 * history->round_bytes;
         if (later.rounds % FEWEST_ROUNDS == 0 &&
-            (!many_are_missing(run, &later.samples) || processor_seconds() > deadline ||
-             memory_held(run) > history->most_held + GROWTH_BUDGET))
+            (!many_are_missing(run, &later.samples) || processor_seconds() > deadline))
             break;
+    }
     history->samples = later.samples;
 }
 
@@ -154,10 +158,10 @@ static void await_samples(struct run *run, const struct trace *trace, struct his
 static bool drift_is_loss(struct run *run, const struct trace *trace, struct history *history,
                           double deadline)
 {
-    if (history->exhausted && run->system.mappings.first_pool.size != 0 &&
+    if (history->exhausted && run->system.pieces.first_pool.size != 0 &&
         run->system.environment.pool_size != 0)
         return false;
-    bool flushed = flush_quarantine(run, &history->samples, deadline);
+    bool flushed = flush_caches(run, &history->samples, deadline);
     if (history->exhausted && !flushed && history->round_bytes > TINY_ROUND_BYTES)
         return false;
     await_samples(run, trace, history);
@@ -169,7 +173,7 @@ static bool stays_exhausted(struct run *run, const struct trace *trace,
                             const struct history *history, double deadline)
 {
     struct history later = *history;
-    flush_quarantine(run, &later.samples, deadline);
+    flush_caches(run, &later.samples, deadline);
     for (size_t i = 0; i < FEWEST_ROUNDS; i++)
         if (run_round(run, trace, &later) <= history->first_failures)
             return false;
@@ -188,7 +192,7 @@ static size_t capacity_after(struct run *run, const struct trace *trace, size_t 
     while (history.rounds < rounds)
         if (run_round(run, trace, &history) != failures || history.last_drift > FEWEST_ROUNDS / 2)
             return 0;
-    return largest_to_be_had(run);
+    return largest_to_be_had(run, HUGE_SIZE);
 }
 
 /* A merge that miscounts takes a few bytes from the same free block each round. That would take
@@ -214,6 +218,31 @@ static bool growth_is_loss(struct run *run, const struct trace *trace, struct hi
     if (is_recent(history->last_drift, history))
         return drift_is_loss(run, trace, history, deadline);
     return !history->exhausted || stays_exhausted(run, trace, history, deadline);
+}
+
+/* Memory that waits for a thread which never looks for it is as good as lost. A quarantine would
+   grow on one thread too. */
+static bool is_lost_on_threads(struct run *run, const struct trace *trace, struct history *history,
+                               double deadline)
+{
+    struct history later = *history, alone = {.has_one_thread = true};
+    /* A round that needs much of the heap may run out only because the threads cache a little. */
+    if (history->exhausted && (history->rounds < FEWEST_ROUNDS ||
+                               history->samples.offered < FEWEST_ROUNDS * history->round_blocks))
+        return false;
+    if (!history->exhausted)
+        await_samples(run, trace, &later);
+    bool has_outgrown = history->exhausted || later.outgrew ||
+                        history->most_held - history->first_held > GROWTH_BUDGET;
+    if (!has_outgrown || !many_are_missing(run, &later.samples) ||
+        (history->exhausted && run->system.environment.pool_size != 0))
+        return growth_is_loss(run, trace, &later, deadline);
+    memset(seen, 0, sizeof seen);
+    if (!restart_target(run, trace->blocks))
+        return false;
+    run->options.budget.calls = 0;
+    return !keeps_growing(run, trace, &alone, deadline) ||
+           growth_is_loss(run, trace, &alone, deadline);
 }
 
 static void fail_for_loss(struct run *run, const struct history *history, size_t each_round)
@@ -249,9 +278,9 @@ void run_repeatedly(struct run *run, const struct trace *trace)
     /* The calls from here on are not the trace's, so a fault that they meet could not be shown. */
     run->verdict.journal = NULL;
     run->verdict.is_probing = true;
-    bool lost = grows && growth_is_loss(run, trace, &history, deadline);
-    bool may_restart =
-        profile.reset == RESET_IN_PLACE && !run->model.blocks_were_dropped && history.rounds > 1;
+    bool lost = grows && (has_threads() ? is_lost_on_threads : growth_is_loss)(run, trace, &history,
+                                                                               deadline);
+    bool may_restart = !has_threads() && !run->model.blocks_were_dropped && history.rounds > 1;
     size_t each_round = !lost && may_restart && trace->length <= TREND_CALLS
                             ? capacity_lost_each_round(run, trace)
                             : 0;

@@ -3,24 +3,19 @@
 #include "base/process.h"
 #include "run/probes.h"
 
-#include <sys/mman.h>
-
 #define FLUSH_BYTES ((size_t)64 << 20)
 #define FLUSH_PIECE ((size_t)64 << 10)
+#define LAZY_SECONDS 1.0
 #define LONGEST_STRIDE ((size_t)2 << 20)
 #define LARGEST_DRAINED ((size_t)16 << 20)
 
 enum {
     FLUSH_BLOCKS = 4096,
+    HOUR_MILLISECONDS = 3600 * 1000,
     FEWEST_MISSING = 6,
     DRAIN_CALLS = 1 << 19,
     HEADER_ALLOWANCE = 32, /* a sample this near to a block may have become its header or padding */
 };
-
-size_t memory_held(struct run *run)
-{
-    return has_memory(MEMORY_REAL) ? process_memory().mapped : run->system.grants.counts.held;
-}
 
 void offer_sample(struct samples *samples, const struct block *block)
 {
@@ -47,7 +42,9 @@ void note_returned_samples(struct samples *samples, const struct block *block)
 static bool allocate(struct run *run, struct samples *samples, struct call call)
 {
     size_t calls = run->outcome->calls;
-    run_step(run, call, NULL);
+    call.pause = 0;
+    run_line(run, call, NULL);
+    finish_calls(run);
     const struct block *block = block_in(&run->model, call.block);
     if (calls == run->outcome->calls || block->state != BLOCK_LIVE)
         return false;
@@ -63,34 +60,36 @@ static bool churn(struct run *run, struct samples *samples, size_t size, size_t 
         if (!allocate(run, samples,
                       (struct call){.op = OP_MALLOC, .block = variable, .size = size}))
             return false;
-        run_step(run, (struct call){.op = OP_FREE, .block = variable}, NULL);
+        run_line(run, (struct call){.op = OP_FREE, .block = variable}, NULL);
         if (i % 64 == 0 && processor_seconds() > deadline)
             cut_short(&run->verdict, CUT_OUT_OF_TIME);
     }
     return true;
 }
 
-bool flush_quarantine(struct run *run, struct samples *samples, double deadline)
+bool flush_caches(struct run *run, struct samples *samples, double deadline)
 {
+    double lazy_deadline = processor_seconds() + LAZY_SECONDS;
     bool flushed = churn(run, samples, 1, FLUSH_BLOCKS, deadline);
     for (size_t size = FLUSH_PIECE; size >= FLUSH_PIECE / 64; size /= 8)
         if (churn(run, samples, size, FLUSH_BYTES / size, deadline))
             break;
+    /* A heap that walks its lists may be too slow for all of these, but then it is not lazy. */
+    for (size_t calls = 0;
+         calls < run->options.budget.further_calls && processor_seconds() < lazy_deadline;
+         calls += 2 * FLUSH_BLOCKS)
+        if (!churn(run, samples, 1, FLUSH_BLOCKS, deadline))
+            break;
+    run_line(run, (struct call){.op = OP_WAIT, .size = HOUR_MILLISECONDS}, NULL);
+    churn(run, samples, 1, 1, deadline);
     return flushed;
-}
-
-static bool is_still_held(struct run *run, uintptr_t address)
-{
-    if (!has_memory(MEMORY_REAL))
-        return granted_from(&run->system, address) > 0;
-    return msync((void *)round_down(address, PAGE_BYTES), 1, MS_ASYNC) == 0;
 }
 
 bool many_are_missing(struct run *run, const struct samples *samples)
 {
     size_t missing = 0;
     for (size_t i = 0; i < samples->count; i++)
-        missing += !samples->came_back[i] && is_still_held(run, samples->addresses[i]);
+        missing += !samples->came_back[i] && granted_from(&run->system, samples->addresses[i]) > 0;
     return 3 * missing > samples->count && missing >= FEWEST_MISSING;
 }
 
@@ -98,9 +97,10 @@ bool many_are_missing(struct run *run, const struct samples *samples)
 static void drain(struct run *run, struct samples *samples, struct call call, size_t last_call,
                   double deadline)
 {
-    size_t held = memory_held(run);
+    size_t held = run->system.grants.counts.held;
     call.block = new_variable(&run->model);
-    for (size_t i = 1; allocate(run, samples, call) && memory_held(run) <= held; i++) {
+    for (size_t i = 1; allocate(run, samples, call) && run->system.grants.counts.held <= held;
+         i++) {
         if (i % 64 == 0 && !many_are_missing(run, samples))
             return;
         if (i % 64 == 0 && (run->outcome->calls > last_call || processor_seconds() > deadline))
@@ -115,7 +115,10 @@ bool samples_are_lost(struct run *run, struct samples *samples, const struct tra
     /* In small steps, so that a block nearly fills whatever slot it gets. */
     for (size_t size = LARGEST_DRAINED; size > 0 && many_are_missing(run, samples);
          size = size * 7 / 8)
-        drain(run, samples, (struct call){.op = OP_MALLOC, .size = size}, last_call, deadline);
+        for (unsigned thread = 0; thread < profile.machine.threads; thread++)
+            drain(run, samples,
+                  (struct call){.op = OP_MALLOC, .size = size, .thread = (uint8_t)thread},
+                  last_call, deadline);
     /* A size class gives its blocks to nothing but the calls that they came from. */
     for (size_t i = 0; i < trace->length && many_are_missing(run, samples); i++) {
         struct call call = trace->calls[i];
@@ -127,10 +130,19 @@ bool samples_are_lost(struct run *run, struct samples *samples, const struct tra
     return many_are_missing(run, samples);
 }
 
-size_t largest_to_be_had(struct run *run)
+bool stop_growth(struct run *run)
 {
     run_step(run, (struct call){.op = OP_REFUSE, .size = UINT64_MAX}, NULL);
-    if (has_memory(MEMORY_SOURCE) && !may_use(STIMULUS_REFUSAL))
-        return 0;
-    return search_largest(run, new_variable(&run->model), NULL, LARGEST_DRAINED);
+    return !has_memory(MEMORY_SOURCE) || may_use(STIMULUS_REFUSAL);
+}
+
+size_t largest_to_be_had(struct run *run, size_t most)
+{
+    return stop_growth(run) ? search_largest(run, new_variable(&run->model), NULL, most) : 0;
+}
+
+void free_leftovers_of(struct run *run, const struct trace *trace)
+{
+    run_line(run, (struct call){.op = OP_FREE_ALL}, NULL);
+    run->model.block_count = trace->blocks;
 }

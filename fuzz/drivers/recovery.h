@@ -2,7 +2,7 @@
 #ifndef DRIVERS_RECOVERY_H
 #define DRIVERS_RECOVERY_H
 
-#include "run/run.h"
+#include "drivers/drivers.h"
 
 enum { MAX_SAMPLES = 64 };
 
@@ -22,17 +22,21 @@ void note_returned_samples(struct samples *samples, const struct block *block);
 
 bool many_are_missing(struct run *run, const struct samples *samples);
 
-/* Frees more blocks and bytes than a quarantine holds. False if the target could not supply them. */
-bool flush_quarantine(struct run *run, struct samples *samples, double deadline);
+/* Frees more blocks and bytes than a quarantine or a lazy list holds, and lets time pass.
+   False if the target could not supply them. */
+bool flush_caches(struct run *run, struct samples *samples, double deadline);
 
 /* Allocates all that the target holds, in every size. True if many samples are not among it. */
 bool samples_are_lost(struct run *run, struct samples *samples, const struct trace *trace,
                       double deadline);
 
-/* The largest malloc that succeeds while the system refuses. It leaves the heap of no more use. */
-size_t largest_to_be_had(struct run *run);
+/* From now on the system refuses everything. False if the options rule that out. */
+bool stop_growth(struct run *run);
 
-/* What the target has taken from the system. */
-size_t memory_held(struct run *run);
+/* The largest malloc that succeeds while the system refuses. It leaves the heap of no more use. */
+size_t largest_to_be_had(struct run *run, size_t most);
+
+/* Frees whatever is still live, and forgets the variables that the trace does not have. */
+void free_leftovers_of(struct run *run, const struct trace *trace);
 
 #endif

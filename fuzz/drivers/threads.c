@@ -1,114 +1,109 @@
+/* Gives each line of a trace to its thread. */
 #include "drivers/drivers.h"
 
-#include <err.h>
-#include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-enum { PENDING, AWAITED, DONE };
-enum { SPINS_BEFORE_SLEEP = 2000 };
-
-/* Atomics here are invisible to the race detector, so waiting adds no order that would hide a race. */
-struct turn {
-    struct turn *after;    /* the call before on the same variable */
-    struct turn *previous; /* the call before, if threads keep step */
-    atomic_int state;
-};
-
-static const struct trace *shared;
-static struct turn *turns, *last_turn;
-static atomic_uint waiting;
-
-/* Probes would use other threads' variables, and a jump between two threads' sbrk calls is unfair. */
-static bool runs_concurrently(const struct call *call)
+static bool has_variable(const struct call *call)
 {
-    return has_trait(call->op, IS_CALL) || call->op == OP_REFUSE;
+    return creates_block(call) || uses_block(call);
 }
 
-static void order_turns(const struct trace *trace)
+/* A program that passes a block to another thread orders the two. */
+static void *take_line(void *argument)
 {
-    struct turn **latest = calloc(trace->blocks + 1, sizeof(struct turn *));
-    turns = calloc(trace->length + 1, sizeof *turns);
-    if (latest == NULL || turns == NULL)
-        err(2, "the order of %zu calls", trace->length);
-    last_turn = NULL;
-    for (size_t i = 0; i < trace->length; i++) {
-        const struct call *call = &trace->calls[i];
-        if (runs_concurrently(call) && current_run()->options.threads_keep_step) {
-            turns[i].previous = last_turn;
-            last_turn = &turns[i];
-        }
-        if (runs_concurrently(call) && (creates_block(call) || uses_block(call))) {
-            turns[i].after = latest[call->block];
-            latest[call->block] = &turns[i];
-        }
-    }
-    free(latest);
-}
-
-static void await(struct turn *turn)
-{
-    for (int spins = 0; turn != NULL && turn->state != DONE; spins++) {
-        if (spins < SPINS_BEFORE_SLEEP)
-            continue;
-        atomic_compare_exchange_strong(&turn->state, &(int){PENDING}, AWAITED);
-        syscall(SYS_futex, &turn->state, FUTEX_WAIT_PRIVATE, AWAITED, NULL);
-    }
-}
-
-static void take_turn(struct turn *turn, struct call call, const char *name)
-{
-    await(turn->previous);
-    await(turn->after);
-    if (turn->after != NULL)
-        take_over(turn->after);
-    struct system *system = enter_system();
-    run_step(current_run(), call, name);
-    leave_system(system);
-    hand_over(turn);
-    if (atomic_exchange(&turn->state, DONE) == AWAITED)
-        syscall(SYS_futex, &turn->state, FUTEX_WAKE_PRIVATE, INT_MAX);
-}
-
-static void *run_thread(void *argument)
-{
-    uintptr_t thread = (uintptr_t)argument;
-    atomic_fetch_sub(&waiting, 1);
-    while (atomic_load(&waiting) > 0)
-        sched_yield();
-    for (size_t i = 0; i < shared->length; i++) {
-        struct call call = shared->calls[i];
-        call.thread %= profile.machine.threads;
-        if (call.thread == thread && runs_concurrently(&call))
-            take_turn(&turns[i], call, name_at(shared, i));
-    }
-    await(last_turn);
-    context.phase = AT_THREAD_EXIT;
-    context.in_target = true; /* its destructors for thread-local state run now */
+    const struct line *line = argument;
+    struct run *run = current_run();
+    const void *channel = (const void *)((uintptr_t)line->call.block + 1);
+    if (uses_block(&line->call))
+        take_over(&run->system, channel);
+    run_step(run, line->call, line->name);
+    if (has_trait(line->call.op, GIVES_BLOCK))
+        hand_over(&run->system, channel);
     return NULL;
 }
 
-void run_threads(struct run *run, const struct trace *trace)
+static struct thread *thread_numbered(struct run *run, unsigned number)
 {
-    pthread_t threads[MAX_THREADS];
-    unsigned count = profile.machine.threads;
-    shared = trace;
-    order_turns(trace);
-    waiting = count;
-    run->system.locks.threads_running = true;
-    context.phase = IDLE;
-    for (uintptr_t i = 0; i < count; i++)
-        if ((errno = pthread_create(&threads[i], NULL, run_thread, (void *)i)) != 0)
-            err(2, "starting a thread");
-    for (unsigned i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
-    run->system.locks.threads_running = false;
-    context.number = run->outcome->calls;
-    free(turns);
+    struct scheduler *scheduler = &run->system.scheduler;
+    struct thread *thread = &scheduler->threads[number];
+    if (thread->state == THREAD_IDLE && has_trait(run->lines[number].call.op, ENDS_THREAD))
+        end_thread(scheduler, thread);
+    return thread;
+}
+
+void finish_calls(struct run *run)
+{
+    for (unsigned number = 0; has_threads() && number < profile.machine.threads; number++)
+        finish_thread(&run->system, thread_numbered(run, number));
+    if (has_threads()) /* the checker and the probes come after all that */
+        order_after_all_threads(&run->system);
+    context.number = has_threads() ? run->outcome->calls : context.number;
+}
+
+/* The thread that is in a call on the same variable, or NULL. */
+static struct thread *thread_in_the_way(struct run *run, const struct call *call)
+{
+    for (unsigned number = 0; has_variable(call) && number < profile.machine.threads; number++) {
+        const struct call *other = &run->lines[number].call;
+        if (is_in_a_call(&run->system.scheduler.threads[number]) && has_variable(other) &&
+            other->block == call->block)
+            return &run->system.scheduler.threads[number];
+    }
+    return NULL;
+}
+
+static unsigned stand_in_for(struct run *run, unsigned number)
+{
+    for (unsigned i = 0, count = profile.machine.threads; i < count; i++)
+        if (!is_in_a_call(&run->system.scheduler.threads[(number + i) % count]))
+            return (number + i) % count;
+    return number;
+}
+
+static void start_call(struct run *run, struct call call, const char *name)
+{
+    struct system *system = &run->system;
+    struct thread *in_the_way = thread_in_the_way(run, &call);
+    if (system->environment.stand_ins && in_the_way != NULL)
+        return;
+    if (in_the_way != NULL)
+        finish_thread(system, in_the_way);
+    if (system->environment.stand_ins)
+        call.thread = (uint8_t)stand_in_for(run, call.thread);
+    finish_thread(system, thread_numbered(run, call.thread));
+    struct thread *thread = thread_numbered(run, call.thread);
+    /* The first thread lives as long as the program, and one that has not started cannot end. */
+    bool is_farewell = call.op == OP_EXIT || call.op == OP_DESTRUCTORS;
+    if (is_farewell && (call.thread == 0 || thread->state == THREAD_ABSENT || !target_has(call.op)))
+        return;
+    run->lines[call.thread] = (struct line){call, name};
+    assign_job(system, thread, take_line, &run->lines[call.thread]);
+    run_thread(system, thread, call.pause);
+}
+
+void run_line(struct run *run, struct call call, const char *name)
+{
+    if (!has_threads()) {
+        run_step(run, call, name);
+        return;
+    }
+    call.thread %= profile.machine.threads;
+    if (has_trait(call.op, IS_CALL)) {
+        start_call(run, call, name);
+    } else if (has_trait(call.op, PROBE)) {
+        finish_calls(run);
+        call.thread = 0;
+        run_step(run, call, name);
+        order_before_all_threads(&run->system);
+    } else if (call.op == OP_GOES_ON ? is_in_a_call(&run->system.scheduler.threads[call.thread])
+                                     : call.op != OP_JUMP) {
+        /* A jump between two threads' calls of sbrk would be unfair. */
+        run_step(run, call, name);
+    }
+}
+
+void finish_threads(struct run *run)
+{
+    finish_calls(run);
+    for (unsigned number = 1; target.check != NULL && number < profile.machine.threads; number++)
+        run_line(run, (struct call){.op = OP_EXIT, .thread = (uint8_t)number}, NULL);
+    finish_calls(run);
 }

@@ -27,8 +27,14 @@ static void begin(struct attempt *attempt)
     attempt->entry = journal_call(model->verdict->journal, call, attempt->name);
     attempt->before = model->system->grants.counts;
     if (profile.sets_errno)
-        errno = 0;
+        *target_errno() = 0;
     enter_target(model->system);
+    struct thread *thread = model->system->scheduler.running;
+    if (thread != NULL && thread->is_new) {
+        thread->is_new = false;
+        if (target.thread_start != NULL)
+            target.thread_start();
+    }
 }
 
 static void return_from_target(struct model *model)
@@ -41,7 +47,7 @@ static void end(struct attempt *attempt, const void *result)
 {
     struct model *model = attempt->model;
     const struct call *call = attempt->call;
-    attempt->error = result == NULL && profile.sets_errno ? errno : 0;
+    attempt->error = result == NULL && profile.sets_errno ? *target_errno() : 0;
     leave_target();
     journal_result(model->system, attempt->entry, (uintptr_t)result, 0);
     check_locks_released(model->system);
@@ -95,6 +101,8 @@ static struct block *receive(const struct attempt *attempt, void *result, size_t
     if (!adopt(model, block, usable))
         return NULL;
     policy_allocated(model, block);
+    if (model->on_block != NULL)
+        model->on_block(model->listener, block);
     if (model->live.count > outcome->most_live)
         outcome->most_live = model->live.count;
     return block;
@@ -274,6 +282,25 @@ static void check_region(struct attempt *attempt, size_t size, size_t offset)
     begin(attempt);
     end(attempt, target.add_region((void *)start, size) ? (void *)start : NULL);
     check_canaries(system);
+}
+
+/* The thread may make further calls, as the destructors of a program's own keys do. */
+static void check_destructors(struct attempt *attempt, size_t unused, size_t extra)
+{
+    (void)unused, (void)extra;
+    begin(attempt);
+    run_thread_destructors(attempt->model->system);
+    end(attempt, NULL);
+}
+
+static void check_exit(struct attempt *attempt, size_t unused, size_t extra)
+{
+    (void)unused, (void)extra;
+    begin(attempt);
+    if (target.thread_exit != NULL)
+        target.thread_exit();
+    run_thread_destructors(attempt->model->system);
+    end(attempt, NULL);
 }
 
 void checked_call(struct model *model, const struct call *call, const char *name)

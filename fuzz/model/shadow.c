@@ -3,8 +3,6 @@
 #include "base/array.h"
 #include "trace/write.h"
 
-#include <sys/mman.h>
-
 /* Below this, a size that the granted memory cannot hold is a slip rather than a wrap. */
 #define PLAUSIBLE_SIZE ((size_t)1 << 16)
 
@@ -106,19 +104,14 @@ const char *describe_block(const struct block *block)
     return text;
 }
 
-/* What a library has is the system's to know. Asking is too slow for small blocks, where writing
-   the contents faults instead. */
 size_t bytes_owned(struct model *model, uintptr_t address, size_t size)
 {
-    if (!has_memory(MEMORY_REAL)) {
-        size_t owned = granted_from(model->system, address);
-        return owned < size ? owned : size;
-    }
-    uintptr_t page = round_down(address, PAGE_BYTES);
-    if (size > PTRDIFF_MAX || address + size < address)
-        return 0;
-    return size < PLAUSIBLE_SIZE || msync((void *)page, address + size - page, MS_ASYNC) == 0 ? size
-                                                                                              : 0;
+    struct system *system = model->system;
+    size_t owned = granted_from(system, address);
+    if (owned < size && handles_faults(&system->signals) &&
+        covers(&system->mappings.mapped, address, address + size))
+        return size;
+    return owned < size ? owned : size;
 }
 
 static size_t promised_alignment(const struct block *block)
@@ -135,6 +128,7 @@ static size_t promised_alignment(const struct block *block)
 
 static _Noreturn void fail_outside(struct model *model, const struct block *block, size_t owned)
 {
+    cut_if_not_simulated(model->system, block_bytes(block));
     const struct grant_counts *counts = &model->system->grants.counts;
     size_t held = counts->held + counts->most_withheld + model->system->statics.heap.size;
     if (block->size >= PLAUSIBLE_SIZE && block->size / 2 >= held)

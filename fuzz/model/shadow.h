@@ -39,6 +39,10 @@ struct model {
     /* If set, told of each allocation: whether it gave a block, and whether the heap grew for it. */
     void (*observe)(const struct call *call, bool succeeded, bool grew);
 
+    /* If set, told of each block that the target has just handed out. */
+    void (*on_block)(void *listener, const struct block *block);
+    void *listener;
+
     struct block *blocks; /* by variable */
     uint32_t block_count, block_capacity;
     struct range_set live;    /* usable bytes, tagged with the variable; one byte for size 0 */

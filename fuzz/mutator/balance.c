@@ -24,7 +24,8 @@ static uint64_t only_if(bool condition, uint64_t value)
 /* Of the allocator or of the system, since a region is filled too. */
 static uint64_t bytes_moved(const struct call *call)
 {
-    return bytes_asked(call) + only_if(!has_trait(call->op, REQUESTS | ENDS_BLOCK), call->size);
+    return bytes_asked(call) +
+           only_if((call->op == OP_REGION) | (call->op == OP_EXHAUST), call->size);
 }
 
 /* A long trace in a tiny heap is NULL after NULL. The heap should run out, but late. */

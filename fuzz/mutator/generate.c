@@ -14,6 +14,37 @@ static const struct {
 #include "trace/operations.def"
 };
 
+/* Threads must meet in one size class, so they mostly have few sizes. */
+static void choose_threading(struct random *random, struct style *style)
+{
+    uint32_t most = profile.machine.threads;
+    style->threads =
+        (uint8_t)(one_in(random, 2) ? most : 2 + below(random, most < 4 ? most - 1 : 3));
+    style->pause_rarity =
+        (uint8_t)(!profile.machine.may_pause || one_in(random, 8) ? 0 : 1 + below(random, 8));
+    style->pause_length = (uint8_t)(1 + below(random, one_in(random, 2) ? 4 : 8));
+    style->has_roles = one_in(random, 4);
+    /* Lists run empty, and pages are given up, only while few blocks are live. */
+    style->most_live = (uint8_t)(one_in(random, 2) ? of_magnitude(random, 0, 5) : 0);
+    style->free_share = style->most_live != 0 ? 8 : style->free_share;
+    if (one_in(random, 4))
+        return;
+    style->favourite_share = 8;
+    style->extreme_share = 0;
+    for (size_t i = 1 + below(random, 3); i < LENGTH_OF(style->favourites); i++)
+        style->favourites[i] = style->favourites[0];
+}
+
+/* Each point is as likely as the next to be the one, so a slow path gets its share. */
+static uint16_t any_pause(struct random *random, const struct style *style)
+{
+    if (style->pause_rarity == 0)
+        return 0;
+    uint32_t span = UINT32_C(1) << style->pause_rarity;
+    return (uint16_t)(1 + below(random, span) +
+                      span * (uint32_t)__builtin_ctzll(random_next(random) | 1 << 6));
+}
+
 struct style any_style(struct random *random, const struct environment *environment)
 {
     static const uint8_t families[] = {
@@ -40,6 +71,8 @@ struct style any_style(struct random *random, const struct environment *environm
             i > 0 && !one_in(random, 3) ? style.families[i - 1] : ONE_OF(random, families);
     for (size_t i = 0; i < LENGTH_OF(style.favourites); i++)
         style.favourites[i] = ordinary_size(random, ONE_OF(random, style.families), environment);
+    if (has_threads())
+        choose_threading(random, &style);
     return style;
 }
 
@@ -183,6 +216,9 @@ static void make_operand(struct random *random, const struct style *style, struc
     case DISTANCE:
         call->size = one_in(random, 2) ? 1 + below(random, 64) : 16 * of_magnitude(random, 0, 13);
         break;
+    case MILLISECONDS:
+        call->size = of_magnitude(random, 0, one_in(random, 4) ? 24 : 15);
+        break;
     case ORDER:
         call->extra = below(random, 3);
         break;
@@ -195,10 +231,22 @@ static void make_operand(struct random *random, const struct style *style, struc
 struct call any_call(struct random *random, const struct style *style, struct trace *trace,
                      struct live_list *live)
 {
-    struct call call = {.thread = (uint8_t)below(random, profile.machine.threads)};
+    struct call call = {0};
+    if (has_threads()) {
+        call.thread = (uint8_t)(style->has_roles ? 1 + below(random, style->threads - 1)
+                                                 : below(random, style->threads));
+        call.pause = any_pause(random, style);
+        if (style->pause_rarity != 0 &&
+            one_in(random, 1 + (1U << style->pause_length) / style->threads))
+            return (struct call){.op = OP_GOES_ON,
+                                 .thread = (uint8_t)below(random, style->threads),
+                                 .pause = call.pause};
+    }
     bool any_live = live->first < live->end;
-    if (any_live && below(random, 16) < style->free_share) {
+    bool is_full = style->most_live != 0 && live->end - live->first >= style->most_live;
+    if (any_live && (is_full || below(random, 16) < style->free_share)) {
         make_free(random, style, &call, live);
+        call.thread = style->has_roles ? 0 : call.thread;
         return call;
     }
     bool extreme = below(random, 64) < style->extreme_share;
@@ -217,6 +265,7 @@ static uint64_t any_setting(struct random *random, enum setting setting)
 {
     /* Stale bytes get read as sizes, flags and pointers, so try each bit set and clear. */
     static const uint8_t fills[] = {0x00, 0xFF, 0xFF, 0x01, 0x7F, 0x80, 0xFE, 0xA5, 0x5A, 0x10};
+    static const uint8_t alignments[] = {13, 14, 16, 16, 18, 20, 21, 21, 22, 25};
     switch (setting) {
     case SETTING_POOL_SIZE:
         return any_pool_size(random);
@@ -237,7 +286,22 @@ static uint64_t any_setting(struct random *random, enum setting setting)
         return below(random, 256);
     case SETTING_SPARE_SLACK:
         return one_in(random, 4);
-    case SETTING_REPEAT: /* the engine decides when there is time for that */
+    case SETTING_TOP_DOWN:
+        return one_in(random, 3);
+    case SETTING_MAP_ALIGN:
+        return one_in(random, 6) ? ONE_OF(random, alignments) : 0;
+    case SETTING_LOW_BREAK:
+        return one_in(random, 4);
+    case SETTING_DISCARD:
+        return below(random, 4);
+    case SETTING_PAGE_SHIFT:
+        return one_in(random, 4) ? 2 + 2 * below(random, 2) : 0;
+    case SETTING_PLAIN_POINTS:
+        return one_in(random, profile.machine.has_hidden_atomics ? 2 : 8);
+    case SETTING_STAND_INS:
+        return !one_in(random, 8);
+    case SETTING_REPEAT: /* the engine decides when there is time for these two */
+    case SETTING_WHOLE_POOL:
         break;
     }
     return 0;

@@ -15,6 +15,11 @@ struct style {
     uint8_t extreme_share;   /* of 64 */
     uint8_t free_share;      /* of 16 */
     uint8_t victim;          /* which live block is freed */
+    uint8_t most_live;       /* 0 for no limit */
+    uint8_t threads;         /* how many take part */
+    uint8_t pause_rarity;    /* a call pauses at about one scheduling point in 2^this; 0 is never */
+    uint8_t pause_length;    /* and stays so for about 2^this calls */
+    bool has_roles;          /* one thread frees what the others make */
 };
 
 /* The variables that hold a block at some point in a trace, oldest first. */

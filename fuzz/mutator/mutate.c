@@ -131,7 +131,6 @@ static void change_size(struct random *random)
         call->size = extreme_size(random);
     else
         call->size = ordinary_size(random, below(random, SIZE_FAMILIES), &trace.environment);
-    call->thread = (uint8_t)below(random, profile.machine.threads);
 }
 
 static void change_environment(struct random *random)
@@ -155,12 +154,24 @@ static void swap_calls(struct random *random)
     }
 }
 
+static void change_schedule(struct random *random)
+{
+    struct call *call = &trace.calls[below(random, (uint32_t)trace.length)];
+    if (one_in(random, 3))
+        call->thread = (uint8_t)below(random, profile.machine.threads);
+    else
+        call->pause =
+            (uint16_t)(one_in(random, 4) ? 0 : of_magnitude(random, 0, one_in(random, 2) ? 3 : 7));
+}
+
 static void change_once(struct random *random)
 {
     uint32_t choice = below(random, 32);
     if (choice < 10 || trace.length == 0)
         insert_calls(random, any_position(random),
                      (size_t)of_magnitude(random, 0, choice < 6 ? 3 : 8));
+    else if (choice < 16 && has_threads())
+        change_schedule(random);
     else if (choice < 19)
         change_size(random);
     else if (choice < 24)
@@ -196,6 +207,6 @@ size_t mutate(struct input input, struct input other, uint8_t *out, size_t capac
     for (int tries = 0; tries < MOST_TRIES && !balance(&random, &trace); tries++)
         start_afresh(&random);
     trace_repair(&trace);
-    trace.environment.repeat = false; /* the engine decides when there is time for that */
+    trace.environment.repeat = trace.environment.whole_pool = false; /* see any_environment */
     return raw_encode(&trace, out, capacity);
 }

@@ -1,10 +1,9 @@
 #include "run/admit.h"
 
-/* A library gets real memory. Between these sizes it might succeed, and then clear or copy it all. */
-#define COSTLY_FROM (UINT64_C(64) << 20)
-#define COSTLY_TO (UINT64_C(1) << 47)
 #define LONGEST_JUMP (UINT64_C(1) << 24)
-enum { EVEN_BREAK = 16 };
+#define LONGEST_WAIT                                                                               \
+    UINT64_C(1000000000) /* a few of them are still far from the calendar's dates */
+enum { EVEN_BREAK = 16, LARGEST_PAGE_SHIFT = 4, LARGEST_MAP_ALIGN = 26 };
 
 /* SIZE_MAX-k is stored as UINT64_MAX-k, and means the same in 32 bits. */
 static bool admit_number(uint64_t *number)
@@ -20,11 +19,6 @@ static bool admit_size(uint64_t *size)
     return admit_number(size) && (*size != 0 || may_use(STIMULUS_ZERO));
 }
 
-static bool is_costly(uint64_t size)
-{
-    return has_memory(MEMORY_REAL) && size > COSTLY_FROM && size < COSTLY_TO;
-}
-
 static bool admit_calloc(struct call *call)
 {
     size_t product;
@@ -33,9 +27,10 @@ static bool admit_calloc(struct call *call)
     if (__builtin_mul_overflow((size_t)call->size, (size_t)call->extra, &product))
         return target_has(OP_CALLOC) && may_use(STIMULUS_HUGE);
     if (target_has(OP_CALLOC))
-        return (product <= HUGE_SIZE || may_use(STIMULUS_HUGE)) && !is_costly(product);
-    *call = (struct call){
-        .op = OP_MALLOC, .size = product, .block = call->block, .thread = call->thread};
+        return product <= HUGE_SIZE || may_use(STIMULUS_HUGE);
+    call->op = OP_MALLOC;
+    call->size = product;
+    call->extra = 0;
     return admit_size(&call->size);
 }
 
@@ -71,8 +66,7 @@ static bool admit_realloc(struct model *model, struct call *call)
         return true;
     }
     call->extra = 0;
-    return target_has(OP_REALLOC) && (block->alignment == 0 || target.free_aligned == NULL) &&
-           !(is_costly(block->size) && is_costly(call->size));
+    return target_has(OP_REALLOC) && (block->alignment == 0 || target.free_aligned == NULL);
 }
 
 static bool admit_free(struct model *model, struct call *call)
@@ -127,6 +121,9 @@ static bool admit_operand(struct model *model, struct call *call, enum operand o
         *value = *value < LONGEST_JUMP ? *value : LONGEST_JUMP;
         *value = may_use(STIMULUS_ODD_BREAK) ? *value : round_up((size_t)*value, EVEN_BREAK);
         return may_use(STIMULUS_JUMP) && *value != 0;
+    case MILLISECONDS:
+        *value = *value < LONGEST_WAIT ? *value : LONGEST_WAIT;
+        break;
     case AFTER:
     case ORDER:
     case NO_OPERAND:
@@ -139,7 +136,7 @@ static bool admit_operand(struct model *model, struct call *call, enum operand o
 bool admit_call(struct model *model, struct call *call)
 {
     if (!has_threads())
-        call->thread = 0;
+        call->thread = call->pause = 0;
     switch (call->op) {
     case OP_MALLOC:
         call->extra = 0;
@@ -173,7 +170,17 @@ void admit_environment(struct environment *environment)
     if (!may_use(STIMULUS_ODD_BREAK))
         environment->break_offset = round_down(environment->break_offset, EVEN_BREAK);
     if (!has_memory(MEMORY_BREAK))
-        environment->break_offset = 0;
+        environment->break_offset = environment->low_break = 0;
+    if (!has_memory(MEMORY_SOURCE))
+        environment->top_down = environment->map_align = 0;
+    if (environment->map_align > LARGEST_MAP_ALIGN)
+        environment->map_align = LARGEST_MAP_ALIGN;
+    if (!profile.machine.asks_page_size || !may_use(STIMULUS_LARGE_PAGES))
+        environment->page_shift = 0;
+    if (environment->page_shift > LARGEST_PAGE_SHIFT)
+        environment->page_shift = LARGEST_PAGE_SHIFT;
+    if (!has_threads())
+        environment->plain_points = environment->stand_ins = 0;
     if (!may_use(STIMULUS_REFUSAL) || !has_memory(MEMORY_SOURCE) || environment->repeat)
         environment->limit = 0;
     if (!may_use(STIMULUS_DIRT) || !(has_memory(MEMORY_POOL) || has_memory(MEMORY_SOURCE)))

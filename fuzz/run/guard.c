@@ -15,6 +15,13 @@ static _Noreturn void fail_for_signal(struct system *system, int number, siginfo
     uintptr_t address = (uintptr_t)info->si_addr;
     const char *verb = at.writes ? "writes" : "reads";
     context.interrupted = true;
+    cut_if_libstdcxx_failed(system, at.instruction);
+    if (is_access)
+        cut_if_not_simulated(system, (struct bytes){address, 1});
+    if (is_access && touches(&system->mappings.restricted, address, address + 1))
+        fail_at(verdict, site, at.writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE,
+                (struct bytes){address, 1}, "%s at %s, which its protection forbids", verb,
+                describe_address(system, address));
     if (is_access && space_contains(&system->space, address))
         fail_at(verdict, site, at.writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE,
                 (struct bytes){address, 1}, "%s at %s", verb, describe_address(system, address));
@@ -73,6 +80,7 @@ void guard_process(void)
 static void jump_back(struct verdict *verdict)
 {
     verdict->is_running = false;
+    leave_coroutines(&current_system->scheduler);
     siglongjmp(current_run()->way_back, 1);
 }
 

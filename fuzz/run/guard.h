@@ -7,7 +7,7 @@
 /* Once in each process that runs sequences; a child inherits no timer. */
 void guard_process(void);
 
-/* Runs the trace and comes back, whatever the target does. Not for a trace with threads. */
+/* Runs the trace and comes back, whatever the target does. */
 void run_guarded(struct run *run, const struct run_options *options, driver *drive,
                  const struct trace *trace);
 

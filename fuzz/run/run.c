@@ -48,6 +48,9 @@ void run_prepare(struct run *run, const struct run_options *options)
     run->verdict.keeps_stacks = options->journal != NULL;
     run->verdict.is_probing = false;
     run->model.observe = options->observe;
+    run->model.on_block = NULL;
+    run->system.scheduler.observe = options->observe_pause;
+    run->system.scheduler.edges = options->edges;
     run->system.may_refuse = may_use(STIMULUS_REFUSAL);
     outcome_clear(run->outcome);
     context.in_target = false;
@@ -67,11 +70,14 @@ void reset_target(struct run *run, const struct environment *environment, uint64
     struct journal *journal = run->verdict.journal;
     size_t pool = admit_pool_size(pool_size);
     if (journal != NULL)
-        journal->count = journal->round_calls = 0;
+        journal->count = journal->round_entries = 0;
     context = (struct context){.phase = IN_INIT};
     run->outcome->has_huge_request = has_memory(MEMORY_POOL) && pool > ROOMY_POOL;
     run->probe_calls_left = PROBE_CALLS;
     system_reset(&run->system, environment, pool);
+    /* A library has no ASan, and page protection is too slow for every input. */
+    protect_near_parts(&run->system.space,
+                       profile.reset == RESET_LIBRARY && run->options.depth != QUICK);
 }
 
 bool start_target(struct run *run, uint32_t variables, bool runs_constructors)
@@ -80,10 +86,13 @@ bool start_target(struct run *run, uint32_t variables, bool runs_constructors)
     struct bytes memory = target.init != NULL ? sequence_pool(&run->system) : NO_BYTES;
     enter_target(&run->system);
     if (runs_constructors)
-        run_constructors();
+        run_constructors(&run->system.statics);
     bool accepted = target.init != NULL ? target.init((void *)memory.start, memory.size)
                                         : target.start == NULL || target.start();
+    if (accepted && target.thread_start != NULL)
+        target.thread_start();
     leave_target();
+    hand_over(&run->system, &run->system); /* to each thread that starts */
     check_locks_released(&run->system);
     check_canaries(&run->system);
     return accepted;
@@ -102,7 +111,7 @@ static bool start_with_default_pool(struct run *run, const struct environment *e
 {
     if (!environment->repeat && start_with_pool(run, environment, variables, MIB))
         return true;
-    if (!environment->repeat && run->system.mappings.first_pool.size == 0)
+    if (!environment->repeat && run->system.pieces.first_pool.size == 0)
         return false;
     for (size_t size = ROOMY_POOL; size >= SMALLEST_DEFAULT_POOL; size /= 2)
         if (start_with_pool(run, environment, variables, size))
@@ -113,7 +122,7 @@ static bool start_with_default_pool(struct run *run, const struct environment *e
 bool restart_target(struct run *run, uint32_t variables)
 {
     struct environment environment = run->system.environment;
-    size_t accepted = run->system.mappings.pool_size;
+    size_t accepted = run->system.pieces.pool_size;
     return start_with_pool(run, &environment, variables, accepted < MIB ? accepted : MIB) ||
            start_with_pool(run, &environment, variables, accepted);
 }
@@ -122,7 +131,7 @@ bool run_begin(struct run *run, const struct environment *wanted, uint32_t varia
 {
     struct environment environment = *wanted;
     admit_environment(&environment);
-    if (environment.repeat)
+    if (environment.repeat || environment.whole_pool)
         run->options.depth = QUICK;
     else if (has_threads() && run->options.depth == THOROUGH)
         run->options.depth = WHOLE_BLOCKS;

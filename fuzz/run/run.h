@@ -36,10 +36,9 @@ struct run_options {
     struct repeat_budget budget;
     uint64_t muted;          /* a bit for each rule that is not recorded */
     struct journal *journal; /* if there is one, findings get their stacks too */
-    /* One call at a time, in the trace's order. The race detector sees no order in that, so which
-       races it finds does not depend on the scheduler. */
-    bool threads_keep_step;
     void (*observe)(const struct call *call, bool succeeded, bool grew); /* see struct model */
+    void (*observe_pause)(uint32_t hash);                                /* see struct scheduler */
+    uint8_t *edges;                                                      /* see struct scheduler */
 };
 
 /* Those under which a finding stands. */
@@ -65,6 +64,10 @@ struct run {
     size_t probe_calls_left;
     uint32_t *freed; /* the variables of a free-all */
     size_t freed_capacity;
+    struct line {
+        struct call call;
+        const char *name;
+    } lines[MAX_THREADS]; /* what each thread is at */
     struct stall stall;
     sigjmp_buf way_back;
 };

@@ -35,10 +35,30 @@ static void apply_jump(struct run *run, const struct call *call, const char *nam
     jump_break(&run->system, call->size, call->extra);
 }
 
+static void apply_wait_for(struct run *run, const struct call *call, const char *name)
+{
+    (void)name;
+    run->system.nanoseconds += call->size * (NANOSECONDS / 1000);
+    run_own_threads(&run->system, 0);
+}
+
+static void apply_background(struct run *run, const struct call *call, const char *name)
+{
+    (void)name;
+    run_own_threads(&run->system, call->pause);
+}
+
+static void apply_goes_on(struct run *run, const struct call *call, const char *name)
+{
+    (void)name;
+    run_thread(&run->system, &run->system.scheduler.threads[call->thread], call->pause);
+}
+
 void run_step(struct run *run, struct call call, const char *name)
 {
     if (!admit_call(&run->model, &call)) {
-        run->outcome->skipped += has_trait(call.op, IS_CALL) && !has_trait(call.op, ENDS_BLOCK);
+        run->outcome->skipped +=
+            has_trait(call.op, IS_CALL) && !has_trait(call.op, ENDS_BLOCK | ENDS_THREAD);
         return;
     }
     if (has_trait(call.op, IS_CALL)) {
@@ -46,8 +66,10 @@ void run_step(struct run *run, struct call call, const char *name)
         audit_if_due(run, &call);
         return;
     }
-    if (has_trait(call.op, EVENT))
-        journal_call(run->verdict.journal, &call, NULL);
+    struct entry *entry =
+        has_trait(call.op, EVENT) ? journal_call(run->verdict.journal, &call, NULL) : NULL;
+    if (entry != NULL && call.op == OP_GOES_ON)
+        entry->number = run->system.scheduler.threads[call.thread].context.number;
     switch (call.op) {
 #define CALL(...)
 #define OPERATION(id, number, word, function, ...)                                                 \

@@ -29,6 +29,9 @@ static double timeout_for(struct run *run, size_t resident)
 
 static void end_hang(void)
 {
+    /* Without the hooks of the build for threads, a loop that waits for one never lets it run. */
+    if (!has_threads() && has_own_threads(&current_system->scheduler))
+        cut_short(current_system->verdict, CUT_OWN_THREAD);
     fail(current_system->verdict, RULE_HANG, NO_BYTES,
          "it was still running when the watchdog ended it");
 }
@@ -47,10 +50,10 @@ static void end_at_memory_limit(void)
 /* A jump out of the harness's own code would leave its tables, or libc's heap, half changed. */
 static void end_call(void (*ending)(void))
 {
-    if (context.harness_depth > 0 && context.in_target)
-        context.on_return = ending;
-    else
+    if (context.harness_depth == 0 && context.in_target)
         ending();
+    else if (context.in_target)
+        context.on_return = ending;
 }
 
 /* A shorter timeout gives a suspicion at less memory too. */
@@ -100,7 +103,7 @@ static void on_tick(int number)
     int error = errno;
     struct run *run = current_run();
     run->outcome->ticks++;
-    if (run->verdict.is_running && (context.in_target || run->system.locks.threads_running) &&
+    if (run->verdict.is_running && (context.in_target || run->system.scheduler.present != 0) &&
         run->outcome->progress == run->stall.progress) {
         watch_stall(run);
         errno = error;

@@ -26,6 +26,7 @@ bool keep_draft(struct shrinker *s);
 /* The passes that leave the number of calls alone. */
 void simplify_environment(struct shrinker *s);
 void simplify_calls(struct shrinker *s);
+void simplify_schedule(struct shrinker *s);
 void simplify_numbers(struct shrinker *s);
 
 #endif

@@ -142,6 +142,7 @@ static void descend(struct shrinker *s)
         before = s->improvements;
         erase_stretches(s);
         simplify_environment(s);
+        simplify_schedule(s);
         simplify_calls(s);
         if (s->improvements == before || s->best->length <= MEDIUM_TRACE)
             simplify_numbers(s);
@@ -176,6 +177,7 @@ void shrink(struct trace *trace, struct predicate predicate, double seconds)
     if (s->best->environment.repeat)
         keep_draft(s);
     /* Where every call of a long trace is needed, trying each would take all the time. */
+    simplify_schedule(s);
     erase_parts(s, MEDIUM_TRACE);
     simplify_environment(s);
     if (s->best->length > SHORT_TRACE)

@@ -63,10 +63,11 @@ static void simplify_call(struct shrinker *s, size_t at)
     if (call.op == OP_CALLOC &&
         !__builtin_mul_overflow((size_t)call.size, (size_t)call.extra, &product)) {
         plain.size = product;
-        if (!try_call(s, at, plain) && call.extra != 1)
-            try_call(s, at,
-                     (struct call){product, 1, .block = call.block, .op = OP_CALLOC,
-                                   .thread = call.thread});
+        if (try_call(s, at, plain) || call.extra == 1)
+            return;
+        plain.op = OP_CALLOC;
+        plain.extra = 1;
+        try_call(s, at, plain);
     } else if (has_trait(call.op, REQUESTS) && has_trait(call.op, TAKES_BLOCK | ALIGNS)) {
         if (try_call(s, at, plain))
             return;
@@ -164,6 +165,9 @@ static void lower_operand(struct shrinker *s, struct place place)
         break;
     case POOL_SIZE:
         lower_number(s, place, PLAIN_SIZE);
+        break;
+    case MILLISECONDS:
+        lower_number(s, place, 1);
         break;
     case DISTANCE:
         lower_number(s, place, 16);

@@ -12,6 +12,7 @@ static void bad_access(uintptr_t start, size_t size, bool writes, uintptr_t site
 {
     struct system *system = current_system;
     bool is_annotated = range_overlapping(&system->annotations.poisoned, start, start + size);
+    cut_if_not_simulated(system, (struct bytes){start, size});
     enum rule rule = writes ? RULE_WROTE_OUTSIDE : RULE_READ_OUTSIDE;
     fail_at(system->verdict, AT(site), start < PAGE_BYTES ? RULE_CRASH : rule,
             (struct bytes){start, size}, "%s %zu byte%s at %s%s", writes ? "writes" : "reads", size,
@@ -48,6 +49,8 @@ void simulated_report_store_n(uintptr_t start, size_t size)
 static void check_access(const void *address, size_t size, bool writes, uintptr_t site)
 {
     uintptr_t start = (uintptr_t)address;
+    if (has_threads())
+        plain_access(start, size, writes, site);
     if (size > LARGEST_COPY && granted_from(current_system, start) >= size)
         cut_short(current_system->verdict, CUT_LARGE_COPY);
     if (size > LARGEST_COPY || start + size < start || first_poisoned(start, size) != 0)

@@ -20,14 +20,14 @@ void simulated_poison_region(uintptr_t start, size_t size)
     system->annotations.were_made = true;
     range_include(&system->annotations.poisoned, start, end);
     poison(start, end);
-    leave_system(system);
+    leave_system();
 }
 
 void simulated_unpoison_region(uintptr_t start, size_t size)
 {
     struct system *system = enter_system();
     lift_annotations(&system->annotations, start, start + size);
-    leave_system(system);
+    leave_system();
 }
 
 void lift_annotations(struct annotations *annotations, uintptr_t start, uintptr_t end)

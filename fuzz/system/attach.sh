@@ -15,12 +15,21 @@ simulated=${SIMULATED:-$(dirname "$0")/simulated.txt}
         print $1, "subject_" $1 }' >target.names
 # objcopy cannot give two symbols one name, so the linker script joins them.
 awk 'FILENAME == "target.names" { own[$1]; print; next }
-     NF == 2 && !($1 in own) { print $1, "redirected_" $1 }' target.names "$simulated" >target.renames
+     NF >= 2 && !/^#/ && !($1 in own) { print $1, "redirected_" $1 }' target.names "$simulated" >target.renames
+
+# Firmware finds its heap through symbols of the linker's. Without one for the end, it has 16 MiB.
+heap=$("${NM:-nm}" --undefined-only --format=posix "$@" |
+    awk 'FILENAME != "-" { role[$1] = $2; next } { used[role[$1]] }
+         END { print !("heap_start" in used) ? 0 : "heap_end" in used || "heap_size" in used ? 262144 : 16777216 }' "$simulated" -)
 
 for object; do
     "${OBJCOPY:-objcopy}" --redefine-syms=target.renames "$object"
+    # A constructor is the compiler's own if it leads to one of its functions.
+    "${READELF:-readelf}" --relocs --wide "$object" | awk -v object="$object" '
+        /^Relocation section/ { split($3, quoted, "\047"); name = quoted[2]; sub(/^\.rela?/, "", name) }
+        name ~ /^\.(init|fini)_array\./ && /san(cov)?\.module_[cd]tor|_sub_[ID]_00099/ { print object, name, "COMPILER" }'
     "${READELF:-readelf}" --section-headers --wide "$object" | sed -n "s|^ *\[ *[0-9]*\]|$object|p"
-done | awk '
+done | awk -v heap="$heap" '
     # mawk cannot format more than 8 KiB at once, and joining ever longer text is slow.
     function add(list, line) { lines[list, count[list]++] = line }
     function write(list,    i) { for (i = 0; i < count[list]; i++) print lines[list, i] }
@@ -30,10 +39,10 @@ done | awk '
         add("rows", word "(start" n ") " word "(end" n ") " word "(" is_zeroed ")")
     }
     { word = length($4) == 16 ? "QUAD" : "LONG"; section = "\"" $1 "\"(\"" $2 "\")" }
+    $3 == "COMPILER" { of_compiler[section]; next }
     $3 == "INIT_ARRAY" || $3 == "FINI_ARRAY" {
         priority = split($2, parts, ".") > 2 ? parts[3] + 0 : 65536
-        # Priorities up to 100 belong to the compiler and its sanitizers.
-        if (priority > 100)
+        if (!(section in of_compiler))
             add($3 == "INIT_ARRAY" ? priority : "destructors", "KEEP(" section ")")
         next
     }
@@ -42,11 +51,18 @@ done | awk '
     $3 == "NOBITS" { place("zeroes", 1) }
     $3 == "PROGBITS" { place("data", 0) }
     END {
+        if (heap > 0) {
+            add("zeroes", ". = ALIGN(16) + 256; simulated_heap_start = .; . += " heap "; simulated_heap_end = .;")
+            add("rows", word "(simulated_heap_start) " word "(simulated_heap_end) " word "(1)")
+            print "simulated_heap_size = " heap "; simulated_stack_size = 1024;"
+            if (heap > 262144)
+                print "open_heap_start = simulated_heap_start;"
+        }
         # Aligned, so that an array has the same alignment in every program that is linked.
         print "SECTIONS { .subject_data ALIGN(0x10000) : {"
         write("data")
         print ". = ALIGN(16) + 256; constructors_start = .;"
-        for (priority = 101; priority <= 65536; priority++)
+        for (priority = 0; priority <= 65536; priority++)
             if (priority in count)
                 write(priority)
         print "constructors_end = .;"
@@ -58,5 +74,5 @@ done | awk '
         write("zeroes")
         print ". += 256; } } INSERT AFTER .bss;"
     }' >target.ld
-awk 'NF == 2 { print "PROVIDE(redirected_" $1 " = simulated_" $2 ");" }' "$simulated" >>target.ld
+awk 'NF >= 2 && !/^#/ { print "PROVIDE(redirected_" $1 " = simulated_" $2 ");" }' "$simulated" >>target.ld
 rm target.names target.renames

@@ -3,15 +3,15 @@
 
 #include "system/access.h"
 
-#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MALLOC_ALIGNMENT = 16 };
 
 void *simulated_memalign(size_t alignment, size_t size)
 {
     if ((alignment & (alignment - 1)) != 0) {
-        errno = EINVAL;
+        fail_with(EINVAL);
         return NULL;
     }
     alignment = alignment < MALLOC_ALIGNMENT ? MALLOC_ALIGNMENT : alignment;
@@ -41,7 +41,7 @@ void *simulated_calloc(size_t count, size_t size)
     return request_piece(MALLOC_ALIGNMENT, wraps ? SIZE_MAX : product, true);
 }
 
-/* What libc allocated on the target's behalf, as strdup does, is not simulated. */
+/* What libc allocated on the target's behalf, as asprintf does, is not simulated. */
 void simulated_free(void *block)
 {
     if (space_contains(&current_system->space, (uintptr_t)block))
@@ -73,16 +73,32 @@ void *simulated_realloc(void *block, size_t size)
     return moved;
 }
 
-/* C++'s operator new would throw, which cannot cross the harness. */
-void *simulated_aligned_new(size_t size, size_t alignment)
+void *simulated_reallocarray(void *block, size_t count, size_t size)
 {
-    void *block = simulated_memalign(alignment, size);
-    if (block == NULL)
-        cut_short(current_system->verdict, CUT_NEW_REFUSED);
-    return block;
+    size_t product;
+    return simulated_realloc(block,
+                             __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product);
 }
 
-void *simulated_new(size_t size)
+void *simulated_valloc(size_t size)
 {
-    return simulated_aligned_new(size, MALLOC_ALIGNMENT);
+    return simulated_memalign(page_size(current_system, true), size);
+}
+
+void *simulated_pvalloc(size_t size)
+{
+    size_t whole = round_up(size, page_size(current_system, true));
+    return simulated_valloc(whole < size ? SIZE_MAX : whole);
+}
+
+char *simulated_strndup(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+    char *copy = simulated_calloc(length + 1, 1);
+    return copy == NULL ? NULL : memcpy(copy, text, length);
+}
+
+char *simulated_strdup(const char *text)
+{
+    return simulated_strndup(text, SIZE_MAX);
 }

@@ -1,8 +1,6 @@
 /* sbrk and brk. */
 #include "system/system.h"
 
-#include <errno.h>
-
 enum { ASAN_GRANULE = 8 };
 #define LARGEST_LAB_HEAP (256 * MIB - 2 * PAGE_BYTES)
 
@@ -14,15 +12,18 @@ size_t simulated_lab_heap(void)
 
 void break_reset(struct system *system)
 {
+    struct area *area =
+        area_named(&system->space, system->environment.low_break ? AREA_LOW_BREAK : AREA_BREAK);
+    system->brk.area = area->start != 0 ? area : &system->space.areas[AREA_BREAK];
     system->brk.start = system->brk.now = system->brk.own_from =
-        system->space.brk.start + system->environment.break_offset;
+        system->brk.area->start + system->environment.break_offset;
     system->brk.jump_bytes = 0;
     system->brk.watched_call = SIZE_MAX;
 }
 
 static void jump_now(struct system *system, uint64_t bytes)
 {
-    if (bytes >= system->space.brk.end - system->brk.now)
+    if (bytes >= system->brk.area->end - system->brk.now)
         return;
     journal_memory(system, MEMORY_FOREIGN, system->brk.now, bytes);
     system->brk.own_from = system->brk.now += bytes;
@@ -30,6 +31,8 @@ static void jump_now(struct system *system, uint64_t bytes)
 
 void jump_break(struct system *system, uint64_t bytes, uint64_t after)
 {
+    /* A prebuilt library runs on glibc, whose sbrk two threads may not call at once. */
+    after = profile.reset == RESET_LIBRARY ? 0 : after;
     system->brk.jump_after = after;
     system->brk.jump_bytes = after == 0 ? 0 : bytes;
     if (after == 0)
@@ -64,7 +67,7 @@ static void *grow(struct system *system, size_t size)
     jump_if_due(system);
     uintptr_t old = system->brk.now;
     bool fits_lab = !is_lab() || size <= simulated_lab_heap() - (old - system->brk.start);
-    if (!request_memory(system, size, fits_lab && size < system->space.brk.end - old))
+    if (!request_memory(system, size, fits_lab && size < system->brk.area->end - old))
         return (void *)-1;
     system->brk.now += size;
     grant(system, old, system->brk.now, system->environment.dirt);
@@ -77,11 +80,11 @@ static void *grow(struct system *system, size_t size)
 static void *shrink(struct system *system, size_t size)
 {
     uintptr_t old = system->brk.now;
-    /* Linux refuses to move the break below where it started. */
-    if (size > old - system->brk.start) {
-        errno = ENOMEM;
-        return (void *)-1;
-    }
+    if (size > old)
+        return (void *)fail_with(ENOMEM);
+    /* Linux does not move the break below where it started, and glibc takes that for success. */
+    if (size > old - system->brk.start)
+        return (void *)old;
     system->brk.now -= size;
     if (system->brk.now < system->brk.own_from)
         fail(system->verdict, RULE_RELEASED_FOREIGN,
@@ -94,9 +97,9 @@ static void *shrink(struct system *system, size_t size)
 void *simulated_sbrk(intptr_t increment)
 {
     /* The real one is not thread-safe. */
-    if (increment != 0)
-        show_write_to_race_detector(&current_system->brk.now);
-    struct system *system = enter_system();
+    if (has_threads() && increment != 0)
+        plain_access((uintptr_t)&current_system->brk.now, sizeof(uintptr_t), true, CALLER);
+    struct system *system = enter_kernel(CALLER);
     void *old = (void *)system->brk.now;
     if (increment > 0)
         old = grow(system, (size_t)increment);
@@ -104,13 +107,16 @@ void *simulated_sbrk(intptr_t increment)
         old = shrink(system, 0 - (size_t)increment);
     else
         system->brk.asked_since_grant = true;
-    leave_system(system);
-    return old;
+    return (void *)leave_kernel(CALLER, (intptr_t)old);
 }
 
 int simulated_brk(void *address)
 {
     struct system *system = current_system;
     system->brk.asked_since_grant = true; /* the caller worked the address out beforehand */
+    if ((uintptr_t)address < system->brk.start)
+        return 0;
+    if ((uintptr_t)address > system->brk.area->end)
+        return request_memory(system, SIZE_MAX, false) - 1;
     return simulated_sbrk((intptr_t)((uintptr_t)address - system->brk.now)) == (void *)-1 ? -1 : 0;
 }

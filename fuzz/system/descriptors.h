@@ -1,14 +1,17 @@
-/* Closes what a sequence has opened, by whichever function. */
+/* Closes what a sequence has opened, by whichever function, and stands in for /dev/urandom. */
 #ifndef SYSTEM_DESCRIPTORS_H
 #define SYSTEM_DESCRIPTORS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 enum { KNOWN_DESCRIPTORS = 256, MOST_STREAMS = 1024 };
 
 struct descriptors {
     bool was_open[KNOWN_DESCRIPTORS];
+    bool is_random[KNOWN_DESCRIPTORS];
     int known;
     FILE *streams[MOST_STREAMS];
     size_t stream_count;
@@ -18,5 +21,10 @@ struct descriptors {
 void note_descriptors(struct descriptors *open);
 
 void close_new_descriptors(struct descriptors *open);
+
+int simulated_openat(int folder, const char *path, int flags, mode_t mode);
+ssize_t simulated_read(int descriptor, void *buffer, size_t size);
+int simulated_close(int descriptor);
+ssize_t simulated_getrandom(uint8_t *buffer, size_t size);
 
 #endif

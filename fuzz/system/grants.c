@@ -1,13 +1,22 @@
 #include "system/system.h"
 
-#include <errno.h>
-
 enum { CANARY = 0xC9 };
 
-void grants_reset(struct grants *grants)
+void grants_reset(struct system *system)
 {
+    struct grants *grants = &system->grants;
+    struct space *space = &system->space;
+    for (const struct range *r = range_after(&grants->held, 0); r;
+         r = range_after(&grants->held, r->end)) {
+        size_t near = near_bytes_from(space, r->start);
+        if (near > 0)
+            space_close(space, round_down(r->start, PAGE_BYTES),
+                        near < r->end - r->start ? r->start + near : round_up(r->end, PAGE_BYTES));
+    }
+    space_reset(space);
     grants->counts = (struct grant_counts){0};
     grants->refusals_due = 0;
+    grants->is_generous = false;
     range_clear(&grants->held);
     range_clear(&grants->canaries);
 }
@@ -29,6 +38,8 @@ bool request_memory(struct system *system, size_t size, bool has_room)
     struct grant_counts *counts = &system->grants.counts;
     uint64_t limit = system->environment.limit;
     bool within_limit = limit == 0 || (counts->held <= limit && size <= limit - counts->held);
+    if (has_room && system->grants.is_generous)
+        return true;
     bool is_injected = refusal_is_due(&system->grants);
     if (!is_injected && has_room && within_limit)
         return true;
@@ -39,7 +50,7 @@ bool request_memory(struct system *system, size_t size, bool has_room)
     if (has_room && size > counts->most_withheld)
         counts->most_withheld = size;
     journal_memory(system, MEMORY_REFUSED, 0, size);
-    errno = ENOMEM;
+    fail_with(ENOMEM);
     return false;
 }
 
@@ -51,22 +62,35 @@ void grant(struct system *system, uintptr_t start, uintptr_t end, uint8_t fill)
     for (uintptr_t at = start; at < end;) {
         const struct range *own = range_overlapping(&grants->held, at, end);
         if (own == NULL || own->start > at)
-            space_fill(at, own == NULL ? end : own->start, fill);
+            space_fill(&system->space, at, own == NULL ? end : own->start, fill);
         at = own == NULL ? end : own->end;
     }
+    count_granted(system, start, end);
+}
+
+void count_granted(struct system *system, uintptr_t start, uintptr_t end)
+{
+    struct grants *grants = &system->grants;
+    take_over(system, grants);
     range_exclude(&grants->canaries, start, end);
     grants->counts.held += range_include(&grants->held, start, end);
     grants->counts.grants++;
     journal_memory(system, MEMORY_GRANTED, start, end - start);
 }
 
-void take_back(struct system *system, uintptr_t start, uintptr_t end)
+void count_released(struct system *system, uintptr_t start, uintptr_t end)
 {
     journal_memory(system, MEMORY_RELEASED, start, end - start);
     system->before_release(system->observer, start, end);
     system->grants.counts.held -= range_exclude(&system->grants.held, start, end);
     system->grants.counts.releases++;
     lift_annotations(&system->annotations, start, end);
+    hand_over(system, &system->grants);
+}
+
+void take_back(struct system *system, uintptr_t start, uintptr_t end)
+{
+    count_released(system, start, end);
     space_close(&system->space, start, end);
 }
 
@@ -81,6 +105,8 @@ size_t granted_from(struct system *system, uintptr_t address)
 /* Canaries lie in poisoned memory. */
 UNSANITIZED void add_canary(struct system *system, uintptr_t start, uintptr_t end)
 {
+    if (system->space.protects_near)
+        return;
     for (uintptr_t at = start; at < end; at++)
         *(volatile uint8_t *)at = CANARY;
     range_include(&system->grants.canaries, start, end);

@@ -19,16 +19,23 @@ struct grants {
     struct grant_counts counts;
     struct range_set held; /* from the sources, pools included */
     struct range_set canaries;
+    bool is_generous; /* where no program could cope with a refusal, as in a signal handler */
     uint64_t refusals_due, grants_before_refusal;
 };
 
-void grants_reset(struct grants *grants);
+/* Takes back all memory, in every source. */
+void grants_reset(struct system *system);
 
 /* Decides on a request for `size` more bytes; `has_room` is whether the source could place them. */
 bool request_memory(struct system *system, size_t size, bool has_room);
 
+/* Opens the bytes, and fills those that the target did not hold. */
 void grant(struct system *system, uintptr_t start, uintptr_t end, uint8_t fill);
 void take_back(struct system *system, uintptr_t start, uintptr_t end);
+
+/* Only the bookkeeping of those two, for pages that the kernel guards. */
+void count_granted(struct system *system, uintptr_t start, uintptr_t end);
+void count_released(struct system *system, uintptr_t start, uintptr_t end);
 
 /* How many bytes from here on are the target's, its own static objects included. */
 size_t granted_from(struct system *system, uintptr_t address);

@@ -1,4 +1,4 @@
-/* What heapproof/target.h lets a target call. The lock hooks are in locks.c. */
+/* What heapproof/target.h lets a target call. The lock hooks are in threads/locks.c. */
 #include "heapproof/target.h"
 
 #include "system/system.h"
@@ -24,7 +24,7 @@ void *heapproof_pool(size_t *size)
 {
     struct system *system = enter_system();
     struct bytes pool = sequence_pool(system);
-    leave_system(system);
+    leave_system();
     *size = pool.size;
     return (void *)pool.start;
 }

@@ -1,62 +1,43 @@
+/* The parts of libc that would end the process, or that tell of the machine. */
 #include "system/system.h"
 
 #include "system/last_words.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/types.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
-void libc_reset(struct libc *libc, uint64_t seed)
+enum { PROCESSORS = 4 };
+
+int simulated_getpagesize(void)
 {
-    while (libc->key_count > 0)
-        pthread_key_delete(libc->keys[--libc->key_count]);
-    libc->generator.state = seed;
+    return (int)page_size(current_system, true);
 }
 
-int simulated_pthread_key_create(pthread_key_t *key, void (*destructor)(void *))
+int simulated_get_nprocs(void)
 {
-    int error = pthread_key_create(key, destructor);
-    struct libc *libc = &current_system->libc;
-    if (error == 0)
-        libc->keys[libc->key_count++ % PTHREAD_KEYS_MAX] = *key;
-    return error;
+    return PROCESSORS;
 }
 
-uint32_t simulated_arc4random(void)
+int simulated_sched_getcpu(void)
 {
-    struct system *system = enter_system();
-    uint32_t number = (uint32_t)random_next(&system->libc.generator);
-    leave_system(system);
-    return number;
+    return (int)(running_thread(&current_system->scheduler) % PROCESSORS);
 }
 
-uint32_t simulated_arc4random_uniform(uint32_t bound)
+long simulated_sysconf(int name)
 {
-    return bound == 0 ? 0 : simulated_arc4random() % bound;
+    return name == _SC_PAGESIZE                                           ? simulated_getpagesize()
+           : name == _SC_NPROCESSORS_CONF || name == _SC_NPROCESSORS_ONLN ? PROCESSORS
+                                                                          : sysconf(name);
 }
 
-long simulated_random(void)
+unsigned long simulated_getauxval(unsigned long type)
 {
-    return (long)(simulated_arc4random() % ((uint32_t)RAND_MAX + 1));
-}
-
-/* Also stands for arc4random_buf. */
-int simulated_getentropy(uint8_t *buffer, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        buffer[i] = (uint8_t)simulated_arc4random();
-    return 0;
-}
-
-ssize_t simulated_getrandom(uint8_t *buffer, size_t size)
-{
-    simulated_getentropy(buffer, size);
-    return (ssize_t)size;
-}
-
-void simulated_pthread_create(void)
-{
-    cut_short(current_system->verdict, CUT_OWN_THREAD);
+    static uint8_t random_bytes[16];
+    if (type == AT_RANDOM)
+        simulated_getrandom(random_bytes, sizeof random_bytes);
+    return type == AT_PAGESZ   ? (unsigned long)simulated_getpagesize()
+           : type == AT_RANDOM ? (uintptr_t)random_bytes
+                               : getauxval(type);
 }
 
 /* Stands for seeding the generator, for handlers at exit and at fork, and for timers. */

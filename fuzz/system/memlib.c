@@ -3,15 +3,12 @@
 
 #include "system/access.h"
 
-#include <errno.h>
-
 void *simulated_mem_sbrk(intptr_t increment)
 {
     if (increment >= 0)
         return simulated_sbrk(increment);
     current_system->grants.counts.refusals++;
-    errno = ENOMEM;
-    return (void *)-1;
+    return (void *)fail_with(ENOMEM);
 }
 
 /* Before 2016 the increment is an int. */

@@ -1,30 +1,28 @@
 #include "system/system.h"
 
-#include <errno.h>
 #include <string.h>
-
-static _Thread_local sigset_t blocked;
 
 void signals_reset(struct signals *signals)
 {
     if (signals->has_actions)
         memset(signals->actions, 0, sizeof signals->actions);
     signals->has_actions = false;
-    blocked = (sigset_t){0};
 }
 
 int simulated_pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
-    sigset_t before = blocked;
+    /* glibc's sigset_t has room for 1024 signals, but Linux has only 64. */
+    uint64_t before = context.blocked_signals, given = 0;
     if (set != NULL && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
         return EINVAL;
-    /* glibc's sigset_t has room for 1024 signals, but only the first word or two are used. */
-    for (size_t i = 0; set != NULL && i < (NSIG - 1) / (8 * sizeof(long)); i++)
-        blocked.__val[i] = how == SIG_SETMASK ? set->__val[i]
-                           : how == SIG_BLOCK ? before.__val[i] | set->__val[i]
-                                              : before.__val[i] & ~set->__val[i];
+    if (set != NULL) {
+        memcpy(&given, set, sizeof given);
+        context.blocked_signals = how == SIG_SETMASK ? given
+                                  : how == SIG_BLOCK ? before | given
+                                                     : before & ~given;
+    }
     if (old != NULL)
-        *old = before;
+        memcpy(old, &before, sizeof before);
     return 0;
 }
 
@@ -32,16 +30,14 @@ int simulated_sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
     if (simulated_pthread_sigmask(how, set, old) == 0)
         return 0;
-    errno = EINVAL;
-    return -1;
+    return (int)fail_with(EINVAL);
 }
 
 int simulated_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     if (number <= 0 || number >= NSIG ||
         (action != NULL && (number == SIGKILL || number == SIGSTOP))) {
-        errno = EINVAL;
-        return -1;
+        return (int)fail_with(EINVAL);
     }
     struct signals *signals = &current_system->signals;
     struct sigaction before = signals->actions[number];
@@ -63,17 +59,25 @@ bool deliver_fault(struct signals *signals, int number, siginfo_t *info, void *m
 {
     struct sigaction action = signals->actions[number];
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
-        sigismember(&blocked, number))
+        context.blocked_signals >> (number - 1) & 1)
         return false;
     if (action.sa_flags & SA_RESETHAND)
         signals->actions[number].sa_handler = SIG_DFL;
-    sigset_t before = blocked;
+    uint64_t before = context.blocked_signals;
+    current_system->grants.is_generous = true;
     if (!(action.sa_flags & SA_NODEFER))
-        sigaddset(&blocked, number);
+        context.blocked_signals |= UINT64_C(1) << (number - 1);
     if (action.sa_flags & SA_SIGINFO)
         action.sa_sigaction(number, info, machine);
     else
         action.sa_handler(number);
-    blocked = before;
+    context.blocked_signals = before;
+    current_system->grants.is_generous = false;
     return true;
+}
+
+bool handles_faults(const struct signals *signals)
+{
+    return signals->actions[SIGSEGV].sa_handler != SIG_DFL &&
+           signals->actions[SIGSEGV].sa_handler != SIG_IGN;
 }

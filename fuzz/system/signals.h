@@ -16,4 +16,7 @@ void signals_reset(struct signals *signals);
 /* Passes a fault to the target's handler, as the kernel would. False if it has none. */
 bool deliver_fault(struct signals *signals, int number, siginfo_t *info, void *machine);
 
+/* A target may open its pages only when they are first touched. */
+bool handles_faults(const struct signals *signals);
+
 #endif

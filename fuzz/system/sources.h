@@ -1,13 +1,13 @@
-/* The simulated sources of memory: the break, mappings, pools and libc's malloc. */
+/* The simulated sources of memory other than mappings: the break, pools and libc's malloc. */
 #ifndef SYSTEM_SOURCES_H
 #define SYSTEM_SOURCES_H
 
-#include "base/bytes.h"
-#include "base/range_set.h"
+#include "system/space.h"
 
 struct system;
 
 struct program_break {
+    struct area *area;
     uintptr_t start, now;
     uintptr_t own_from; /* from here to the break, no one else's memory lies between */
     uint64_t jump_bytes, jump_after;
@@ -17,6 +17,7 @@ struct program_break {
 
 void break_reset(struct system *system);
 void *simulated_sbrk(intptr_t increment);
+int simulated_brk(void *address);
 
 /* Someone else takes `bytes` with sbrk: now, or once one call has had `after` grants. */
 void jump_break(struct system *system, uint64_t bytes, uint64_t after);
@@ -24,15 +25,14 @@ void jump_break(struct system *system, uint64_t bytes, uint64_t after);
 /* How much of a lab's heap can be simulated, in both word sizes. */
 size_t simulated_lab_heap(void);
 
-struct mappings {
-    struct range_set mapped; /* by mmap, with or without access */
-    struct range_set pieces; /* pools, and what request_piece gave */
-    uintptr_t search_from;   /* spares a walk over the full part of the near area */
+/* Pools, and what request_piece gave. They lie among the mappings. */
+struct pieces {
+    struct range_set ranges;
     size_t pool_size;
     struct bytes first_pool; /* empty while there is none */
 };
 
-void mappings_reset(struct system *system, size_t pool_size);
+void pieces_reset(struct pieces *pieces, size_t pool_size);
 
 /* The pool for init, made on first use. */
 struct bytes sequence_pool(struct system *system);
@@ -46,5 +46,14 @@ void *request_piece(size_t alignment, size_t size, bool is_zeroed);
 /* The size of the pool or piece that starts here, or 0. */
 size_t piece_size(uintptr_t start);
 void release_piece(uintptr_t start);
+
+void *simulated_memalign(size_t alignment, size_t size);
+void simulated_free(void *block);
+
+/* C++'s new. The first two throw where the others give NULL. */
+void *simulated_new(size_t size);
+void *simulated_aligned_new(size_t size, size_t alignment);
+void *simulated_nothrow_new(size_t size);
+void *simulated_nothrow_aligned_new(size_t size, size_t alignment);
 
 #endif

@@ -1,6 +1,7 @@
 #include "system/space.h"
 
 #include <err.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -13,6 +14,11 @@ __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t size);
 #define NEAR_BYTES (32 * MIB)
 #define FILLED_WHOLE MIB
 #define FILLED_END ((size_t)64 << 10)
+
+/* Between a program that is not position-independent, and ASan's shadow. */
+#define LOW_BREAK (768 * MIB)
+#define LOW_MAPPINGS (1792 * MIB)
+#define LOW_END (2047 * MIB)
 
 /* The space is aligned to the break area's size, so that most alignments fall the same way in
    every process. */
@@ -63,118 +69,179 @@ static void close_far(uintptr_t start, uintptr_t end)
     protect(start, end, PROT_NONE);
 }
 
-/* The first page of an area stays closed, for accesses below the heap. */
-static struct area make_area(uintptr_t start, size_t size)
+uintptr_t real_mmap(uintptr_t at, size_t size, int access, int flags, int file, int64_t offset)
 {
-    struct area area = {start + PAGE_BYTES, start + NEAR_BYTES, start + size, start, start};
-    protect(start, area.near_end, PROT_READ | PROT_WRITE);
-    poison(start, area.near_end);
-    return area;
+#ifdef SYS_mmap2
+    return (uintptr_t)syscall(SYS_mmap2, at, size, access, flags, file,
+                              (long)(offset / PAGE_BYTES));
+#else
+    return (uintptr_t)syscall(SYS_mmap, at, size, access, flags, file, offset);
+#endif
 }
 
-static void reserve(struct space *space)
+/* 0 if there is no room. */
+static uintptr_t map_closed(uintptr_t at, size_t size, int flags)
 {
-    size_t size = 2 * BREAK_BYTES + MAPPING_BYTES;
-    void *whole = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (whole == MAP_FAILED)
-        err(2, "reserving %zu MiB of address space for simulated memory", size / MIB);
-    madvise(whole, size, MADV_NOHUGEPAGE);
-    uintptr_t start = round_up((uintptr_t)whole, BREAK_BYTES);
-    space->brk = make_area(start, BREAK_BYTES);
-    space->mapped = make_area(start + BREAK_BYTES, MAPPING_BYTES);
-}
-
-/* Past the sanitizers, which would go over the shadow of all of it. */
-static uintptr_t map_reserved(uintptr_t at, size_t size, int flags)
-{
-    long start = syscall(SYS_mmap, at, size, PROT_NONE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
-    if (start == -1)
+    uintptr_t start =
+        real_mmap(at, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+    if (start == (uintptr_t)MAP_FAILED)
         return 0;
     madvise((void *)start, size, MADV_NOHUGEPAGE);
-    return (uintptr_t)start;
+    return start;
 }
 
-void make_reserved_area(struct space *space)
+static int closed_near_access(const struct space *space)
 {
-    for (size_t size = RESERVED_BYTES; space->reserved.start == 0 && size > MAPPING_BYTES;
-         size /= 2) {
-        uintptr_t start = round_up(map_reserved(0, size + MAPPING_BYTES, 0), MAPPING_BYTES);
-        if (start != 0)
-            space->reserved = (struct area){start + PAGE_BYTES, start, start + size, start, start};
-    }
+    return space->protects_near ? PROT_NONE : PROT_READ | PROT_WRITE;
 }
 
-static void reset_area(struct area *area)
+/* The first page of an area stays closed, for accesses below the heap. */
+static struct area make_area(struct space *space, const char *name, uintptr_t start, size_t size,
+                             size_t near)
 {
-    poison(area->start, round_up(area->near_top, PAGE_BYTES));
-    close_far(area->near_end, area->far_top);
-    area->near_top = area->far_top = area->start;
+    if (start == 0)
+        return (struct area){name};
+    protect(start, start + near, closed_near_access(space));
+    poison(start, start + near);
+    return (struct area){name, start + PAGE_BYTES, start + near, start + size, start};
+}
+
+static void make_first_areas(struct space *space)
+{
+    size_t size = 2 * BREAK_BYTES + MAPPING_BYTES;
+    uintptr_t start = round_up(map_closed(0, size, 0), BREAK_BYTES);
+    if (start == 0)
+        err(2, "reserving %zu MiB of address space for simulated memory", size / MIB);
+    space->areas[AREA_BREAK] = make_area(space, "heap", start, BREAK_BYTES, NEAR_BYTES);
+    space->areas[AREA_MAPPED] =
+        make_area(space, "mapped", start + BREAK_BYTES, MAPPING_BYTES, NEAR_BYTES);
+}
+
+/* As large as this process can have. */
+static struct area make_reserved_area(struct space *space)
+{
+    uintptr_t start = 0;
+    size_t size = 2 * RESERVED_BYTES;
+    while (start == 0 && (size /= 2) > MAPPING_BYTES)
+        start = round_up(map_closed(0, size + MAPPING_BYTES, 0), MAPPING_BYTES);
+    return make_area(space, "reserved", start, size, 0);
+}
+
+static struct area make_low_area(struct space *space, const char *name, uintptr_t start,
+                                 uintptr_t end)
+{
+    bool is_low =
+        RESERVED_BYTES != 0 && map_closed(start, end - start, MAP_FIXED_NOREPLACE) == start;
+    return make_area(space, name, is_low ? start : 0, end - start, NEAR_BYTES);
+}
+
+struct area *area_named(struct space *space, enum area_name name)
+{
+    struct area *area = &space->areas[name];
+    if (area->name == NULL)
+        *area = name == AREA_RESERVED    ? make_reserved_area(space)
+                : name == AREA_LOW_BREAK ? make_low_area(space, "heap", LOW_BREAK, LOW_MAPPINGS)
+                                         : make_low_area(space, "low", LOW_MAPPINGS, LOW_END);
+    return area;
 }
 
 void space_reset(struct space *space)
 {
-    if (space->brk.start == 0)
-        reserve(space);
-    reset_area(&space->brk);
-    reset_area(&space->mapped);
-    /* Mapped anew, since its page tables would otherwise pile up. */
-    if (space->reserved.far_top > space->reserved.start)
-        map_reserved(space->reserved.start, space->reserved.far_top - space->reserved.start,
-                     MAP_FIXED);
-    space->reserved.far_top = space->reserved.start;
+    if (space->areas[AREA_BREAK].start == 0)
+        make_first_areas(space);
+    for (struct area *area = space->areas; area < space->areas + AREAS; area++) {
+        uintptr_t start = area->near_end > area->start ? area->near_end : area->start;
+        /* The largest is mapped anew, since its page tables would otherwise pile up. */
+        if (area == &space->areas[AREA_RESERVED] && area->far_top > start)
+            map_closed(start, area->far_top - start, MAP_FIXED);
+        else
+            close_far(start, area->far_top);
+        area->far_top = area->start;
+    }
+    for (const struct range *r = range_after(&space->claimed, 0); r;
+         r = range_after(&space->claimed, r->end))
+        syscall(SYS_munmap, r->start, r->end - r->start);
+    range_clear(&space->claimed);
 }
 
-static bool is_in_reserved_area(struct space *space, uintptr_t address)
+void protect_near_parts(struct space *space, bool protects)
 {
-    return address >= space->reserved.near_end && address < space->reserved.end;
+    if (protects == space->protects_near)
+        return;
+    space->protects_near = protects;
+    for (const struct area *area = space->areas; area < space->areas + AREAS; area++)
+        protect(area->start, area->near_end, closed_near_access(space));
 }
 
-bool space_contains(struct space *space, uintptr_t address)
+int space_claim(struct space *space, uintptr_t start, uintptr_t end)
 {
-    return (address >= space->brk.start - PAGE_BYTES && address < space->mapped.end) ||
-           is_in_reserved_area(space, address);
+    while (start < end) {
+        const struct range *own = range_overlapping(&space->claimed, start, end);
+        uintptr_t gap_end = own == NULL ? end : own->start, next = own == NULL ? end : own->end;
+        if (start < gap_end && map_closed(start, gap_end - start, MAP_FIXED_NOREPLACE) != start)
+            return errno;
+        range_include(&space->claimed, start, next);
+        start = next;
+    }
+    return 0;
 }
 
 struct area *area_of(struct space *space, uintptr_t address)
 {
-    return is_in_reserved_area(space, address) ? &space->reserved
-           : address < space->brk.end          ? &space->brk
-                                               : &space->mapped;
+    for (struct area *area = space->areas; area < space->areas + AREAS; area++)
+        if (address < area->end && address + PAGE_BYTES >= area->start)
+            return area;
+    bool is_claimed = space->claimed.count > 0 &&
+                      range_overlapping(&space->claimed, address, address + 1) != NULL;
+    return is_claimed ? &space->elsewhere : NULL;
 }
 
 size_t near_bytes_from(struct space *space, uintptr_t address)
 {
-    uintptr_t near_end = area_of(space, address)->near_end;
-    return address < near_end ? near_end - address : 0;
+    const struct area *area = area_of(space, address);
+    return area != NULL && address < area->near_end ? area->near_end - address : 0;
 }
 
 /* Where [start, end) passes from the near part to the far one. */
-static uintptr_t border(const struct area *area, uintptr_t start, uintptr_t end)
+static uintptr_t border(struct space *space, uintptr_t start, uintptr_t end)
 {
-    return area->near_end < start ? start : area->near_end < end ? area->near_end : end;
+    size_t near = near_bytes_from(space, start);
+    return near < end - start ? start + near : end;
+}
+
+void space_lend(struct space *space, uintptr_t start, uintptr_t end)
+{
+    struct area *area = area_of(space, start);
+    unpoison(start, border(space, start, end));
+    if (area != NULL && end > area->near_end && end > area->far_top)
+        area->far_top = round_up(end, PAGE_BYTES);
 }
 
 void space_open(struct space *space, uintptr_t start, uintptr_t end)
 {
-    struct area *area = area_of(space, start);
-    uintptr_t far = border(area, start, end);
-    if (start < far) {
-        area->near_top = far > area->near_top ? far : area->near_top;
-        unpoison(start, far);
-    }
-    if (far < end) {
-        end = round_up(end, PAGE_BYTES);
-        area->far_top = end > area->far_top ? end : area->far_top;
-        protect(round_down(far, PAGE_BYTES), end, PROT_READ | PROT_WRITE);
-    }
+    uintptr_t protected = space->protects_near ? start : border(space, start, end);
+    space_lend(space, start, end);
+    if (protected < end)
+        protect(round_down(protected, PAGE_BYTES), round_up(end, PAGE_BYTES),
+                PROT_READ | PROT_WRITE);
 }
 
 void space_close(struct space *space, uintptr_t start, uintptr_t end)
 {
-    uintptr_t far = border(area_of(space, start), start, end);
+    uintptr_t far = border(space, start, end);
     poison(start, far);
+    if (space->protects_near)
+        protect(round_up(start, PAGE_BYTES), round_down(far, PAGE_BYTES), PROT_NONE);
     close_far(round_up(far, PAGE_BYTES), round_down(end, PAGE_BYTES));
+}
+
+void space_reclaim(struct space *space, uintptr_t start, uintptr_t end)
+{
+    uintptr_t far = border(space, start, end);
+    if (map_closed(start, end - start, MAP_FIXED) == 0)
+        err(2, "taking back simulated memory");
+    protect(start, far, closed_near_access(space));
+    poison(start, far);
 }
 
 static void fill_ends(uintptr_t start, uintptr_t end, uint8_t byte, size_t whole)
@@ -195,7 +262,10 @@ void zero_sparsely(uintptr_t start, uintptr_t end)
     fill_ends(start, end, 0, 2 * FILLED_WHOLE);
 }
 
-void space_fill(uintptr_t start, uintptr_t end, uint8_t byte)
+void space_fill(struct space *space, uintptr_t start, uintptr_t end, uint8_t byte)
 {
+    /* Whole pages of the far part were dropped when they were closed. */
+    if (byte == 0 && (start | end) % PAGE_BYTES == 0)
+        end = border(space, start, end);
     fill_ends(start, end, byte, FILLED_WHOLE);
 }

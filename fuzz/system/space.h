@@ -7,38 +7,70 @@
 
 #include "base/bytes.h"
 #include "base/machine.h"
+#include "base/range_set.h"
 
 /* The harness's own tests build it with ASan. */
 #define UNSANITIZED __attribute__((no_sanitize("address")))
 
 struct area {
+    const char *name;
     uintptr_t start, near_end, end;
-    uintptr_t near_top, far_top; /* how far each part was opened in this sequence */
+    uintptr_t far_top; /* how far the far part was opened in this sequence */
+};
+
+/* All but the first two are made when they are first needed. */
+enum area_name {
+    AREA_BREAK,
+    AREA_MAPPED,
+    AREA_LOW_BREAK,
+    AREA_LOW_MAPPED, /* for MAP_32BIT */
+    AREA_RESERVED,   /* for allocators that reserve terabytes */
+    AREAS
 };
 
 struct space {
-    struct area brk, mapped;
-    /* For allocators that reserve terabytes. It has no near part, and is empty until it is needed. */
-    struct area reserved;
+    struct area areas[AREAS];
+    struct range_set claimed; /* at addresses of the target's own choice */
+    struct area elsewhere;    /* stands for those */
+    bool protects_near;       /* by page protection, for a target without ASan. That is slow */
 };
 
-/* Closes everything. */
+/* Closes the far parts. Whoever opened near memory closes it first. */
 void space_reset(struct space *space);
 
-/* As large as this process can have, which may be nothing. */
-void make_reserved_area(struct space *space);
+/* Only while all is closed. */
+void protect_near_parts(struct space *space, bool protects);
 
-struct area *area_of(struct space *space, uintptr_t address);
-bool space_contains(struct space *space, uintptr_t address);
+/* Empty if this process cannot have it. */
+struct area *area_named(struct space *space, enum area_name name);
+
+/* Adds pages outside the areas, for this sequence. Returns 0, or the error of the real mmap. */
+int space_claim(struct space *space, uintptr_t start, uintptr_t end);
+
+struct area *area_of(struct space *space, uintptr_t address); /* NULL if it is outside */
 size_t near_bytes_from(struct space *space, uintptr_t address);
+
+static inline bool space_contains(struct space *space, uintptr_t address)
+{
+    return area_of(space, address) != NULL;
+}
+
+/* Closed memory may lose its contents. */
 void space_open(struct space *space, uintptr_t start, uintptr_t end);
 void space_close(struct space *space, uintptr_t start, uintptr_t end);
+
+/* Hands whole pages to the kernel, for any protection or kind of mapping; and takes them back, closed. */
+void space_lend(struct space *space, uintptr_t start, uintptr_t end);
+void space_reclaim(struct space *space, uintptr_t start, uintptr_t end);
 
 /* Makes zeroes without touching every page of a large range. Works on any private memory. */
 void zero_sparsely(uintptr_t start, uintptr_t end);
 
-/* Fills an open range. The middle of a very large one becomes zeroes instead. */
-void space_fill(uintptr_t start, uintptr_t end, uint8_t byte);
+/* Fills a range that has just been opened. The middle of a very large one becomes zeroes instead. */
+void space_fill(struct space *space, uintptr_t start, uintptr_t end, uint8_t byte);
+
+/* The kernel's mmap, past the sanitizers, which would go over the shadow of all of it. -1 if it fails. */
+uintptr_t real_mmap(uintptr_t at, size_t size, int access, int flags, int file, int64_t offset);
 
 /* These three do nothing, and find nothing, in a build without ASan. */
 void poison(uintptr_t start, uintptr_t end);

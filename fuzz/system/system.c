@@ -1,20 +1,28 @@
 #include "system/system.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
 
 struct system *current_system;
 
 void system_reset(struct system *system, const struct environment *environment, size_t pool_size)
 {
     system->environment = *environment;
-    libc_reset(&system->libc, environment->choice);
+    system->entropy.state = environment->choice;
+    system->nanoseconds = UPTIME_AT_START;
+    system->new_refused_in = SIZE_MAX;
+    system->locks.count = 0;
+    scheduler_reset(&system->scheduler);
+    races_reset(&system->races);
     signals_reset(&system->signals);
+    mappings_reset(system);
+    grants_reset(system);
     statics_reset(&system->statics, annotations_reset(&system->annotations));
-    grants_reset(&system->grants);
-    space_reset(&system->space);
     break_reset(system);
-    mappings_reset(system, pool_size);
+    pieces_reset(&system->pieces, pool_size);
     if (profile.memory == 0)
         journal_memory(system, MEMORY_GRANTED, system->statics.heap.start,
                        system->statics.heap.size);
@@ -32,21 +40,18 @@ const char *describe_address(struct system *system, uintptr_t address)
     struct space *space = &system->space;
     const char *name = "heap";
     uintptr_t origin = system->brk.start;
-    if (is_near(address, system->mappings.first_pool)) {
+    if (is_near(address, system->pieces.first_pool)) {
         name = "pool";
-        origin = system->mappings.first_pool.start;
+        origin = system->pieces.first_pool.start;
     } else if (is_near(address, system->statics.heap)) {
         name = has_memory(MEMORY_SOURCE) ? "static" : "heap";
         origin = system->statics.heap.start;
-    } else if (!space_contains(space, address)) {
+    } else if (!space_contains(space, address) || area_of(space, address)->name == NULL) {
         snprintf(text, sizeof text, "%#" PRIxPTR, address);
         return address == 0 ? "NULL" : text;
-    } else if (area_of(space, address) == &space->reserved) {
-        name = "reserved";
-        origin = space->reserved.start;
-    } else if (area_of(space, address) == &space->mapped) {
-        name = "mapped";
-        origin = space->mapped.start;
+    } else if (area_of(space, address) != system->brk.area) {
+        name = area_of(space, address)->name;
+        origin = area_of(space, address)->start;
     }
     snprintf(text, sizeof text, "%s%+" PRIdPTR, name, (intptr_t)(address - origin));
     return text;
@@ -67,4 +72,34 @@ void journal_result(struct system *system, struct entry *entry, uintptr_t addres
 void journal_memory(struct system *system, enum entry_type type, uintptr_t start, size_t size)
 {
     journal_result(system, journal_event(system->verdict->journal, type), start, size);
+}
+
+/* attach.sh defines these for a heap that starts at a linker's symbol and names no end. */
+__attribute__((weak)) extern char open_heap_start[];
+__attribute__((weak)) const char *__asan_locate_address(void *address, char *name, size_t name_size,
+                                                        void **region, size_t *region_size);
+
+/* Where the real mmap puts things, and where a damaged pointer hardly ever leads. */
+static bool is_a_real_mapping(struct system *system, struct bytes bytes)
+{
+    uintptr_t page = round_down(bytes.start, PAGE_BYTES);
+    Dl_info unused;
+    if (__asan_locate_address != NULL &&
+        strcmp(__asan_locate_address((void *)bytes.start, NULL, 0, NULL, NULL), "heap") == 0)
+        return true;
+    return (uint64_t)bytes.start >> 46 == 1 && !is_on_a_stack(&system->scheduler, bytes.start) &&
+           dladdr((void *)bytes.start, &unused) == 0 && bytes.size < PTRDIFF_MAX &&
+           msync((void *)page, bytes.start + bytes.size - page, MS_ASYNC) == 0;
+}
+
+void cut_if_not_simulated(struct system *system, struct bytes bytes)
+{
+    if (space_contains(&system->space, bytes.start))
+        return;
+    uintptr_t open_heap = (uintptr_t)open_heap_start;
+    if (open_heap != 0 && bytes.start >= open_heap && bytes.start - open_heap <= INT32_MAX &&
+        bytes.size <= INT32_MAX)
+        cut_short(system->verdict, CUT_LINKER_HEAP);
+    if (!context.in_target && is_a_real_mapping(system, bytes))
+        cut_short(system->verdict, CUT_FOREIGN_MEMORY);
 }

@@ -3,16 +3,24 @@
 #define SYSTEM_SYSTEM_H
 
 #include "system/annotations.h"
+#include "system/clock.h"
 #include "system/descriptors.h"
 #include "system/grants.h"
-#include "system/libc.h"
-#include "system/locks.h"
+#include "system/library.h"
+#include "system/mappings.h"
 #include "system/signals.h"
 #include "system/sources.h"
 #include "system/space.h"
 #include "system/statics.h"
+#include "system/threads/locks.h"
+#include "system/threads/races.h"
+#include "system/threads/scheduler.h"
+
+#include "base/random.h"
 #include "target/target.h"
 #include "verdict/finding.h"
+
+#include <errno.h>
 
 struct system {
     struct verdict *verdict;
@@ -28,11 +36,18 @@ struct system {
     struct annotations annotations;
     struct program_break brk;
     struct mappings mappings;
+    struct pieces pieces;
     struct statics statics;
-    struct libc libc;
+    struct library library;
+    struct random entropy;
+    uint64_t nanoseconds;  /* since the machine started */
+    size_t new_refused_in; /* the latest call in which new threw, or SIZE_MAX */
+    uintptr_t thrown_at;   /* the latest C++ exception */
     struct signals signals;
     struct descriptors descriptors;
     struct locks locks;
+    struct scheduler scheduler;
+    struct races races;
 };
 
 /* That of the current run. It is global because sbrk takes no context. */
@@ -45,17 +60,27 @@ void system_reset(struct system *system, const struct environment *environment, 
 static inline struct system *enter_system(void)
 {
     context.harness_depth++;
-    if (current_system->locks.threads_running)
-        lock_harness(current_system);
     return current_system;
 }
 
-static inline void leave_system(struct system *system)
+static inline void leave_system(void)
 {
     if (--context.harness_depth == 0 && context.on_return != NULL)
         context.on_return();
-    if (system->locks.threads_running)
-        unlock_harness(system);
+}
+
+/* For a call that the kernel would serve. A thread may be paused before it, and after it. */
+static inline struct system *enter_kernel(uintptr_t site)
+{
+    scheduling_point(&current_system->scheduler, site, "before the system call");
+    return enter_system();
+}
+
+static inline intptr_t leave_kernel(uintptr_t site, intptr_t result)
+{
+    leave_system();
+    scheduling_point(&current_system->scheduler, site, "after the system call");
+    return result;
 }
 
 /* And these two bracket each call into the target. */
@@ -63,15 +88,28 @@ static inline void enter_target(struct system *system)
 {
     system->verdict->outcome->progress++;
     context.on_return = NULL;
-    context.harness_depth = 1;
+    context.harness_depth = 0;
     context.in_target = true;
-    leave_system(system);
 }
 
 static inline void leave_target(void)
 {
-    enter_system();
+    context.harness_depth = 1;
     context.in_target = false;
+}
+
+/* A library has a libc of its own. */
+static inline int *target_errno(void)
+{
+    int *(*own)(void) = current_system->library.errno_location;
+    return own != NULL ? own() : &errno;
+}
+
+/* Returns -1, which is also MAP_FAILED. */
+static inline intptr_t fail_with(int error)
+{
+    *target_errno() = error;
+    return -1;
 }
 
 /* "heap+24". Valid until the next call. */
@@ -80,5 +118,12 @@ const char *describe_address(struct system *system, uintptr_t address);
 /* Adds what came back to an entry of the journal, which may be NULL. */
 void journal_result(struct system *system, struct entry *entry, uintptr_t address, size_t size);
 void journal_memory(struct system *system, enum entry_type type, uintptr_t start, size_t size);
+
+/* For bytes that the target used and was not granted: ends the sequence without a verdict if they
+   may be memory that the simulation does not know of. */
+void cut_if_not_simulated(struct system *system, struct bytes bytes);
+
+/* For a crash: ends the sequence without a verdict if the allocator's author cannot mend it. */
+void cut_if_libstdcxx_failed(struct system *system, uintptr_t instruction);
 
 #endif

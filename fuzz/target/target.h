@@ -27,12 +27,13 @@ enum memory {
     MEMORY_POOL = 1 << 0,   /* the harness hands it a pool */
     MEMORY_SOURCE = 1 << 1, /* it asks the simulated system, which may refuse */
     MEMORY_BREAK = 1 << 2,  /* it shares the simulated break with someone else */
-    MEMORY_REAL = 1 << 3,   /* it asks the real system */
+    MEMORY_REAL = 1 << 3,   /* it asks the real system, as a library does while it is timed */
 };
 
 enum reset {
-    RESET_IN_PLACE, /* its static state is put back before each sequence */
-    RESET_BY_FORK,  /* each sequence needs a process of its own */
+    RESET_OBJECTS, /* its static objects are put back before each sequence */
+    RESET_LIBRARY, /* so are those of a prebuilt library, and of its own copy of libc */
+    RESET_NOTHING, /* only a new process gives it a fresh start, as while a library is timed */
 };
 
 /* What the target offers and promises, and what the user ruled out. Plain data, so that AFL++'s
@@ -42,7 +43,10 @@ struct profile {
     unsigned memory;     /* enum memory */
     enum reset reset;
     struct {
-        unsigned threads; /* above 1 only in the build for races */
+        unsigned threads;        /* above 1 only in the build for threads */
+        bool has_hidden_atomics; /* in assembly, so that data races cannot be told */
+        bool may_pause;
+        bool asks_page_size;
         bool allows_misaligned_access;
     } machine;
     uint64_t lab_heap_limit; /* as the course set it; 0 unless the target is a hand-in */
@@ -109,7 +113,18 @@ static inline unsigned stimuli_of_call(const struct call *call)
            (is_huge(call) ? STIMULUS_HUGE : 0);
 }
 
-/* For the generated `load` of a prebuilt library. Ends the program if either is missing. */
-void *library_symbol(const char *path, const char *name);
+/* A function of libc, and the simulated one that a prebuilt library gets in its place. */
+struct replacement {
+    const char *name;
+    void (*function)(void);
+};
+
+/* For the generated `load` of a prebuilt library. They end the program if anything is missing. The
+   list ends with a NULL name. Without one, the library runs on the real system. */
+void *load_library(const char *path, const struct replacement *replacements);
+void *library_symbol(void *library, const char *name);
+
+/* For the generated calls of a target in C++. `type` is a mangled name, and `what` may be NULL. */
+__attribute__((noreturn)) void fail_for_exception(const char *type, const char *what);
 
 #endif

@@ -16,6 +16,8 @@ struct operand_form form_of(enum operand operand)
     case POOL_SIZE:
     case DISTANCE:
         return (struct operand_form){size, "a size", .most = UINT64_MAX};
+    case MILLISECONDS:
+        return (struct operand_form){size, "a number of milliseconds", .most = UINT64_MAX};
     case COUNT:
         return (struct operand_form){extra, "a count", .most = UINT64_MAX};
     case ALIGNMENT:

@@ -30,6 +30,7 @@ enum trait {
     ENDS_ALL = 1 << 9,
     FILLS_HEAP = 1 << 10,
     REPEATED = 1 << 11, /* it is kept in the rounds that look for lost memory */
+    ENDS_THREAD = 1 << 12,
     ALLOCATES = ANSWERS | GIVES_BLOCK | REQUESTS,
 };
 
@@ -46,6 +47,7 @@ enum operand {
     REFUSALS,
     AFTER, /* this many more requests for memory are granted first */
     DISTANCE,
+    MILLISECONDS,
     ORDER, /* 0 by rising address, 1 falling, 2 every other block first */
 };
 

@@ -116,7 +116,7 @@ static bool scan_argument_list(struct reader *reader)
         depth += (*at == '(') - (*at == ')');
     while (*at == ' ')
         at++;
-    return (*at == '\0' || *at == ';') && scan_char(reader, '(');
+    return (*at == '\0' || *at == ';' || strncmp(at, "pause", 5) == 0) && scan_char(reader, '(');
 }
 
 static struct word scan_block(struct reader *reader, struct call *call)
@@ -150,7 +150,7 @@ static uint64_t scan_operand_value(struct reader *reader, enum operand operand)
     bool is_given = form.keyword != NULL
                         ? scan_keyword(reader, form.keyword)
                         : !form.is_optional || (!at_end(reader) && *reader->at != ')' &&
-                                                (*reader->at | 0x20) != 'a');
+                                                strchr("aApP", *reader->at) == NULL);
     return is_given ? scan_at_most(reader, form.what, form.most) : form.usual;
 }
 
@@ -203,6 +203,8 @@ static void read_call(struct reader *reader, struct call call, struct word resul
     struct word block = scan_arguments(reader, &call, &result);
     if (listed && !scan_char(reader, ')'))
         scan_fail(reader, "')' and no more arguments");
+    if (scan_keyword(reader, "pause"))
+        call.pause = (uint16_t)scan_at_most(reader, "a scheduling point", UINT16_MAX);
     expect_end(reader);
     if (result.length > 0 && !has_trait(call.op, GIVES_BLOCK))
         read_fail(reader, "%s returns no block to assign", operations[call.op].word);

@@ -25,7 +25,7 @@ void write_number(FILE *out, uint64_t number)
 
 void write_call(FILE *out, const struct call *call, const char *name)
 {
-    if (call->thread != 0)
+    if (call->thread != 0 || call->pause != 0 || call->op == OP_GOES_ON)
         fprintf(out, "thread %d: ", call->thread);
     if (has_trait(call->op, GIVES_BLOCK))
         fprintf(out, "%s = ", name);
@@ -40,6 +40,8 @@ void write_call(FILE *out, const struct call *call, const char *name)
             write_number(out, value);
         }
     }
+    if (call->pause != 0)
+        fprintf(out, " pause %d", call->pause);
 }
 
 static void write_setting(FILE *out, const struct setting_row *row, uint64_t value)

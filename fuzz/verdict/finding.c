@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Thread_local struct context context;
+struct context context;
 
 void outcome_clear(struct outcome *outcome)
 {
@@ -54,6 +54,7 @@ struct finding *open_finding(struct verdict *verdict, enum rule rule, uintptr_t 
         return NULL;
     struct finding *finding = &outcome->findings[outcome->finding_count++];
     *finding = (struct finding){.rule = rule, .site = site, .context = context};
+    finding->journal_count = verdict->journal != NULL ? verdict->journal->count : 0;
     if (verdict->keeps_stacks && context.in_target)
         finding->frame_count = (size_t)backtrace(finding->frames, MAX_FRAMES);
     return finding;
@@ -132,8 +133,8 @@ const char *finding_headline(const struct finding *finding)
     const struct context *at = &finding->context;
     if (at->phase == REPEATING)
         snprintf(text, sizeof text, "this sequence %s", headline);
-    else if (at->phase == AT_THREAD_EXIT)
-        snprintf(text, sizeof text, "a thread's exit %s", headline);
+    else if (at->phase == IN_OWN_THREAD)
+        snprintf(text, sizeof text, "the allocator's own thread %s", headline);
     else if (at->phase == IDLE)
         snprintf(text, sizeof text, "one of the calls %s", headline);
     else if (at->number == 0)

@@ -15,6 +15,7 @@ struct finding {
     enum rule rule;
     uintptr_t site; /* tells places in the target's code apart; 0 if the model found it */
     struct context context;
+    size_t journal_count; /* at that moment */
     struct bytes bad;
     char remark[REMARK_SIZE];
     char file[FILE_NAME_SIZE]; /* with the line, where a sanitizer or an assertion gave them */

@@ -18,7 +18,8 @@ struct entry *journal_call(struct journal *journal, const struct call *call, con
     if (journal == NULL)
         return NULL;
     struct entry *entry = append(journal, ENTRY_CALL);
-    context.memory_events = 0;
+    if (has_trait(call->op, IS_CALL))
+        context.events = 0;
     entry->call = *call;
     entry->name = name;
     return entry;
@@ -26,6 +27,6 @@ struct entry *journal_call(struct journal *journal, const struct call *call, con
 
 struct entry *journal_event(struct journal *journal, enum entry_type type)
 {
-    return journal != NULL && context.memory_events++ < MOST_EVENTS_PER_CALL ? append(journal, type)
-                                                                             : NULL;
+    return journal != NULL && context.events++ < MOST_EVENTS_PER_CALL ? append(journal, type)
+                                                                      : NULL;
 }

@@ -10,24 +10,26 @@ enum entry_type {
     MEMORY_RELEASED,
     MEMORY_REFUSED,
     MEMORY_FOREIGN, /* someone else moved the break over it */
+    THREAD_STOPPED, /* within its call: `address` is the place in the code, and `where` says why */
 };
 
 struct entry {
     enum entry_type type;
     bool returned;
+    bool is_pause;      /* a thread has stopped because the trace said so */
     bool between_calls; /* memory that changed hands while the target was not running */
     size_t number;      /* of the call, or of the call that it follows */
     struct call call;
     const char *name; /* the user's name for the block, or NULL */
     uintptr_t address;
     size_t size; /* of a block, the usable size */
-    char where[24];
+    char where[40];
 };
 
 /* Keeps the latest `capacity` entries. */
 struct journal {
     size_t capacity, count;
-    size_t round_calls; /* in the first round of a repeated trace, else 0 */
+    size_t round_entries; /* in the first round of a repeated trace, else 0 */
     struct entry entries[];
 };
 

@@ -19,6 +19,7 @@ class ToolRun:
         arguments: list[str],
         traces: Iterable[Path],
         folder: Path | None = None,
+        program: Path | None = None,
         **settings: str,
     ) -> None:
         # In memory, so that it works on a full disk.
@@ -27,7 +28,7 @@ class ToolRun:
             paths.write(b"".join(os.fsencode(trace) + b"\0" for trace in traces))
             paths.seek(0)
             self.process = processes.start(
-                [str(programs.tool), *arguments],
+                [str(program or programs.tool), *arguments],
                 stdin=paths,
                 stdout=self.output,
                 stderr=self.errors,

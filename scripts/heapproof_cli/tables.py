@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from .paths import FUZZ
+from .paths import FUZZ, SIMULATED
 
 TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[(),]|[^"(),]+')
 
@@ -48,6 +48,15 @@ class Rule:
     traits: set[str]
 
 
+@dataclass(frozen=True)
+class SimulatedCall:
+    """A row of simulated.txt."""
+
+    name: str
+    simulated: str
+    use: str = ""
+
+
 def names_in(cell: str) -> set[str]:
     return set(re.findall(r"[A-Z_]+", cell))
 
@@ -62,9 +71,15 @@ CUTS = {name: explanation for _, name, explanation in table("cuts")}
 # For each word of --without: what a finding may need, and when that can be ruled out.
 STIMULI = {word: (need, condition) for _, word, need, condition in table("stimuli")}
 LIMITS = {name: int(value) for name, value in table("limits")}
+SIMULATED_CALLS = {line.split()[0]: SimulatedCall(*line.split())
+                   for line in SIMULATED.read_text().splitlines() if line[:1] not in "#"}
 LARGEST_INPUT = LIMITS["RAW_HEADER_SIZE"] + LIMITS["RAW_MAX_CALLS"] * LIMITS["RAW_CALL_SIZE"]
 
 
 def operations_with(*traits: str) -> set[str]:
     """The words of those that have any of the traits."""
     return {word for word, operation in OPERATIONS.items() if operation.traits & set(traits)}
+
+
+def simulated_for(use: str) -> set[str]:
+    return {name for name, row in SIMULATED_CALLS.items() if row.use == use}

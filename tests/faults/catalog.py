@@ -1,7 +1,7 @@
 """The planted faults: reads each allocator's faults.toml and writes faulty copies.
 
-An allocator is a folder NAME with NAME.c, any other sources, and a faults.toml, which gives the
-`options` that attach it and a list of faults. A fault has
+An allocator is a folder NAME with NAME.c or NAME.cpp, any other sources, and a faults.toml, which
+gives the `options` that attach it and a list of faults. A fault has
 
     name, row   its own name, and its sort: a key of rows.toml
     kinds       the kinds of finding that describe it; "damage" stands for DAMAGE
@@ -37,8 +37,12 @@ class Variant:
     note: str = ""
     edits: tuple = ()
 
+    @property
+    def file(self):
+        return next(self.folder.glob(f"{self.folder.name}.c*"))
+
     def source(self):
-        text = (self.folder / f"{self.folder.name}.c").read_text()
+        text = self.file.read_text()
         for old, new in self.edits:
             pattern = r"\s+".join(map(re.escape, old.split()))
             matches = list(re.finditer(pattern, text))
@@ -53,10 +57,10 @@ class Variant:
         return {name for name in after if after[name] != before.get(name)}
 
     def write(self, directory):
-        """Copies the allocator, edited, into `directory` and returns its C files."""
+        """Copies the allocator, edited, into `directory` and returns its sources."""
         shutil.copytree(self.folder, directory, dirs_exist_ok=True)
-        (directory / f"{self.folder.name}.c").write_text(self.source())
-        return sorted(directory.glob("*.c"))
+        (directory / self.file.name).write_text(self.source())
+        return sorted(directory.glob("*.c*"))
 
 
 def _tables():

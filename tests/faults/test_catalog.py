@@ -30,5 +30,6 @@ def test_every_fault_compiles(allocator, tmp_path):
     for fault in catalog.faults():
         if fault.folder == allocator.folder:
             fault.write(tmp_path / fault.name)
-            sources.append(tmp_path / fault.name / f"{allocator.name}.c")
-    subprocess.run(["clang", "-std=c11", "-fsyntax-only", f"-I{INCLUDE}", *sources], check=True)
+            sources.append(tmp_path / fault.name / allocator.file.name)
+    standard = "-std=c11" if allocator.file.suffix == ".c" else "-std=c++17"
+    subprocess.run(["clang", standard, "-fsyntax-only", f"-I{INCLUDE}", *sources], check=True)

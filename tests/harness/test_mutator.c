@@ -11,8 +11,10 @@
 
 enum { INPUTS = 20000, NEAR = 64 };
 
-const struct profile profile = {
-    .operations = ~0U, .machine.threads = 4, .pool_min = 16, .pool_max = 1U << 30};
+const struct profile profile = {.operations = ~0U,
+                                .machine = {.threads = 4, .may_pause = true},
+                                .pool_min = 16,
+                                .pool_max = 1U << 30};
 
 static uint8_t bytes[RAW_MAX_SIZE], earlier[RAW_MAX_SIZE];
 static struct trace trace;

@@ -1,10 +1,13 @@
 /* The defects that campaigns find in Debian 12's allocators, without heapproof. Run it with the
-   library in LD_PRELOAD and its name as the argument. It exits with 0 if all is well. */
+   library in LD_PRELOAD and its name, or "refusal", as the argument. It exits with 0 if all is well. */
 #include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static int misaligns(size_t alignment, size_t size)
 {
@@ -19,11 +22,31 @@ static int misaligns(size_t alignment, size_t size)
     return 0;
 }
 
-/* More than the kernel will commit, but not more than it will reserve. NULL is the right answer. */
-static int asks_too_much(void)
+/* After someone else's sbrk, glibc grows the heap with two calls. If the limit refuses only the
+   second, its next growth fails an assertion. */
+static void grow_after_a_jump(void)
 {
-    void *volatile block = malloc(((size_t)1 << 40) - ((size_t)1 << 30));
-    free(block);
+    void *volatile block = malloc(1);
+    sbrk(16);
+    for (int i = 0; i < 8 && block != NULL; i++)
+        block = malloc(100000);
+}
+
+/* Runs this program again under one limit after another. Some are too low for it to load. */
+static int dies_under_a_limit(char *program, rlim_t step)
+{
+    for (rlim_t limit = step; limit <= 64 * step; limit += step) {
+        int status;
+        if (fork() == 0) {
+            setrlimit(RLIMIT_DATA, &(struct rlimit){limit, limit});
+            _exit(execl(program, program, "grow", NULL) == 0);
+        }
+        if (wait(&status) > 0 && WIFSIGNALED(status) && limit > 256 << 10) {
+            printf("%s under a data limit of %zu bytes\n", strsignal(WTERMSIG(status)),
+                   (size_t)limit);
+            return 1;
+        }
+    }
     return 0;
 }
 
@@ -31,7 +54,14 @@ int main(int count, char **arguments)
 {
     if (count != 2)
         return 2;
+    if (strcmp(arguments[1], "grow") == 0) {
+        grow_after_a_jump();
+        return 0;
+    }
+    if (strcmp(arguments[1], "refusal") == 0)
+        return dies_under_a_limit(arguments[0], 16 << 10) ||
+               dies_under_a_limit(arguments[0], 256 << 10);
     if (strcmp(arguments[1], "mimalloc") == 0)
         return misaligns(256, 256);
-    return strcmp(arguments[1], "jemalloc") == 0 ? misaligns(16, 0) : asks_too_much();
+    return strcmp(arguments[1], "jemalloc") == 0 ? misaligns(16, 0) : 2;
 }

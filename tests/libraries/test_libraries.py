@@ -8,24 +8,37 @@ import pytest
 from heapproof_cli.target.libraries import find_library
 
 
-def shows_without_heapproof(name, folder):
+NEVER_REFUSED = ("--without", "refusal")
+
+
+def shows_without_heapproof(name, folder, argument):
     program, source = folder / "defects", Path(__file__).with_name("known_defects.c")
     subprocess.run(["cc", "-fno-builtin", source, "-o", program], check=True)
-    assert subprocess.run([program, name]).returncode == 0
+    assert argument == "refusal" or subprocess.run([program, name]).returncode == 0
     preloaded = os.environ | {"LD_PRELOAD": str(find_library(name, 64))}
-    return subprocess.run([program, name], env=preloaded, capture_output=True).returncode != 0
+    return subprocess.run([program, argument], env=preloaded, capture_output=True).returncode != 0
 
 
 @pytest.mark.parametrize("name, kind", [
-    ("mimalloc", "misaligned"), ("jemalloc", "misaligned"), ("scudo", "crash"),
+    ("mimalloc", "misaligned"), ("jemalloc", "misaligned"),
 ])
 def test_a_known_defect_is_found(heapproof, tmp_path, name, kind):
-    if not shows_without_heapproof(name, tmp_path):
+    if not shows_without_heapproof(name, tmp_path, name):
         pytest.skip(f"this {name} does not have the defect")
-    assert heapproof("fuzz", name, "--first", "--time", 200, "--seed", 1).kinds == {kind}
+    run = heapproof("fuzz", name, *NEVER_REFUSED, "--first", "--time", 200, "--seed", 1)
+    assert run.kinds == {kind}
+
+
+@pytest.mark.parametrize("name", ["glibc", "jemalloc", "scudo"])
+def test_a_library_meets_refusals(heapproof, tmp_path, name):
+    if not shows_without_heapproof(name, tmp_path, "refusal"):
+        pytest.skip(f"this {name} does not have the defect")
+    run = heapproof("fuzz", name, "--allow", "misaligned", "--allow", "contract", "--first",
+                    "--time", 200, "--seed", 1)
+    assert run.kinds == {"crash"} and "--without refusal" in run.output
 
 
 @pytest.mark.parametrize("name", ["glibc", "tcmalloc", "avutil"])
-def test_the_others_are_silent(heapproof, name):
-    run = heapproof("fuzz", name, "--time", 2, "--seed", 1)
+def test_the_others_are_silent_while_memory_lasts(heapproof, name):
+    run = heapproof("fuzz", name, *NEVER_REFUSED, "--time", 2, "--seed", 1)
     assert run.status == 0, run.output

@@ -64,8 +64,9 @@ CASES = [
     ("not-reused", "FORGETS_FREED_BLOCKS", f"{TWO}; free a; refuse; c = malloc 32"),
     ("not-merged", "FORGETS_FREED_BLOCKS", f"limit 100; {ONE}; free a; trim; {ONE}"),
 ]
-# These need another kind of build, and have their tests in tests/campaign.
-ELSEWHERE = {"race", "runaway", "lab-null", "lab-driver"}
+# These need another kind of build, and have their tests in tests/campaign and tests/system.
+ELSEWHERE = {"race", "runaway", "lab-null", "lab-driver", "deadlock", "exception",
+             "bad-system-call", "lost-pool"}
 
 
 @pytest.fixture(scope="module")

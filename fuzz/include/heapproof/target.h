@@ -38,6 +38,10 @@ void target_free_aligned(void *block, size_t alignment, size_t size);
 /* Gives free memory back to the system. Called at any point in a sequence. */
 void target_trim(void);
 
+/* Around each thread's calls. The first thread, which ran init, starts too but never exits. */
+void target_thread_start(void);
+void target_thread_exit(void);
+
 /* The allocator's own checker. True is healthy. */
 bool target_check(void);
 

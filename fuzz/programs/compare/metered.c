@@ -6,7 +6,8 @@
 struct source_meter source_meter;
 
 /* No source takes more arguments, or any that is wider than an address. */
-typedef uintptr_t source_call(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+typedef uintptr_t source_call(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                              uintptr_t);
 
 static double begin_source_call(bool counts)
 {
@@ -28,10 +29,10 @@ static uintptr_t end_source_call(uintptr_t result, double began)
 #define WRAP(name, symbol, counts)                                                                 \
     source_call unmetered_##name __asm__(symbol);                                                  \
     uintptr_t simulated_metered_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,         \
-                                       uintptr_t e)                                                \
+                                       uintptr_t e, uintptr_t f, uintptr_t g)                      \
     {                                                                                              \
         double began = begin_source_call(counts);                                                  \
-        return end_source_call(unmetered_##name(a, b, c, d, e), began);                            \
+        return end_source_call(unmetered_##name(a, b, c, d, e, f, g), began);                      \
     }
 #define METERED(name, counts) WRAP(name, "simulated_" #name, counts)
 
@@ -40,6 +41,8 @@ METERED(brk, true)
 METERED(mem_sbrk, a != 0)
 METERED(mem_sbrk_int, (int)a != 0)
 METERED(mmap, true)
+METERED(mmap64, true)
+METERED(madvise, true)
 METERED(munmap, true)
 METERED(mremap, true)
 METERED(mprotect, true)

@@ -38,7 +38,7 @@ static void note_grants(void)
     const struct range_set *ranges = &current_system->grants.held;
     for (const struct range *r = range_after(ranges, 0);
          r != NULL && observed->grant_count < observed->capacity; r = range_after(ranges, r->end))
-        if (r->start != current_system->mappings.first_pool.start)
+        if (r->start != current_system->pieces.first_pool.start)
             observed->grants[observed->grant_count++] = (struct bytes){r->start, r->end - r->start};
 }
 
@@ -60,12 +60,12 @@ static void observe_steps(void)
                           ? source_meter.most_held
                           : current_system->grants.counts.held;
         observed->answers[i] = (struct answer){(uintptr_t)block, usable,
-                                               held - current_system->mappings.first_pool.size};
+                                               held - current_system->pieces.first_pool.size};
         source_meter.most_held = 0;
         if (i == workload->peak_step)
             note_grants();
     }
-    observed->pool = current_system->mappings.first_pool;
+    observed->pool = current_system->pieces.first_pool;
     observed->source_calls += source_meter.calls;
     current_run()->outcome->finished = true;
 }

@@ -147,20 +147,12 @@ static void time_loop(void)
     memset(timed_slots, 0, whole->workload->slots * sizeof *timed_slots);
 }
 
-int __real_mallopt(int parameter, int value);
-
-/* target/library.c retunes glibc, which would distort a library that is built on its malloc. */
-int __wrap_mallopt(int parameter, int value)
-{
-    return has_memory(MEMORY_REAL) ? 1 : __real_mallopt(parameter, value);
-}
-
 static void time_in_child(struct run *run, const struct trace *unused)
 {
     (void)run, (void)unused;
     /* glibc would give its pages back between runs, and so be the only one to pay for faults. */
-    __real_mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    __real_mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_MMAP_MAX, 0);
     timed_slots = shared_memory(timed->workload->slots * sizeof *timed_slots);
     measure_clock();
     time_loop();

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
 
@@ -42,6 +43,5 @@ struct counters edge_counters(void)
 
 void publish_features(const uint8_t *features)
 {
-    for (size_t i = 0; i < FEATURES; i++)
-        __afl_area_ptr[places[i]] = features[i];
+    memcpy(&__afl_area_ptr[places[0]], features, FEATURES);
 }

@@ -33,16 +33,12 @@ static void set_up(void)
     options.budget.further_calls = 0;
     keep_crash_handler();
     run = run_create();
-    if (profile.reset == RESET_IN_PLACE)
-        guard_process();
+    guard_process();
 }
 
 static void run_counted(const struct run_options *chosen, const struct trace *trace)
 {
-    if (profile.reset == RESET_BY_FORK)
-        drive_isolated(run, chosen, trace);
-    else
-        run_guarded(run, chosen, drive_trace, trace);
+    run_guarded(run, chosen, drive_trace, trace);
     status->calls += run->outcome->calls;
     status->skipped_calls += run->outcome->skipped;
     status->blocks += run->outcome->blocks;
@@ -85,6 +81,25 @@ static double run_and_report(const struct trace *trace, enum depth depth, double
     return seconds_now() - start;
 }
 
+/* A run that is not an input, so the engine learns nothing from it. Returns its seconds. */
+static double search(const struct trace *trace, double now)
+{
+    options.observe = NULL;
+    options.observe_pause = NULL;
+    options.edges = NULL;
+    double seconds = run_and_report(trace, QUICK, now);
+    status->searches++;
+    status->searches_cut_short += run->outcome->cut != NOT_CUT;
+    count_edges(status);
+    clear_edges();
+    return seconds;
+}
+
+static bool has_fixed_heap(void)
+{
+    return !has_threads() && (has_memory(MEMORY_POOL) || profile.memory == 0);
+}
+
 static void look_for_lost_memory(const struct trace *excerpt, double now)
 {
     /* A target that walks all its blocks needs long, but that must not use up the brief runs' share. */
@@ -94,13 +109,8 @@ static void look_for_lost_memory(const struct trace *excerpt, double now)
     options.budget.calls = BRIEF_REPEAT_CALLS;
     while (options.budget.calls < FULL_BUDGET.calls && one_in(&random_state, 3))
         options.budget.calls *= 4;
-    options.observe = NULL;
-    double seconds = run_and_report(excerpt, QUICK, now);
+    double seconds = search(excerpt, now);
     spend(may_be_long && seconds > BRIEF_REPEAT_SECONDS ? LONG_REPEATS : BRIEF_REPEATS, seconds);
-    status->searches++;
-    status->searches_cut_short += run->outcome->cut != NOT_CUT;
-    count_edges(status);
-    clear_edges();
 }
 
 static void run_input(struct trace *trace, double now)
@@ -108,6 +118,8 @@ static void run_input(struct trace *trace, double now)
     bool is_costly = is_costly_input(trace);
     observe_next_run();
     options.observe = observe_allocation;
+    options.observe_pause = observe_pause;
+    options.edges = hashed_edges();
     options.budget.seconds = BRIEF_REPEAT_SECONDS;
     outcome_clear(run->outcome);
     if (!is_costly || has_time_for(COSTLY_INPUTS, now)) {
@@ -137,6 +149,11 @@ static void run_in_campaign(const uint8_t *bytes, size_t size)
     if (may_repeat && has_time_for(BRIEF_REPEATS, now)) {
         take_excerpt(&random_state, &excerpt, &trace);
         look_for_lost_memory(&excerpt, now);
+        now = seconds_now();
+    }
+    if (may_repeat && has_time_for(WHOLE_POOLS, now) && has_fixed_heap()) {
+        trace.environment.whole_pool = true;
+        spend(WHOLE_POOLS, search(&trace, now));
         now = seconds_now();
     }
     announce_input(bytes, size);

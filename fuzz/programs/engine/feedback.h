@@ -3,6 +3,7 @@
 #ifndef PROGRAMS_ENGINE_FEEDBACK_H
 #define PROGRAMS_ENGINE_FEEDBACK_H
 
+#include "system/threads/scheduler.h"
 #include "trace/operations.h"
 
 enum {
@@ -15,7 +16,10 @@ enum {
     +(((traits)&REQUESTS) != 0) // NOLINT(bugprone-macro-parentheses)
 #include "trace/operations.def"
     ,
-    FEATURES = (CALL_FEATURES + REQUESTING_OPS * SIZE_STEPS * RESULTS + 63) / 64 * 64,
+    PAUSE_FEATURES = (CALL_FEATURES + REQUESTING_OPS * SIZE_STEPS * RESULTS + 63) / 64 * 64,
+    PAUSE_HASHES = 1024,
+    EDGE_FEATURES = PAUSE_FEATURES + PAUSE_HASHES,
+    FEATURES = EDGE_FEATURES + HASHED_EDGES,
 };
 
 struct counters {
@@ -26,7 +30,7 @@ struct counters {
 /* The target's own; empty for a prebuilt library. */
 struct counters edge_counters(void);
 
-/* `features` has a byte for each, 0 or 1. */
+/* `features` has a count for each. */
 void publish_features(const uint8_t *features);
 
 #endif

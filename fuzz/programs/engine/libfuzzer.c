@@ -3,7 +3,6 @@
 #include "programs/engine/excerpt.h"
 #include "programs/engine/feedback.h"
 
-#include <err.h>
 #include <string.h>
 
 __attribute__((weak)) extern uint8_t __start___sancov_cntrs[], __stop___sancov_cntrs[];
@@ -19,23 +18,6 @@ struct counters edge_counters(void)
 void publish_features(const uint8_t *features)
 {
     memcpy(extra, features, sizeof extra);
-}
-
-/* libFuzzer's memory limit takes a thread, and a process that forks for each input must have only
-   one. Of two equal flags it obeys the last. */
-int LLVMFuzzerInitialize(int *count, char ***arguments)
-{
-    static char no_limit[] = "-rss_limit_mb=0";
-    static char **extended;
-    if (profile.reset != RESET_BY_FORK)
-        return 0;
-    extended = calloc((size_t)*count + 2, sizeof *extended);
-    if (extended == NULL)
-        err(2, "libFuzzer's arguments");
-    memcpy(extended, *arguments, (size_t)*count * sizeof *extended);
-    extended[(*count)++] = no_limit;
-    *arguments = extended;
-    return 0;
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)

@@ -1,11 +1,10 @@
 #include "programs/engine/observe.h"
 
-#include "base/process.h"
 #include "programs/engine/feedback.h"
 
 #include <string.h>
 
-static uint8_t *features;
+static uint8_t features[FEATURES];
 static uint8_t rank_of[OP_COUNT]; /* among the operations that request memory */
 
 static unsigned magnitude(uint64_t number)
@@ -20,13 +19,20 @@ void observe_allocation(const struct call *call, bool succeeded, bool grew)
     features[CALL_FEATURES + request * RESULTS + result] = 1;
 }
 
+void observe_pause(uint32_t hash)
+{
+    features[PAUSE_FEATURES + hash % PAUSE_HASHES] = 1;
+}
+
+uint8_t *hashed_edges(void)
+{
+    return &features[EDGE_FEATURES];
+}
+
 void observe_next_run(void)
 {
-    if (features == NULL) {
-        features = shared_memory(FEATURES);
-        for (size_t op = 1; op < OP_COUNT; op++)
-            rank_of[op] = rank_of[op - 1] + has_trait(op - 1, REQUESTS);
-    }
+    for (size_t op = 1; op < OP_COUNT && rank_of[OP_COUNT - 1] == 0; op++)
+        rank_of[op] = rank_of[op - 1] + has_trait(op - 1, REQUESTS);
     memset(features, 0, FEATURES);
 }
 

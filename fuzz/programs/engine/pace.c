@@ -7,10 +7,8 @@
 #define NEVER_GRANTED ((uint64_t)1 << 48)
 
 static const double shares[SLOW_WORKS] = {
-    [COSTLY_INPUTS] = 0.05,
-    [HANGS] = 0.12,
-    [BRIEF_REPEATS] = 0.1,
-    [LONG_REPEATS] = 0.15,
+    [COSTLY_INPUTS] = 0.05, [HANGS] = 0.12,       [BRIEF_REPEATS] = 0.1,
+    [LONG_REPEATS] = 0.15,  [WHOLE_POOLS] = 0.02,
 };
 
 static double started, spent[SLOW_WORKS];
@@ -27,7 +25,9 @@ void pace_skip(double seconds)
 
 bool has_time_for(enum slow_work work, double now)
 {
-    return spent[work] <= shares[work] * (now - started + HEAD_START);
+    /* On threads, a loss may need one schedule in thousands. */
+    double share = shares[work] * (has_threads() && work == BRIEF_REPEATS ? 3 : 1);
+    return spent[work] <= share * (now - started + HEAD_START);
 }
 
 void spend(enum slow_work work, double seconds)
@@ -42,7 +42,7 @@ bool is_costly_input(const struct trace *trace)
         profile.pool_min <= COSTLY_SIZE)
         return true;
     bool is_limited = environment->limit != 0 && environment->limit <= 2 * COSTLY_SIZE;
-    if (!has_memory(MEMORY_REAL) && (is_limited || !has_memory(MEMORY_SOURCE)))
+    if (is_limited || !has_memory(MEMORY_SOURCE))
         return false;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
         uint64_t largest = call->size | call->extra;

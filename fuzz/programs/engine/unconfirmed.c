@@ -42,7 +42,9 @@ static uint32_t signature_of(const struct finding *finding)
     uint64_t oddity = (call->size == 0) + 2 * (call->size > HUGE_SIZE) +
                       4 * (call->size > SIZE_MAX / 4) + 8 * (call->extra > HUGE_SIZE) +
                       16 * passes_null(call);
-    uint64_t action = finding->context.phase == REPEATING ? 0 : oddity << 8 | call->op;
+    uint64_t action = finding->context.phase == REPEATING || finding->rule == RULE_RACE
+                          ? 0
+                          : oddity << 8 | call->op;
     return mix(mix(finding->site) ^ action << 8 ^ finding->rule) % SIGNATURES;
 }
 

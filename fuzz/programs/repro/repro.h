@@ -15,8 +15,11 @@ typedef struct {
 void begin(enum rule expected, struct environment environment);
 int finish(void);
 
-/* The calls that follow are made by this thread. With threads or `repeat`, finish() makes them. */
+/* The calls that follow are made by this thread. */
 void on_thread(uint8_t thread);
+
+/* The next call pauses at this scheduling point, and stays there until its thread goes on. */
+void pause_at(uint16_t point);
 
 block perform(enum op op, const uint64_t operands[MAX_OPERANDS]);
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { RACE_TRIES = 200, MOST_VARIABLES = 1 << 16 };
+enum { MOST_VARIABLES = 1 << 16 };
 
 __attribute__((weak)) void __sanitizer_set_report_fd(void *file);
 
@@ -19,16 +19,19 @@ static struct run_options repro_options;
 static struct trace deferred;
 static uint32_t variables;
 static uint8_t current_thread;
+static uint16_t next_pause;
 
+/* These need the whole trace at once, so finish() makes the calls. */
 static bool is_deferred(void)
 {
-    return has_threads() || deferred.environment.repeat;
+    return deferred.environment.repeat || deferred.environment.whole_pool;
 }
 
 static _Noreturn void conclude(struct verdict *verdict)
 {
     struct outcome *outcome = verdict->outcome;
     verdict->is_running = false;
+    leave_coroutines(&current_system->scheduler);
     fflush(NULL);
     FOR_EACH_FINDING(f, outcome) {
         fprintf(stderr, "%s: %s: %s", kind_names[rules[f->rule].kind], finding_headline(f),
@@ -70,23 +73,20 @@ void begin(enum rule expected, struct environment environment)
     if (__sanitizer_set_report_fd != NULL)
         __sanitizer_set_report_fd((void *)(intptr_t)open("/dev/null", O_WRONLY));
     repro_run = run_create();
-    if (is_deferred())
-        return;
     guard_process();
     run_prepare(repro_run, &repro_options);
     repro_run->verdict.leave = conclude;
     repro_run->verdict.is_running = true;
-    if (!run_begin(repro_run, &environment, MOST_VARIABLES))
+    if (!is_deferred() && !run_begin(repro_run, &environment, MOST_VARIABLES))
         conclude(&repro_run->verdict);
 }
 
 int finish(void)
 {
     if (is_deferred()) {
-        for (int tries = has_threads() ? RACE_TRIES : 1;
-             tries > 0 && repro_run->outcome->finding_count == 0; tries--)
-            drive_isolated(repro_run, &repro_options, &deferred);
+        drive_trace(repro_run, &deferred);
     } else {
+        finish_threads(repro_run);
         run_end(repro_run);
     }
     conclude(&repro_run->verdict);
@@ -94,7 +94,8 @@ int finish(void)
 
 block perform(enum op op, const uint64_t operands[MAX_OPERANDS])
 {
-    struct call call = {.op = op, .thread = current_thread};
+    struct call call = {.op = op, .thread = current_thread, .pause = next_pause};
+    next_pause = 0;
     FOR_EACH_OPERAND(operand, op) {
         uint64_t value = *operands++;
         call.block = *operand == BLOCK && value != NO_BLOCK.variable ? (uint32_t)value : call.block;
@@ -106,7 +107,7 @@ block perform(enum op op, const uint64_t operands[MAX_OPERANDS])
     if (is_deferred())
         trace_append(&deferred, call);
     else
-        run_step(repro_run, call, NULL);
+        run_line(repro_run, call, NULL);
     const struct block *made = is_deferred() ? NULL : block_in(&repro_run->model, call.block);
     bool is_live = made != NULL && made->state == BLOCK_LIVE;
     return (block){is_live ? (void *)made->address : NULL, call.block};
@@ -115,4 +116,9 @@ block perform(enum op op, const uint64_t operands[MAX_OPERANDS])
 void on_thread(uint8_t thread)
 {
     current_thread = thread;
+}
+
+void pause_at(uint16_t point)
+{
+    next_pause = point;
 }

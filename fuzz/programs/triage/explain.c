@@ -32,15 +32,15 @@ static void end_text(struct json *out, const char *name, struct text *text)
     free(text->bytes);
 }
 
-static void explain_entry(struct json *out, const struct entry *entry)
+static void explain_entry(struct json *out, const struct journal *journal, size_t index)
 {
     static const char *const events[] = {
-        [MEMORY_GRANTED] = "granted",
-        [MEMORY_RELEASED] = "released",
-        [MEMORY_REFUSED] = "refused",
-        [MEMORY_FOREIGN] = "foreign",
+        [MEMORY_GRANTED] = "granted", [MEMORY_RELEASED] = "released", [MEMORY_REFUSED] = "refused",
+        [MEMORY_FOREIGN] = "foreign", [THREAD_STOPPED] = "stopped",
     };
-    const struct call *call = &entry->call;
+    const struct entry *entry = journal_at(journal, index);
+    struct call made = entry->call, *call = &made;
+    made.pause = made.op == OP_BACKGROUND || did_pause(journal, index) ? made.pause : 0;
     json_open(out, NULL, '{');
     json_text(out, "op",
               entry->type == ENTRY_CALL ? operations[call->op].word : events[entry->type]);
@@ -79,7 +79,7 @@ void explain_run(struct json *out, const struct journal *journal, const struct t
         end++;
     json_open(out, "steps", '[');
     for (size_t i = end - first > MOST_STEPS ? end - MOST_STEPS : first; i < end; i++)
-        explain_entry(out, journal_at(journal, i));
+        explain_entry(out, journal, i);
     json_close(out, ']');
 }
 

@@ -25,6 +25,7 @@ static unsigned stimuli_of_environment(struct environment environment)
     uint64_t pool = environment.pool_size;
     return (environment.break_offset % EVEN != 0 ? STIMULUS_ODD_BREAK : 0) |
            (pool > HUGE_SIZE ? STIMULUS_HUGE : 0) | (environment.dirt != 0 ? STIMULUS_DIRT : 0) |
+           (environment.page_shift != 0 ? STIMULUS_LARGE_PAGES : 0) |
            (environment.pool_offset != 0 ? POOL_ADDRESS : 0) |
            (pool != 0 && (pool < ORDINARY_POOL || pool > HUGE_SIZE) ? POOL_OF_ODD_SIZE : 0);
 }

@@ -2,7 +2,7 @@
 
 #include "run/admit.h"
 
-enum { SHOWN_CALLS = 4096, RUNS_WITH_THREADS = 20, POOL_GROWTH = 16 };
+enum { SHOWN_CALLS = 4096, POOL_GROWTH = 16 };
 #define FIRST_LARGER_POOL (UINT64_C(16) << 20)
 
 /* In the default pool, most calls of a real program might fail, and so check little. */
@@ -15,7 +15,7 @@ static void run_in_larger_pools(const struct trial *trial, struct trace *trace)
          wanted *= POOL_GROWTH) {
         struct outcome before = *outcome;
         *pool = admit_pool_size(wanted);
-        drive_isolated(trial->run, &trial->options, trace);
+        run_isolated(trial->run, &trial->options, drive_trace, trace);
         if (outcome->cut != NOT_CUT && outcome->calls == 0) {
             *outcome = before;
             return;
@@ -29,13 +29,10 @@ static void run_under_every_rule(const struct trial *trial, struct trace *trace,
     const struct outcome *outcome = trial->run->outcome;
     struct run_options options = shown ? recording(trial) : trial->options;
     bool is_short = trace->length <= SHOWN_CALLS;
-    drive_isolated(trial->run, &options, trace);
+    run_isolated(trial->run, &options, drive_trace, trace);
     if (!is_short && has_memory(MEMORY_POOL) && trace->environment.pool_size == 0)
         run_in_larger_pools(trial, trace);
     if (!shown && outcome->finding_count > 0)
-        run_recorded(trial, trace);
-    for (int runs = RUNS_WITH_THREADS;
-         is_short && has_threads() && runs > 0 && outcome->finding_count == 0; runs--)
         run_recorded(trial, trace);
 }
 

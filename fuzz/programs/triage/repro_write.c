@@ -56,10 +56,12 @@ void write_repro(FILE *out, const struct trace *trace, const struct finding *fin
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
         if (has_threads() && call->thread != thread)
             fprintf(out, "    on_thread(%d);\n", thread = call->thread);
+        if (call->pause != 0)
+            fprintf(out, "    pause_at(%d);\n", call->pause);
         write_statement(out, call);
         number += has_trait(call->op, IS_CALL);
         bool at_fault = has_trait(call->op, IS_CALL) && number == finding->context.number;
-        fputs(at_fault && !has_threads() ? " /* here */\n" : "\n", out);
+        fputs(at_fault ? " /* here */\n" : "\n", out);
     }
     fputs("\n    return finish();\n}\n", out);
 }

@@ -250,8 +250,9 @@ static void confirm_and_shrink(const struct trial *trial, struct json *out, stru
     bool is_slow = rule_has(cause.rule, SLOW);
     bool has_more = next_unknown(trial, suspicion, find_cause(trial, &cause)) != NULL;
     make_plain(trial, trace, &finding);
-    size_t original_calls = cause.rule == RULE_LOST_MEMORY ? trace->length : finding.context.number;
-    if (has_threads() || (!is_slow && !is_steady(trial, trace, cause)))
+    size_t original_calls =
+        finding.context.phase == REPEATING ? trace->length : finding.context.number;
+    if (!is_slow && !is_steady(trial, trace, cause))
         cause.tries = UNSTEADY_TRIES;
 
     bool confirmed = shrink_and_confirm(trial, trace, &cause, &finding, seconds);

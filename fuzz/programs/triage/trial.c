@@ -22,7 +22,7 @@ struct trial trial_create(void)
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause)
 {
     FOR_EACH_FINDING(f, trial->run->outcome)
-        if (f->rule == cause->rule && (f->site == cause->site || f->rule == RULE_RACE))
+        if (f->rule == cause->rule && f->site == cause->site)
             return f;
     return NULL;
 }
@@ -34,7 +34,7 @@ const struct finding *shows(const struct trial *trial, const struct trace *trace
     struct run_options options = trial->options;
     options.depth = cause->shows_when_quick && trace->length > LONG_TRACE ? QUICK : THOROUGH;
     for (unsigned i = 0; i < cause->tries && finding == NULL; i++) {
-        drive_isolated(trial->run, &options, trace);
+        run_isolated(trial->run, &options, drive_trace, trace);
         finding = find_cause(trial, cause);
     }
     return finding;
@@ -50,20 +50,30 @@ struct run_options recording(const struct trial *trial)
 void run_recorded(const struct trial *trial, const struct trace *trace)
 {
     struct run_options options = recording(trial);
-    drive_isolated(trial->run, &options, trace);
+    run_isolated(trial->run, &options, drive_trace, trace);
 }
 
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
                  const struct finding *finding)
 {
-    if (has_threads())
-        return true; /* other threads' later calls may have been under way */
+    /* Calls overlap, so their numbers do not tell. */
+    if (has_threads() && finding->context.phase != REPEATING && finding->journal_count != 0)
+        return (size_t)(entry - journal->entries) < finding->journal_count;
     bool is_unrecorded = finding->context.number > journal_at(journal, journal->count - 1)->number;
     if (finding->context.phase == REPEATING || finding->context.phase == IDLE || is_unrecorded)
-        return journal->round_calls == 0 || entry->number <= journal->round_calls;
+        return journal->round_entries == 0 ||
+               (size_t)(entry - journal->entries) < journal->round_entries;
     bool follows_its_number =
         entry->type == ENTRY_CALL ? !has_trait(entry->call.op, IS_CALL) : entry->between_calls;
     return entry->number + follows_its_number <= finding->context.number;
+}
+
+bool did_pause(const struct journal *journal, size_t index)
+{
+    while (++index < journal->count && journal_at(journal, index)->type != ENTRY_CALL)
+        if (journal_at(journal, index)->type == THREAD_STOPPED)
+            return journal_at(journal, index)->is_pause;
+    return false;
 }
 
 bool recorded_calls(const struct journal *journal, struct trace *trace,
@@ -74,15 +84,19 @@ bool recorded_calls(const struct journal *journal, struct trace *trace,
     trace->length = 0;
     for (size_t i = 0; i < journal->count; i++) {
         const struct entry *entry = journal_at(journal, i);
+        struct call call = entry->call;
+        if (call.op != OP_BACKGROUND && !did_pause(journal, i))
+            call.pause = 0;
         if (entry->type == ENTRY_CALL && leads_up_to(journal, entry, finding))
-            trace_append(trace, entry->call);
+            trace_append(trace, call);
     }
+    trace->environment.stand_ins = false; /* each call now has the thread that made it */
     return true;
 }
 
 static bool ends_well(const struct trial *trial, const struct trace *trace)
 {
-    drive_isolated(trial->run, &trial->options, trace);
+    run_isolated(trial->run, &trial->options, drive_trace, trace);
     FOR_EACH_FINDING(finding, trial->run->outcome)
         if (rule_has(finding->rule, DAMAGE))
             return false;

@@ -3,6 +3,7 @@
 #define PROGRAMS_TRIAGE_TRIAL_H
 
 #include "drivers/drivers.h"
+#include "run/isolate.h"
 
 /* What the runs of one trace and of its variants share. */
 struct trial {
@@ -35,6 +36,9 @@ void run_recorded(const struct trial *trial, const struct trace *trace);
 /* Whether the entry comes no later than the call at fault. */
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
                  const struct finding *finding);
+
+/* Whether the call of this entry reached the point at which it was to pause. */
+bool did_pause(const struct journal *journal, size_t index);
 
 /* The plain calls of the latest recorded run, up to the finding. False if they were too many. */
 bool recorded_calls(const struct journal *journal, struct trace *trace,

@@ -1,15 +1,16 @@
 """A target under sanitizers and coverage, as campaigns and replays run it."""
 import re
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Iterator
 
 from ..errors import CannotRun
-from ..target.target import Target
+from ..target.target import Target, language_of
 from ..toolchain import afl_compiler, afl_driver
 from .harness import Harness
-from .programs import Built, Programs, compile_all, link_all
+from .programs import COVER, Built, Programs, compile_all, link_all
 from .recipe import DEFAULT, INLINE_STRINGS, RELEASE, THREADS, Recipe, Variant, clang
 from .run_tool import run_tool
 from .rust import RUST_COVERAGE
@@ -33,12 +34,13 @@ DEPENDS_ON_NDEBUG = re.compile(
 
 def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
     linker = afl_compiler if part == "afl" else clang
-    # ThreadSanitizer would report the coverage counters, so the model alone guides that build.
-    compiler, flags = (clang, ()) if variant.has_threads else (linker, INSTRUMENTATION[part])
     # Sanitizers make the accessors of our own allocators look too large to inline.
     inlining = ("-mllvm", "-inline-threshold=900") if target.is_builtin and part != "tool" else ()
+    # A pause counts accesses, so a build for threads has the same code in every program.
+    compiler, flags = (clang, ()) if variant.has_threads else (
+        linker, (*INSTRUMENTATION[part], *inlining))
     return Recipe(target, variant, part, compiler, linker,
-                  compile_flags=(*flags, "-MMD", *inlining, *INLINE_STRINGS),
+                  compile_flags=(*flags, "-MMD", *INLINE_STRINGS),
                   link_flags=tuple(afl_driver()) if part == "afl" else LINKING[part],
                   instrumenting_rust=() if variant.has_threads else RUST_COVERAGE[part])
 
@@ -56,16 +58,17 @@ def check_combination(target: Target, engine: str | None) -> None:
         raise CannotRun(
             f"Debian's AFL++ has no runtime for a 32-bit target{why_32}: use --engine libfuzzer"
         )
-    if target.bits == 32 and target.options.threads > 1 and not target.library:
-        raise CannotRun(
-            f"ThreadSanitizer has no runtime for a 32-bit target{why_32}: leave out --threads"
-        )
+    if target.bits == 32 and target.options.threads > 1:
+        raise CannotRun(f"a 32-bit target{why_32} runs on one thread only: leave out --threads")
 
 
 def build_checked(target: Target, engine: str | None, folder: Path) -> Built:
     def programs_of(variant: Variant) -> Programs:
         parts = ["tool", *filter(None, [engine])]
-        return Programs.of(folder, *(checked_recipe(target, variant, part) for part in parts))
+        programs = Programs.of(folder, *(checked_recipe(target, variant, part) for part in parts))
+        if engine and variant.has_threads and any(map(language_of, target.sources)):
+            programs.recipes[COVER] = replace(programs.recipes["tool"], compile_flags=PROFILING)
+        return programs
 
     check_combination(target, engine)
     harness, default = Harness(target.bits), programs_of(DEFAULT)

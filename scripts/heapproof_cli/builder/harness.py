@@ -19,7 +19,7 @@ HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-stri
 ENGINE = [f"programs/engine/{name}.c"
           for name in ("aborting", "cuts", "entry", "observe", "pace", "status", "unconfirmed")]
 TRACE = ["trace/operations.c", "trace/trace.c", "trace/raw.c"]
-MARKS = ["system/marks/thread_marks.c"]
+MARKS = ["system/apart/thread_marks.c"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Unit:
 
 UNITS = {
     "runtime": Unit(
-        ["base/*.c", *TRACE, "trace/write.c", "target/*.c", "verdict/*.c", "system/*.c",
+        ["base/*.c", *TRACE, "trace/write.c", "verdict/*.c", "system/*.c", "system/threads/*.c",
          "model/*.c", "run/*.c", "drivers/*.c"],
         ["-O2"],
     ),
@@ -56,6 +56,8 @@ UNITS = {
     "meter": Unit(["programs/compare/*.c"], ["-O2"]),
     "before-target": Unit(MARKS, []),
     "after-target": Unit(MARKS, ["-DAFTER_TARGET"]),
+    "new-and-delete": Unit(["system/apart/new_and_delete.c"], ["-O2"]),
+    "thread-hooks": Unit(["system/apart/thread_hooks.c"], ["-O2"]),
     "repro": Unit(["programs/repro/*.c"], []),
 }
 PARTS = {
@@ -66,6 +68,8 @@ PARTS = {
     "meter": ["runtime", "readers", "meter"],
     "repro": ["runtime", "repro"],
     "marks": ["before-target", "after-target"],
+    "c++": ["new-and-delete"],
+    "threads": ["thread-hooks"],
 }
 
 

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from typing import Iterator
 
 from ..paths import SIMULATED
+from ..tables import SIMULATED_CALLS
 from ..target.objects import read_contents
 from ..target.target import Target
 from .harness import Harness
@@ -13,18 +14,18 @@ from .workspace import workspace
 
 # The rest of libc stays built in, so that a small memcpy is inlined as in the user's own build.
 ALLOCATION_CALLS = ("malloc", "calloc", "realloc", "free", "memalign", "aligned_alloc", "valloc")
-LEFT_TO_LIBC = re.compile(r"(mem(cpy|move|set)|(pthread_mutex|mtx)_\w+) .*")
+# They are part of what is timed.
+LEFT_TO_LIBC = re.compile(r"mem(cpy|move|set)|(pthread_(mutex|rwlock|spin)|mtx)_\w+")
 
 
 def metering_list(harness: Harness) -> str:
     """The simulated calls, of which each goes through the meter's wrapper if it has one."""
     meter = read_contents({harness.objects("meter")[-1]: "the meter"}, harness.bits)
     lines = ["heapproof_grow metered_grow"]
-    for line in SIMULATED.read_text().splitlines():
-        name, _, simulated = line.partition(" ")
-        is_metered = f"simulated_metered_{simulated}" in meter.functions
-        if not LEFT_TO_LIBC.fullmatch(line):
-            lines.append(f"{name} metered_{simulated}" if is_metered else line)
+    for name, row in SIMULATED_CALLS.items():
+        is_metered = f"simulated_metered_{row.simulated}" in meter.functions
+        if not LEFT_TO_LIBC.fullmatch(name):
+            lines.append(f"{name} {'metered_' if is_metered else ''}{row.simulated}")
     return "\n".join(lines) + "\n"
 
 
@@ -39,7 +40,7 @@ def built_optimised(target: Target) -> Iterator[Programs]:
         simulated = folder / SIMULATED.name
         programs = Programs.of(folder, Recipe(
             target, variant, "meter", compile_flags=("-O2", *INLINE_STRINGS),
-            link_flags=("-Wl,--wrap=mallopt",), simulated=simulated))
+            simulated=simulated))
         compile_all([programs], harness)
         simulated.write_text(metering_list(harness))
         link_all([programs], harness)

@@ -10,19 +10,23 @@ from pathlib import Path
 
 from ..target.binding import bind, may_be_bound
 from ..target.describe import Interface, interface_of
-from ..target.generate import binding_source, profile_source
-from ..target.libraries import LIBRARY_ENVIRONMENT
-from ..target.objects import compared_constants, read_contents
+from ..target.generate import binding_source, catching_source
+from ..target.libraries import LIBRARY_ENVIRONMENT, is_glibc
+from ..target.machine_code import compared_constants, disassembly, has_atomic_instructions
+from ..target.objects import read_contents
 from ..target.options import as_declared
+from ..target.profile import Build, profile_source
 from ..target.signatures import Function
 from ..target.target import Target
 from .harness import Harness, compile_command
 from .missing import missing_symbols
 from .object_cache import compile_object
-from .recipe import Recipe, Variant
+from .recipe import Recipe, Variant, clang
 from .run_tool import ToolFailed, in_parallel, run_tool
 
 GENERATED = ("binding.c", "profile.c")
+CATCHING = "catching.cpp"  # generated too, for a target in C++
+COVER = "cover"  # a second tool, where the first cannot count lines
 
 
 def files_listed(listing: Path) -> list[Path]:
@@ -56,13 +60,17 @@ class Programs:
     def afl_mutator(self) -> Path:
         return self.folder / "mutator.so"
 
+    @property
+    def generated(self) -> list[str]:
+        return [*GENERATED, *([CATCHING] if self.target.has_cxx else [])]
+
     def program(self, name: str) -> Path:
         return self.folder / name / name
 
     def carried(self, engine: str, copy: Path) -> dict[Path, Path]:
         """The files that an engine's program needs, each by its place if that is at `copy`."""
         files, library = {copy: self.program(engine)}, self.target.library
-        if library and not library.name.startswith("libc.so"):  # a process can have only one libc
+        if library and not is_glibc(library):  # it must match the machine's dynamic linker
             files[copy.with_name(f"{copy.name}.library")] = library
         return files
 
@@ -108,7 +116,8 @@ class Built:
 
 def compile_all(variants: list[Programs], harness: Harness, more: Iterable[str] = ()) -> None:
     """`more` are further parts of the harness to compile."""
-    parts = [recipe.part for programs in variants for recipe in programs.recipes.values()]
+    parts = [part for programs in variants for recipe in programs.recipes.values()
+             for part in recipe.parts]
     jobs: list[Callable[[], None]] = harness.jobs([*parts, "marks", *more])
     for programs in variants:
         for name, recipe in programs.recipes.items():
@@ -127,14 +136,22 @@ def write_binding(programs: Programs) -> Interface:
     target = replace(target, options=as_declared(target.options, contents.declared))
     binding = bind(target, contents)
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})
-    constants = compared_constants(objects) + sorted(contents.array_sizes) if objects else []
-    threads = target.options.threads if programs.variant.has_threads else 1
-    (programs.folder / "binding.c").write_text(binding_source(target, binding))
-    (programs.folder / "profile.c").write_text(
-        profile_source(target, binding, contents, constants, threads)
+    variant, code = programs.variant, disassembly(objects)
+    build = Build(
+        threads=target.options.threads if variant.has_threads else 1,
+        is_simulated=variant.is_checked or not target.library,
+        has_hidden_atomics=variant.has_threads and has_atomic_instructions(code),
+        constants=compared_constants(code) + sorted(contents.array_sizes),
     )
-    command = [*compile_command(target.bits), "-O2", "-fPIC", "-w", "-c", *GENERATED]
-    run_tool(command, programs.folder, "the target cannot be bound")
+    (programs.folder / "binding.c").write_text(binding_source(target, binding, build.is_simulated))
+    (programs.folder / "profile.c").write_text(profile_source(target, binding, contents, build))
+    flags = ["-O2", "-fPIC", "-w", "-c"]
+    commands = [[*compile_command(target.bits), *flags, *GENERATED]]
+    if target.has_cxx:
+        (programs.folder / CATCHING).write_text(catching_source(binding))
+        commands.append([*clang(True), f"-m{target.bits}", *flags, CATCHING])
+    for command in commands:
+        run_tool(command, programs.folder, "the target cannot be bound")
     return interface_of(target, binding, contents)
 
 
@@ -142,7 +159,8 @@ def link(programs: Programs, name: str, harness: Harness) -> None:
     recipe, folder = programs.recipes[name], programs.folder / name
     if recipe.objects:
         run_tool(recipe.attach(), folder, "attach.sh failed")
-    own = [*harness.objects(recipe.part), *(Path("..", f).with_suffix(".o") for f in GENERATED)]
+    own = [file for part in recipe.parts for file in harness.objects(part)]
+    own += [Path("..", file).with_suffix(".o") for file in programs.generated]
     try:
         command = recipe.link(own, harness.objects("marks"), Path(name))
         run_tool(command, folder, "the target does not link")

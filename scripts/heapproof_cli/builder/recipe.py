@@ -7,7 +7,7 @@ from pathlib import Path
 from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS
 from ..target.target import Target, language_of
 from ..tools import require
-from .rust import RUST_FILES, RUST_LIBRARIES, rust_arguments
+from .rust import RUST_FILES, RUST_LIBRARIES, coverage_flags, rust_arguments
 
 TARGET_FLAGS = [
     "-g", "-gdwarf-4", "-w", "-fno-pie",
@@ -41,7 +41,10 @@ class Variant:
 
 DEFAULT = Variant("default")
 RELEASE = Variant("release", flags=("-DNDEBUG",))
-THREADS = Variant("threads", sanitizers="thread", has_threads=True)
+# The harness stands in for ThreadSanitizer's runtime: see fuzz/system/apart/thread_hooks.c.
+THREADS = Variant("threads", sanitizers="thread", has_threads=True, flags=(
+    "-fsanitize-coverage=trace-pc", "-mllvm", "-tsan-distinguish-volatile",
+    "-mllvm", "-tsan-instrument-func-entry-exit=0"))
 
 Compiler = Callable[[bool], list[str]]  # gives the command for C++, or else for C
 
@@ -70,6 +73,12 @@ class Recipe:
     def objects(self) -> list[str]:
         return [f"{index}.o" for index in range(len(self.target.units))]
 
+    @property
+    def parts(self) -> list[str]:
+        """Of the harness, less the marks."""
+        needs = {"c++": self.target.has_cxx, "threads": self.variant.has_threads}
+        return [self.part, *(part for part, is_needed in needs.items() if is_needed)]
+
     def in_harness(self, path: Path) -> Path:
         return self.harness / path.relative_to(FUZZ)
 
@@ -97,6 +106,7 @@ class Recipe:
                   for check in ("debug-assertions", "overflow-checks")]
         if variant.sanitizers:  # Rust has no UBSan
             flags.append(f"-Zsanitizer={variant.sanitizers.removesuffix(',undefined')}")
+        flags += coverage_flags("trace-pc") if variant.has_threads else ()
         return [*flags, *self.instrumenting_rust]
 
     def compile(self, index: int) -> list[str]:
@@ -127,6 +137,7 @@ class Recipe:
         if target.library:  # a sanitizer would put its malloc in the library's way
             command.append("-Wl,--export-dynamic-symbol=heapproof_*")
         else:
-            command += [f"-fsanitize={self.variant.sanitizers}"] if self.variant.sanitizers else []
+            sanitizers = None if self.variant.has_threads else self.variant.sanitizers
+            command += [f"-fsanitize={sanitizers}"] if sanitizers else []
             command += ["-l:libatomic.a", "-Wl,-T,target.ld"]  # it may run where no libatomic is
         return [*command, "-o", str(program)]

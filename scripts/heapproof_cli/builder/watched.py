@@ -2,7 +2,7 @@
 import shutil
 from dataclasses import replace
 
-from ..paths import SIMULATED
+from ..tables import SIMULATED_CALLS
 from .harness import Harness
 from .programs import Programs, compile_all, link
 
@@ -28,8 +28,8 @@ def can_be_watched(programs: Programs) -> bool:
 
 def watched_calls() -> str:
     """simulated.txt, with the hooks in it."""
-    rows = [line.split() for line in SIMULATED.read_text().splitlines() if line[:1] not in "#"]
-    names = {row[0]: f"watched_{row[1]}" if row[1] in COPIES else row[1] for row in rows}
+    names = {name: f"watched_{row.simulated}" if row.simulated in COPIES else row.simulated
+             for name, row in SIMULATED_CALLS.items()}
     names |= {name: f"watched_{hook}" for name, hook in HOOKS.items()}
     return "".join(f"{name} {simulated}\n" for name, simulated in names.items())
 

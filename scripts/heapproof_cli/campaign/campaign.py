@@ -144,7 +144,7 @@ class Campaign:
             return
         if not self.built.target.library:
             try:
-                summary.coverage, called = measure_coverage(self.built.variants[0], self.folders)
+                summary.coverage, called = measure_coverage(self.built, self.folders)
             except (CannotRun, subprocess.CalledProcessError) as error:
                 summary.coverage_problem = f"coverage was not measured: {error}"
         summary.untested = untested(self.built.interface, self.workers.totals.succeeded, called)

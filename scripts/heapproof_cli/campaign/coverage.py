@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..builder.programs import Programs
+from ..builder.programs import COVER, Built, Programs
 from ..findings.decode import is_the_targets, shown_path, symbolize
 from ..findings.model import Place
 from ..harness_tool import ToolRun
@@ -20,9 +20,10 @@ COVER_SECONDS = 120
 Coverage = tuple[list[FileCoverage], set[str]]  # with the symbols of the functions that ran
 
 
-def export(programs: Programs, profile: Path, form: str) -> str:
+def export(tools: list[Path], profile: Path, form: str) -> str:
     command = [require("llvm-cov"), "export", f"-format={form}", f"-instr-profile={profile}"]
-    done = subprocess.run([*command, str(programs.tool)], capture_output=True, check=True)
+    command += [str(tools[0]), *(f"-object={tool}" for tool in tools[1:])]
+    done = subprocess.run(command, capture_output=True, check=True)
     return done.stdout.decode(errors="surrogateescape")
 
 
@@ -55,12 +56,12 @@ def file_coverage(file: dict[str, Any], lines: dict[int, int]) -> FileCoverage:
     return FileCoverage(shown_path(file["filename"]), len(lines), unreached, len(branches), untaken)
 
 
-def clang_coverage(programs: Programs, raw: Path) -> Coverage:
-    merged = raw.with_suffix(".profdata")
-    merge = [require("llvm-profdata"), "merge", str(raw), "-o", str(merged)]
+def clang_coverage(tools: list[Path], raw: list[Path]) -> Coverage:
+    merged = raw[0].with_suffix(".profdata")
+    merge = [require("llvm-profdata"), "merge", *map(str, raw), "-o", str(merged)]
     subprocess.run(merge, capture_output=True, check=True)
-    lines = line_counts(export(programs, merged, "lcov"))
-    data = json.loads(export(programs, merged, "text"))["data"][0]
+    lines = line_counts(export(tools, merged, "lcov"))
+    data = json.loads(export(tools, merged, "text"))["data"][0]
     files = [
         file_coverage(file, lines[file["filename"]])
         for file in data["files"]
@@ -85,15 +86,19 @@ def rust_coverage(programs: Programs, listing: Path) -> Coverage:
     return files, called
 
 
-def measure_coverage(programs: Programs, folders: Folders) -> Coverage:
-    raw, blocks = folders.work / "coverage.profraw", folders.work / "coverage.blocks"
+def measure_coverage(built: Built, folders: Folders) -> Coverage:
+    """Of the default build, and of the one for threads."""
+    builds = [built.variants[0], *(each for each in built.variants if COVER in each.recipes)]
+    tools = [each.program(COVER) if COVER in each.recipes else each.tool for each in builds]
+    raw = [folders.work / f"{each.variant.name}.profraw" for each in builds]
     inputs = {path.name: path for path in [*folders.seeds.iterdir(), *folders.corpus.iterdir()]}
     traces = [*inputs.values(), *folders.out.glob("findings/*/*.txt")]
     traces = [trace for trace in traces if not trace.parent.name.startswith("hang-")]
     # A relative name, since the runtime would expand a % in the path.
-    ToolRun(programs, ["cover"], traces, folders.work, LLVM_PROFILE_FILE=raw.name,
-            HEAPPROOF_BLOCKS=blocks.name).records(COVER_SECONDS)
-    target = programs.target
-    parts = [clang_coverage(programs, raw)] if any(map(language_of, target.sources)) else []
-    parts += [rust_coverage(programs, blocks)] if target.rust else []
+    for programs, tool, file in zip(builds, tools, raw):
+        ToolRun(programs, ["cover"], traces, folders.work, tool, LLVM_PROFILE_FILE=file.name,
+                HEAPPROOF_BLOCKS=file.with_suffix(".blocks").name).records(COVER_SECONDS)
+    target = built.target
+    parts = [clang_coverage(tools, raw)] if any(map(language_of, target.sources)) else []
+    parts += [rust_coverage(builds[0], raw[0].with_suffix(".blocks"))] if target.rust else []
     return [file for files, _ in parts for file in files], set().union(*(ran for _, ran in parts))

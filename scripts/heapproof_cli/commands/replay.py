@@ -17,8 +17,8 @@ from ..errors import Exit
 from ..findings.accepted import add_accept_argument, read_accepted
 from ..findings.ci.files import CI_FILES, write_ci_files
 from ..findings.ci.suite import Case, Suite
-from ..findings.decode import decode_finding
-from ..findings.model import Finding, steps_from
+from ..findings.decode import decode_finding, steps_from
+from ..findings.model import Finding
 from ..findings.needed import is_in_corpus, why_no_pass
 from ..findings.store import stored_finding
 from ..findings.suspects.explain import Explainer
@@ -90,14 +90,16 @@ def show_trace(
                 findings[entry["rule"], entry["call"], place] = (entry, programs)
     decoded = sorted((decode(*pair) for pair in findings.values()), key=lambda f: f.call)
     failed = any(finding.counts for finding in decoded)
-    record = runs[0][1]
+    has_threads = runs[0][1]["threads"] > 1 and runs[-1][0].variant.has_threads
+    programs, record = runs[-1 if has_threads else 0]
     if failed and not alone:
         say(console, f"\n{trace}:", "bold")
     for finding in decoded:
         show_finding(console, finding)
     if alone and not failed:
         console.print()
-        show_steps(console, record.get("environment", "").splitlines(), steps_from(record))
+        steps = steps_from(record, programs)
+        show_steps(console, record.get("environment", "").splitlines(), steps)
         say(console, f"\n{trace}: {outcome_text(record, problem)}")
     if "driver" in record:
         say(console, f"{trace}: the lab's driver {record['driver']} this")

@@ -13,7 +13,8 @@ from ..paths import FUZZ, OWN_ADAPTERS
 from ..tables import RULES
 from ..tools import require
 from .accepted import name_of
-from .model import Finding, Place, steps_from
+from .model import Finding, Place, Step
+from .schedule import with_stops
 
 SHOWN_FRAMES = 6
 # A function that only stops the program, for whichever check has failed.
@@ -69,9 +70,8 @@ def places_of(frames: list[dict[str, Any]], programs: Programs) -> list[Place]:
 
 def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
     frames = record["frames"]
-    if record["rule"] == "race":  # one stack in each half
-        half = len(frames) // 2
-        return places_of(frames[:half], programs)[:1] + places_of(frames[half:], programs)[:1]
+    if record["rule"] == "race":  # the two accesses
+        return [place for frame in frames for place in places_of([frame], programs)[:1]]
     places = places_of(frames, programs)
     if record["line"]:
         function = places[0].function if places else ""
@@ -80,6 +80,18 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
         while len(places) > 1 and STOPPING_HELPER.search(places[0].function):
             del places[0]
     return places[:SHOWN_FRAMES]
+
+
+def steps_from(record: dict[str, Any], programs: Programs) -> list[Step]:
+    steps = [Step(**step) for step in record.get("steps", [])]
+    sites = sorted({step.address for step in steps if step.op == "stopped"})
+    # Each is a return address. An atomic's own line may be in a header of the compiler's.
+    stacks = symbolize(str(programs.tool), [site - 1 for site in sites], False) if sites else []
+    places = {}
+    for site, stack in zip(sites, stacks):
+        own = [p for p in stack if is_the_targets(p) and not p.file.startswith("/usr/")]
+        places[site] = f" at {Path(own[0].file).name}:{own[0].line}" if own else ""
+    return with_stops(steps, places.__getitem__)
 
 
 def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
@@ -97,7 +109,7 @@ def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:
         needs=record["needs"],
         places=places_in(record, programs),
         environment=record["environment"].splitlines(),
-        steps=steps_from(record),
+        steps=steps_from(record, programs),
         build=programs.variant.name,
         shrunk_from=record.get("shrunk_from", 0),
         replays=(sightings, runs),

@@ -8,6 +8,7 @@ MEMORY_EVENTS = ("granted", "released", "refused", "foreign")
 # Any damage may happen to need these in order to show.
 INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SYSTEM_LINES = operations_with("EVENT")
+GOES_ON = "goes on"
 ANSWERING = operations_with("ANSWERS", "ALLOCATES")
 
 
@@ -27,10 +28,16 @@ class Step:
     variable: int | None = None  # the block that the call makes, resizes or frees
     creates: bool = False
     name: str = ""
+    stop: str = ""  # "pauses before the atomic load at pool.c:33", if the call does not return here
 
     @property
     def is_call(self) -> bool:
         return self.op not in MEMORY_EVENTS and self.op not in SYSTEM_LINES
+
+    @property
+    def is_numbered(self) -> bool:
+        """It is a call, or a part of one."""
+        return self.is_call or self.op == GOES_ON
 
     @property
     def has_result(self) -> bool:
@@ -142,9 +149,11 @@ class Finding:
     def step_at_fault(self) -> Step | None:
         return next((s for s in self.steps if s.is_call and s.number == self.call), None)
 
-
-def steps_from(record: dict[str, Any]) -> list[Step]:
-    return [Step(**step) for step in record.get("steps", [])]
+    @property
+    def line_at_fault(self) -> Step | None:
+        """The last part of that call."""
+        parts = (s for s in reversed(self.steps) if s.is_numbered and s.number == self.call)
+        return next(parts, None)
 
 
 def finding_from_stored(record: dict[str, Any]) -> Finding:
@@ -153,7 +162,7 @@ def finding_from_stored(record: dict[str, Any]) -> Finding:
         "bad": tuple(record["bad"]),
         "replays": tuple(record["replays"]),
         "places": [Place(**place) for place in record["places"]],
-        "steps": steps_from(record),
+        "steps": [Step(**step) for step in record["steps"]],
         "suspects": [Suspect(**suspect) for suspect in record.get("suspects", [])],
         "writes": [Write(**write) for write in record.get("writes", [])],
         "also": [Symptom(**symptom) for symptom in record["also"]],

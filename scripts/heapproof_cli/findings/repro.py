@@ -3,8 +3,8 @@ import shlex
 import shutil
 from pathlib import Path
 
-from ..builder.harness import HARNESS_FLAGS, PARTS, UNITS
-from ..builder.programs import GENERATED, Programs
+from ..builder.harness import HARNESS_FLAGS, PARTS, UNITS, Unit
+from ..builder.programs import CATCHING, GENERATED, Programs
 from ..builder.recipe import Recipe
 from ..builder.rust import RUST_FILES, SCRIPTS
 from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS, SIMULATED
@@ -14,7 +14,6 @@ from .debugger import gdb_commands
 from .model import Finding
 
 COPY = Path("../harness")  # from the folder in which the commands run
-OWN_UNITS = {name: UNITS[name] for part in ("repro", "marks") for name in PARTS[part]}
 GDB_FILE = "debug.gdb"
 
 
@@ -29,27 +28,37 @@ def compiler(is_cxx: bool) -> list[str]:
     return ["$(CXX)" if is_cxx else "$(CC)"]
 
 
+def recipe_of(programs: Programs) -> Recipe:
+    return Recipe(programs.target, programs.variant, "repro", compiler, compiler, harness=COPY)
+
+
+def units_of(parts: list[str]) -> dict[str, Unit]:
+    return {name: UNITS[name] for part in parts for name in PARTS[part]}
+
+
 def copy_harness(folder: Path, programs: Programs) -> None:
-    sources = [source for unit in OWN_UNITS.values() for source in unit.sources]
-    folders = [source.parent for source in sources] + ([LAB_FILES] if programs.target.lab else [])
+    units = units_of([*recipe_of(programs).parts, "marks"])
+    sources = [source for unit in units.values() for source in unit.sources]
+    folders = [FUZZ / "target", *(source.parent for source in sources)]
+    folders += [LAB_FILES] if programs.target.lab else []
     headers = [file for each in set(folders) for file in each.glob("*.[hd]*")]
     for file in {*sources, *headers, *PUBLIC_HEADERS.rglob("*.h"), ATTACH, SIMULATED}:
         copy = folder / file.relative_to(FUZZ)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
-    for name in GENERATED:
+    for name in programs.generated:
         shutil.copyfile(programs.folder / name, folder / name)
     if adapter := programs.target.adapter:
         shutil.copyfile(adapter, folder / adapter.name)
     for name in SCRIPTS if programs.target.rust else ():
         (folder / "rust").mkdir(exist_ok=True)
         shutil.copyfile(RUST_FILES / name, folder / "rust" / name)
-    for name, unit in OWN_UNITS.items():
+    for name, unit in units.items():
         (folder / f"{name}-unit.c").write_text(unit.text)
 
 
 def commands(programs: Programs) -> list[list[str]]:
-    recipe = Recipe(programs.target, programs.variant, "repro", compiler, compiler, harness=COPY)
+    recipe = recipe_of(programs)
     adapter = recipe.target.adapter
     copies = {str(adapter): str(COPY / adapter.name)} if adapter else {}
     lines = [[copies.get(word, word) for word in recipe.compile(index)]
@@ -59,10 +68,14 @@ def commands(programs: Programs) -> list[list[str]]:
           f"-I{recipe.in_harness(PUBLIC_HEADERS)}", "-c"]
     sources = [Path("../repro.c"), *(COPY / name for name in GENERATED)]
     lines.append([*cc, *map(str, sources)])
-    for name, unit in OWN_UNITS.items():
+    if programs.target.has_cxx:
+        sources.append(COPY / CATCHING)
+        lines.append([*compiler(True), f"-m{programs.target.bits}", "-c", str(sources[-1])])
+    for name, unit in units_of([*recipe.parts, "marks"]).items():
         macros = [flag for flag in unit.flags if flag.startswith("-D")]
         lines.append([*cc, *macros, f"{COPY}/{name}-unit.c"])
-    own, marks = ([Path(f"{name}-unit.o") for name in PARTS[part]] for part in ("repro", "marks"))
+    own, marks = ([Path(f"{name}-unit.o") for name in units_of(parts)]
+                  for parts in (recipe.parts, ["marks"]))
     own += [Path(f"{source.stem}.o") for source in sources]
     return [*lines, recipe.link(own, marks, Path("repro"))]
 

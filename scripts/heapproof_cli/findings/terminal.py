@@ -23,7 +23,8 @@ def say(console: Console, text: str, style: str = "") -> None:
 
 
 def result_of(step: Step) -> str:
-    return f"-> {step.where}" if step.has_result and step.where is not None else ""
+    has_returned = step.has_result and step.where is not None
+    return step.stop or (f"-> {step.where}" if has_returned else "")
 
 
 def step_lines(environment: list[str], steps: list[Step], finding: Finding | None) -> list[Text]:
@@ -33,14 +34,14 @@ def step_lines(environment: list[str], steps: list[Step], finding: Finding | Non
         steps = steps[-LONGEST_SHOWN:]
         lines.append(Text("     ...", style="dim"))
     width = min(max([20, *(len(step.text) for step in steps)]), WIDEST_COLUMN)
-    at_fault = finding.step_at_fault if finding else None
+    at_fault = finding.line_at_fault if finding else None
     for step in steps:
-        number = step.number if step.is_call else ""
+        number = step.number if step.is_numbered else ""
         line = f"{number:>3}  {step.text:<{width}} {result_of(step):<13}"
         if finding and step is at_fault:
             lines.append(Text(printable(f"{line} {finding.remark}"), style="bold"))
         else:
-            lines.append(Text(printable(line.rstrip()), style="" if step.is_call else "dim"))
+            lines.append(Text(printable(line.rstrip()), style="" if step.is_numbered else "dim"))
     if finding and at_fault not in steps:
         lines.append(Text(printable(f"     {finding.remark}"), style="bold"))
     return lines

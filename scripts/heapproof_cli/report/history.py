@@ -97,8 +97,8 @@ class History:
                 self.held.insert(place, self.add_span("granted", start, end, area_of(step)))
 
     def add_line(self, step: Step) -> None:
-        result = step.where or "" if step.has_result else ""
-        self.rows.append(Row(step.number if step.is_call else None, step.text, result))
+        result = step.stop or (step.where or "" if step.has_result else "")
+        self.rows.append(Row(step.number if step.is_numbered else None, step.text, result))
         if step.variable is None:
             return
         # A realloc that fails keeps its block, unless it asked for 0 bytes.
@@ -149,7 +149,7 @@ def in_drawing_order(steps: list[Step]) -> list[Step]:
 
 def history_of(finding: Finding) -> dict[str, Any]:
     """Addresses become indexes into `edges`, since JavaScript's numbers lose bits above 2^53."""
-    history, at_fault, fault = History(), finding.step_at_fault, None
+    history, at_fault, fault = History(), finding.line_at_fault, None
     for step in in_drawing_order(finding.steps):
         if step.op in MEMORY_EVENTS:
             history.add_event(step)

@@ -3,17 +3,17 @@ import re
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from ..tables import OPERATIONS
+from ..tables import OPERATIONS, SIMULATED_CALLS
 from ..tools import reply, require
 from .binding import Binding
-from .generate import pool_range, promised_alignment, sources_used, takes_pool
 from .objects import Contents
+from .profile import pool_range, promised_alignment, sources_used, takes_pool, uses_glibcs_malloc
 from .signatures import Function
 from .target import Target
 
 
 # What a library's allocation functions are called, among its many others.
-ALLOCATING = r"[a-z]*(alloc|memalign)\w*|c?free(_\w*(size|align)\w*|p)?"
+ALLOCATING = r"(?!fallocate)[a-z]*(alloc|memalign)\w*|c?free(_\w*(size|align)\w*|p)?"
 # A constructor or destructor of C++ has several symbols, of which a program calls only some.
 STRUCTOR = re.compile(r"_ZN.*[CD][0-3]E.*")
 
@@ -38,9 +38,11 @@ def memory_sources(target: Target, binding: Binding, contents: Contents) -> list
         step = target.options.pool_align
         address = "any address" if step == 1 else f"a multiple of {step}"
         sources.append(f"pools of {size_text(least)} to {size_text(most)} at {address}")
-    if target.library:
-        return sources or ["the real system's, in a fresh process for each input"]
-    sources += [f"{name} (simulated)" for name in sources_used(contents)]
+    used = ["sbrk", "mmap"] if uses_glibcs_malloc(target, contents) else sources_used(contents)
+    sources += [f"{name} (simulated)" for name in used]
+    if any(row.simulated == "heap_start" and row.name in contents.needed
+           for row in SIMULATED_CALLS.values()):
+        sources.append("the linker's heap (simulated)")
     if target.lab:
         sources.append(f"at most {size_text(target.lab.heap_limit)}")
     return sources or ["its own static arrays"]

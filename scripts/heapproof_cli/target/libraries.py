@@ -34,6 +34,10 @@ LIBRARIES = {
 }
 
 
+def is_glibc(library: Path) -> bool:
+    return library.name.startswith("libc.so")
+
+
 def find_library(name: str, bits: int) -> Path:
     known = LIBRARIES[name]
     if name == "scudo":  # it comes with the chosen clang, for both word sizes

@@ -1,6 +1,5 @@
 """What compiled objects and libraries define and need."""
 import re
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable
@@ -9,10 +8,8 @@ from elftools.common.exceptions import DWARFError, ELFError  # type: ignore[impo
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 from ..errors import CannotRun
-from ..tools import require
 from .signatures import Function, described_functions
 
-MOST_CONSTANTS = 512
 SMALLEST_HEAP = 256
 SETTINGS = ("target_alignment", "target_pool_min", "target_pool_max", "target_pool_alignment")
 RUST_LABEL = "the Rust code"  # which is all in one object
@@ -105,15 +102,3 @@ def read_contents(
         contents.functions |= {function.name: function for function in described}
     contents.needed -= contents.defined
     return contents
-
-
-def compared_constants(objects: list[Path]) -> list[int]:
-    """Thresholds and exact sizes. Reading them once is cheaper than tracing every comparison."""
-    command = [require("objdump"), "-d", "--no-show-raw-insn", *map(str, objects)]
-    code = subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
-    compared = re.findall(r"\b(?:cmp[lqw]?|movabs)\s+\$(0x\w+),", code)
-    # A test for a range starts by subtracting its lower end.
-    subtracted = re.findall(r"\blea\s+-(0x\w+)\(%(?![re][sb]p)", code)
-    added = re.findall(r"\badd\s+\$0xffff(?:ffffffff)?(\w{4}),", code)
-    numbers = {int(n, 16) for n in compared + subtracted} | {0x10000 - int(n, 16) for n in added}
-    return sorted(number for number in numbers if number > 8)[:MOST_CONSTANTS]

@@ -75,7 +75,7 @@ if symbols --undefined-only | grep -q '__rust_alloc$' && ! symbols --defined-onl
     join
 fi
 
-# ThreadSanitizer cannot see into the standard library, so contended.rs tells it what happens there.
+# The race detector cannot see into the standard library, so contended.rs tells it what happens there.
 case $flags in *sanitizer=thread*)
     symbols --undefined-only | sed -nE 's/.*(lock|read|write)_contended.*/lock &/p; s/.*4Once(4call|10call_inner).*/once &/p' >contended.txt
     { cat "$here/contended.rs" && sed 's/ \(.*\)/!("\1");/' contended.txt; } >contended.rs
@@ -91,3 +91,5 @@ case $flags in *bool-flag*) set -- --cfg blocks ;; esac
 plain "$@" --edition 2021 -Copt-level=1 --crate-type rlib --emit obj=support.o "$here/support.rs"
 : >empty.rs
 plain --crate-type staticlib --crate-name heapproof_std empty.rs
+# Its locks wait on futexes, and only the scheduler can let another thread run meanwhile.
+case $flags in *sanitizer=thread*) "${OBJCOPY:-objcopy}" --redefine-sym syscall=simulated_syscall libheapproof_std.a ;; esac

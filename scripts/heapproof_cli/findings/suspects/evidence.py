@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ...builder.programs import Programs
 from ...tables import table
 from ..decode import is_the_targets, shown_path, symbolize
-from ..model import Place, Step, steps_from
+from ..model import Place, Step
 
 ACTIONS = [name for _, name in table("actions")]
 
@@ -66,5 +66,6 @@ def decode_evidence(record: dict[str, Any], watched: Programs) -> Evidence:
     contrasts = [Contrast(ACTIONS[entry["action"]], place, entry["call"], Runs(*entry["runs"]))
                  for entry in record["contrast"] if (place := places[entry["site"]])]
     start, size = record["bad"]
-    return Evidence(record["rule"], (start, size), bool(record["in_checker"]), steps_from(record),
+    steps = [Step(**step) for step in record.get("steps", [])]
+    return Evidence(record["rule"], (start, size), bool(record["in_checker"]), steps,
                     log, bool(record["is_whole"]), Runs(*record["runs"]), contrasts)

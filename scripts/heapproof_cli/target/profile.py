@@ -1,0 +1,157 @@
+"""The struct profile that is made for each target: what it offers, and what it runs on."""
+import re
+from dataclasses import dataclass
+from typing import Iterable
+
+from ..tables import KINDS, OPERATIONS, SIMULATED_CALLS, STIMULI, simulated_for
+from .binding import Binding
+from .generate import HEADER
+from .libraries import is_glibc
+from .objects import Contents
+from .target import Target
+
+SOURCES = {
+    "sbrk": simulated_for("break"),
+    "mmap": simulated_for("source") - {"syscall"},
+    "syscall": {"syscall"},
+    "mem_sbrk": {"mem_sbrk", "mem_sbrk_int", "mm_sbrk"},
+    "heapproof_grow": {"heapproof_grow"},
+    "libc's malloc": {name for name in simulated_for("malloc") if not name.startswith("_Z")},
+}
+# A form of new, or a function of the standard library that may use one.
+USES_NEW = re.compile(r"_Zn[wa]|_ZNK?St(?!\d+(__throw|chrono|exception|bad_|ios_base))")
+# What compiled code needs that can neither open a file nor block a signal.
+HARMLESS = re.compile(r"(__(.*san|llvm|errno|atomic|st(art|op)_)|heapproof_|memc|_GLOBAL_).*|")
+DEFAULT_POOLS = {32: (16, 256 << 20), 64: (16, 9 << 30)}
+LARGEST_POOL_32 = 448 << 20
+
+
+@dataclass(frozen=True)
+class Build:
+    """What differs between the builds of one target."""
+
+    threads: int
+    is_simulated: bool  # a library is timed on the real system
+    has_hidden_atomics: bool
+    constants: list[int]
+
+
+def promised_alignment(target: Target, binding: Binding, contents: Contents) -> int:
+    """0 is C23's rule."""
+    stated = target.options.align or contents.declared_alignment
+    if stated or target.lab:
+        return stated or (target.lab.alignment if target.lab else 0)
+    return 0 if binding.prefix == "" else target.bits // 8
+
+
+def takes_pool(binding: Binding, contents: Contents) -> bool:
+    return bool(
+        {"init", "add_region"} & binding.members.keys() or "heapproof_pool" in contents.needed
+    )
+
+
+def pool_range(target: Target, binding: Binding) -> tuple[int, int]:
+    least, most = target.options.pool or DEFAULT_POOLS[target.bits]
+    takers = [binding.members[m] for m in ("init", "add_region") if m in binding.members]
+    limits = [bound.parameters[1].largest for bound in takers]
+    most = min([most, *limits] + ([LARGEST_POOL_32] if target.bits == 32 else []))
+    return min(least, most), most
+
+
+def sources_used(contents: Contents) -> list[str]:
+    sources = [name for name, symbols in SOURCES.items() if symbols & contents.needed]
+    return sources + (["C++'s new"] if any(map(USES_NEW.match, contents.needed)) else [])
+
+
+def uses_glibcs_malloc(target: Target, contents: Contents) -> bool:
+    """A library's copy of libc brings its real malloc along."""
+    calls_it = bool(SOURCES["libc's malloc"] & contents.needed)
+    return target.library is not None and (is_glibc(target.library) or calls_it)
+
+
+def memory_of(target: Target, binding: Binding, contents: Contents, build: Build) -> list[str]:
+    """The words of enum memory."""
+    by_glibc = uses_glibcs_malloc(target, contents)
+    kinds = {
+        "pool": takes_pool(binding, contents),
+        "source": build.is_simulated and (by_glibc or sources_used(contents)),
+        "break": build.is_simulated and not target.lab
+        and (by_glibc or contents.needed & SOURCES["sbrk"]),
+        "real": not build.is_simulated and not takes_pool(binding, contents),
+    }
+    return [kind for kind, is_used in kinds.items() if is_used]
+
+
+def abilities_of(target: Target, binding: Binding, contents: Contents, build: Build) -> list[str]:
+    """What operations.def may ask for, besides members and memory."""
+    # glibc cleans up after a thread in private, so a simulated thread would leave its cache behind.
+    threads_end = build.threads > 1 and not uses_glibcs_malloc(target, contents)
+    abilities = {
+        "clock": contents.needed & simulated_for("clock"),
+        "threads": build.threads > 1,
+        "thread_lives": threads_end,
+        "late_calls": threads_end and "thread_exit" not in binding.members,
+        "own_threads": contents.needed & simulated_for("thread"),
+    }
+    return [name for name, has_it in abilities.items() if has_it]
+
+
+def calls_outside(target: Target, contents: Contents) -> bool:
+    opens = {name for name in contents.needed if "open" in name}
+    others = contents.needed - SIMULATED_CALLS.keys() | opens
+    return bool(target.library) or any(not HARMLESS.fullmatch(name) for name in others)
+
+
+def mask(chosen: frozenset[str], words: Iterable[str]) -> str:
+    return hex(sum(1 << bit for bit, word in enumerate(words) if word in chosen))
+
+
+def profile_source(target: Target, binding: Binding, contents: Contents, build: Build) -> str:
+    options, lab, constants = target.options, target.lab, build.constants
+    least, most = pool_range(target, binding)
+    memory = memory_of(target, binding, contents, build)
+    offered = {*memory, *binding.members, *abilities_of(target, binding, contents, build)}
+    library_reset = "RESET_LIBRARY" if build.is_simulated else "RESET_NOTHING"
+    # A prebuilt library runs on Linux, whose new memory is zero.
+    only_in_firmware = {"dirt"} if target.library and "pool" not in memory else set()
+    alignment = promised_alignment(target, binding, contents)
+    fields = {
+        "operations": hex(sum(1 << op.number for op in OPERATIONS.values() if op.needs in offered)),
+        "memory": " | ".join(f"MEMORY_{kind.upper()}" for kind in memory) or 0,
+        "reset": library_reset if target.library else "RESET_OBJECTS",
+        "machine.threads": build.threads,
+        "machine.has_hidden_atomics": int(build.has_hidden_atomics),
+        # Code that was not compiled here may spin, unseen, on a lock that a paused thread holds.
+        "machine.may_pause": int(not target.library and not (build.has_hidden_atomics and any(
+            source.suffix in (".a", ".o") for source in target.sources))),
+        # A library may have been built for one size of page.
+        "machine.asks_page_size": int(
+            not target.library and bool(contents.needed & simulated_for("page"))),
+        # A heap that promises less than a pointer's alignment keeps its own links at such
+        # addresses, and a lab's driver accepts that too.
+        "machine.allows_misaligned_access": int(bool(lab) or 0 < alignment < target.bits // 8),
+        "without": mask(options.without | only_in_firmware, STIMULI),
+        "allowed_kinds": mask(options.allow, KINDS),
+        "alignment": alignment,
+        "largest_argument": hex(min(binding.largest_argument, (1 << target.bits) - 1)),
+        "pool_min": least,
+        "pool_max": most,
+        "pool_alignment": options.pool_align,
+        "lab_heap_limit": lab.heap_limit if lab else 0,
+        "strict": int(options.strict),
+        "calls_outside": int(calls_outside(target, contents)),
+        "uses_lock_hooks": int("heapproof_lock" in contents.needed),
+        "sets_errno": int(
+            not lab and (binding.prefix == "" or "__errno_location" in contents.needed)
+        ),
+        "frees_null": int(lab.frees_null if lab else True),
+        "constants": "constants",
+        "constant_count": len(constants),
+    }
+    numbers = ", ".join(map(hex, constants or [0]))
+    return (
+        f"{HEADER}\nstatic const uint64_t constants[] = {{{numbers}}};\n"
+        "\nconst struct profile profile = {\n"
+        + "".join(f"    .{name} = {value},\n" for name, value in fields.items())
+        + "};\n"
+    )

@@ -1,0 +1,53 @@
+"""The schedule is part of the trace, so what goes wrong between threads replays."""
+import subprocess
+
+import pytest
+
+from faults import catalog
+
+VARIANTS = {variant.name: variant for variant in catalog.allocators() + catalog.faults()}
+CASES = [
+    ("stacks/carve-loads-then-stores",
+     "thread 1: a = malloc 8 pause 5; thread 2: b = malloc 8; thread 1: goes on",
+     ["overlap: call 1", "pauses before the atomic store at stacks.c:"]),
+    ("shards/locks-in-either-order",
+     "thread 1: a = malloc 8 pause 8; thread 2: b = malloc 8",
+     ["no thread that could wake it can run"]),
+    ("stacks/exit-skips-the-last-class",
+     "repeat; thread 1: a = malloc 512; thread 1: free a; thread 1: exit", ["lost-memory"]),
+    ("owners/late-malloc-keeps-its-page",
+     "limit 500000; repeat; thread 1: a = malloc 8; thread 1: free a; thread 1: destructors; "
+     "thread 1: b = malloc 8; thread 1: exit", ["lost-memory"]),
+]
+
+
+def replay(heapproof, folder, name, lines):
+    (folder / "t.txt").write_text(lines.replace("; ", "\n") + "\n")
+    variant = VARIANTS[name]
+    return heapproof("replay", "t.txt", *variant.write(folder / name), *variant.options)
+
+
+@pytest.mark.parametrize("fault, lines, words", CASES, ids=[case[0] for case in CASES])
+def test_a_schedule_shows_the_fault_and_only_the_fault(heapproof, tmp_path, fault, lines, words):
+    faulty = replay(heapproof, tmp_path, fault, lines)
+    assert faulty.status == 1 and all(text in faulty.output for text in words), faulty.output
+    sound = replay(heapproof, tmp_path, fault.split("/")[0], lines)
+    assert sound.status == 0, sound.output
+
+
+@pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
+def test_a_campaign_finds_a_schedule_that_its_reproducer_repeats(heapproof, tmp_path, engine):
+    fault = VARIANTS["stacks/carve-loads-then-stores"]
+    run = heapproof("fuzz", *fault.write(tmp_path / "source"), *fault.options, "--first",
+                    "--time", 120, "--engine", engine, "--seed", 1)
+    assert run.status == 1 and run.output.count("pauses") in (1, 2), run.output
+    [folder] = (run.out / "findings").iterdir()
+    done = subprocess.run(["make", "-C", folder], capture_output=True, text=True)
+    assert done.returncode != 0 and "overlap: call" in done.stdout + done.stderr
+
+
+def test_coverage_includes_what_only_threads_run(heapproof, tmp_path):
+    sound = VARIANTS["stacks"]
+    run = heapproof("fuzz", *sound.write(tmp_path / "source"), *sound.options, "--time", 2)
+    assert run.status == 0, run.output
+    assert "state = ENDED" not in str(run.summary["coverage"])
