@@ -37,7 +37,9 @@ static inline uintptr_t backing_realloc(const hp_backing *backing, uintptr_t sta
 /* The block is no larger than this. */
 static inline size_t backing_size_bound(const hp_backing *backing, uintptr_t start)
 {
-    return backing->usable_size ? backing->usable_size(backing->context, (void *)start) : SIZE_MAX;
+    if (backing->usable_size == NULL)
+        return (size_t)-1;
+    return backing->usable_size(backing->context, (void *)start);
 }
 
 static inline void backing_free(const hp_backing *backing, uintptr_t start)

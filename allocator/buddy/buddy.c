@@ -49,8 +49,9 @@ size_t hp_buddy_usable_size(const hp_buddy *buddy, const void *payload)
 {
     hp_lock_acquire(&buddy->lock);
     node n = find_live_node(buddy, payload);
+    size_t size = n.order == NO_ORDER ? 0 : bytes_in(n.order) - skip_in_node(buddy, n, payload);
     hp_lock_release(&buddy->lock);
-    return n.order == NO_ORDER ? 0 : bytes_in(n.order) - skip_in_node(buddy, n, payload);
+    return size;
 }
 
 /* No block holds SIZE_MAX bytes, so a product that would wrap fails like any that is too big. */

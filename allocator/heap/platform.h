@@ -29,7 +29,7 @@ static inline uintptr_t move_break(const hp_heap *heap, intptr_t increment)
         answer = heap->source(heap->context, increment);
     else if (heap->plain_source != NULL)
         answer = heap->plain_source(increment);
-    return (uintptr_t)answer == UINTPTR_MAX ? REFUSED : (uintptr_t)answer;
+    return answer == (void *)-1 ? REFUSED : (uintptr_t)answer;
 }
 
 static inline uint32_t highest_bit(uint32_t bits)

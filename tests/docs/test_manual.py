@@ -1,4 +1,5 @@
 """The manual's links lead somewhere, its commands exist, and its examples do what it says."""
+import json
 import re
 import shlex
 import shutil
@@ -98,4 +99,6 @@ def test_the_worked_change_to_the_proof(heapproof, tmp_path):
 
     [complaint] = re.findall(r"^ +my-heap/heap.c:\d+(:.*)", text, re.M)
     assert complaint in prove(wrong, "--steps", 300000).output
-    assert prove(right).status == 0
+    [unbounded] = re.findall(r"^ +(the steps of hp_free .*)", text, re.M)
+    summary = json.loads((prove(right).out / "proofs.json").read_text())
+    assert summary["proved"] == summary["goals"] and summary["problems"] == [unbounded]

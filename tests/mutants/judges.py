@@ -34,7 +34,7 @@ class Prover:
     def steps_for(self, function, configuration):
         proof = self.original(configuration)
         task = proof.tasks[function]
-        outcome = proof.recall(task) or proof.prove(task, parallel=2)
+        outcome = proof.recall(task) or [*proof.prove([task], parallel=2)][0][1]
         if outcome.open or proof.unlisted_warnings(task, outcome):
             raise SystemExit(f"{function} is not proved as it stands, so its mutants say nothing")
         return min(DEFAULT_STEPS, max(self.FEWEST_STEPS, self.HEADROOM * outcome.steps))
@@ -42,7 +42,7 @@ class Prover:
     def objection(self, mutant, source, configuration):
         limited = replace(configuration, steps=self.steps_for(mutant.function, configuration))
         with open_proof(ROOT, source, limited) as proof:
-            return wp.first_open_goal(proof.shop, proof.tasks[mutant.function], proof.cache.goals)
+            return wp.first_open_goal(proof.shop, proof.tasks[mutant.function])
 
 
 class Fuzzer:

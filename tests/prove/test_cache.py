@@ -39,8 +39,9 @@ def test_settings_and_taken_addresses_forget_everything(tiny):
     tiny.edit(tiny.code, "typedef struct slot", "int counter;\ntypedef struct slot")
     tiny.edit(tiny.code, "return n + n;", "return counter;")
     before = entries(tiny)
-    for setting in ({"bits": 32}, {"align": 16}, {"steps": 5}):
+    for setting in ({"bits": 32}, {"steps": 5}):
         assert forgotten(before, entries(tiny, **setting)) == EVERYTHING
+    assert forgotten(before, entries(tiny, align=16)) == set()  # tiny does not use it
     tiny.edit(tiny.code, "return counter;", "int *alias = &counter;\nreturn *alias;")
     aliased = entries(tiny)
     assert forgotten(before, aliased) == EVERYTHING
@@ -54,7 +55,7 @@ def test_a_damaged_cache_only_costs_time(tiny, monkeypatch):
     assert tiny.prove("--function", "store").returncode == 0
     assert "cached" not in tiny.prove("--function", "store", "--no-cache").stdout
     stored = [path for path in (tiny.folder / "cache").rglob("*") if path.is_file()]
-    assert {path.parent.name for path in stored} == {"200000", "functions"}
+    assert {path.parent.name for path in stored} == {"functions"}
     for path in stored:
         path.write_text('{"goals": ')
     result = tiny.prove("--function", "store")

@@ -140,14 +140,16 @@ def test_bits_and_align_reach_the_prover(tiny):
 
 def test_an_edited_copy_of_the_real_heap_is_what_gets_proved(tiny):
     tiny.root = Path(shutil.copytree(ALLOCATOR / "heap", tiny.folder / "my heap"))
-    tiny.edit("bins.h", "return (uint64_t)1 << position;", "return (uint64_t)0 << position;")
-    result = tiny.prove("--function", "bit")
-    assert result.returncode == 1 and "open in bit" in result.stdout
+    tiny.edit("source.h", "2 * HP_ALIGN - CELL", "2 * HP_ALIGN - 1")
+    result = tiny.prove("--function", "padding_at")
+    assert result.returncode == 1 and "open in padding_at" in result.stdout
 
 
 @pytest.mark.parametrize("options, cause", [
     (["--function", "twise"], "did you mean twice?"),
     (["--function", "choose"], "trusted list"),
+    (["mine.c"], "not for your own files"),
+    (["-DX"], "none is named"),
     (["--jobs", "0"], "not a whole number"),
     (["--source", "nowhere"], "no such folder"),
     (["--source", ROOT / "scripts"], "not a copy of"),

@@ -15,6 +15,6 @@ def test_division_truncates_towards_zero(tiny, prover):
     tiny.append(tiny.unit, "/*@ check lemma euclid: \\forall integer a; a % 2 >= 0; */")
     with tiny.open(steps=200_000) as proof:
         proof.shop.provers = [prover]
-        outcome = wp.prove(proof.shop, proof.tasks["tiny-lemmas"], proof.cache.goals, 2)
+        [(_, outcome)] = wp.prove(proof.shop, [proof.tasks["tiny-lemmas"]], 2)
     assert [goal.clause for goal in outcome.open] == ["typed_check_lemma_euclid"]
     assert outcome.goals == len(cases) + 1 and "[Qed]" not in outcome.log

@@ -1,7 +1,10 @@
 """Each way round the prover is reported."""
+import re
+
 import pytest
 
 from heapproof_cli.errors import CannotRun
+from heapproof_cli.paths import ROOT
 from heapproof_cli.prove import plan, program
 
 CONTRACT = "/*@ terminates \\true; assigns \\nothing; */"
@@ -97,6 +100,87 @@ def test_accesses_that_bypass_the_accessor(tiny):
     """)
     bypassing = {line.split()[1] for line in tiny.problems().splitlines() if "bypasses" in line}
     assert bypassing == {"member", "indexes", "steps", "casts", "forges", "points", "decays"}
+
+
+def test_an_edited_trusted_function(tiny):
+    tiny.append(tiny.code, "int choose(void)\n{\n    return 3;\n}")
+    tiny.edit(tiny.plan, '["choose"]', '["choose"]\ndigest = "unknown"')
+    [digest] = re.findall(r'choose is trusted, and has been edited.* = "(\w+)"', tiny.problems())
+    tiny.edit(tiny.plan, "unknown", digest)
+    tiny.edit(tiny.code, "return 3;", "return /* the last */\n3;")
+    assert tiny.problems() == ""
+    tiny.edit(tiny.code, "int choose(void)\n{", "#define return return 1 +\nint choose(void)\n{")
+    expect(tiny.problems(), "choose is trusted, and has been edited")
+
+
+def test_each_trusted_function_that_ships_has_a_digest():
+    plans = plan.joined([plan.load(path, path.name) for path in ROOT.glob(plan.PLANS)])
+    in_c = [entry for entry in plans.trusted if any(map(str.islower, entry.functions))]
+    assert len(in_c) >= 7 and all(entry.digest for entry in in_c)
+
+
+def test_code_that_writes_what_only_a_trusted_contract_may(tiny):
+    tiny.append(tiny.plan, '[[ghost]]\nvariables = ["refused", "typo"]\nfunctions = ["allowed"]')
+    tiny.append(tiny.code, """
+        //@ ghost int refused;
+        /*@ ghost void helper(void) { refused = 1; } */
+        void direct(void) { /*@ ghost refused = 1; */ }
+        void indirect(void) { /*@ ghost helper(); */ }
+        void aliased(void) { /*@ ghost int \\ghost *alias = &refused; */ }
+        void allowed(void) { /*@ ghost refused = 1; */ }
+        void asserts(void) { /*@ assert refused == refused; */ }
+    """)
+    problems = tiny.problems()
+    assert set(re.findall(r"code of (\w+) uses", problems)) == {"direct", "helper", "aliased"}
+    expect(problems, "names typo")
+
+
+def test_accesses_without_the_lock(tiny):
+    tiny.append(tiny.plan, '[[lock]]\ntypes = ["pool"]\nconstant = ["size"]\n'
+                           'unlocked = ["twice", "store", "init"]')
+    tiny.append(tiny.code, """
+        typedef struct pool { int lock, used, size; } pool;
+        void hp_lock_acquire(int *lock), hp_lock_release(int *lock);
+        #define TAKE hp_lock_acquire(&p->lock)
+        #define GIVE hp_lock_release(&p->lock)
+        static void bump(pool *p) { p->used++; }
+        void init(pool *p) { p->used = 0; }
+        int honest(pool *p) { if (!p->size) return 0; TAKE; bump(p); GIVE; return p->size; }
+        void calls_honest(pool *p) { honest(p); }
+        void before(pool *p) { p->used++; TAKE; GIVE; }
+        void after(pool *p) { TAKE; GIVE; bump(p); }
+        void sometimes(pool *p, int n) { if (n) TAKE; bump(p); if (n) GIVE; }
+        void early(pool *p, int n) { TAKE; if (n) GIVE; bump(p); if (!n) GIVE; }
+        void wrong(pool *p, pool *q) { hp_lock_acquire(&q->lock); bump(p); GIVE; }
+        void again(pool *p) { TAKE; GIVE; TAKE; bump(p); GIVE; }
+        void jumps(pool *p) { goto in; TAKE; in: bump(p); GIVE; }
+        void copies(pool *p) { pool copy = *p; (void)copy; }
+        void calls_init(pool *p) { init(p); }
+    """)
+    assert set(re.findall(r"(\w+) does not hold", tiny.problems())) == {
+        "before", "after", "sometimes", "early", "wrong", "again", "jumps", "copies", "calls_init"}
+
+
+def test_bounds_on_steps(tiny):
+    loop = "(void) {{ /*@ loop variant {0} - i; */ for ({1} i = 0; i < {0}; i++) twice(1); }}"
+    tiny.append(tiny.code, f"""
+        unsigned length;
+        void few{loop.format(3, "unsigned")}
+        void many{loop.format(98, "unsigned")}
+        void linear{loop.format("length", "unsigned")}
+        void from_below{loop.format(3, "int")}
+        void calls_linear(void) {{ few(); linear(); }}
+        void excuses_linear(void) {{ few(); linear(); }}
+        void recurs(void) {{ recurs(); }}
+    """)
+    for name in ("few", "many", "from_below", "calls_linear", "recurs", "excuses_linear"):
+        tiny.append(tiny.plan, f'[[bound]]\nfunction = "{name}"')
+    tiny.append(tiny.plan, 'exceptions = ["linear"]')
+    with tiny.open() as proof:
+        unbounded = re.findall(r"steps of (\w+) have no bound", "\n".join(proof.problems()))
+        steps = proof.most_steps
+    assert unbounded == ["from_below", "calls_linear", "recurs"]
+    assert steps["many"] == 20 * steps["few"] and 3 * 3 < steps["few"] < steps["excuses_linear"]
 
 
 def test_units_must_agree_and_may_not_recur_through_each_other(tiny):

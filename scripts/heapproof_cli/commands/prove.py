@@ -2,16 +2,19 @@
 import argparse
 import difflib
 import os
+import re
 import signal
 import sys
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from .. import paths
 from ..errors import CannotRun, Exit
 from ..output import make_folder, remove_results
 from ..prove import wp
+from ..prove.own_files import Request, open_own_proof
 from ..prove.proof import Proof, open_proof
 from ..prove.report import Report
 from ..prove.workshop import DEFAULT_STEPS, Configuration
@@ -25,8 +28,25 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def macro(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*(=.*(?<!\\))?", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME or NAME=VALUE")
+    return text
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE.c",
+        help="your own C files, with or without ACSL contracts (default: our allocators)")
+    add("-I", dest="includes", action="append", default=[], type=Path, metavar="DIR",
+        help="where your files' headers are; repeatable")
+    add("-D", dest="defines", action="append", default=[], type=macro, metavar="NAME[=VALUE]",
+        help="define a macro for your files; repeatable")
+    add("-U", dest="undefines", action="append", default=[], type=macro, metavar="NAME",
+        help="say that a macro which your files test is not defined; repeatable")
+    add("--trust", action="append", default=[], metavar="NAME",
+        help="assume the contract of this function of yours, or that this recursive definition "
+             "is well founded; repeatable")
     add("--function", action="append", default=[], metavar="F",
         help="prove only this function, given its callees' contracts; repeatable")
     add("--unit", action="append", default=[], metavar="NAME",
@@ -51,8 +71,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def retry_command(options: argparse.Namespace) -> list[str]:
     defaults = vars(Configuration()) | {"source": None, "out": DEFAULT_OUT}
     changed = [word for name, default in defaults.items() if getattr(options, name) != default
-               for word in (f"--{name}", str(getattr(options, name)))]
-    return [sys.argv[0], "prove", *changed]
+               for word in ("--" + name.replace("_", "-"), str(getattr(options, name)))]
+    lists = {"-I": options.includes, "-D": options.defines, "-U": options.undefines,
+             "--trust=": options.trust}
+    return [sys.argv[0], "prove", *map(str, options.files), *changed,
+            *(f"{flag}{value}" for flag, values in lists.items() for value in values)]
+
+
+def open_chosen(options: argparse.Namespace) -> AbstractContextManager[Proof]:
+    configuration = Configuration(options.bits, options.align, options.steps)
+    request = Request(options.files, options.includes, options.defines, options.undefines,
+                      options.trust)
+    if options.files and (options.source or options.unit):
+        raise CannotRun("--source and --unit are for our allocators, not for your own files")
+    if options.files:
+        return open_own_proof(paths.ROOT, request, configuration, not options.no_cache)
+    if any(vars(request).values()):
+        raise CannotRun("-I, -D, -U and --trust are for your own files, and none is named")
+    return open_proof(paths.ROOT, options.source, configuration, not options.no_cache)
 
 
 def functions_of(proof: Proof, units: list[str]) -> list[str]:
@@ -77,33 +113,40 @@ def choose_tasks(proof: Proof, names: list[str]) -> list[wp.Task]:
 
 
 def run_tasks(proof: Proof, report: Report, jobs: int, smoke: bool) -> None:
-    waiting = []
+    unproved, unsmoked = [], []
     for task in report.tasks:
         if outcome := proof.recall(task):
-            report.add_outcome(task, outcome, 0)
+            report.add_outcome(task, outcome)
         else:
-            waiting.append(task)
+            unproved.append(task)
+        if smoke and not task.lemmas:
+            if (tests := proof.recall_smoke(task)) is None:
+                unsmoked.append(task)
+            report.smoke_tests += tests or 0
     # WP sleeps while a prover runs, so it takes two provers to keep one core busy.
-    parallel = 2 * max(1, jobs // max(1, len(waiting)))
+    parallel = 2 * max(1, jobs // max(1, len(unproved)))
+    reporting = threading.Lock()
 
-    def timed(task: wp.Task) -> tuple[wp.Task, wp.Outcome, float]:
-        start = time.monotonic()
-        return task, proof.prove(task, parallel), time.monotonic() - start
+    def prove(batch: list[wp.Task]) -> None:
+        for task, outcome in proof.prove(batch, parallel):
+            with reporting:
+                report.add_outcome(task, outcome)
+
+    def smoke_test(batch: list[wp.Task]) -> None:
+        for tests, failures in proof.smoke(batch):
+            with reporting:
+                report.smoke_tests += tests
+                report.add_problems(failures)
 
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            proofs = [pool.submit(timed, task)
-                      for task in sorted(waiting, key=proof.effort, reverse=True)]
-            smokes = [pool.submit(wp.smoke, proof.shop, task)
-                      for task in report.tasks if smoke and not task.lemmas]
-            for problem in proof.problems():
-                report.add_problem(problem)
-            for finished in as_completed(proofs):
-                report.add_outcome(*finished.result())
-            for count, failures in (future.result() for future in smokes):
-                report.smoke_tests += count
-                for failure in failures:
-                    report.add_problem(failure)
+            runs = [pool.submit(prove, batch) for batch in proof.batches(unproved, jobs)]
+            runs += [pool.submit(smoke_test, batch) for batch in proof.batches(unsmoked, jobs)]
+            problems = list(proof.problems())
+            with reporting:
+                report.add_problems(problems)
+            for finished in as_completed(runs):
+                finished.result()
         finally:
             proof.shop.stop()
 
@@ -113,8 +156,7 @@ def run(options: argparse.Namespace) -> Exit:
         signal.signal(ending, signal.default_int_handler)
     make_folder(options.out)
     remove_results(options.out, ["proofs.json"])
-    configuration = Configuration(options.bits, options.align, options.steps)
-    with open_proof(paths.ROOT, options.source, configuration, not options.no_cache) as proof:
+    with open_chosen(options) as proof:
         tasks = choose_tasks(proof, options.function + functions_of(proof, options.unit))
         report = Report(proof, tasks, options.out, retry_command(options))
         remove_results(options.out, [f"open-goals/{task.name}.log" for task in tasks])

@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from .plan import Plan
-from .program import ANNOTATION, Program, reachable
+from .program import Program, reachable, words
 from .wp import Task
 
 ASSUMING = re.compile(r"\b(axiom|axiomatic|admit|inductive)\b(?!:)")
@@ -15,26 +15,28 @@ def audit(plan: Plan, programs: dict[str, Program], tasks: dict[str, Task]) -> I
     yield from disagreements(list(programs.values()))
     home = {name: programs[task.unit.source] for name, task in tasks.items() if not task.lemmas}
     for name in home:
-        yield from weak_obligations(name, home[name])
         yield from unproved_callees(plan, name, home)
     known = {name for program in programs.values() for name in [*program.functions, *program.logic]}
     for name in sorted(plan.named_functions - known):
+        yield f"a plan.toml names {name}, which no unit has"
+    declared = words(" ".join(text for each in programs.values() for text in each.declarations))
+    listed = [entry.variables for entry in plan.ghost] + [entry.types for entry in plan.lock]
+    for name in sorted(set().union(*listed) - declared):
         yield f"a plan.toml names {name}, which no unit has"
 
 
 def assumed_facts(plan: Plan, program: Program) -> Iterator[str]:
     annotations = dict(program.logic)
-    for name, function in program.functions.items():
-        annotations[name] = " ".join([function.contract, *re.findall(ANNOTATION, function.body)])
+    annotations |= {name: program.annotations(name) for name in program.functions}
     for name, text in annotations.items():
-        if keyword := ASSUMING.search(text):
+        if name not in program.library and (keyword := ASSUMING.search(text)):
             yield f"{name} uses `{keyword[1]}`, which the prover would believe without proof"
     # WP turns a definition into an axiom, and f(x) = f(x) + 1 proves anything.
     for name, text in program.logic.items():
         recursive = re.search(rf"\s=\s.*\b{re.escape(name)}[({{]", text)
-        if recursive and name not in plan.trusted_functions and name not in program.lemmas:
+        if recursive and name not in {*plan.trusted_functions, *program.lemmas, *program.library}:
             yield (f"the logic definition {name} is recursive, and WP does not check that it is "
-                   "well founded: list it under [[trusted]] in its plan.toml, with the reason")
+                   "well founded: name it with --trust, or under [[trusted]] in its plan.toml")
 
 
 def disagreements(programs: list[Program]) -> Iterator[str]:

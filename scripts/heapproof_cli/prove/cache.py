@@ -46,18 +46,14 @@ def aliased_globals(program: Program) -> list[str]:
 class Cache:
     def __init__(self, shop: Workshop, folder: Path) -> None:
         self.shop = shop
-        # WP's cache of single goals knows a prover only by name, so each set-up has its own.
         setup = digest([shop.versions, [shop.tree.digest(name) for name in shop.prover_files]])
-        # It also keeps a goal that ran out of steps as unknown, even once the limit is raised.
-        self.goals = folder / setup[:16] / "goals" / str(shop.configuration.steps)
         self.functions = folder / setup[:16] / "functions"
-        self.goals.mkdir(parents=True, exist_ok=True)
-        self.functions.mkdir(exist_ok=True)
+        self.functions.mkdir(parents=True, exist_ok=True)
 
     def entry(self, program: Program, task: Task) -> Path:
         # The program already shows all that the preprocessor's flags decide.
         command = [word for word in wp_command(self.shop, task) if not word.startswith("-cpp-")]
-        options = [command, self.shop.configuration.align, self.shop.configuration.steps]
+        options = [command, task.name, self.shop.configuration.steps]
         return self.functions / digest([options, context(program, task)])
 
     def recall(self, program: Program, task: Task) -> Outcome | None:
@@ -69,7 +65,20 @@ class Cache:
             return None
 
     def remember(self, program: Program, task: Task, outcome: Outcome) -> None:
+        self.store(self.entry(program, task),
+                   {"goals": outcome.goals, "steps": outcome.steps, "warnings": outcome.warnings})
+
+    def recall_smoke(self, program: Program, task: Task) -> int | None:
+        """How many smoke tests the function has, if it has passed them all before."""
+        try:
+            return int(self.entry(program, task).with_suffix(".smoke").read_text())
+        except (OSError, ValueError):
+            return None
+
+    def remember_smoke(self, program: Program, task: Task, tests: int) -> None:
+        self.store(self.entry(program, task).with_suffix(".smoke"), tests)
+
+    def store(self, entry: Path, value: object) -> None:
         with tempfile.NamedTemporaryFile("w", dir=self.functions, delete=False) as draft:
-            json.dump({"goals": outcome.goals, "steps": outcome.steps,
-                       "warnings": outcome.warnings}, draft)
-        Path(draft.name).replace(self.entry(program, task))
+            json.dump(value, draft)
+        Path(draft.name).replace(entry)

@@ -28,7 +28,7 @@ def preprocess(shop: Workshop, source: str, *flags: str) -> dict[str, Tokens]:
         else:
             tokens += [(token, number) for token in TOKEN.findall(line)]
             number += 1
-    return {name: files[name] for name in files if name.startswith(("allocator/", "proofs/"))}
+    return {name: files[name] for name in files if not name.startswith(("/", "<"))}
 
 
 def differences(compiled: dict[str, Tokens], proved: list[dict[str, Tokens]]) -> Iterator[str]:
@@ -55,5 +55,5 @@ def unlisted_switches(shop: Workshop, name: str) -> Iterator[str]:
             continue  # an include guard, or a default
         for macro in sorted(macros - {"defined", "__FRAMAC__", *shop.plan.switches}):
             line = text.count("\n", 0, test.start()) + 1
-            yield (f"{name}:{line}: code that depends on {macro} may be hidden from the prover, "
-                   f"and {macro} is not among the switches of a plan.toml")
+            yield (f"{name}:{line}: code that depends on {macro} may be hidden from the prover: "
+                   "name it with -D or -U, or among the switches of a plan.toml")

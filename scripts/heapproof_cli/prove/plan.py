@@ -22,6 +22,7 @@ class Trusted:
     reason: str
     functions: list[str] = field(default_factory=list)
     pointer_calls: list[str] = field(default_factory=list)
+    digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,25 @@ class Accessor:
 
 
 @dataclass(frozen=True)
+class Ghost:
+    variables: list[str]
+    functions: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Lock:
+    types: list[str]
+    constant: list[str] = field(default_factory=list)
+    unlocked: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Bound:
+    function: str
+    exceptions: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Plan:
     ships: list[str] = field(default_factory=list)
     unit: list[Unit] = field(default_factory=list)
@@ -47,6 +67,9 @@ class Plan:
     trusted: list[Trusted] = field(default_factory=list)
     warning: list[AllowedWarning] = field(default_factory=list)
     accessor: list[Accessor] = field(default_factory=list)
+    ghost: list[Ghost] = field(default_factory=list)
+    lock: list[Lock] = field(default_factory=list)
+    bound: list[Bound] = field(default_factory=list)
 
     @property
     def trusted_functions(self) -> set[str]:
@@ -61,13 +84,16 @@ class Plan:
         lists = [unit.functions for unit in self.unit]
         lists += [entry.functions for entry in self.warning]
         lists += [entry.functions for entry in self.accessor]
-        return self.trusted_functions.union(self.pointer_callers, *lists)
+        lists += [entry.functions for entry in self.ghost]
+        lists += [entry.unlocked for entry in self.lock]
+        lists += [[entry.function, *entry.exceptions] for entry in self.bound]
+        return self.trusted_functions.union(self.pointer_callers, *lists) - {"*"}
 
     def allows(self, warning: str, function: str | None) -> bool:
         """An entry without functions covers only what Frama-C says while it parses."""
         return any(
             entry.text in warning
-            and (function in entry.functions if function else not entry.functions)
+            and (bool({function, "*"} & set(entry.functions)) if function else not entry.functions)
             for entry in self.warning
         )
 

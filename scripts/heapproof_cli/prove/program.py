@@ -35,6 +35,7 @@ class Function:
     signature: str = ""
     contract: str = ""
     body: str = ""
+    is_ghost: bool = False
 
 
 @dataclass
@@ -43,11 +44,28 @@ class Program:
     logic: dict[str, str] = field(default_factory=dict)
     lemmas: list[str] = field(default_factory=list)
     declarations: list[str] = field(default_factory=list)  # types and variables
+    library: set[str] = field(default_factory=set)  # what a user's file takes from libc and from us
 
     def callees(self, name: str) -> set[str]:
         """Every function that the body names, so also those that it calls through a pointer."""
         body = re.sub(r"(->|\.)\w+", "", self.functions[name].body)
         return words(body) & self.functions.keys()
+
+    def annotations(self, name: str) -> str:
+        """All of a function that a compiler does not read."""
+        function = self.functions.get(name, Function())
+        inner = [function.body] if function.is_ghost else re.findall(ANNOTATION, function.body)
+        return " ".join([function.contract, *inner])
+
+    def variables(self) -> dict[str, bool]:
+        """The global variables, and whether each is static."""
+        found = {}
+        for text in self.declarations:
+            head = re.sub(r"\{.*\}|\[[^]]*\]", "", ATTRIBUTE.sub("", text).partition("=")[0])
+            named = re.search(r"\(\*+ ?(\w+)\)|(\w+) *;?$", head)
+            if named and not re.match(r"typedef\b|(struct|union|enum) \w+ *;", head):
+                found[named[1] or named[2]] = text.startswith("static ")
+        return found
 
     def add_logic(self, text: str) -> None:
         if lemma := re.match(r"(?:check )?lemma (\w+)", text):
@@ -58,7 +76,7 @@ class Program:
             name = named[1] if named else text
         self.logic[name] = f"{self.logic.get(name, '')}\n{text}".strip()
 
-    def add_declaration(self, contract: str, head: str, body: str) -> None:
+    def add_declaration(self, contract: str, head: str, body: str, is_ghost: bool) -> None:
         plain = ATTRIBUTE.sub("", head)
         named = re.match(r"(?!typedef\b)[^={\[]*?(\w+)\((?!\*)", plain)
         if named is None or re.match(r"[^(]*\(\*+ ?(const )?\w+[)\[]", plain):
@@ -66,19 +84,20 @@ class Program:
             return
         function = self.functions.setdefault(named[1], Function())
         function.contract += contract
+        function.is_ghost = is_ghost
         if body or not function.body:
             function.signature, function.body = head.rstrip("; "), body
 
-    def read(self, listing: str) -> None:
+    def read(self, listing: str, is_ghost: bool = False) -> None:
         contract = ""
         for head, body in top_level(listing):
             if not head.startswith(("/*@", "/@")):
-                self.add_declaration(contract, squeeze(head), squeeze(body))
+                self.add_declaration(contract, squeeze(head), squeeze(body), is_ghost)
                 contract = ""
                 continue
             text = squeeze(head.partition("@")[2][:-2])
             if text.startswith("ghost "):
-                self.read(text.removeprefix("ghost "))
+                self.read(text.removeprefix("ghost "), is_ghost=True)
             elif LOGIC.match(text):
                 self.add_logic(text)
             else:

@@ -1,31 +1,35 @@
 """The whole proof of one tree: its tasks, and all that is wrong with it besides open goals."""
+import math
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 from ..errors import CannotRun
 from ..paths import cache_dir
 from . import hidden, plan, program, wp
-from .accessors import ShippedSource
-from .audit import audit
+from .accessors import bypasses
+from .audit import audit, weak_obligations
 from .cache import Cache
+from .locking import unlocked_accesses
 from .messages import warnings_in
 from .plan import PLANS
+from .steps import Unbounded, most_steps
+from .syntax import ShippedSource
 from .tree import Tree
+from .trust import edited_trusted_functions, uses_of_the_record
 from .workshop import Configuration, Workshop
 from .wp import Outcome, Task
+
+LARGEST_BATCH = 12
 
 
 class Proof:
     def __init__(self, tree: Tree, configuration: Configuration, cache: Path) -> None:
         self.tree = tree
         self.plan_files = tree.glob(PLANS)
-        self.plan = plan.joined([plan.load(tree.top / name, tree.shown(name))
-                                 for name in self.plan_files])
-        if not self.plan.unit or not self.plan.ships:
-            raise CannotRun(f"{tree.origin('proofs')}: no plan.toml there names a unit and "
-                            "the files that ship")
+        self.plan = self.read_plan()
         self.shop = Workshop(tree, self.plan, configuration)
         self.cache = Cache(self.shop, cache)
         self.parse_warnings: list[str] = []
@@ -33,6 +37,15 @@ class Proof:
         self.programs = {source: self.parse(source) for source in sources}
         self.views = [hidden.preprocess(self.shop, source, "-D__FRAMAC__") for source in sources]
         self.tasks = self.assign_tasks()
+        self.most_steps: dict[str, int] = {}
+
+    def read_plan(self) -> plan.Plan:
+        joined = plan.joined([plan.load(self.tree.top / name, self.tree.shown(name))
+                              for name in self.plan_files])
+        if not joined.unit or not joined.ships:
+            raise CannotRun(f"{self.tree.origin('proofs')}: no plan.toml there names a unit and "
+                            "the files that ship")
+        return joined
 
     @property
     def files(self) -> list[str]:
@@ -40,7 +53,10 @@ class Proof:
         return sorted({*self.plan_files, *self.shop.prover_files}.union(*self.views))
 
     def parse(self, source: str) -> program.Program:
-        with self.shop.launch([*self.shop.frama_c(source), "-print", "-print-libc",
+        return self.listing(source, "-print-libc")
+
+    def listing(self, source: str, *options: str) -> program.Program:
+        with self.shop.launch([*self.shop.frama_c(source), "-print", *options,
                                "-ocode", "listing.c"]) as process:
             log = process.communicate()[0]
         if process.returncode != 0:
@@ -63,44 +79,91 @@ class Proof:
 
     def problems(self) -> Iterator[str]:
         yield from audit(self.plan, self.programs, self.tasks)
-        yield from (f"{text} (a warning that no plan.toml lists)"
+        yield from self.problems_of_contracts()
+        yield from (f"{text} (a warning, so the prover may have left something out)"
                     for text in self.parse_warnings if not self.plan.allows(text, None))
         shipped = self.tree.glob(*self.plan.ships)
         for pattern in self.plan.ships:
             if not self.tree.glob(pattern):
                 yield f"no file matches {pattern}, which a plan.toml says ships"
-        for source in shipped:
-            yield from self.problems_of_shipped(source)
+        yield from self.problems_of_shipped(shipped)
+        yield from self.problems_of_bounds()
         for name in sorted(set(self.tree.edited()).difference(self.files, shipped)):
             yield f"{name} is new or edited, but no proof reads it"
         for name in sorted(set(self.files).difference(shipped)):
             if name.startswith("allocator/") and name.endswith(".c"):
                 yield f"{name} is proved, but no plan.toml says that it ships"
 
-    def problems_of_shipped(self, source: str) -> Iterator[str]:
-        compiled = hidden.preprocess(self.shop, source)
-        yield from hidden.differences(compiled, self.views)
-        for name in compiled:
+    def problems_of_contracts(self) -> Iterator[str]:
+        for name, task in self.tasks.items():
+            if not task.lemmas:
+                yield from weak_obligations(name, self.programs[task.unit.source])
+
+    def problems_of_shipped(self, names: list[str]) -> Iterator[str]:
+        files: dict[str, hidden.Tokens] = {}
+        for name in names:
+            compiled = hidden.preprocess(self.shop, name)
+            yield from hidden.differences(compiled, self.views)
+            files |= compiled
+        for name in (name for name in files if not name.startswith("proofs/")):
             yield from hidden.unlisted_switches(self.shop, name)
-        shipped = ShippedSource(self.shop, source)
-        for name in sorted(shipped.functions.keys() - self.tasks - self.plan.trusted_functions):
+        sources = [ShippedSource(self.shop, name) for name in names]
+        functions = {name: node for source in sources for name, node in source.functions.items()}
+        for name in sorted(functions.keys() - self.tasks - self.plan.trusted_functions):
             yield f"{name} ships, but is neither proved nor listed as trusted"
-        for accessor in self.plan.accessor:
-            yield from shipped.bypasses(accessor)
+        for source, accessor in product(sources, self.plan.accessor):
+            yield from bypasses(source, accessor)
+        for lock in self.plan.lock:
+            yield from unlocked_accesses(sources, lock)
+        yield from edited_trusted_functions(self.plan, functions, files)
+        for parsed in self.programs.values():
+            yield from uses_of_the_record(self.plan, parsed, set(functions))
+
+    def problems_of_bounds(self) -> Iterator[str]:
+        for bound in self.plan.bound:
+            if task := self.tasks.get(bound.function):
+                try:
+                    self.most_steps[task.name] = most_steps(self.programs[task.unit.source],
+                                                            task.name, bound.exceptions)
+                except Unbounded as reason:
+                    yield f"the steps of {task.name} have no bound: {reason}"
 
     def unlisted_warnings(self, task: Task, outcome: Outcome) -> list[str]:
-        return [f"{text} (a warning in {task.name} that no plan.toml lists)"
+        return [f"{text} (a warning in {task.name}, so the prover may have left something out)"
                 for text in outcome.warnings if not self.plan.allows(text, task.name)]
 
     def recall(self, task: Task) -> Outcome | None:
         return self.cache.recall(self.programs[task.unit.source], task)
 
-    def prove(self, task: Task, parallel: int) -> Outcome:
-        outcome = wp.prove(self.shop, task, self.cache.goals, parallel)
-        outcome.warnings = [text for text in outcome.warnings if text not in self.parse_warnings]
-        if outcome.proved == outcome.goals and not self.unlisted_warnings(task, outcome):
-            self.cache.remember(self.programs[task.unit.source], task, outcome)
-        return outcome
+    def prove(self, batch: list[Task], parallel: int) -> Iterator[tuple[Task, Outcome]]:
+        warned = False  # WP gives some warnings once a run, so they may concern later tasks too
+        for task, outcome in wp.prove(self.shop, batch, parallel):
+            outcome.warnings = [text for text in outcome.warnings
+                                if text not in self.parse_warnings]
+            warned |= bool(self.unlisted_warnings(task, outcome))
+            if outcome.proved == outcome.goals and not warned:
+                self.cache.remember(self.programs[task.unit.source], task, outcome)
+            yield task, outcome
+
+    def recall_smoke(self, task: Task) -> int | None:
+        return self.cache.recall_smoke(self.programs[task.unit.source], task)
+
+    def smoke(self, batch: list[Task]) -> Iterator[tuple[int, list[str]]]:
+        for task, tests, failures in wp.smoke(self.shop, batch):
+            if not failures:
+                self.cache.remember_smoke(self.programs[task.unit.source], task, tests)
+            yield tests, failures
+
+    def batches(self, tasks: list[Task], jobs: int) -> list[list[Task]]:
+        """The longest first. A task that may give a warning is alone, so that it hides none."""
+        groups: dict[tuple[str, ...], list[Task]] = {}
+        for task in sorted(tasks, key=self.effort, reverse=True):
+            alone = task.lemmas or any(task.name in each.functions for each in self.plan.warning)
+            key = (task.name,) if alone else tuple(wp.wp_command(self.shop, task))
+            groups.setdefault(key, []).append(task)
+        size = min(LARGEST_BATCH, math.ceil(len(tasks) / jobs))
+        return [group[start:start + size] for group in groups.values()
+                for start in range(0, len(group), size)]
 
     def effort(self, task: Task) -> int:
         """A guess, to start the longest proofs first."""
@@ -109,10 +172,17 @@ class Proof:
 
 
 @contextmanager
-def open_proof(home: Path, source: Path | None, configuration: Configuration,
-               use_cache: bool = True) -> Iterator[Proof]:
+def private_folders(use_cache: bool) -> Iterator[tuple[Path, Path]]:
+    """Where the tree goes, and the cache."""
     folder = cache_dir() / "prove"
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="run-", dir=folder) as name:
         top = Path(name).resolve()
-        yield Proof(Tree(home, source, top), configuration, folder if use_cache else top / "cache")
+        yield top, folder if use_cache else top / "cache"
+
+
+@contextmanager
+def open_proof(home: Path, source: Path | None, configuration: Configuration,
+               use_cache: bool = True) -> Iterator[Proof]:
+    with private_folders(use_cache) as (top, cache):
+        yield Proof(Tree(home, source, top), configuration, cache)

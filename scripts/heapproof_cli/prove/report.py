@@ -23,7 +23,8 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        return not self.problems and self.total("proved") == self.total("goals") > 0
+        return not self.problems and bool(self.outcomes) \
+            and self.total("proved") == self.total("goals")
 
     def total(self, count: str) -> int:
         return sum(getattr(outcome, count) for outcome in self.outcomes.values())
@@ -35,19 +36,17 @@ class Report:
             for part, origin in sorted(self.proof.tree.origins.items()):
                 print(f"  {part}/ from {origin}")
 
-    def add_problem(self, text: str) -> None:
-        if (text := self.proof.tree.shown(text)) not in self.problems:
-            self.problems.append(text)
+    def add_problems(self, texts: list[str]) -> None:
+        self.problems = list(dict.fromkeys([*self.problems, *map(self.proof.tree.shown, texts)]))
 
-    def add_outcome(self, task: Task, outcome: Outcome, seconds: float) -> None:
+    def add_outcome(self, task: Task, outcome: Outcome) -> None:
         self.outcomes[task.name] = outcome
         width = max(len(task.name) for task in self.tasks)
-        verdict = "proved" if outcome.proved == outcome.goals else "OPEN"
-        cost = "cached" if outcome.cached else f"{seconds:.1f} s"
+        verdict = "OPEN" if outcome.open else "proved" if task.has_contract else "safe"
+        cost = "cached" if outcome.cached else f"{outcome.seconds:.1f} s"
         print(f"  {task.name:{width}} {outcome.proved:5}/{outcome.goals:<5} {verdict:6} {cost:>8}",
               flush=True)
-        for warning in self.proof.unlisted_warnings(task, outcome):
-            self.add_problem(warning)
+        self.add_problems(self.proof.unlisted_warnings(task, outcome))
         if outcome.open:
             write_whole(self.log_path(task.name), self.proof.tree.shown(outcome.log), self.out)
 
@@ -63,10 +62,14 @@ class Report:
                 self.show_open(name, outcome)
         if self.problems:
             print("\nnot covered by the proof:", *self.problems, sep="\n  ")
+        if bare := sorted(task.name for task in self.tasks if not task.has_contract):
+            print("\nchecked for run-time errors only, since they have no contract:",
+                  ", ".join(bare))
         path = self.out / "proofs.json"
         write_whole(path, json.dumps(self.summary(), indent=2) + "\n")
         parts = [f"{self.total('proved')} of {self.total('goals')} goals proved",
                  f"{len(self.tasks)} of {len(self.proof.tasks)} functions"]
+        parts += [f"{len(bare)} of them for run-time errors only"] if bare else []
         parts += [f"{self.smoke_tests} smoke tests"] if self.smoke_tests else []
         parts += [f"{len(self.problems)} not covered"] if self.problems else []
         print(f"\n{'proved' if self.passed else 'NOT PROVED'}: {', '.join(parts)}; "
@@ -92,10 +95,12 @@ class Report:
             "smoke_tests": self.smoke_tests,
             "functions": {
                 name: {"goals": outcome.goals, "proved": outcome.proved, "steps": outcome.steps,
+                       "has_contract": self.proof.tasks[name].has_contract,
                        "model": self.proof.tasks[name].unit.model,
                        "open": [self.describe(goal) for goal in outcome.open]}
                 for name, outcome in sorted(self.outcomes.items())
             },
+            "most_steps": self.proof.most_steps,
             "problems": self.problems,
             "trusted": [*self.proof.plan.assumptions(), TRUSTED_TOOLS],
             "configuration": asdict(shop.configuration) | {"switches": self.proof.plan.switches},

@@ -71,7 +71,7 @@ class Workshop:
         return [
             "frama-c", "-no-autoload-plugins", "-load-module", "wp,rtegen,report", "-no-unicode",
             "-c11", "-machdep", f"gcc_x86_{self.configuration.bits}", "-no-asm-contracts",
-            f"-cpp-extra-args={shlex.join(self.compiler_flags)}", source,
+            "-cpp-extra-args=" + shlex.join(self.compiler_flags).replace(",", "\\,"), source,
         ]
 
     @contextmanager

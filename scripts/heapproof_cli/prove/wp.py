@@ -1,7 +1,11 @@
-"""One run of WP: the goals of one function, or the lemmas of one unit."""
+"""Runs WP on tasks: the goals of one function, or the lemmas of one unit.
+
+Frama-C takes longer to start than to prove a small function, so one run takes a batch of tasks.
+"""
 import csv
 import re
-from contextlib import suppress
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,10 +14,12 @@ from .messages import warnings_in
 from .plan import Unit
 from .workshop import Workshop, lines_of
 
+BRIEF_STEPS = 1_000_000
 SMOKE_STEPS = 1_000_000
 SMOKE_SECONDS = 20  # z3 counts no steps in some searches over products, and these have no answer
 # Steps decide every answer. This only ends a prover that has stopped counting them.
 BACKSTOP_SECONDS = 3600
+STAGE = "[wp] Running WP plugin...\n"
 GOAL = re.compile(r"\[wp\] (?:\[[^]]+\] )?Goal (\S+)(?: : (\w+))?")
 FAILURES = re.compile(r"^  \S.*\(failed: (\d+)\)", re.M)  # in WP's totals for a prover
 CONTRACT_KINDS = "ensures exits assert check assigns requires terminates decreases " \
@@ -25,6 +31,8 @@ class Task:
     name: str
     unit: Unit
     lemmas: bool = False
+    has_contract: bool = True  # or else only run-time errors are ruled out
+    options: tuple[str, ...] = ()  # for WP
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     log: str = ""
     cached: bool = False
+    seconds: float = 0
 
 
 def selection(task: Task) -> str:
@@ -50,61 +59,91 @@ def selection(task: Task) -> str:
 
 
 def wp_command(shop: Workshop, task: Task) -> list[str]:
-    # WP cannot state \valid_function; the function's `calls` clause is proved instead.
+    """Tasks can share a run if this is the same for them."""
+    # WP cannot state \\valid_function; the function's `calls` clause is proved instead.
     pointer_calls = ["-rte-no-pointer-call"] if task.name in shop.plan.pointer_callers else []
     return [
         *shop.frama_c(task.unit.source), "-lib-entry",
         "-warn-unsigned-overflow", "-warn-unsigned-downcast", "-warn-signed-downcast",
-        *pointer_calls, "-wp", "-wp-rte", "-wp-model", task.unit.model, "-wp-no-pruning",
+        *pointer_calls, "-wp-rte", "-wp-model", task.unit.model, "-wp-no-pruning",
         "-wp-warn-key", "pedantic-assigns=inactive", "-wp-timeout", str(BACKSTOP_SECONDS),
-        selection(task),
+        "-wp-cache", "none", *task.options,
     ]
 
 
-def prove(shop: Workshop, task: Task, goal_cache: Path, parallel: int) -> Outcome:
-    """The first prover closes nearly every goal, so the others see only what it leaves.
+def stage(shop: Workshop, task: Task, provers: list[str], *options: str) -> list[str]:
+    # The option keeps the provers of earlier stages, unless each is taken away.
+    chosen = [*(f"-{name}" for name in shop.provers), *provers]
+    return ["-then", "-wp", selection(task), "-wp-prover=" + ",".join(chosen), *options]
+
+
+def stage_logs(shop: Workshop, tasks: list[Task], command: list[str]) -> Iterator[str]:
+    """What each stage prints, as soon as it has ended."""
+    log = ""
+    with shop.launch(command) as process:
+        for line in lines_of(process):
+            if line == STAGE and STAGE in log:
+                yield log
+                log = ""
+            log += line
+        if process.wait() != 0:
+            names = ", ".join(task.name for task in tasks)
+            raise CannotRun(shop.tree.shown(f"Frama-C failed on one of {names}:\n{log}"))
+    yield log
+
+
+def prove(shop: Workshop, tasks: list[Task], parallel: int) -> Iterator[tuple[Task, Outcome]]:
+    """The first prover closes nearly every goal in a few steps, and the second most of the rest.
+    So each is tried briefly on what is left, before all of them get the full limit.
 
     Given all of them at once, WP would translate each goal for each.
     """
-    table = f"{task.name}.csv"
-    log = finished_log(shop, task, [
-        *wp_command(shop, task), "-wp-steps", str(shop.configuration.steps),
-        "-wp-cache", "update", f"-wp-cache-dir={goal_cache}",
-        "-wp-prover", shop.provers[0], "-wp-par", str(parallel),
-        "-then", "-wp", selection(task),
-        "-wp-prover", ",".join(shop.provers), "-wp-par", "1", "-wp-print",
-        "-then", "-report-csv", table, "-report-no-proven",
-    ])
+    table = f"{tasks[0].name}.csv"
+    steps = shop.configuration.steps
+    brief = ["-wp-steps", str(min(steps, BRIEF_STEPS)), "-wp-par", str(parallel), "-wp-no-print"]
+    command = wp_command(shop, tasks[0])
+    for task in tasks:
+        command += stage(shop, task, shop.provers[:1], *brief)
+        command += stage(shop, task, shop.provers[:2][-1:], *brief)
+        command += stage(shop, task, shop.provers, "-wp-steps", str(steps), "-wp-par", "1",
+                         "-wp-print")
+    logs = stage_logs(shop, tasks, [*command, "-then", "-report-csv", table, "-report-no-proven"])
+    unfinished: list[tuple[Task, Outcome]] = []
+    start = time.monotonic()
+    for *stages, task in zip(logs, logs, logs, tasks, strict=True):
+        outcome = outcome_in(task, "".join(stages))
+        outcome.seconds, start = time.monotonic() - start, time.monotonic()
+        if outcome.open or any(earlier.warnings for _, earlier in unfinished):
+            unfinished.append((task, outcome))
+        else:
+            yield task, outcome
+    for task, outcome in unfinished:  # the table that locates open goals is written last
+        if outcome.open:
+            outcome.open = open_clauses(shop, task, table) or outcome.open
+        yield task, outcome
+
+
+def outcome_in(task: Task, log: str) -> Outcome:
     verdicts = {goal[1]: goal[2] for goal in map(GOAL.match, log.splitlines()) if goal}
     unproved = [name for name, verdict in verdicts.items() if verdict != "Valid"]
-    if FAILURES.search(log):
-        forget_crashes(goal_cache)
-    # An open goal says something about the code only if the first prover really tried it.
+    # An open goal says something about the code only if the provers really tried it.
     if crashed := set(unproved) & set(re.findall(r"^\[wp\] .* Goal (\S+) : Failed", log, re.M)):
         raise CannotRun(f"the prover crashed on {min(crashed)}, a goal of {task.name}")
     totals = re.findall(r"^\[wp\] Proved goals: *(\d+) / (\d+)", log, re.M)
-    if not verdicts or any(int(of) - int(done) != len(unproved) for done, of in totals[-1:]):
+    is_trivial = not task.has_contract and "No goal generated" in log
+    is_miscounted = any(int(of) - int(done) != len(unproved) for done, of in totals[-1:])
+    if is_miscounted or not (verdicts or is_trivial):
         raise CannotRun(f"Frama-C's answers for {task.name} do not add up:\n{log}")
-    located = open_clauses(shop, task, table) if unproved else []
     warnings = [text for text in dict.fromkeys(warnings_in(log)) if text != "No goal generated"]
     steps = re.findall(r"^\[wp\] .* : Valid .*\((\d+)\)", log, re.M)
     return Outcome(len(verdicts), len(verdicts) - len(unproved), max(map(int, steps), default=0),
-                   located or [OpenGoal(name) for name in unproved], warnings, log)
+                   [OpenGoal(name) for name in unproved], warnings, log)
 
 
-def forget_crashes(goal_cache: Path) -> None:
-    """WP stores a crash like an answer, and would repeat it in every later run."""
-    for entry in goal_cache.iterdir():
-        with suppress(FileNotFoundError):
-            if b'"failed"' in entry.read_bytes():
-                entry.unlink()
-
-
-def first_open_goal(shop: Workshop, task: Task, goal_cache: Path) -> str | None:
+def first_open_goal(shop: Workshop, task: Task) -> str | None:
     """Stops as soon as every prover has failed on one goal, or at a warning that is not listed."""
     command = [*wp_command(shop, task), "-wp-steps", str(shop.configuration.steps),
-               "-wp-cache", "update", f"-wp-cache-dir={goal_cache}",
-               "-wp-prover", ",".join(shop.provers), "-wp-par", "1"]
+               *stage(shop, task, shop.provers, "-wp-par", "1")]
     log = ""
     with shop.launch(command) as process:
         for line in lines_of(process):
@@ -116,13 +155,18 @@ def first_open_goal(shop: Workshop, task: Task, goal_cache: Path) -> str | None:
     return next((text for text in warnings_in(log) if not shop.plan.allows(text, task.name)), None)
 
 
-def smoke(shop: Workshop, task: Task) -> tuple[int, list[str]]:
+def smoke(shop: Workshop, tasks: list[Task]) -> Iterator[tuple[Task, int, list[str]]]:
     """How many smoke tests ran, and each contradiction or piece of dead code that they found."""
-    log = finished_log(shop, task, [
-        *wp_command(shop, task), "-wp-smoke-tests", "-wp-smoke-timeout", str(SMOKE_SECONDS),
-        "-wp-prop=" + ",".join(f"-@{kind}" for kind in CONTRACT_KINDS),
-        "-wp-steps", str(SMOKE_STEPS), "-wp-prover", shop.provers[0], "-wp-par", "2",
-    ])
+    command = [*wp_command(shop, tasks[0]), "-wp-smoke-timeout", str(SMOKE_SECONDS),
+               "-wp-steps", str(SMOKE_STEPS), "-wp-par", "2"]
+    only_smoke = "-wp-prop=" + ",".join(f"-@{kind}" for kind in CONTRACT_KINDS)
+    for task in tasks:
+        command += stage(shop, task, shop.provers[:1], "-wp-smoke-tests", only_smoke)
+    for log, task in zip(stage_logs(shop, tasks, command), tasks, strict=True):
+        yield task, *smoke_results(task, log)
+
+
+def smoke_results(task: Task, log: str) -> tuple[int, list[str]]:
     tests = re.findall(r"^\[wp\] \[(\w+)\] Smoke-test \S*?wp_smoke_(\w+?)(?:_s\d+)?$", log, re.M)
     failed = [kind for verdict, kind in tests if verdict != "Passed"]
     # WP passes a smoke test that no prover proves, whatever the reason. Only its totals show a
@@ -138,14 +182,6 @@ def smoke(shop: Workshop, task: Task) -> tuple[int, list[str]]:
            else kind.replace("_", " "))
         for kind, place in zip(failed, places)
     ]
-
-
-def finished_log(shop: Workshop, task: Task, command: list[str]) -> str:
-    with shop.launch(command) as process:
-        log = process.communicate()[0]
-    if process.returncode != 0:
-        raise CannotRun(shop.tree.shown(f"Frama-C failed on {task.name}:\n{log}"))
-    return log
 
 
 def open_clauses(shop: Workshop, task: Task, table: str) -> list[OpenGoal]:

@@ -1,0 +1,158 @@
+"""The proof of a user's own files, for which the command line stands in for a plan.toml."""
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import CannotRun
+from ..tools import require
+from .plan import AllowedWarning, Plan, Trusted, Unit
+from .program import Program, reachable
+from .proof import Proof, private_folders
+from .tree import PROVERS, Tree, relative_if_near
+from .workshop import Configuration
+from .wp import Task
+
+FOLDER = "yours"
+UNIT = "proofs/yours.c"
+PUBLIC = "allocator/include"
+
+
+@dataclass(frozen=True)
+class Request:
+    files: list[Path]
+    includes: list[Path]
+    defines: list[str]  # NAME or NAME=VALUE
+    undefines: list[str]
+    trusted: list[str]
+
+
+def files_read(home: Path, request: Request) -> set[Path]:
+    """Without the system's headers: the prover has its own."""
+    flags = [f"-I{folder.absolute()}" for folder in [*request.includes, home / PUBLIC]]
+    flags += [f"-D{macro}" for macro in request.defines]
+    found = set()
+    for file in request.files:
+        if not file.is_file():
+            raise CannotRun(f"{file}: no such file")
+        if file.suffix not in (".c", ".h"):
+            raise CannotRun(f"{file}: only C can be proved, in files that end in .c or .h")
+        for view in ("-U__FRAMAC__", "-D__FRAMAC__"):
+            command = [str(require("gcc")), "-MM", "-MG", "-MT", "x", *flags, view]
+            result = subprocess.run([*command, file.absolute()], capture_output=True, text=True)
+            if result.returncode != 0:
+                raise CannotRun(result.stderr.strip())
+            for word in re.findall(r"(?:\\.|[^\s\\])+", result.stdout)[1:]:  # as make quotes them
+                found.add(Path(os.path.abspath(re.sub(r"[\\$]([ #$])", r"\1", word))))
+    return {path for path in found if path.is_file()}
+
+
+class OwnTree(Tree):
+    """The user's files keep their places relative to each other, so their #includes still work."""
+
+    def __init__(self, home: Path, request: Request, top: Path) -> None:
+        self.home, self.top, self.replaced = home, top, {}
+        read = files_read(home, request)
+        own = {path for path in read if not path.is_relative_to(home / PUBLIC)}
+        folders = [os.path.abspath(folder)
+                   for folder in [*(path.parent for path in own), *request.includes]]
+        self.root = Path(os.path.commonpath(folders))
+        self.origins = {part: home / part for part in (PUBLIC, PROVERS)}
+        for part, origin in self.origins.items():
+            self.copy(origin, top / part)
+        self.own = {self.name_of(path): path for path in own}
+        for name, path in self.own.items():
+            (top / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, top / name)
+
+    def name_of(self, path: Path) -> str:
+        name = str(FOLDER / Path(os.path.abspath(path)).relative_to(self.root))
+        if re.search(r'["\\\n\t]', name):
+            raise CannotRun(f"{path}: the prover cannot read a name with a quote, a backslash, "
+                            "a tab or a new line")
+        return name
+
+    def shown(self, text: str) -> str:
+        names = "|".join(map(re.escape, sorted(self.own, key=len, reverse=True)))
+
+        def original(match: re.Match[str]) -> str:
+            return relative_if_near(self.own.get(match[1], self.home / match[1]))
+
+        text = re.sub(r"(?:proofs/\.\./|\./)(?=yours/)", "", text).replace(UNIT, "your files")
+        return re.sub(rf"(?<![\w/])({names}|(?:allocator|proofs)/[\w/-]*\.\w+)", original, text)
+
+    def edited(self) -> list[str]:
+        return []
+
+
+class OwnProof(Proof):
+    tree: OwnTree
+
+    def __init__(self, tree: OwnTree, request: Request, configuration: Configuration,
+                 cache: Path) -> None:
+        self.request = request
+        super().__init__(tree, configuration, cache)
+
+    def read_plan(self) -> Plan:
+        request, tree = self.request, self.tree
+        defined = re.findall(r"^\s*#\s*define\s+(\w+)", "\n".join(map(tree.read, tree.own)), re.M)
+        named = [macro.partition("=")[0] for macro in request.defines + request.undefines]
+        return Plan(
+            ships=[UNIT], unit=[Unit(FOLDER, UNIT)],
+            include=[*map(tree.name_of, request.includes), PUBLIC, "."],
+            switches=sorted({"__cplusplus", *named, *defined}),
+            trusted=[Trusted("Named with --trust.", request.trusted)] * bool(request.trusted),
+            warning=[AllowedWarning("Missing assigns clause", "WP then takes the function or loop "
+                                    "to change everything, which is sound.", ["*"]),
+                     AllowedWarning("Missing terminates clause", "The function must then end, "
+                                    "which is proved unless it is trusted.", ["*"])])
+
+    def parse(self, source: str) -> Program:
+        text = "".join(f'#include "{name}"\n'
+                       for name in dict.fromkeys(map(self.tree.name_of, self.request.files)))
+        macros = "".join("#define {} {}\n".format(*(macro.split("=", 1) + ["1"]))
+                         for macro in self.request.defines)
+        (self.tree.top / UNIT).write_text(macros + text)
+        own, whole = self.listing(source), super().parse(source)
+        libc = {*whole.functions, *whole.logic} - {*own.functions, *own.logic}
+        whole.library, whole.lemmas = libc, own.lemmas
+        called = {callee for name in own.functions for callee in whole.callees(name)}
+        if used := sorted(called & libc):
+            self.plan.trusted.append(Trusted("Frama-C's contracts and axioms for libc.", used))
+        self.variables = own.variables()
+        return whole
+
+    def assign_tasks(self) -> dict[str, Task]:
+        program = self.programs[UNIT]
+        tasks = super().assign_tasks()
+        if not tasks:
+            raise CannotRun(f"{self.request.files[0]}: there is no function to prove")
+        specified = {name for name in tasks if tasks[name].lemmas
+                     or program.functions[name].contract}
+        must_end = reachable(specified & program.functions.keys(), program.callees)
+        # WP would assume that no pointer leads to a variable whose address is not taken here. That
+        # is sure only of a static one.
+        aliased = [name for name, is_static in self.variables.items() if not is_static]
+        options = ("-wp-no-warn-memory-model", *(f"-wp-alias-vars={name}" for name in aliased),
+                   "-wp-declarations-terminate", "-wp-frama-c-stdlib-terminate")
+        return {name: replace(task, has_contract=name in specified,
+                              options=options + ("-wp-definitions-terminate",) * (name in must_end))
+                for name, task in tasks.items()}
+
+    def problems_of_contracts(self) -> Iterator[str]:
+        """A contract needs no `terminates`, which is proved anyway, and no `assigns`."""
+        for name in self.tasks.keys() & self.programs[UNIT].functions.keys():
+            contract = self.programs[UNIT].functions[name].contract
+            if re.search(r"\bterminates (?!(\w+: )*\\true;)", contract):
+                yield f"the contract of {name} lets it run for ever"
+
+
+@contextmanager
+def open_own_proof(home: Path, request: Request, configuration: Configuration,
+                   use_cache: bool = True) -> Iterator[Proof]:
+    with private_folders(use_cache) as (top, cache):
+        yield OwnProof(OwnTree(home, request, top), request, configuration, cache)

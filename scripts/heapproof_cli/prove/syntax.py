@@ -1,0 +1,95 @@
+"""A shipped source as clang reads it."""
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .program import words
+from .workshop import Workshop
+
+Node = dict[str, Any]
+
+
+@dataclass
+class Place:
+    file: str = ""
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def fill_places(value: Any, last: Place) -> None:
+    """clang leaves out a file or line that is the same as the last one it printed."""
+    if isinstance(value, dict):
+        if "offset" in value:
+            last.file = value.setdefault("file", last.file)
+            last.line = value.setdefault("line", last.line)
+        value = list(value.values())
+    if isinstance(value, list):
+        for child in value:
+            fill_places(child, last)
+
+
+def place_of(node: Node, end: str = "begin") -> Place:
+    location = node.get("range", {}).get(end, {})
+    location = location.get("expansionLoc", location)
+    return Place(location.get("file", ""), location.get("line", 0))
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    for child in node.get("inner", []):
+        yield child
+        yield from descendants(child)
+
+
+def type_of(node: Node) -> str:
+    return " ".join(map(str, node.get("type", {}).values()))
+
+
+def bare(node: Node) -> Node:
+    """The expression without the parentheses and implicit conversions around it."""
+    while node.get("kind") in ("ImplicitCastExpr", "ParenExpr"):
+        node = node["inner"][0]
+    return node
+
+
+def name_in(node: Node) -> str:
+    """The variable or function that the expression is, if any."""
+    return str(bare(node).get("referencedDecl", {}).get("name", ""))
+
+
+def callee_of(node: Node) -> str:
+    return name_in(node["inner"][0]) if node.get("kind") == "CallExpr" else ""
+
+
+def parts_of(node: Node, kind: str) -> list[Node]:
+    return [child for child in node.get("inner", []) if child.get("kind") == kind]
+
+
+class ShippedSource:
+    def __init__(self, shop: Workshop, source: str) -> None:
+        # WP reads an uninitialised local as any value; in C it is undefined behaviour.
+        self.top = json.loads(shop.output([
+            "clang", "-std=c11", "-ffreestanding", f"-m{shop.configuration.bits}",
+            "-Werror=uninitialized", *shop.compiler_flags, "-fsyntax-only",
+            "-Xclang", "-ast-dump=json", source,
+        ]))
+        fill_places(self.top, Place())
+        self.functions = {
+            node["name"]: node for node in self.top["inner"]
+            if node["kind"] == "FunctionDecl" and not place_of(node).file.startswith("/")
+            and parts_of(node, "CompoundStmt")
+        }
+        self.typedefs = [node for node in descendants(self.top)
+                         if node.get("kind") == "TypedefDecl"]
+
+    def names_of_type(self, name: str) -> set[str]:
+        names = {name}
+        for node in self.typedefs:
+            written = node["type"]["qualType"]
+            if node["name"] == name and written.startswith("struct "):
+                names.add(written.split()[1])
+            elif words(written) & names and "(" not in written:
+                names.add(node["name"])
+        return names

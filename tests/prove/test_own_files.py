@@ -1,0 +1,107 @@
+"""heapproof prove FILE.c: anyone's files."""
+import json
+import re
+import subprocess
+
+import pytest
+
+from heapproof_cli.paths import ROOT
+
+
+@pytest.fixture
+def prove(tmp_path, shared_cache, monkeypatch):
+    monkeypatch.setenv("HEAPPROOF_CACHE", str(shared_cache))
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        result = subprocess.run([ROOT / "scripts/heapproof", "prove", "--steps", "100000", *words],
+                                capture_output=True, text=True, timeout=600)
+        report = tmp_path / "heapproof-out/proofs.json"
+        result.summary = json.loads(report.read_text()) if report.exists() else None
+        return result
+
+    return run
+
+
+def write(folder, name, text):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text(text)
+    return name
+
+
+def opened(result):
+    return {name for name, function in result.summary["functions"].items() if function["open"]}
+
+
+def test_files_headers_macros_and_functions_without_a_contract(prove, tmp_path):
+    write(tmp_path, "my, headers/limit.h",
+          "#define LIMIT (SCALE * 2)\r\n#ifdef FAST\r\n#error\r\n#endif\r\nint half(int n);\r\n")
+    first = write(tmp_path, "my code/a b.c", """\ufeff#include <limit.h>
+        /*@ requires 0 <= n <= LIMIT; assigns \\nothing; ensures \\result <= SCALE; */
+        int half(int n) { return n / 2; }""")
+    second = write(tmp_path, "other.c", """#include <limit.h>
+        static int table[LIMIT];
+        int nothing(void) { return 1; }
+        int last(void) { return table[LIMIT - 1] / 2 + half(2) / 2; }""")
+    options = [first, second, "-I", "my, headers", "-DSCALE=4"]
+    assert "limit.h:2: code that depends on FAST" in prove(*options).stdout
+    result = prove(*options, "-UFAST")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "run-time errors only, since they have no contract: last, nothing" in result.stdout
+    assert {name: function["has_contract"] for name, function in
+            result.summary["functions"].items()} == {"half": True, "nothing": False, "last": False}
+    result = prove(*options, "-UFAST", "-DSCALE=0x7fffffff")
+    assert result.returncode != 0
+
+
+def test_the_guards_hold_for_anyone(prove, tmp_path):
+    name = write(tmp_path, "a space/mine.c", """
+        int total;
+        /*@ assigns \\nothing; ensures \\result > 0; */ int outside(void);
+        /*@ ensures \\result > 0; */ int calls(void) { return outside(); }
+        /*@ ensures \\false; */ void spins(void) { for (;;) {} }
+        void helper(void) { for (;;) {} }
+        /*@ ensures \\true; */ void calls_helper(void) { helper(); }
+        void may_spin(void) { for (;;) {} }
+        /*@ terminates \\false; */ void says_so(void) { }
+        /*@ ensures \\true; */ void admits(void) { /*@ admit \\false; */ }
+        int reads(int *p) { return *p; }
+        /*@ assigns \\nothing; */ int *casts(short *p) { return (int *)p; }
+        /*@ requires \\valid(p); ensures total == \\old(total); */ void aliases(int *p) { *p = 1; }
+    """)
+    result = prove(name)
+    assert result.returncode == 1 and opened(result) == {"spins", "helper", "reads", "aliases"}
+    assert f"{name}:11: mem_access" in result.stdout and f"{name}:12: Cast with" in result.stdout
+    for text in ("calls outside, which is neither", "says_so lets it run", "admits uses `admit`"):
+        assert text in result.stdout
+    result = prove(name, "--trust", "outside", "--function", "calls")
+    assert "outside" not in "".join(result.summary["problems"])
+    assert "outside: Named with --trust." in result.summary["trusted"]
+
+
+@pytest.mark.parametrize("name, text, cause", [
+    ("none.c", None, "no such file"),
+    ("mine.cpp", "", "only C"),
+    ("empty.c", "int x;", "no function to prove"),
+    ("broken.c", "\nint f(void) { return }", "broken.c:2"),
+    ("missing.c", '#include "gone.h"', "gone.h"),
+    ('a"b.c', "", "a name with a quote"),
+])
+def test_bad_files_name_their_cause(prove, tmp_path, name, text, cause):
+    if text is not None:
+        write(tmp_path, name, text)
+    result = prove(name)
+    assert result.returncode == 2 and cause in result.stderr
+
+
+def test_the_manual(prove, tmp_path):
+    page = (ROOT / "docs/prove-your-own.md").read_text()
+    plain, annotated = re.findall(r"```c\n(.*?)```", page, re.S)
+    assert re.sub(r"/\*@.*?\*/|#define SlotOf[^\n]*", "", annotated, flags=re.S).split() == \
+        plain.split()
+    result = prove(write(tmp_path, "pool.c", plain))
+    shown = re.findall(r"^ +(pool\.c:\d+: .*)", page, re.M)
+    assert len(shown) == 2 and [line for line in shown if line not in result.stdout] == []
+    assert prove(write(tmp_path, "pool.c", annotated), "--steps", "3000000").returncode == 0
+    broken = write(tmp_path, "pool.c", annotated.replace("is_live[slot] = 1;", ""))
+    assert "postcondition only_that" in prove(broken).stdout
