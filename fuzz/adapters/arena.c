@@ -1,5 +1,4 @@
-/* The arena, used as a program would use it: blocks belong to nested scopes, and the innermost
-   scope ends with its last block. Ending the outermost is a reset, and any other a rewind. */
+/* The arena. Its blocks end by a rewind or a reset. */
 #include <heapproof/arena.h>
 #include <heapproof/target.h>
 
@@ -11,6 +10,7 @@ static hp_arena arena;
 
 #ifdef HEAPPROOF_UNCHECKED
 
+/* A program's trace has no marks, so for timing the arena is reset whenever nothing is live. */
 static size_t live;
 
 bool target_init(void *memory, size_t size)
@@ -44,12 +44,6 @@ void target_free(void *block)
 #else
 #include "adapter.h"
 
-enum { MOST_SCOPES = 64 };
-
-static struct scope {
-    size_t mark, live;
-} scopes[MOST_SCOPES];
-static unsigned depth, depth_limit;
 static uintptr_t pool;
 static size_t pool_size;
 
@@ -60,33 +54,11 @@ bool target_init(void *memory, size_t size)
 {
     pool = (uintptr_t)memory;
     pool_size = size;
-    depth_limit = heapproof_choice(2) == 0 ? 1 : MOST_SCOPES;
     memset(&arena, 1, sizeof arena); /* init must not count on a zeroed struct */
     expect(!hp_arena_init(&arena, NULL, size), "init accepted NULL as a buffer");
     expect(hp_arena_init(&arena, memory, size) == (size != 0), "init must accept any buffer");
     hp_arena_set_lock(&arena, harness_lock());
     return true;
-}
-
-static struct scope *scope_of(const void *block)
-{
-    struct scope *scope = &scopes[depth - 1];
-    while (scope > scopes && scope->mark > (uintptr_t)block - pool)
-        scope--;
-    return scope;
-}
-
-static void end_empty_scopes(void)
-{
-    while (underway == 0 && depth > 0 && scopes[depth - 1].live == 0) {
-        size_t mark = scopes[--depth].mark;
-        expect(!hp_arena_rewind(&arena, hp_arena_mark(&arena) + 1), "rewind went forward");
-        if (depth == 0)
-            hp_arena_reset(&arena);
-        else
-            expect(hp_arena_rewind(&arena, mark), "rewind refused a mark that is not stale");
-        expect(hp_arena_mark(&arena) == mark, "rewind or reset did not return to the mark");
-    }
 }
 
 static void check_bump(const void *block, size_t mark, size_t alignment, size_t size)
@@ -105,8 +77,6 @@ static void *allocate(size_t alignment, size_t size)
     heapproof_lock();
     bool is_alone = underway++ == 0;
     size_t ticket = ++begun, mark = hp_arena_mark(&arena);
-    if (is_alone && depth < depth_limit)
-        scopes[depth++] = (struct scope){.mark = mark};
     heapproof_unlock();
 
     void *block =
@@ -116,9 +86,6 @@ static void *allocate(size_t alignment, size_t size)
     if (is_alone && ticket == begun)
         check_bump(block, mark, alignment == 0 ? HP_ARENA_ALIGN : alignment, size);
     underway--;
-    if (block != NULL)
-        scope_of(block)->live++;
-    end_empty_scopes();
     heapproof_unlock();
     return block;
 }
@@ -135,14 +102,22 @@ void *target_memalign(size_t alignment, size_t size)
     return allocate(alignment, size);
 }
 
-void target_free(void *block)
+void *target_mark(void)
 {
-    if (block == NULL)
-        return;
-    heapproof_lock();
-    scope_of(block)->live--;
-    end_empty_scopes();
-    heapproof_unlock();
+    return (void *)hp_arena_mark(&arena);
+}
+
+void target_rewind(void *mark)
+{
+    expect(!hp_arena_rewind(&arena, hp_arena_mark(&arena) + 1), "rewind went forward");
+    expect(hp_arena_rewind(&arena, (size_t)mark), "rewind refused a mark that is not stale");
+    expect(hp_arena_mark(&arena) == (size_t)mark, "rewind did not return to the mark");
+}
+
+void target_reset(void)
+{
+    hp_arena_reset(&arena);
+    expect(hp_arena_mark(&arena) == 0, "reset left bytes in use");
 }
 
 #endif
@@ -155,6 +130,8 @@ void *target_realloc_sized(void *block, size_t old_size, size_t size)
         return NULL;
     if (moved != NULL && block != NULL)
         memcpy(moved, block, old_size < size ? old_size : size);
+#ifdef HEAPPROOF_UNCHECKED
     target_free(block);
+#endif
     return moved;
 }

@@ -67,6 +67,17 @@ static void note_block(void *listener, const struct block *block)
     }
 }
 
+/* What ends the blocks of a round: a trace that has a rewind tests that, and any other the rest. */
+static enum op ending_of(const struct trace *trace)
+{
+    bool has_other_way = target_has(OP_FREE) || target_has(OP_RESET);
+    FOR_EACH_CALL(call, trace)
+        has_other_way &= call->op != OP_REWIND;
+    if (!has_other_way && target_has(OP_MARK) && target_has(OP_REWIND))
+        return OP_REWIND;
+    return target_has(OP_FREE) || !target_has(OP_RESET) ? OP_FREE_ALL : OP_RESET;
+}
+
 /* Returns how many calls failed. */
 static size_t run_round(struct run *run, const struct trace *trace, struct history *history)
 {
@@ -75,12 +86,17 @@ static size_t run_round(struct run *run, const struct trace *trace, struct histo
     history->round_bytes = history->round_blocks = 0;
     run->model.on_block = note_block;
     run->model.listener = history;
+    enum op ending = ending_of(trace);
+    if (ending == OP_REWIND && run->model.mark_count == 0)
+        run_line(run, (struct call){.op = OP_MARK}, NULL);
     for (size_t i = 0; i < trace->length; i++) {
         struct call call = trace->calls[i];
         call.thread = history->has_one_thread ? 0 : call.thread;
         if (is_repeated(&call))
             run_line(run, call, name_at(trace, i));
     }
+    if (ending != OP_FREE_ALL)
+        run_line(run, (struct call){.op = ending}, NULL);
     free_leftovers_of(run, trace);
     run_own_threads(&run->system, 0);
     run->model.on_block = NULL;
@@ -269,7 +285,7 @@ void run_repeatedly(struct run *run, const struct trace *trace)
     struct history history = {0};
     double deadline = processor_seconds() + run->options.budget.seconds;
     memset(seen, 0, sizeof seen);
-    if (target.free == NULL) {
+    if (target.free == NULL && ending_of(trace) == OP_FREE_ALL) {
         run_round(run, trace, &history);
         return;
     }

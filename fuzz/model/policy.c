@@ -43,9 +43,9 @@ void policy_failed(struct model *model, size_t size, int error, const struct gra
 {
     const struct grant_counts *granted = &model->system->grants.counts;
     enum op op = context.call.op;
-    if (size == 0)
+    if (size == 0 || op == OP_RESIZE)
         return;
-    if (profile.sets_errno && error != ENOMEM && !has_trait(op, ALIGNS))
+    if (profile.sets_errno && error != ENOMEM && !has_trait(op, ALIGNS) && op != OP_REALLOC_ALIGNED)
         note(model->verdict, RULE_ERRNO, NO_BYTES, "errno is %d", error);
     if (has_threads())
         return;

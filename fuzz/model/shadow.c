@@ -1,6 +1,7 @@
 #include "model/shadow.h"
 
 #include "base/array.h"
+#include "model/excuses.h"
 #include "trace/write.h"
 
 /* Below this, a size that the granted memory cannot hold is a slip rather than a wrap. */
@@ -34,7 +35,10 @@ void model_reset(struct model *model, uint32_t variables)
     model->system->before_release = check_release;
     model->system->observer = model;
     range_clear(&model->live);
-    model->blocks_were_dropped = false;
+    model->verdict->excuses = is_excused;
+    model->verdict->subject = model;
+    model->mark_count = model->stack_count = model->freed_count = model->bytes_requested = 0;
+    model->blocks_were_dropped = model->was_misused = false;
     model->checker_failed = (model->verdict->muted & rule_bit(RULE_CHECKER)) != 0;
     model->last_freed.size = model->largest.size = 0;
     if (variables > model->block_capacity) {
@@ -144,7 +148,9 @@ void check_new_block(struct model *model, const struct block *block)
     if (owned < block->size)
         fail_outside(model, block, owned);
     size_t alignment = promised_alignment(block);
-    size_t excess = block->address & (alignment - 1);
+    /* A block that stays where it is has been judged already. */
+    size_t excess =
+        block->made_by == OP_RESIZE ? 0 : (block->address + block->offset) & (alignment - 1);
     if (excess != 0 && alignment > HUGE_SIZE)
         note(model->verdict, RULE_MISALIGNED, block_bytes(block), "not a multiple of %#zx",
              alignment);

@@ -23,6 +23,8 @@ struct block {
     uint32_t variable; /* the one that the trace gave it */
     struct pattern pattern;
     enum block_state state;
+    uint16_t offset; /* of the byte that is aligned */
+    uint8_t made_by; /* enum op */
 };
 
 /* A block that the rules of policy.c remember. */
@@ -31,6 +33,14 @@ struct remembered_block {
     size_t size, number;
     size_t releases; /* memory that went back to the system need not come again */
 };
+
+/* What a call returned, and that call's number. */
+struct mark {
+    void *value;
+    size_t number;
+};
+
+enum { MOST_MARKS = 64, FREED_KEPT = 4 };
 
 struct model {
     struct system *system;
@@ -50,6 +60,13 @@ struct model {
     bool checker_failed;
     struct remembered_block last_freed, largest;
     bool largest_was_split;
+
+    struct mark marks[MOST_MARKS], *stack; /* see order.h */
+    size_t mark_count, stack_count, stack_capacity;
+    struct block freed[FREED_KEPT]; /* the latest since the last request, in a ring */
+    size_t freed_count;
+    uint64_t bytes_requested; /* in all, with a guess at each block's overhead */
+    bool was_misused;
 };
 
 /* Forgets all blocks, and makes this many variables. */

@@ -71,6 +71,8 @@ struct style any_style(struct random *random, const struct environment *environm
             i > 0 && !one_in(random, 3) ? style.families[i - 1] : ONE_OF(random, families);
     for (size_t i = 0; i < LENGTH_OF(style.favourites); i++)
         style.favourites[i] = ordinary_size(random, ONE_OF(random, style.families), environment);
+    if (profile.frees_in_stack_order)
+        style.victim = VICTIM_NEWEST;
     if (has_threads())
         choose_threading(random, &style);
     return style;
@@ -115,7 +117,7 @@ static void make_free(struct random *random, const struct style *style, struct c
 {
     uint32_t victim = pick_victim(random, style, live);
     uint32_t filler = victim == live->first ? live->first++ : --live->end;
-    call->op = OP_FREE;
+    call->op = target_has(OP_FREE_SIZED) && one_in(random, 2) ? OP_FREE_SIZED : OP_FREE;
     call->block = live->variables[victim];
     live->variables[victim] = live->variables[filler];
     live->sizes[victim] = live->sizes[filler];
@@ -146,6 +148,17 @@ static void make_aligned(struct random *random, struct call *call, bool extreme)
         call->size = 1 + below(random, 64);
     else if (one_in(random, 4))
         call->size = nudged(random, call->extra);
+}
+
+static void split_into_small_factor(struct random *random, struct call *call, bool extreme)
+{
+    call->third = one_in(random, 2) ? 1 + below(random, 16) : of_magnitude(random, 1, 15);
+    if (extreme && call->third > 1 && one_in(random, 2))
+        call->size = SIZE_MAX / call->third + 1 + below(random, 64); /* the product just wraps */
+    else if (call->third > 1 && call->third <= call->size)
+        call->size /= call->third;
+    else
+        call->third = 1;
 }
 
 static uint64_t any_pool_size(struct random *random)
@@ -201,6 +214,15 @@ static void make_operand(struct random *random, const struct style *style, struc
         if (operand == ANY_ALIGNMENT && one_in(random, 16))
             call->extra = one_in(random, 2) ? below(random, 8) : sizeof(void *) * below(random, 16);
         break;
+    case SMALL_COUNT:
+        split_into_small_factor(random, call, extreme);
+        break;
+    case OFFSET:
+        call->third = one_in(random, 2) ? 8 * below(random, 9) : of_magnitude(random, 0, 13);
+        break;
+    case STEPS_BACK:
+        call->size = one_in(random, 3) ? 1 + below(random, 3) : 0;
+        break;
     case POOL_SIZE:
         call->size = any_pool_size(random);
         break;
@@ -254,6 +276,8 @@ struct call any_call(struct random *random, const struct style *style, struct tr
     call.size = extreme ? extreme_size(random) : styled_size(random, style, &trace->environment);
     FOR_EACH_OPERAND(operand, call.op)
         make_operand(random, style, &call, *operand, live, extreme);
+    if (call.op == OP_RESET)
+        live->first = live->end;
     if (creates_block(&call)) {
         call.block = trace->blocks++;
         list_add(live, call.block, call.size);

@@ -1,6 +1,7 @@
 #include "run/probes.h"
 
 #include "base/array.h"
+#include "model/order.h"
 
 enum { EXHAUST_BLOCKS = 1024, FALLING = 1, EVERY_OTHER_FIRST = 2 };
 
@@ -66,6 +67,11 @@ void apply_free_all(struct run *run, const struct call *probe, const char *name)
     (void)name;
     struct model *model = &run->model;
     size_t count = 0;
+    if (profile.frees_in_stack_order) {
+        for (size_t left = model->live.count; left > 0 && top_block(model) != NULL; left--)
+            release(run, (uint32_t)(top_block(model) - model->blocks));
+        return;
+    }
     RESERVE(run->freed, run->freed_capacity, model->live.count);
     for (const struct block *b = block_after(model, NULL); b != NULL; b = block_after(model, b))
         run->freed[count++] = (uint32_t)(b - model->blocks);

@@ -68,8 +68,16 @@ static void simplify_call(struct shrinker *s, size_t at)
         plain.op = OP_CALLOC;
         plain.extra = 1;
         try_call(s, at, plain);
+    } else if (call.op == OP_FREE_SIZED) {
+        call.op = OP_FREE;
+        try_call(s, at, call);
     } else if (has_trait(call.op, REQUESTS) && has_trait(call.op, TAKES_BLOCK | ALIGNS)) {
+        plain.size = bytes_asked(&call);
         if (try_call(s, at, plain))
+            return;
+        plain.op = OP_REALLOC;
+        plain.extra = call.extra;
+        if (call.op == OP_REALLOCARRAY && try_call(s, at, plain))
             return;
         plain = call;
         plain.op = uses_block(&call) ? OP_FREE : OP_MEMALIGN;
@@ -176,6 +184,14 @@ static void lower_operand(struct shrinker *s, struct place place)
     case ANY_ALIGNMENT:
         lower_alignment(s, place);
         break;
+    case OFFSET:
+        if (!try_number(s, place, 0))
+            lower_number(s, place, PLAIN_SIZE);
+        break;
+    case SMALL_COUNT:
+        try_number(s, place, 1);
+        break;
+    case STEPS_BACK:
     case POOL_OFFSET:
     case REFUSALS:
     case AFTER:

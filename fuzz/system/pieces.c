@@ -1,6 +1,6 @@
 #include "system/system.h"
 
-enum { CANARY_BYTES = 32, SMALL_GAP = 64 };
+enum { CANARY_BYTES = 32, SMALL_GAP = 64, POOL_GROWTH_ROOM = 1 << 20 };
 
 void pieces_reset(struct pieces *pieces, size_t pool_size)
 {
@@ -9,35 +9,52 @@ void pieces_reset(struct pieces *pieces, size_t pool_size)
     pieces->first_pool = NO_BYTES;
 }
 
-static void grant_piece(struct system *system, uintptr_t start, size_t size, uint8_t fill)
+static void watch_beside(struct system *system, struct bytes pool, uintptr_t start)
 {
-    range_add(&system->pieces.ranges, (struct range){start, start + size, 0});
-    grant(system, start, start + size, fill);
+    if (near_bytes_from(&system->space, pool.start) > pool.size + CANARY_BYTES)
+        add_canary(system, start, start + CANARY_BYTES);
 }
 
 uintptr_t grant_pool(struct system *system, size_t size, size_t offset)
 {
-    if (size == 0 || size > SIZE_MAX - offset)
+    struct pieces *pieces = &system->pieces;
+    bool is_first = pieces->first_pool.start == 0;
+    size_t spare = is_first && target_has(OP_EXTEND) ? POOL_GROWTH_ROOM : 0;
+    if (size == 0 || size > SIZE_MAX - offset - spare)
         return 0;
     size_t alignment = profile.pool_alignment > PAGE_BYTES ? profile.pool_alignment : PAGE_BYTES;
-    uintptr_t start = lowest_room(system, offset + size, alignment, 2 * PAGE_BYTES);
+    uintptr_t start = lowest_room(system, offset + size + spare, alignment, 2 * PAGE_BYTES);
     if (start == 0)
         return 0;
-    start += offset;
-    if (system->pieces.first_pool.size == 0)
-        system->pieces.first_pool = (struct bytes){start, size};
-    grant_piece(system, start, size, system->environment.dirt);
-    if (near_bytes_from(&system->space, start) > size + CANARY_BYTES) {
-        add_canary(system, start - CANARY_BYTES, start);
-        add_canary(system, start + size, start + size + CANARY_BYTES);
+    struct bytes pool = {start + offset, size};
+    if (is_first) {
+        pieces->first_pool = pool;
+        pieces->pool_room = size + spare;
     }
-    return start;
+    range_add(&pieces->ranges, (struct range){pool.start, pool.start + size + spare, 0});
+    grant(system, pool.start, pool.start + size, system->environment.dirt);
+    watch_beside(system, pool, pool.start - CANARY_BYTES);
+    watch_beside(system, pool, pool.start + size);
+    return pool.start;
+}
+
+void resize_pool(struct system *system, size_t size)
+{
+    struct bytes *pool = &system->pieces.first_pool;
+    uintptr_t end = pool->start + pool->size, new_end = pool->start + size;
+    check_canaries(system);
+    if (new_end > end)
+        grant(system, end, new_end, system->environment.dirt);
+    else if (new_end < end)
+        take_back(system, new_end, end);
+    pool->size = size;
+    watch_beside(system, *pool, new_end);
 }
 
 struct bytes sequence_pool(struct system *system)
 {
     struct pieces *pieces = &system->pieces;
-    if (pieces->first_pool.size == 0 &&
+    if (pieces->first_pool.start == 0 &&
         grant_pool(system, pieces->pool_size, system->environment.pool_offset) == 0)
         cut_short(system->verdict, CUT_POOL_TOO_LARGE);
     return pieces->first_pool;
@@ -49,10 +66,12 @@ void *request_piece(size_t alignment, size_t size, bool is_zeroed)
     struct system *system = enter_kernel(CALLER);
     uintptr_t start =
         lowest_room(system, size, alignment, size > LARGEST_NEAR ? 2 * PAGE_BYTES : SMALL_GAP);
-    if (request_memory(system, size, start != 0))
-        grant_piece(system, start, size, is_zeroed ? 0 : system->environment.dirt);
-    else
+    if (request_memory(system, size, start != 0)) {
+        range_add(&system->pieces.ranges, (struct range){start, start + size, 0});
+        grant(system, start, start + size, is_zeroed ? 0 : system->environment.dirt);
+    } else {
         start = 0;
+    }
     return (void *)leave_kernel(CALLER, (intptr_t)start);
 }
 

@@ -29,7 +29,8 @@ size_t simulated_lab_heap(void);
 struct pieces {
     struct range_set ranges;
     size_t pool_size;
-    struct bytes first_pool; /* empty while there is none */
+    struct bytes first_pool; /* starts at 0 while there is none */
+    size_t pool_room;        /* the size to which that can grow */
 };
 
 void pieces_reset(struct pieces *pieces, size_t pool_size);
@@ -39,6 +40,9 @@ struct bytes sequence_pool(struct system *system);
 
 /* Memory apart from all other, `offset` bytes past a page boundary. 0 if there is no room. */
 uintptr_t grant_pool(struct system *system, size_t size, size_t offset);
+
+/* Moves the end of the first pool, within its room. */
+void resize_pool(struct system *system, size_t size);
 
 /* The same as a request that may be refused, as for a grow callback or a backing malloc. */
 void *request_piece(size_t alignment, size_t size, bool is_zeroed);

@@ -58,10 +58,13 @@ struct profile {
     bool calls_outside; /* it calls functions that are neither its own nor simulated */
     bool uses_lock_hooks;
     bool sets_errno;
+    bool aligned_alloc_takes_any_size; /* as C17 and later ask; C11 asked for a multiple */
     bool frees_null;
     const uint64_t *constants; /* numbers in the target's code: sizes worth trying */
     size_t constant_count;
 
+    uint64_t size_min, size_max; /* of a request; both 0 unless the user has stated them */
+    bool frees_in_stack_order, stops_when_full;
     unsigned without;       /* enum stimulus */
     unsigned allowed_kinds; /* a bit for each enum kind */
     bool strict;
@@ -107,8 +110,7 @@ static inline bool is_huge(const struct call *call)
 /* What is unusual in the call's own arguments. */
 static inline unsigned stimuli_of_call(const struct call *call)
 {
-    bool is_zero = has_trait(call->op, REQUESTS) &&
-                   (call->size == 0 || (call->op == OP_CALLOC && call->extra == 0));
+    bool is_zero = has_trait(call->op, REQUESTS) && (call->size == 0 || count_of(call) == 0);
     return (passes_null(call) ? STIMULUS_NULL : 0) | (is_zero ? STIMULUS_ZERO : 0) |
            (is_huge(call) ? STIMULUS_HUGE : 0);
 }

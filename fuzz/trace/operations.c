@@ -23,6 +23,12 @@ struct operand_form form_of(enum operand operand)
     case ALIGNMENT:
     case ANY_ALIGNMENT:
         return (struct operand_form){extra, "an alignment", .most = UINT64_MAX};
+    case SMALL_COUNT:
+        return (struct operand_form){offsetof(struct call, third), "a count", .most = UINT16_MAX};
+    case OFFSET:
+        return (struct operand_form){offsetof(struct call, third), "an offset", .most = UINT16_MAX};
+    case STEPS_BACK:
+        return (struct operand_form){size, "a number of steps back", NULL, true, 0, UINT64_MAX};
     case POOL_OFFSET:
         return (struct operand_form){extra, "an offset", "offset", true, 0, UINT64_MAX};
     case REFUSALS:

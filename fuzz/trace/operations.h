@@ -31,6 +31,8 @@ enum trait {
     FILLS_HEAP = 1 << 10,
     REPEATED = 1 << 11, /* it is kept in the rounds that look for lost memory */
     ENDS_THREAD = 1 << 12,
+    ALONE = 1 << 13, /* no program could make it while other threads use the heap */
+    MISUSES = 1 << 14,
     ALLOCATES = ANSWERS | GIVES_BLOCK | REQUESTS,
 };
 
@@ -40,8 +42,11 @@ enum operand {
     BLOCK, /* the call's variable, or NULL if `extra` is FROM_NULL */
     SIZE,
     COUNT,
+    SMALL_COUNT,   /* for a call that has a block too */
     ALIGNMENT,     /* a power of two */
     ANY_ALIGNMENT, /* for a function that must reject a bad one */
+    OFFSET,        /* into the block, of the byte that is aligned */
+    STEPS_BACK,    /* 0 is the latest mark or freed block, 1 the one before, and so on */
     POOL_SIZE,
     POOL_OFFSET, /* from a page boundary */
     REFUSALS,
@@ -120,11 +125,18 @@ static inline bool creates_block(const struct call *call)
     return (int)has_trait(call->op, GIVES_BLOCK) & !uses_block(call);
 }
 
+/* How many times its size the call asks for. */
+static inline uint64_t count_of(const struct call *call)
+{
+    return call->op == OP_CALLOC         ? call->extra
+           : call->op == OP_REALLOCARRAY ? call->third
+                                         : has_trait(call->op, REQUESTS);
+}
+
 /* What the call asks for, modulo 2^64. */
 static inline uint64_t bytes_asked(const struct call *call)
 {
-    uint64_t count = call->op == OP_CALLOC ? call->extra : has_trait(call->op, REQUESTS);
-    return call->size * count;
+    return call->size * count_of(call);
 }
 
 #endif

@@ -87,6 +87,10 @@ void fail_at(struct verdict *verdict, struct site site, enum rule rule, struct b
              const char *format, ...)
 {
     expect_severity(rule, true);
+    if (verdict->excuses != NULL && verdict->excuses(verdict->subject, rule)) {
+        verdict->outcome->finished = true;
+        verdict->leave(verdict);
+    }
     /* A checker that crashes or asserts has found the heap unsound. */
     if ((rule == RULE_CRASH || rule == RULE_ASSERTION) && context.phase == IN_CHECKER)
         rule = RULE_OWN_FAILURE;

@@ -54,7 +54,10 @@ struct verdict {
     bool keeps_stacks;
     uint64_t muted;  /* a bit for each rule that is not recorded. A fatal one still ends the run */
     bool is_probing; /* the calls are not the trace's, so a fault could not be shown */
-    volatile bool is_running;               /* so a fault can only be the target's doing */
+    volatile bool is_running; /* so a fault can only be the target's doing */
+    /* If set, it is asked about each fatal rule. True makes that a good end of the sequence. */
+    bool (*excuses)(void *subject, enum rule rule);
+    void *subject;
     void (*leave)(struct verdict *verdict); /* ends the sequence from any depth */
 };
 

@@ -16,7 +16,7 @@ def test_a_campaign_is_silent(heapproof, arguments):
 
 @pytest.mark.parametrize("name, sound, faulty, trace, message", [
     ("arena", "arena->used = mark;", "arena->used = mark / 2 * 2;",
-     "choice 1; a = malloc 1; b = malloc 1; free b", "did not return to the mark"),
+     "a = malloc 1; mark; b = malloc 1; rewind", "did not return to the mark"),
     ("aligned", "aligned_move(spare, resized, kept);", "",
      "choice 3; a = malloc 8; a = realloc a 100", "realloc-contents"),
 ])

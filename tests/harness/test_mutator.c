@@ -9,9 +9,9 @@
 
 #include <cmocka.h>
 
-enum { INPUTS = 20000, NEAR = 64 };
+enum { INPUTS = 30000, NEAR = 64 };
 
-const struct profile profile = {.operations = ~0U,
+const struct profile profile = {.operations = UINT64_MAX,
                                 .machine = {.threads = 4, .may_pause = true},
                                 .pool_min = 16,
                                 .pool_max = 1U << 30};
@@ -29,8 +29,8 @@ static size_t expect_sound(size_t size)
     for (const struct call *call = trace.calls; call < trace.calls + trace.length; call++) {
         if (creates_block(call) || uses_block(call)) {
             assert_int_equal(live[call->block], uses_block(call));
-            live[call->block] = call->op != OP_FREE;
-            count += creates_block(call) - (call->op == OP_FREE);
+            live[call->block] = !has_trait(call->op, ENDS_BLOCK);
+            count += creates_block(call) - has_trait(call->op, ENDS_BLOCK);
         }
         most = count > most ? count : most;
     }
@@ -41,7 +41,7 @@ static void mutants_are_sound_and_reach_the_edges(void **state)
 {
     (void)state;
     uint64_t just_below = 0, just_above = 0;
-    unsigned operations = 0;
+    uint64_t operations = 0;
     size_t size = 0, earlier_size = 0, most_live = 0, zeroes = 0, near_limit = 0;
     for (uint64_t seed = 0; seed < INPUTS; seed++) {
         struct input other = {earlier, seed % 4 == 0 ? earlier_size : 0};
@@ -51,8 +51,8 @@ static void mutants_are_sound_and_reach_the_edges(void **state)
         if (seed % 16 == 1)
             memcpy(earlier, bytes, earlier_size = size);
         for (const struct call *call = trace.calls; call < trace.calls + trace.length; call++) {
-            operations |= 1U << call->op;
-            if (call->op != OP_MALLOC)
+            operations |= UINT64_C(1) << call->op;
+            if (count_of(call) != 1)
                 continue;
             zeroes += call->size == 0;
             near_limit += call->size > SIZE_MAX - NEAR;
@@ -62,7 +62,7 @@ static void mutants_are_sound_and_reach_the_edges(void **state)
             just_below |= 2 * floor - call->size < NEAR ? 2 * floor : 0;
         }
     }
-    assert_int_equal(operations, (1U << OP_COUNT) - 1);
+    assert_int_equal(operations, (UINT64_C(1) << OP_COUNT) - 1);
     assert_int_equal(just_above, UINT64_MAX);
     assert_int_equal(just_below, UINT64_MAX - 1);
     assert_true(zeroes > 0 && near_limit > 0 && most_live >= 500);

@@ -1,5 +1,6 @@
 /* The defects that campaigns find in Debian 12's allocators, without heapproof. Run it with the
    library in LD_PRELOAD and its name, or "refusal", as the argument. It exits with 0 if all is well. */
+#include <dlfcn.h>
 #include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,6 +21,19 @@ static int misaligns(size_t alignment, size_t size)
         }
     }
     return 0;
+}
+
+static int loses_contents(void)
+{
+    void *(*aligned_at)(size_t, size_t, size_t) = dlsym(NULL, "mi_malloc_aligned_at");
+    if (aligned_at == NULL)
+        return 0;
+    char *block = realloc(memset(aligned_at(20, 8, 20), 'x', 20), 8);
+    int is_lost = block[0] != 'x';
+    if (is_lost)
+        puts("realloc did not copy a block of mi_malloc_aligned_at(20, 8, 20)");
+    free(block);
+    return is_lost;
 }
 
 /* After someone else's sbrk, glibc grows the heap with two calls. If the limit refuses only the
@@ -62,6 +76,6 @@ int main(int count, char **arguments)
         return dies_under_a_limit(arguments[0], 16 << 10) ||
                dies_under_a_limit(arguments[0], 256 << 10);
     if (strcmp(arguments[1], "mimalloc") == 0)
-        return misaligns(256, 256);
+        return misaligns(256, 256) + loses_contents();
     return strcmp(arguments[1], "jemalloc") == 0 ? misaligns(16, 0) : 2;
 }

@@ -25,7 +25,8 @@ def shows_without_heapproof(name, folder, argument):
 def test_a_known_defect_is_found(heapproof, tmp_path, name, kind):
     if not shows_without_heapproof(name, tmp_path, name):
         pytest.skip(f"this {name} does not have the defect")
-    run = heapproof("fuzz", name, *NEVER_REFUSED, "--first", "--time", 200, "--seed", 1)
+    run = heapproof("fuzz", name, *NEVER_REFUSED, "--allow", "realloc-contents", "--first",
+                    "--time", 200, "--seed", 1)
     assert run.kinds == {kind}
 
 

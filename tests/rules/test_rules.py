@@ -66,7 +66,7 @@ CASES = [
 ]
 # These need another kind of build, and have their tests in tests/campaign and tests/system.
 ELSEWHERE = {"race", "runaway", "lab-null", "lab-driver", "deadlock", "exception",
-             "bad-system-call", "lost-pool"}
+             "bad-system-call", "lost-pool", "free-errno"}
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ static struct call random_call(bool live[VARIABLES])
                                        : most == UINT64_MAX    ? often_zero()
                                                                : often_zero() % (most + 1);
     }
-    if (creates_block(&call) || call.op == OP_FREE)
+    if (creates_block(&call) || has_trait(call.op, ENDS_BLOCK))
         live[call.block] = creates_block(&call);
     if (call.op == OP_FREE_ALL)
         memset(live, 0, VARIABLES);

@@ -28,12 +28,39 @@ void *target_aligned_alloc(size_t alignment, size_t size);
 size_t target_malloc_usable_size(void *block);
 void target_free(void *block);
 
-/* In place of free and realloc, where those need the size that the block was asked with. */
+/* For a free and a realloc that take the size that the block was asked with. If there is a
+   target_free too, both are called. */
 void target_free_sized(void *block, size_t size);
 void *target_realloc_sized(void *block, size_t old_size, size_t size);
 
-/* Where aligned blocks have their own free. They are then never passed to realloc. */
+/* Where aligned blocks have their own free. They then go to realloc_aligned, never to realloc. */
 void target_free_aligned(void *block, size_t alignment, size_t size);
+
+/* Keeps the alignment that the block was made with, as Rust's realloc does. The size is not 0. */
+void *target_realloc_aligned(void *block, size_t old_size, size_t alignment, size_t size);
+
+/* Resizes in place, or returns false and changes nothing. The size is not 0. */
+bool target_resize(void *block, size_t old_size, size_t size);
+
+/* The block's address plus `offset` is aligned. The offset is at most the size. */
+void *target_memalign_at(size_t alignment, size_t offset, size_t size);
+
+/* As in POSIX and C23. */
+void *target_reallocarray(void *block, size_t count, size_t size);
+void target_free_aligned_sized(void *block, size_t alignment, size_t size);
+
+/* A rewind ends every block made since its mark, and every later mark. A reset ends them all. */
+void *target_mark(void);
+void target_rewind(void *mark);
+void target_reset(void);
+
+/* The pool grows by the `bytes` straight after its end. truncate returns its new end, and gives
+   back the rest. */
+void target_extend(size_t bytes);
+void *target_truncate(void);
+
+/* Statistics, walkers and the like: called at any point, and must change no block. */
+void target_inspect(void);
 
 /* Gives free memory back to the system. Called at any point in a sequence. */
 void target_trim(void);

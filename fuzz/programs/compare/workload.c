@@ -102,7 +102,7 @@ static enum way aligned_way(struct lowering *state, const struct call *call)
 
 static uint64_t size_of(const struct call *call)
 {
-    uint64_t count = call->op == OP_CALLOC ? call->extra : 1;
+    uint64_t count = count_of(call);
     if (count != 0 && call->size > IMPOSSIBLE / count)
         return IMPOSSIBLE;
     return call->size * count == 0 && !may_use(STIMULUS_ZERO) ? 1 : call->size * count;
@@ -152,15 +152,16 @@ static bool is_possible(const struct call *call)
 static void lower_call(struct lowering *state, const struct call *call)
 {
     struct held_block none = {0}, *old = uses_block(call) ? &state->blocks[call->block] : &none;
-    if (call->op == OP_FREE || (call->op == OP_REALLOC && old->slot != NO_SLOT && call->size == 0))
+    bool resizes = has_trait(call->op, REQUESTS) && old->slot != NO_SLOT;
+    if (has_trait(call->op, ENDS_BLOCK) || (resizes && (call->size == 0 || count_of(call) == 0)))
         add_free(state, old);
-    else if (call->op == OP_REALLOC && old->slot != NO_SLOT && is_possible(call))
+    else if (resizes && is_possible(call))
         add_realloc(state, call);
     else if (has_trait(call->op, REQUESTS) && is_possible(call))
         add_allocation(state, call);
     else if (call->op == OP_TRIM)
         add_step(state, (struct step){.way = target.trim != NULL ? BY_TRIM : BY_FORGETTING});
-    else if (call->op == OP_FREE_ALL)
+    else if (call->op == OP_FREE_ALL || call->op == OP_RESET)
         add_free_all(state);
     else
         state->summary.left_out++;

@@ -79,6 +79,9 @@ def run(args: argparse.Namespace) -> Exit:
     check_words(args.targets)
     if (args.threads or 1) > 1:
         raise CannotRun("compare runs every call on one thread: leave out --threads")
+    if args.sizes or args.stack_order or args.stops_when_full:
+        raise CannotRun("compare makes a trace's calls as they are: leave out --sizes, "
+                        "--stack-order and --stops-when-full")
     make_folder(args.out)
 
     comparisons = compare(args, traces)

@@ -37,6 +37,7 @@ class Span:
     born: int  # the first row that has it
     gone: int | None = None  # the first row that does not
     name: str = ""
+    number: int = 0  # of the call that made a block
     is_empty: bool = False  # a block of size 0, which is drawn over one byte so that it shows
 
 
@@ -59,6 +60,7 @@ class History:
         self.spans: list[Span] = []
         self.writes: list[Span] = []
         self.live: dict[int | None, Span] = {}
+        self.made: list[Span] = []  # blocks, in order
         self.held: list[Span] = []  # granted memory: disjoint, in order of address
 
     @property
@@ -99,19 +101,27 @@ class History:
     def add_line(self, step: Step) -> None:
         result = step.stop or (step.where or "" if step.has_result else "")
         self.rows.append(Row(step.number if step.is_numbered else None, step.text, result))
+        if step.op in ("rewind", "reset") and step.where is not None:
+            self.end_blocks_after(step.size)  # the number of the mark's call, or 0
         if step.variable is None:
             return
         # A realloc that fails keeps its block, unless it asked for 0 bytes.
         gives_up = step.op in ENDING or step.address != 0 or step.text.endswith(" 0")
         if (step.creates or gives_up) and step.variable in self.live:
             old = self.live.pop(step.variable)
-            old.gone = None if step.creates else self.now
+            old.gone = old.gone or (None if step.creates else self.now)
         if step.address != 0:
             end = step.address + max(step.size, 1)
             block = self.add_span("block", step.address, end, area_of(step), step.name)
-            block.is_empty = step.size == 0
+            block.number, block.is_empty = step.number, step.size == 0
             self.live[step.variable] = block
+            self.made.append(block)
             self.share_area(block)
+
+    def end_blocks_after(self, number: int) -> None:
+        while self.made and self.made[-1].number > number:
+            block = self.made.pop()
+            block.gone = self.now if block.gone is None else block.gone
 
     def share_area(self, block: Span) -> None:
         """Memory counts from the same origin as its blocks, whatever it was called when granted."""
@@ -139,10 +149,10 @@ class History:
 
 
 def in_drawing_order(steps: list[Step]) -> list[Step]:
-    """A region is granted just before the call that hands it over, and is drawn with that call."""
+    """A region, or an extension, is granted just before its call, and is drawn with it."""
     steps = list(steps)
     for i in range(1, len(steps)):
-        if steps[i].op == "region" and steps[i - 1].op == "granted":
+        if steps[i].op in ("region", "extend") and steps[i - 1].op == "granted":
             steps[i - 1], steps[i] = steps[i], steps[i - 1]
     return steps
 

@@ -40,12 +40,15 @@ POINTER_ARGUMENTS = {name for _, parameters in FUNCTIONS.values()
                      for name in re.findall(r"\*(\w+)", parameters)}
 OTHER_SHAPES = (
     Shape("malloc", "malloc", POINTER, ("size",)),
-    Shape("free", "free_sized", VOID, ("block", "size"), adapter_only=True),
     Shape("free", "free", VOID, ("block",)),
     Shape("free", "free", VOID, ("block", "size")),
+    Shape("free", "free_sized", VOID, ("block", "size"), adapter_only=True),
+    Shape("free_sized", "free_sized", VOID, ("block", "size")),
+    Shape("free_aligned_sized", "free_aligned_sized", VOID, ("block", "alignment", "size")),
     Shape("calloc", "calloc", POINTER, ("count", "size")),
     Shape("realloc", "realloc_sized", POINTER, ("block", "old_size", "size"), adapter_only=True),
     Shape("realloc", "realloc", POINTER, ("block", "size")),
+    Shape("reallocarray", "reallocarray", POINTER, ("block", "count", "size")),
     Shape("memalign", "memalign", POINTER, ("alignment", "size")),
     Shape("posix_memalign", "posix_memalign", INT, ("output", "alignment", "size")),
     Shape("aligned_alloc", "aligned_alloc", POINTER, ("alignment", "size")),
@@ -53,6 +56,19 @@ OTHER_SHAPES = (
     Shape("usable_size", "usable_size", NUMBER, ("block",)),
     Shape("trim", "malloc_trim", INT, ("0",)),
     Shape("start", "init", BOOL, (), adapter_only=True),
+)
+# Functions that are known by their whole names, whatever the prefix is.
+KNOWN_SHAPES = (
+    Shape("malloc", "mi_zalloc", POINTER, ("size",)),
+    Shape("memalign", "mi_malloc_aligned", POINTER, ("size", "alignment")),
+    Shape("memalign", "mi_zalloc_aligned", POINTER, ("size", "alignment")),
+    Shape("memalign", "mi_calloc_aligned", POINTER, ("1", "size", "alignment")),
+    Shape("memalign_at", "mi_malloc_aligned_at", POINTER, ("size", "alignment", "offset")),
+    Shape("memalign_at", "mi_zalloc_aligned_at", POINTER, ("size", "alignment", "offset")),
+    Shape("realloc_aligned", "mi_realloc_aligned", POINTER, ("block", "size", "alignment")),
+    Shape("resize", "mi_expand", POINTER, ("block", "size")),
+    Shape("free_sized", "mi_free_size", VOID, ("block", "size")),
+    Shape("free_aligned_sized", "mi_free_size_aligned", VOID, ("block", "size", "alignment")),
 )
 STANDARD = {shape.member for shape in OTHER_SHAPES if shape.name == shape.member}
 SHAPES = (*(own_shape(member) for member in FUNCTIONS if member not in STANDARD), *OTHER_SHAPES)
@@ -71,7 +87,21 @@ class Bound:
 class Binding:
     prefix: str
     members: dict[str, Bound] = field(default_factory=dict)
+    # Further functions for a member's job. The input's choice says which one is called.
+    alternatives: dict[str, list[Bound]] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
+
+    def ways(self, member: str) -> list[Bound]:
+        return [self.members[member], *self.alternatives.get(member, [])]
+
+    @property
+    def functions(self) -> list[Function]:
+        return [bound.function for member in self.members for bound in self.ways(member)]
+
+    def add(self, member: str, bound: Bound) -> None:
+        is_new = bound.function not in self.functions
+        if is_new and self.members.setdefault(member, bound) is not bound:
+            self.alternatives.setdefault(member, []).append(bound)
 
     @property
     def largest_argument(self) -> int:
@@ -85,7 +115,7 @@ class Binding:
 
 
 def may_be_bound(name: str) -> bool:
-    return name.endswith(("checkheap", *(shape.name for shape in SHAPES)))
+    return name.endswith(("checkheap", *(shape.name for shape in SHAPES + KNOWN_SHAPES)))
 
 
 def in_declared_order(arguments: tuple[str, ...], parameters: tuple[Value, ...]) -> tuple[str, ...]:
@@ -168,9 +198,12 @@ def bind(target: Target, contents: Contents) -> Binding:
             bound = fit(function, shape)
             if bound is None:
                 misfits[shape.member] = function
-            elif all(other.function != function for other in binding.members.values()):
-                binding.members.setdefault(shape.member, bound)
-    used = [bound.function for bound in binding.members.values()]
+            elif shape.member not in binding.members or prefix != "target_":
+                binding.add(shape.member, bound)
+    for shape in KNOWN_SHAPES if binding.prefix in ("", "mi_") else ():
+        if (function := contents.functions.get(shape.name)) and (bound := fit(function, shape)):
+            binding.add(shape.member, bound)
+    used = binding.functions
     for member, function in misfits.items():
         if function in used or (
             member in binding.members and not function.name.startswith("target_")

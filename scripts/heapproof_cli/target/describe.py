@@ -62,13 +62,17 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
     lines += target.remarks
     if unknown := dict.fromkeys(target.options.unknown_flags):
         lines.append(("left out", f"{' '.join(unknown)}, which clang does not take"))
-    functions = sorted((bound.function for bound in binding.members.values()), key=lambda f: f.file)
+    functions = sorted(binding.functions, key=lambda function: function.file)
     for file, group in groupby(functions, key=lambda function: function.file):
         lines.append(("bound", f"{', '.join(function.name for function in group)} from {file}"))
     lines += [
         ("assumed", f"{bound.function.name} takes the size before the alignment")
         for bound in binding.members.values()
-        if bound.arguments == ("size", "alignment")
+        if bound.arguments == ("size", "alignment") and not bound.function.name.startswith("mi_")
+    ]
+    lines += [
+        ("choice", f"modulo {len(ways)} picks from {', '.join(way.function.name for way in ways)}")
+        for ways in map(binding.ways, binding.alternatives)
     ]
     if target.lab and target.bits == 32 and not target.options.bits:
         lines.append(
@@ -88,7 +92,7 @@ def demangled(functions: list[Function]) -> list[Function]:
 
 
 def interface_of(target: Target, binding: Binding, contents: Contents) -> Interface:
-    bound = {each.function.symbol for each in binding.members.values()}
+    bound = {function.symbol for function in binding.functions}
     operations = {binding.members[op.needs].function.symbol: op.word for op in OPERATIONS.values()
                   if op.needs in binding.members and "PROBE" not in op.traits}
     own = re.compile(f"{re.escape(binding.prefix)}({ALLOCATING})")

@@ -53,22 +53,35 @@ def c_string(text: str) -> str:
     )
 
 
-def wrapper(member: str, bound: Bound, is_library: bool) -> str:
-    result, parameters = FUNCTIONS[member]
+def own_names(binding: Binding, member: str) -> dict[str, Bound]:
+    return {f"own_{member}_{number}": bound for number, bound in enumerate(binding.ways(member))}
+
+
+def declaration(name: str, bound: Bound, is_library: bool) -> str:
     types = ", ".join(parameter.c_type for parameter in bound.parameters) or "void"
     if is_library:
-        declaration = f"static {bound.result.c_type} (*own_{member})({types});"
-    else:
-        label = c_string(f"subject_{bound.function.symbol}")
-        declaration = f"{bound.result.c_type} own_{member}({types}) __asm__({label});"
-    call = f"own_{member}({', '.join(bound.arguments)})"
+        return f"static {bound.result.c_type} (*{name})({types});\n"
+    label = c_string(f"subject_{bound.function.symbol}")
+    return f"{bound.result.c_type} {name}({types}) __asm__({label});\n"
+
+
+def calling(name: str, bound: Bound, result: str) -> str:
+    call = f"{name}({', '.join(bound.arguments)})"
     if result == "void":
-        body = f"{call};"
-    elif bound.result.c_type == "void":
-        body = f"{call}; return {int(result == 'bool')};"
-    else:
-        body = f"return {bound.success.format(call) if result == 'bool' else call};"
-    return f"\n{declaration}\n{result} call_{member}({parameters}) {{ {body} }}\n"
+        return f"{call}; return;"
+    if bound.result.c_type == "void":
+        return f"{call}; return {int(result == 'bool')};"
+    return f"return {bound.success.format(call) if result == 'bool' else call};"
+
+
+def wrapper(binding: Binding, member: str, is_library: bool) -> str:
+    result, parameters = FUNCTIONS[member]
+    ways = own_names(binding, member)
+    first, *others = (calling(name, bound, result) for name, bound in ways.items())
+    body = "".join(f"if (heapproof_choice({len(ways)}) == {number}) {{ {other} }} "
+                   for number, other in enumerate(others, start=1))
+    declarations = "".join(declaration(name, bound, is_library) for name, bound in ways.items())
+    return f"\n{declarations}{result} call_{member}({parameters}) {{ {body}{first} }}\n"
 
 
 def load_function(target: Target, binding: Binding, is_simulated: bool) -> str:
@@ -81,15 +94,16 @@ def load_function(target: Target, binding: Binding, is_simulated: bool) -> str:
     text = (text if is_simulated else "") + "\nstatic void load(void)\n{\n"
     chosen = "replacements" if is_simulated else "NULL"
     text += f"    void *library = load_library({c_string(str(target.library))}, {chosen});\n"
-    for member, bound in binding.members.items():
-        text += f"    own_{member} = library_symbol(library, {c_string(bound.function.symbol)});\n"
+    for member in binding.members:
+        for name, bound in own_names(binding, member).items():
+            text += f"    {name} = library_symbol(library, {c_string(bound.function.symbol)});\n"
     return text + "}\n"
 
 
 def binding_source(target: Target, binding: Binding, is_simulated: bool) -> str:
-    text, members = HEADER, []
-    for member, bound in binding.members.items():
-        text += wrapper(member, bound, target.library is not None)
+    text, members = HEADER + "#include <heapproof/target.h>\n", []
+    for member in binding.members:
+        text += wrapper(binding, member, target.library is not None)
         text += f"__typeof__(call_{member}) catching_{member};\n" if target.has_cxx else ""
         members.append(f".{member} = {'catching' if target.has_cxx else 'call'}_{member}")
     if target.library:

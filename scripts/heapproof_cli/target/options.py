@@ -34,7 +34,7 @@ def power_of_two(text: str) -> int:
     return number
 
 
-def pool_range(text: str) -> tuple[int, int]:
+def size_range(text: str) -> tuple[int, int]:
     low, dots, high = text.partition("..")
     least = byte_count(low) if low else 1
     most = byte_count(high) if high else LARGEST_POOL if dots else least
@@ -78,7 +78,11 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("what the target is held to").add_argument
     add("--align", type=power_of_two, metavar="N", help="the alignment that its malloc promises")
-    add("--pool", type=pool_range, metavar="MIN..MAX", help="the pool sizes that its init accepts")
+    add("--sizes", type=size_range, metavar="MIN..MAX", help="it takes only these sizes, or one")
+    add("--stack-order", action="store_true", help="only the newest block may be freed or resized")
+    add("--stops-when-full", action="store_true", help="it asserts or aborts instead of failing")
+    add("--misuse", action="store_true", help="it catches a double free and a foreign pointer")
+    add("--pool", type=size_range, metavar="MIN..MAX", help="the pool sizes that its init accepts")
     add(
         "--pool-align",
         type=power_of_two,
@@ -129,6 +133,10 @@ class Options:
     names_threads: bool = False  # --threads was given, be it as 1
     link_flags: tuple[str, ...] = ()
     unknown_flags: tuple[str, ...] = ()  # to clang, and so left out
+    sizes: tuple[int, int] | None = None
+    stack_order: bool = False
+    stops_when_full: bool = False
+    misuse: bool = False
 
 
 def options_from(args: argparse.Namespace) -> Options:
@@ -138,11 +146,14 @@ def options_from(args: argparse.Namespace) -> Options:
             raise CannotRun(f"-I {os.path.relpath(folder)}: there is no such folder")
     if args.bits and line.bits and args.bits != line.bits:
         raise CannotRun(f"--bits {args.bits} contradicts -m{line.bits}")
+    if args.stack_order and (args.threads or 1) > 1:
+        raise CannotRun("threads cannot keep to --stack-order: leave out one of the two")
     return Options(
         tuple(line.flags), line.standard, args.prefix, args.bits or line.bits, args.lab,
         args.source, args.align, args.pool, args.pool_align, args.threads or 1, args.strict,
         frozenset(args.allow), frozenset(args.without), args.threads is not None,
         tuple(line.link_flags), tuple(line.unknown),
+        args.sizes, args.stack_order, args.stops_when_full, args.misuse,
     )
 
 

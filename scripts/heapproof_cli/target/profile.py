@@ -91,9 +91,18 @@ def abilities_of(target: Target, binding: Binding, contents: Contents, build: Bu
         "threads": build.threads > 1,
         "thread_lives": threads_end,
         "late_calls": threads_end and "thread_exit" not in binding.members,
+        "misuse": target.options.misuse and "free" in binding.members,
         "own_threads": contents.needed & simulated_for("thread"),
     }
     return [name for name, has_it in abilities.items() if has_it]
+
+
+def promises_errno(target: Target, binding: Binding, contents: Contents) -> bool:
+    """POSIX does, so a library that stands in for libc's malloc must. C does not, so sources
+    promise it only by using errno."""
+    if target.library:
+        return binding.prefix == ""
+    return not target.lab and "__errno_location" in contents.needed
 
 
 def calls_outside(target: Target, contents: Contents) -> bool:
@@ -111,12 +120,15 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
     least, most = pool_range(target, binding)
     memory = memory_of(target, binding, contents, build)
     offered = {*memory, *binding.members, *abilities_of(target, binding, contents, build)}
+    operations = [op for op in OPERATIONS.values()
+                  if op.needs in offered and not (build.threads > 1 and "ALONE" in op.traits)]
+    size_min, size_max = options.sizes or (0, 0)
     library_reset = "RESET_LIBRARY" if build.is_simulated else "RESET_NOTHING"
     # A prebuilt library runs on Linux, whose new memory is zero.
     only_in_firmware = {"dirt"} if target.library and "pool" not in memory else set()
     alignment = promised_alignment(target, binding, contents)
     fields = {
-        "operations": hex(sum(1 << op.number for op in OPERATIONS.values() if op.needs in offered)),
+        "operations": hex(sum(1 << op.number for op in operations)),
         "memory": " | ".join(f"MEMORY_{kind.upper()}" for kind in memory) or 0,
         "reset": library_reset if target.library else "RESET_OBJECTS",
         "machine.threads": build.threads,
@@ -141,9 +153,13 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "strict": int(options.strict),
         "calls_outside": int(calls_outside(target, contents)),
         "uses_lock_hooks": int("heapproof_lock" in contents.needed),
-        "sets_errno": int(
-            not lab and (binding.prefix == "" or "__errno_location" in contents.needed)
-        ),
+        "sets_errno": int(promises_errno(target, binding, contents)),
+        "aligned_alloc_takes_any_size": int(
+            "target_aligned_alloc" not in (function.name for function in binding.functions)),
+        "size_min": size_min,
+        "size_max": size_max,
+        "frees_in_stack_order": int(options.stack_order),
+        "stops_when_full": int(options.stops_when_full),
         "frees_null": int(lab.frees_null if lab else True),
         "constants": "constants",
         "constant_count": len(constants),
