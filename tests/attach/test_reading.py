@@ -34,7 +34,8 @@ CASES = [
      "h_is_valid(handle)"),
     ("heap arena_make(void *buffer, size_t length); void arena_rewind(heap *a, void *to);"
      "void *arena_push(heap *a, size_t size, size_t align); void arena_reset(heap *a)",
-     "arena_push(handle,size,alignment) arena_make(memory,size) arena_push(handle,size,alignment)"),
+     "arena_push(handle,size,alignment) arena_make(memory,size) arena_push(handle,size,alignment) "
+     "arena_reset(handle)"),
     ("heap *pool_new(size_t block_size, size_t count); void *pool_get(heap *p);"
      "void pool_put(heap *p, void *b); void pool_delete(heap *p)",
      "pool_get(handle) pool_new(BLOCK_SIZE,BLOCK_COUNT) pool_put(handle,block)"),
@@ -50,7 +51,7 @@ CASES = [
     ("heap *zork(size_t capacity); void *frob(heap *h, size_t n); void quux(heap *h, void *q);"
      "void bye(heap *h)", "frob(handle,size) zork(size) quux(handle,block)"),
     ("void *a_alloc(heap *a, size_t n); void *a_memdup(heap *a, void *data, size_t size);"
-     "size_t a_strlen(const char *s)", "a_alloc(handle,size)"),
+     "size_t a_strlen(const char *s); void a_peak_reset(heap *a)", "a_alloc(handle,size)"),
     ("void my_init(uintptr_t start, uintptr_t end); void *my_malloc(size_t n)",
      "my_malloc(size) my_init(memory,end)"),
     ("void *heap_take(size_t a, size_t b)", "what to pass as b of heap_take"),

@@ -23,6 +23,7 @@ def edited(tmp_path, name, old, new):
     ("handle.c", "larder_slice as malloc, larder_stock as init, larder_shelve as free"),
     ("global.c", "HeapGet as malloc, HeapSetup as init, HeapPut as free"),
     ("status.c", "0 from bank_allocate and bank_create means failure"),
+    ("arena.c", "scratch_reset as reset"),
     ("class.cpp", "store::Pool::acquire as malloc, store::Pool::release as free"),
     ("resource.cpp", "Resource::allocate as memalign"),
 ])
@@ -46,13 +47,16 @@ def test_a_fault_is_found_and_the_adapter_can_be_passed_back(heapproof, tmp_path
         assert made.returncode != 0 and ": call " in made.stdout + made.stderr
 
 
-@pytest.mark.parametrize("old, new, doubt", [
-    ("lists_give(larder, slice);", "larder->next = (char *)slice - STEP;", "in the right way"),
-    ("void larder_shelve", "void larder_spoil(struct lists *l, void *p) {}\nvoid larder_shelve",
+@pytest.mark.parametrize("name, old, new, doubt", [
+    ("handle.c", "lists_give(larder, slice);", "larder->next = (char *)slice - STEP;",
+     "in the right way"),
+    ("handle.c", "void larder_shelve",
+     "void larder_spoil(struct lists *l, void *p) {}\nvoid larder_shelve",
      "that frees, or larder_"),
+    ("arena.c", "scratch->used = 0;", "scratch->start = NULL;", "in the right way"),
 ])
-def test_what_may_be_a_wrong_guess_is_a_draft(heapproof, tmp_path, old, new, doubt):
-    run = heapproof("fuzz", edited(tmp_path, "handle.c", old, new) / "handle.c", *FIRST)
+def test_what_may_be_a_wrong_guess_is_a_draft(heapproof, tmp_path, name, old, new, doubt):
+    run = heapproof("fuzz", edited(tmp_path, name, old, new) / name, *FIRST)
     assert run.status == 2 and doubt in run.output and "heapproof-out/adapter.c" in run.output
     assert "TO BE SETTLED" in (run.out / "adapter.c").read_text()
     assert not (run.out / "summary.json").exists()

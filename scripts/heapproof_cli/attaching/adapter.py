@@ -257,6 +257,8 @@ class Adapter:
             parts.append(self.allocating(head, calloc, before))
         parts += [self.resizing(calls["realloc"])] if "realloc" in calls else []
         parts += self.aligned() if "memalign" in calls else []
+        if reset := calls.get("reset"):
+            parts.append(function_text("void target_reset(void)", [f"{self.expression(reset)};"]))
         for role, head in (("usable_size", "size_t target_malloc_usable_size(void *block)"),
                            ("check", "bool target_check(void)")):
             if role in calls:

@@ -8,10 +8,11 @@ RESOURCE = "memory_resource"
 # For each role, the operands that a function must take, and the numbers that it may, in order.
 NEEDED = {"malloc": (), "calloc": ("count", "size"), "realloc": ("block", "size"),
           "free": ("block",), "usable_size": ("block",), "check": (), "init": (),
-          "add": ("memory",)}
+          "add": ("memory",), "reset": ()}
 NUMBERS: dict[str, list[str]] = {
     "malloc": ["size"], "calloc": ["count", "size"], "realloc": ["old_size", "size"],
-    "free": ["size"], "usable_size": [], "check": [], "init": ["size"], "add": ["size"]
+    "free": ["size"], "usable_size": [], "check": [], "init": ["size"], "add": ["size"],
+    "reset": [],
 }
 SETTING_UP = ("init", "add")
 
@@ -146,7 +147,8 @@ def suits(call: Call, role: str, handle: Value | None) -> bool:
     if role in ("malloc", "calloc", "realloc"):
         return gives_block(call, handle)
     return {"free": not result.is_pointer and result.c_type != "struct",
-            "usable_size": result.is_number, "check": result.c_type == "bool"}[role]
+            "usable_size": result.is_number, "check": result.c_type == "bool",
+            "reset": result.c_type == "void"}[role]
 
 
 def fit(function: Function, role: str, handle: Value | None) -> Call | None:

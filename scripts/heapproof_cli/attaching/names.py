@@ -52,6 +52,8 @@ def words_in(name: str) -> list[str]:
 def strength(name: str, role: str) -> int | None:
     """How strongly the name suggests the role: 0 if it says nothing, None if it says otherwise."""
     words = words_in(name)
+    if role == "reset":
+        return 1 if words[-1:] == ["reset"] else None
     if "usable" in words:
         return VERBS[role].get("usable")
     # The last verb counts, as in free_list_alloc. A weak one yields, as in alloc_new.

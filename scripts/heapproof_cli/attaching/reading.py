@@ -22,9 +22,11 @@ class Reading:
 
     @property
     def is_by_name(self) -> bool:
-        """Otherwise a role was given for a signature alone, or frees may have to be in order."""
+        """Otherwise a role was given for a signature alone, or frees may have to be in order, or
+        a reset may call for a new init."""
         is_stack = names.STACK_WORDS & set(names.words_in(self.calls["malloc"].function.full_name))
-        return not is_stack and all(call.strength for call in self.calls.values())
+        return not is_stack and all(call.strength and role != "reset"
+                                    for role, call in self.calls.items())
 
 
 def handle_of(function: Function) -> Value | None:
@@ -145,6 +147,10 @@ def choose_others(functions: list[Function], reading: Reading) -> None:
     sure["memalign"] = [malloc] if malloc.takes("alignment") else [
         call for call in candidates(functions, "malloc", reading) if call.takes("alignment")]
     sure["free_aligned"] = for_aligned if plain else []
+    # Not arena_stats_reset, which adds a word to the name of arena_alloc.
+    sure["reset"] = [] if free else [
+        call for call in candidates(functions, "reset", reading) if not call.assumed
+        and set(names.words_in(call.function.name)[:-1]) <= set(names.words_in(family))]
     for role, calls in sure.items():
         trial = Reading(None)
         best = best_of([c for c in calls if not c.doubts and (c.strength or c is malloc)], role,
@@ -169,6 +175,8 @@ def conclude(reading: Reading) -> None:
         reading.assumed.append(f"a zeroed {handle.points_to} is ready for use")
     elif handle and ("init" not in calls or (calls["init"].takes("handle") and not handle.size)):
         reading.doubts.append(f"where the {handle.name} of {malloc.function.name} comes from")
+    if "reset" in calls:
+        reading.assumed.append(f"{calls['reset'].function.name} frees every block")
     if "free" not in calls:
         reading.assumed.append("it has no free")
 

@@ -11,7 +11,7 @@ TRACES = {
     "first": ["a = malloc 24", "free a"],
     "again": ["repeat", "a = malloc 24", "free a"],
     "several": [*BLOCKS, "free b1", "free b3", "c = malloc 40", "d = malloc 9", "free b0",
-                "e = malloc 60", "f = malloc 24", "free-all"],
+                "e = malloc 60", "f = malloc 24", "free-all", "reset", "g = malloc 24"],
 }
 NO_BLOCK = "it grants no block"
 
@@ -38,7 +38,7 @@ def objection(build: Built, is_by_name: bool) -> str | None:
                 if not build.target.options.align:
                     return f"what alignment it promises ({text}): state that with --align N"
             elif record is again and finding["kind"] == "lost-memory":
-                return f"whether its free is meant to give anything back ({text})"
+                return f"whether its free or reset is meant to give anything back ({text})"
             elif record is first or not is_by_name:
                 return f"whether it is called in the right way, since {text}"
     return None if first["blocks"] else f"how to set it up, since {NO_BLOCK}"
