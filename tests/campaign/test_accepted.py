@@ -7,15 +7,15 @@ from heapproof_cli.errors import CannotRun
 from heapproof_cli.findings.accepted import read_accepted
 
 NAME = "overlap:split:1f0c93ab"
-TWO_SHIFTS = """
+TWO_FAULTS = """
 #include <stddef.h>
 static _Alignas(16) char heap[1 << 16];
 static size_t used;
 int calls = -1, bytes = -1;
 void *target_malloc(size_t size)
 {
-    calls <<= 1;
-    bytes <<= 1;
+    calls STEP;
+    bytes STEP;
     size_t at = __atomic_fetch_add(&used, 64, __ATOMIC_RELAXED);
     return size > 64 || at >= sizeof heap ? NULL : heap + at;
 }
@@ -37,9 +37,11 @@ def test_only_new_findings_fail(heapproof, allocator, tmp_path):
     assert result["suppressions"] and "<skipped" in (tmp_path / "replayed/junit.xml").read_text()
 
 
-def test_an_accepted_finding_hides_none_that_always_follows_it(heapproof, tmp_path):
-    (tmp_path / "heap.c").write_text(TWO_SHIFTS)
-    command = ["fuzz", "heap.c", "--first", "--accept", "known.txt"]
+@pytest.mark.parametrize("options", [["-DSTEP=<<= 1"], ["-DSTEP=++", "--threads", 2]],
+                         ids=["shifts", "races"])
+def test_an_accepted_finding_hides_none_that_always_follows_it(heapproof, tmp_path, options):
+    (tmp_path / "heap.c").write_text(TWO_FAULTS)
+    command = ["fuzz", "heap.c", *options, "--first", "--accept", "known.txt"]
     (tmp_path / "known.txt").write_text("")
     [first] = heapproof(*command).summary["findings"]
     (tmp_path / "known.txt").write_text(first["name"])

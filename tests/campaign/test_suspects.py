@@ -2,6 +2,10 @@
 import json
 import subprocess
 
+from heapproof_cli.findings.model import Finding, Place, Step
+from heapproof_cli.findings.suspects.clues import clues_of
+from heapproof_cli.findings.suspects.evidence import Event, Evidence, Runs
+
 SOURCE = """#include <stddef.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,3 +76,15 @@ def test_code_that_links_only_when_optimised_keeps_its_finding(heapproof, tmp_pa
 def test_a_stimulus_is_needed_only_if_the_trace_passes_without_it(heapproof, tmp_path):
     source = SOURCE.replace("block[-20] = 0;", "*(volatile char *)(size_t)*block = 0;")
     assert "needs" not in replay(heapproof, tmp_path, source, f"dirt 0x7f\n{TRACE}").output
+
+
+def test_a_constant_argument_is_not_said_to_come_from_a_huge_one():
+    caller, callee = Place("a.c", 1, "malloc"), Place("a.c", 9, "take")
+    log = [Event("enter", caller, 1, 0, 0, 0), Event("load-local", caller, 1, 100, 8, 1 << 40),
+           Event("enter", callee, 1, 0, 0, 0, caller), Event("store-local", callee, 1, 200, 8, 0),
+           Event("load-local", callee, 1, 200, 8, 16)]
+    steps = [Step("malloc", 1, 0, 0, "a = malloc 0x10000000000")]
+    finding = Finding("crash", "crash", "", "", True, True, 1, (0, 0), ["huge"], [], [], steps)
+    clues = clues_of(finding, Evidence("crash", (0, 0), False, steps, log, True, Runs(1, 0, 0), []))
+    sorts = {clue.sort for clue in clues}
+    assert "flow" in sorts and "narrowed" not in sorts

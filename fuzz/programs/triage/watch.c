@@ -99,7 +99,7 @@ static struct event *observe(enum action action, uintptr_t site, struct bytes by
         return NULL;
     struct outcome *outcome = current_system->verdict->outcome;
     if (outcome->finding_count > 0 && find_symptom(outcome, watching->symptom) != NULL)
-        return NULL;
+        current_system->verdict->leave(current_system->verdict);
     if (outcome->progress != latest.progress)
         begin_watched_call(outcome->progress);
     else

@@ -27,7 +27,7 @@ struct symptom {
 
 enum { MOST_EVENTS = 1 << 19, MOST_DISTINCT_EVENTS = 1 << 14 };
 
-/* In memory that child processes share. Recording ends when the symptom shows. */
+/* In memory that child processes share. A run ends once the symptom shows. */
 struct watch {
     struct symptom symptom;
     bool keeps_log;

@@ -108,7 +108,8 @@ class Clues:
         own = [event.place for event, callers in zip(self.log, self.flow.callers)
                if event.call == self.last_call and event.place and not callers
                and event.action not in ("enter", "return")]
-        if self.finding.kind == "usable-size":
+        # After other calls, a wrong size more often comes from the records that they left.
+        if self.finding.kind == "usable-size" and self.finding.calls <= 2:
             for index in self.usable_size_answer()[-1:]:
                 yield from self.at(index, "usable", 1, "gave the usable size")
         if own:
@@ -220,7 +221,7 @@ class Clues:
             for store, _ in self.flow.sources[index]:
                 operands = [source for source, share in self.flow.sources[store]
                             if share == 1 and self.log[source].value in self.huge_numbers]
-                if operands:
+                if operands and store not in self.flow.without_operands:
                     why = f"turns {self.log[operands[0]].value:#x} into {load.value}"
                     yield from self.at(operands[0], "narrowed", 1, why)
                     return

@@ -38,6 +38,7 @@ class Flow:
         self.results: list[tuple[int, list[int]]] = []  # each return to the harness, with its value
         self.byte_writers: dict[int, int] = {}
         self.wide_writers: list[int] = []
+        self.without_operands: set[int] = set()  # stores of a parameter or of a constant
         for index, event in enumerate(log):
             self.sources.append(self.follow(index, event))
             self.callers.append(self.frames[-1].callers)
@@ -70,6 +71,8 @@ class Flow:
     def store(self, index: int, event: Event) -> list[tuple[int, float]]:
         frame = self.frames[-1]
         sources = [(source, 1.0) for source in frame.operands or frame.arguments]
+        if not frame.operands:
+            self.without_operands.add(index)
         frame.operands = []
         if event.size > WIDEST_WORD:
             self.wide_writers.append(index)

@@ -11,7 +11,7 @@ MOST_SUSPECTS = 5
 # that called that one, and how much against its own line among the others of the function. The
 # first two are rounded from a fit to planted faults.
 SORTS = {
-    "noticed": (3.0, 0.4, 3.0),
+    "noticed": (3.0, 0.5, 3.0),
     "misled": (-2.5, 0.0, 0.0),
     "wrote": (1.0, 0.3, 6.0),
     "narrowed": (2.0, 1.9, 4.0),
@@ -23,10 +23,10 @@ SORTS = {
     "usable": (3.0, 3.0, 3.0),
     "branch": (0.0, 0.0, 1.5),
     "runs": (2.1, 0.0, 0.6),
-    "unusual": (1.6, 0.0, 0.5),
+    "unusual": (1.3, 0.0, 0.5),
     "flow": (1.8, 0.0, 0.3),
-    "entry": (1.3, 0.0, 0.8),
-    "size": (2.6, 0.0, 0.0),
+    "entry": (1.0, 0.0, 0.8),
+    "size": (2.8, 0.0, 0.0),
     "adapter": (-3.5, 0.0, 0.0),
 }
 CALLERS_SHARE = 0.5  # of a line's weight
