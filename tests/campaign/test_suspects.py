@@ -1,5 +1,6 @@
 """From a finding to the line that is wrong, and into the debugger."""
 import json
+import re
 import subprocess
 
 from heapproof_cli.findings.model import Finding, Place, Step
@@ -52,7 +53,9 @@ def test_every_result_of_a_campaign_leads_to_the_write(heapproof, tmp_path):
     assert SUSPECT in run.output and finding["places"] == []
     [result] = json.loads((run.out / "results.sarif").read_text())["runs"][0]["results"]
     assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 12
-    assert '["write",' in (run.out / "report.html").read_text()
+    [picture] = re.findall(r'json">(.*?)</script>', (run.out / "report.html").read_text())
+    heap = json.loads(picture)
+    assert [span[1:3] for span in heap["spans"] if span[5] == "heap.c:12 in stamp"] == [heap["bad"]]
 
     [regression] = (run.out / "regressions").iterdir()
     assert regression.read_text() == (run.out / finding["folder"] / "trace.txt").read_text()

@@ -8,6 +8,7 @@ from ...builder.programs import Programs
 from ...builder.watched import build_watched, can_be_watched
 from ...errors import CannotRun
 from ...harness_tool import ToolRun
+from ...tables import operations_with
 from ..accepted import name_of
 from ..model import Finding, Write
 from .clues import clues_of
@@ -17,17 +18,28 @@ from .rank import ranked
 EVIDENCE_SECONDS = 20
 MOST_WATCHED_CALLS = 10_000
 MOST_WRITES = 500
+DRAWN = {"granted", *operations_with("GIVES_BLOCK")}
 LONGEST_REMEMBERED = 4096  # bytes of a trace
 
 
 def writes_of(finding: Finding, evidence: Evidence) -> list[Write]:
-    """The last of each call to each address, if the watched build had its memory there too."""
-    if [step.address for step in evidence.steps] != [step.address for step in finding.steps]:
+    """The last of each call to each address. The watched run had its memory elsewhere, so each is
+    moved as far as the nearest block or grant was."""
+    ours, theirs = ([step for step in steps if step.address and step.op in DRAWN]
+                    for steps in (finding.steps, evidence.steps))
+    if not ours or [(s.op, s.size) for s in ours] != [(s.op, s.size) for s in theirs]:
         return []
-    writes = {(event.call, event.address): Write(event.call, event.address, event.size,
-                                                 str(event.place))
-              for event in evidence.log if event.action == "store" and event.place and event.size}
-    return list(writes.values())[-MOST_WRITES:]
+    pairs = list(zip(ours, theirs))[-MOST_WRITES:]
+
+    def moved(address: int) -> int:
+        own, other = min(pairs, key=lambda pair: max(
+            pair[1].address - address, address - pair[1].address - pair[1].size, 0))
+        return address + own.address - other.address
+
+    stores = {(event.call, event.address): event for event in evidence.log
+              if event.action == "store" and event.place and event.size}
+    return [Write(event.call, moved(event.address), event.size, str(event.place))
+            for event in list(stores.values())[-MOST_WRITES:]]
 
 
 class Explainer:

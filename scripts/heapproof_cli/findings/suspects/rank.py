@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from ..model import Place, Suspect
+from ..source import text_at
 from .clues import Clue
 
 MOST_SUSPECTS = 5
@@ -71,7 +72,8 @@ def ranked(clues: Iterable[Clue]) -> list[Suspect]:
     functions = by_function(lines)
     best_lines: dict[tuple[str, str], Place] = {}
     weights = {place: sum(map(weight_on_its_line, each.values())) for place, each in lines.items()}
-    for place in sorted(filter(weights.get, lines), key=lambda place: -weights[place]):
+    for place in sorted(filter(weights.get, lines),
+                        key=lambda place: (text_at(place) in ("{", "}"), -weights[place])):
         best_lines.setdefault((place.file, place.function), place)
     order = sorted(best_lines, key=lambda key: -sum(map(weight_of, functions[key].values())))
     best = [max(lines[best_lines[key]].values(), key=weight_on_its_line) for key in order]
