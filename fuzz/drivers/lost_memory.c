@@ -250,7 +250,7 @@ static bool is_lost_on_threads(struct run *run, const struct trace *trace, struc
         await_samples(run, trace, &later);
     bool has_outgrown = history->exhausted || later.outgrew ||
                         history->most_held - history->first_held > GROWTH_BUDGET;
-    if (!has_outgrown || !many_are_missing(run, &later.samples) ||
+    if (!has_outgrown || count_missing(run, &later.samples) < FEWEST_MISSING ||
         (history->exhausted && run->system.environment.pool_size != 0))
         return growth_is_loss(run, trace, &later, deadline);
     memset(seen, 0, sizeof seen);

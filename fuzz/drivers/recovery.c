@@ -12,7 +12,6 @@
 enum {
     FLUSH_BLOCKS = 4096,
     HOUR_MILLISECONDS = 3600 * 1000,
-    FEWEST_MISSING = 6,
     DRAIN_CALLS = 1 << 19,
     HEADER_ALLOWANCE = 32, /* a sample this near to a block may have become its header or padding */
 };
@@ -85,11 +84,17 @@ bool flush_caches(struct run *run, struct samples *samples, double deadline)
     return flushed;
 }
 
-bool many_are_missing(struct run *run, const struct samples *samples)
+size_t count_missing(struct run *run, const struct samples *samples)
 {
     size_t missing = 0;
     for (size_t i = 0; i < samples->count; i++)
         missing += !samples->came_back[i] && granted_from(&run->system, samples->addresses[i]) > 0;
+    return missing;
+}
+
+bool many_are_missing(struct run *run, const struct samples *samples)
+{
+    size_t missing = count_missing(run, samples);
     return 3 * missing > samples->count && missing >= FEWEST_MISSING;
 }
 

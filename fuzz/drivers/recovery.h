@@ -4,7 +4,7 @@
 
 #include "drivers/drivers.h"
 
-enum { MAX_SAMPLES = 64 };
+enum { MAX_SAMPLES = 64, FEWEST_MISSING = 6 };
 
 /* Bytes of the memory that the heap has moved through. */
 struct samples {
@@ -20,6 +20,8 @@ void offer_sample(struct samples *samples, const struct block *block);
 /* Takes a block that was just handed out, and marks the samples in it. */
 void note_returned_samples(struct samples *samples, const struct block *block);
 
+/* Those that the target still holds, and has not handed out again. */
+size_t count_missing(struct run *run, const struct samples *samples);
 bool many_are_missing(struct run *run, const struct samples *samples);
 
 /* Frees more blocks and bytes than a quarantine or a lazy list holds, and lets time pass.

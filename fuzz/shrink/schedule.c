@@ -18,7 +18,7 @@ static void remove_pauses(struct shrinker *s, size_t from, size_t to)
     remove_pauses(s, from + (to - from) / 2, to);
 }
 
-static bool merge_threads(struct shrinker *s, uint8_t from, uint8_t into)
+static bool merge_threads(struct shrinker *s, unsigned from, uint8_t into)
 {
     bool has_calls = false;
     struct trace *trace = draft(s);
@@ -32,7 +32,7 @@ static bool merge_threads(struct shrinker *s, uint8_t from, uint8_t into)
 void simplify_schedule(struct shrinker *s)
 {
     remove_pauses(s, 0, s->best->length);
-    for (uint8_t from = 1; from < MAX_THREADS; from++)
+    for (unsigned from = 1; from < MAX_THREADS; from++)
         for (uint8_t into = 0; into < from && !merge_threads(s, from, into);)
             into++;
     for (size_t at = 0; at < s->best->length && s->best->length <= MOST_MOVED_ALONE; at++)

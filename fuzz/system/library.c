@@ -59,7 +59,7 @@ static void take_constructors(struct statics *statics, const struct link_map *ob
         if (entry->d_tag == DT_INIT_ARRAYSZ || entry->d_tag == DT_FINI_ARRAYSZ)
             entry->d_un.d_val = 0;
     }
-    for (uintptr_t at = array; at < array + size; at += sizeof at)
+    for (uintptr_t at = array; array != 0 && at < array + size; at += sizeof at)
         add_constructor(statics, *(const uintptr_t *)at);
 }
 

@@ -18,7 +18,7 @@ struct mappings {
     struct range_set restricted; /* whose protection is not READ_WRITE, be they mapped or not */
     struct range_set backed;     /* by a file, or shared */
     struct range_set huge;       /* by MAP_HUGETLB */
-    uintptr_t search_from;       /* spares a walk over the full part of the near area */
+    uintptr_t search_from;       /* spares a walk over the full part of the area */
     size_t page;                 /* 0 until the target asks for the size, or relies on it */
 };
 

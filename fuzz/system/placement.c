@@ -2,6 +2,7 @@
 #include "system/system.h"
 
 #define SMALLEST_RESERVATION (64 * MIB)
+#define SMALL_MAPPING ((size_t)64 << 10)
 
 static const struct range *obstacle(struct system *system, uintptr_t start, uintptr_t end)
 {
@@ -51,7 +52,8 @@ uintptr_t lowest_room(struct system *system, size_t size, size_t alignment, size
     bool is_far = size > LARGEST_NEAR;
     uintptr_t at = first_room(system, is_far ? area->near_end + gap : system->mappings.search_from,
                               area->end, size, alignment, gap);
-    if (at != 0 && at < area->near_end && alignment <= PAGE_BYTES)
+    /* Only a small mapping that had to go far shows that the near part is full. */
+    if (at != 0 && (at < area->near_end || size <= SMALL_MAPPING) && alignment <= PAGE_BYTES)
         system->mappings.search_from = at;
     return at;
 }

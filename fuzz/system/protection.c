@@ -11,8 +11,9 @@ enum { DONTNEED_LOCKED = 24, KEEPS_ALL = 0, DISCARDS_ALL = 1 };
 /* How many bytes from here on the target has, with or without access. */
 static size_t bytes_had_from(struct system *system, uintptr_t address)
 {
-    const struct range_set *const sets[] = {&system->mappings.mapped, &system->mappings.restricted};
-    for (size_t i = 0; i < LENGTH_OF(sets); i++)
+    const struct range_set *const sets[2] = {&system->mappings.mapped,
+                                             &system->mappings.restricted};
+    for (size_t i = 0; i < 2; i++)
         if (touches(sets[i], address, address + 1))
             return range_after(sets[i], address)->end - address;
     /* The rest of the break's last page is no one else's. */

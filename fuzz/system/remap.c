@@ -20,6 +20,7 @@ static void copy_plain(struct system *system, struct move move)
     /* Page by page, so that pages which were never touched stay so. */
     static const char zeroes[PAGE_BYTES];
     for (size_t at = 0; at < move.old_size; at += PAGE_BYTES)
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): page 0 is never mapped
         if (memcmp((void *)(move.from + at), zeroes, PAGE_BYTES) != 0)
             memcpy((void *)(move.to + at), (void *)(move.from + at), PAGE_BYTES);
 }
@@ -28,7 +29,8 @@ static void copy_plain(struct system *system, struct move move)
 static bool move_in_kernel(struct system *system, struct move move)
 {
     struct mappings *mappings = &system->mappings;
-    struct range_set *const kinds[] = {&mappings->mapped, &mappings->restricted, &mappings->backed};
+    struct range_set *const kinds[3] = {&mappings->mapped, &mappings->restricted,
+                                        &mappings->backed};
     bool in_place = move.to == move.from, was_held = granted_from(system, move.from) > 0;
     uintptr_t fresh = in_place ? move.from + move.old_size : move.to, end = move.to + move.size;
     if (in_place)
@@ -40,7 +42,7 @@ static bool move_in_kernel(struct system *system, struct move move)
         return fail_with(error) == 0;
     }
     space_lend(&system->space, fresh, end);
-    for (size_t i = 0; i < LENGTH_OF(kinds); i++)
+    for (size_t i = 0; i < 3; i++)
         if (touches(kinds[i], move.from, move.from + 1))
             range_include(kinds[i], fresh, end);
     if (was_held)

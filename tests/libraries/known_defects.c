@@ -40,7 +40,8 @@ static int loses_contents(void)
    second, its next growth fails an assertion. */
 static void grow_after_a_jump(void)
 {
-    void *volatile block = malloc(1);
+    static void *volatile block;
+    block = malloc(1);
     sbrk(16);
     for (int i = 0; i < 8 && block != NULL; i++)
         block = malloc(100000);

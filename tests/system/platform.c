@@ -62,8 +62,10 @@ static void mutexes_keep_their_type(void)
                     recursive = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                     plain = PTHREAD_MUTEX_INITIALIZER;
     struct timespec limit = soon();
-    assert(pthread_mutex_lock(&checking) == 0 && pthread_mutex_lock(&checking) == EDEADLK);
-    assert(pthread_mutex_unlock(&checking) == 0 && pthread_mutex_unlock(&checking) == EPERM);
+    assert(pthread_mutex_lock(&checking) == 0);
+    assert(pthread_mutex_lock(&checking) == EDEADLK);
+    assert(pthread_mutex_unlock(&checking) == 0);
+    assert(pthread_mutex_unlock(&checking) == EPERM);
     assert(pthread_mutex_lock(&recursive) == 0 && pthread_mutex_trylock(&recursive) == 0);
     assert(pthread_mutex_unlock(&recursive) == 0 && pthread_mutex_unlock(&recursive) == 0);
     assert(pthread_mutex_lock(&plain) == 0 && pthread_mutex_trylock(&plain) == EBUSY);

@@ -103,11 +103,14 @@ static bool has_fixed_heap(void)
 static void look_for_lost_memory(const struct trace *excerpt, double now)
 {
     /* A target that walks all its blocks needs long, but that must not use up the brief runs' share. */
-    bool may_be_long = excerpt->length <= SHORT_EXCERPT && has_time_for(LONG_REPEATS, now);
+    bool is_short = excerpt->length <= (has_threads() ? 2 : 1) * (size_t)SHORT_EXCERPT;
+    bool may_be_long = is_short && has_time_for(LONG_REPEATS, now);
     options.budget.seconds = may_be_long ? LONG_REPEAT_SECONDS : BRIEF_REPEAT_SECONDS;
-    /* For a loss that comes only once in many calls. Each length gets about the same time. */
+    /* For a loss that comes only once in many calls. Each length gets about the same time,
+       except on threads, where there are far more excerpts to try. */
     options.budget.calls = BRIEF_REPEAT_CALLS;
-    while (options.budget.calls < FULL_BUDGET.calls && one_in(&random_state, 3))
+    while (options.budget.calls < FULL_BUDGET.calls &&
+           one_in(&random_state, has_threads() ? 12 : 3))
         options.budget.calls *= 4;
     double seconds = search(excerpt, now);
     spend(may_be_long && seconds > BRIEF_REPEAT_SECONDS ? LONG_REPEATS : BRIEF_REPEATS, seconds);

@@ -15,30 +15,64 @@ static inline bool wants_excerpts(void)
     return !(profile.allowed_kinds >> KIND_LOST_MEMORY & 1);
 }
 
+/* Each thread of the excerpt ends, perhaps with a call that comes after its destructors. */
+static inline void append_exits(struct random *random, struct trace *excerpt, struct call request,
+                                uint32_t threads)
+{
+    for (uint32_t rest = threads & ~1U; rest != 0; rest &= rest - 1) {
+        request.thread = (uint8_t)__builtin_ctz(rest);
+        request.block = excerpt->blocks;
+        if (one_in(random, 4)) {
+            trace_append(excerpt, (struct call){.op = OP_DESTRUCTORS, .thread = request.thread});
+            trace_append(excerpt, request);
+            if (one_in(random, 2))
+                trace_append(
+                    excerpt,
+                    (struct call){.op = OP_FREE, .thread = request.thread, .block = request.block});
+        }
+        trace_append(excerpt, (struct call){.op = OP_EXIT, .thread = request.thread});
+    }
+}
+
 /* Threads lose memory where they pass blocks on, end, or meet in one call. A few lines of a long
    input seldom do that, so these are made up, around one of its requests. */
 static inline void make_handover(struct random *random, struct trace *excerpt, struct call request)
 {
-    uint32_t threads = 2 + below(random, profile.machine.threads - 1), freed = 0;
-    bool has_pauses = profile.machine.may_pause && !one_in(random, 3),
-         threads_end = !has_pauses || one_in(random, 4);
-    for (size_t lines = 3 + below(random, SHORT_EXCERPT - 2); lines > 0; lines--) {
+    uint32_t count = 2 + below(random, profile.machine.threads < 3 ? 1 : 2), freed = 0, threads = 0;
+    bool has_pauses = profile.machine.may_pause && !one_in(random, 4);
+    bool has_producer = one_in(random, 2);
+    request.pause = 0;
+    for (size_t lines = 2 + below(random, SHORT_EXCERPT - 1); lines > 0; lines--) {
         struct call call = request;
         call.block = excerpt->blocks;
-        if (threads_end && one_in(random, 3))
-            call = (struct call){.op = one_in(random, 3) ? OP_DESTRUCTORS : OP_EXIT};
-        else if (freed < excerpt->blocks && one_in(random, 2))
+        bool frees = freed < excerpt->blocks &&
+                     (has_producer ? lines <= excerpt->blocks - freed : one_in(random, 2));
+        if (frees)
             call = (struct call){.op = OP_FREE, .block = freed++};
-        /* A thread's destructors matter only after it has made a call. */
-        call.thread =
-            excerpt->length > 0 && one_in(random, 3)
-                ? excerpt->calls[below(random, (uint32_t)excerpt->length)].thread
-                : (uint8_t)((threads_end + below(random, threads)) % profile.machine.threads);
-        call.pause = has_pauses && one_in(random, 2)
-                         ? (uint16_t)of_magnitude(random, 0, one_in(random, 4) ? 6 : 3)
-                         : 0;
+        call.thread = (uint8_t)(!has_producer ? below(random, count)
+                                : frees       ? 1 + below(random, count - 1)
+                                              : 0);
+        if (has_pauses && one_in(random, 2))
+            call.pause = (uint16_t)of_magnitude(random, 0, one_in(random, 4) ? 6 : 3);
+        threads |= 1U << call.thread;
         trace_append(excerpt, call);
     }
+    if (!has_pauses || one_in(random, 8))
+        append_exits(random, excerpt, request, threads);
+}
+
+/* The larger of two requests, since a page holds fewer of it. NULL if there is none. */
+static inline const struct call *any_request(struct random *random, const struct trace *trace)
+{
+    const struct call *chosen = NULL;
+    for (size_t tries = 0, found = 0; tries < 16 && found < 2 && trace->length > 0; tries++) {
+        const struct call *call = &trace->calls[below(random, (uint32_t)trace->length)];
+        if (has_trait(call->op, ALLOCATES) && !uses_block(call) && !is_huge(call)) {
+            found++;
+            chosen = chosen == NULL || call->size > chosen->size ? call : chosen;
+        }
+    }
+    return chosen;
 }
 
 /* Mostly a few calls, which make rounds quick. Or one call many times, which overflows a cache. */
@@ -52,12 +86,14 @@ static inline void take_excerpt(struct random *random, struct trace *excerpt,
     excerpt->environment = trace->environment;
     excerpt->environment.repeat = true;
     excerpt->environment.stand_ins = false; /* every round must make the same calls */
+    excerpt->environment.map_align = 0;     /* placing thousands of those is slow */
     if (!one_in(random, 8))
         excerpt->environment.pool_size = 0;
     excerpt->length = excerpt->blocks = 0;
-    if (has_threads() && length > 0 && has_trait(trace->calls[first].op, ALLOCATES) &&
-        !uses_block(&trace->calls[first]) && !one_in(random, 8)) {
-        make_handover(random, excerpt, trace->calls[first]);
+    const struct call *request =
+        has_threads() && !one_call && !one_in(random, 8) ? any_request(random, trace) : NULL;
+    if (request != NULL) {
+        make_handover(random, excerpt, *request);
         return;
     }
     for (size_t i = 0; i < length; i++)

@@ -40,7 +40,7 @@ static void explain_entry(struct json *out, const struct journal *journal, size_
     };
     const struct entry *entry = journal_at(journal, index);
     struct call made = entry->call, *call = &made;
-    made.pause = made.op == OP_BACKGROUND || did_pause(journal, index) ? made.pause : 0;
+    made.pause = pause_matters(journal, index) ? made.pause : 0;
     json_open(out, NULL, '{');
     json_text(out, "op",
               entry->type == ENTRY_CALL ? operations[call->op].word : events[entry->type]);

@@ -68,8 +68,11 @@ bool leads_up_to(const struct journal *journal, const struct entry *entry,
     return entry->number + follows_its_number <= finding->context.number;
 }
 
-bool did_pause(const struct journal *journal, size_t index)
+bool pause_matters(const struct journal *journal, size_t index)
 {
+    /* The journal shows neither a later round nor the allocator's own threads. */
+    if (journal->round_entries != 0 || journal_at(journal, index)->call.op == OP_BACKGROUND)
+        return true;
     while (++index < journal->count && journal_at(journal, index)->type != ENTRY_CALL)
         if (journal_at(journal, index)->type == THREAD_STOPPED)
             return journal_at(journal, index)->is_pause;
@@ -85,7 +88,7 @@ bool recorded_calls(const struct journal *journal, struct trace *trace,
     for (size_t i = 0; i < journal->count; i++) {
         const struct entry *entry = journal_at(journal, i);
         struct call call = entry->call;
-        if (call.op != OP_BACKGROUND && !did_pause(journal, i))
+        if (!pause_matters(journal, i))
             call.pause = 0;
         if (entry->type == ENTRY_CALL && leads_up_to(journal, entry, finding))
             trace_append(trace, call);

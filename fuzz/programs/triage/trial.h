@@ -37,8 +37,8 @@ void run_recorded(const struct trial *trial, const struct trace *trace);
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
                  const struct finding *finding);
 
-/* Whether the call of this entry reached the point at which it was to pause. */
-bool did_pause(const struct journal *journal, size_t index);
+/* Whether the call of this entry may have reached the point at which it was to pause. */
+bool pause_matters(const struct journal *journal, size_t index);
 
 /* The plain calls of the latest recorded run, up to the finding. False if they were too many. */
 bool recorded_calls(const struct journal *journal, struct trace *trace,

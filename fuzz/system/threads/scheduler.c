@@ -102,9 +102,8 @@ static void switch_between(struct thread *from, struct thread *to)
     switch_stack(&from->stack_pointer, to->stack_pointer);
 }
 
-static void return_outside(struct scheduler *scheduler)
+static void return_outside(struct scheduler *scheduler, struct thread *self)
 {
-    struct thread *self = scheduler->running;
     scheduler->running = NULL;
     switch_between(self, &scheduler->outside);
 }
@@ -118,7 +117,7 @@ static void serve_jobs(void)
     for (;;) {
         self->result = self->job(self->argument);
         self->state = THREAD_IDLE;
-        return_outside(scheduler);
+        return_outside(scheduler, self);
     }
 }
 
@@ -252,7 +251,7 @@ static void stop_running(struct system *system, uintptr_t site, const char *why)
         snprintf(entry->where, sizeof entry->where, "%s", why);
     }
     self->paused_at = site;
-    return_outside(&system->scheduler);
+    return_outside(&system->scheduler, self);
 }
 
 void yield_thread(struct system *system, uintptr_t site, const char *why)

@@ -127,7 +127,7 @@ static bool begin_once(volatile char *guard, uintptr_t site)
     while (!guard[0] && guard[1])
         await_wake(current_system, (const void *)guard, NEVER, site, "waits for a once");
     take_over(current_system, (const void *)guard);
-    guard[1] = !guard[0];
+    guard[1] = (char)!guard[0];
     return !guard[0];
 }
 
