@@ -37,6 +37,7 @@ struct run *run_create(void)
     space_reset(&run->system.space);
     if (target.load != NULL)
         target.load();
+    make_stacks(&run->system.scheduler);
     return run;
 }
 

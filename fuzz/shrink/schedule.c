@@ -18,6 +18,26 @@ static void remove_pauses(struct shrinker *s, size_t from, size_t to)
     remove_pauses(s, from + (to - from) / 2, to);
 }
 
+/* Two parts of a call become one, at the place of either. */
+static void join_parts(struct shrinker *s, size_t later)
+{
+    struct call second = s->best->calls[later];
+    size_t first = later;
+    while (first > 0 && s->best->calls[--first].thread != second.thread)
+        continue;
+    struct call whole = s->best->calls[first];
+    if (first == later || whole.thread != second.thread || whole.pause == 0)
+        return;
+    whole.pause = second.pause == 0 ? 0 : whole.pause + second.pause;
+    for (int is_early = 1; is_early >= 0; is_early--) {
+        struct trace *trace = draft(s);
+        trace->calls[is_early ? first : later] = whole;
+        trace_erase(trace, is_early ? later : first, 1);
+        if (keep_draft(s))
+            return;
+    }
+}
+
 static bool merge_threads(struct shrinker *s, unsigned from, uint8_t into)
 {
     bool has_calls = false;
@@ -32,6 +52,9 @@ static bool merge_threads(struct shrinker *s, unsigned from, uint8_t into)
 void simplify_schedule(struct shrinker *s)
 {
     remove_pauses(s, 0, s->best->length);
+    for (size_t at = s->best->length; at-- > 0 && s->best->length <= MOST_MOVED_ALONE;)
+        if (at < s->best->length && s->best->calls[at].op == OP_GOES_ON)
+            join_parts(s, at);
     for (unsigned from = 1; from < MAX_THREADS; from++)
         for (uint8_t into = 0; into < from && !merge_threads(s, from, into);)
             into++;

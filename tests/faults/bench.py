@@ -28,6 +28,7 @@ class Outcome:
     calls: int = 0
     rank: int | None = None
     findings: int = 0
+    pauses: int = 0
 
 
 class CampaignFailed(Exception):
@@ -56,7 +57,8 @@ def judge(fault, summary):
     kind = "note" if finding["rule"] == fault.note else finding["kind"]
     problem = "" if kind == "note" or kind in fault.kinds else f"wrong kind: {kind}"
     return Outcome(problem, kind, finding["seconds"], finding["calls"],
-                   explained.rank_of(fault, finding), len(summary["findings"]))
+                   explained.rank_of(fault, finding), len(summary["findings"]),
+                   (summary["out"] / finding["folder"] / "trace.txt").read_text().count(" pause "))
 
 
 def hunt(fault, engine, seed, arguments):
@@ -78,6 +80,9 @@ def figures(outcomes, whole):
         calls = [outcome.calls for outcome in found]
         text += f"  median {statistics.median(seconds):5.2f} s  worst {max(seconds):5.2f} s"
         text += f"  median {statistics.median(calls):g} calls  worst {max(calls)}"
+        if most := max(outcome.pauses for outcome in found):
+            median = statistics.median(outcome.pauses for outcome in found)
+            text += f"  median {median:g} pauses  worst {most}"
         text += f"  {explained.rank_figures(outcome.rank for outcome in found)}"
     if found and whole:
         text += f"  one finding {sum(outcome.findings == 1 for outcome in found)}/{len(found)}"

@@ -94,6 +94,12 @@ static void make_stack(struct scheduler *scheduler, struct thread *thread)
         sched_yield();
 }
 
+void make_stacks(struct scheduler *scheduler)
+{
+    for (size_t i = 0; has_threads() && i < profile.machine.threads; i++)
+        make_stack(scheduler, &scheduler->threads[i]);
+}
+
 static void switch_between(struct thread *from, struct thread *to)
 {
     from->context = context;

@@ -73,6 +73,9 @@ struct scheduler {
     uint8_t *edges; /* if set, HASHED_EDGES counters of the edges that the threads take */
 };
 
+/* For the trace's threads, so that not every child process has to. */
+void make_stacks(struct scheduler *scheduler);
+
 void scheduler_reset(struct scheduler *scheduler);
 
 /* After a jump out of a coroutine, and before anything uses a thread-local object. */
