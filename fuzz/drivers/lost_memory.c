@@ -11,6 +11,7 @@
 
 enum {
     FEWEST_ROUNDS = 16,
+    FEWEST_ROUNDS_ON_THREADS = 512,
     JOURNALLED_ENTRIES = 4096, /* so that a finding in an early round can be shown unrolled */
     TINY_ROUND_BYTES = 128,
     SMALL_ROUND_BYTES = 2048,
@@ -108,6 +109,14 @@ static bool is_recent(size_t round, const struct history *history)
     return 2 * round > history->rounds;
 }
 
+static void note_growth(const struct run *run, struct history *history)
+{
+    if (run->system.grants.counts.held > history->most_held) {
+        history->most_held = run->system.grants.counts.held;
+        history->last_growth = history->rounds;
+    }
+}
+
 /* False if the heap settles. */
 static bool keeps_growing(struct run *run, const struct trace *trace, struct history *h,
                           double deadline)
@@ -124,11 +133,7 @@ static bool keeps_growing(struct run *run, const struct trace *trace, struct his
         if (run->verdict.journal != NULL && run->verdict.journal->count > JOURNALLED_ENTRIES)
             run->verdict.journal = NULL;
         h->exhausted = run_round(run, trace, h) > h->first_failures;
-        size_t held = run->system.grants.counts.held;
-        if (held > h->most_held) {
-            h->most_held = held;
-            h->last_growth = h->rounds;
-        }
+        note_growth(run, h);
         bool drifts = is_recent(h->last_drift, h), grows = is_recent(h->last_growth, h);
         if (h->exhausted)
             return true;
@@ -236,6 +241,16 @@ static bool growth_is_loss(struct run *run, const struct trace *trace, struct hi
     return !history->exhausted || stays_exhausted(run, trace, history, deadline);
 }
 
+/* A thread may collect what others have freed only once in a hundred calls, however large it is. */
+static bool goes_on_growing(struct run *run, const struct trace *trace, struct history history)
+{
+    while (!history.exhausted && history.rounds < FEWEST_ROUNDS_ON_THREADS) {
+        history.exhausted = run_round(run, trace, &history) > history.first_failures;
+        note_growth(run, &history);
+    }
+    return history.exhausted || is_recent(history.last_growth, &history);
+}
+
 /* Memory that waits for a thread which never looks for it is as good as lost. A quarantine would
    grow on one thread too. */
 static bool is_lost_on_threads(struct run *run, const struct trace *trace, struct history *history,
@@ -245,6 +260,8 @@ static bool is_lost_on_threads(struct run *run, const struct trace *trace, struc
     /* A round that needs much of the heap may run out only because the threads cache a little. */
     if (history->exhausted && (history->rounds < FEWEST_ROUNDS ||
                                history->samples.offered < FEWEST_ROUNDS * history->round_blocks))
+        return false;
+    if (history->rounds < FEWEST_ROUNDS_ON_THREADS && !goes_on_growing(run, trace, *history))
         return false;
     if (!history->exhausted)
         await_samples(run, trace, &later);

@@ -35,6 +35,33 @@ def test_a_schedule_shows_the_fault_and_only_the_fault(heapproof, tmp_path, faul
     assert sound.status == 0, sound.output
 
 
+def test_large_blocks_that_are_collected_now_and_then_are_not_lost(heapproof, tmp_path):
+    (tmp_path / "late.c").write_text("""
+#include <pthread.h>
+#include <stdlib.h>
+static void *waiting[100];
+static pthread_t owner;
+static int count;
+void *target_malloc(size_t size)
+{
+    owner = pthread_self();
+    for (int is_due = count == 100; is_due && count > 0;)
+        free(waiting[--count]);
+    return malloc(size);
+}
+void target_free(void *block)
+{
+    if (owner == pthread_self())
+        free(block);
+    else
+        waiting[count++] = block;
+}
+""")
+    (tmp_path / "t.txt").write_text("repeat\na = malloc 8M\nthread 1: free a\n")
+    run = heapproof("replay", "t.txt", "late.c", "--threads", 2, "--allow", "race")
+    assert run.status == 0, run.output
+
+
 @pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
 def test_a_campaign_finds_a_schedule_that_its_reproducer_repeats(heapproof, tmp_path, engine):
     fault = VARIANTS["stacks/carve-loads-then-stores"]

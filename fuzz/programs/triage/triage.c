@@ -17,7 +17,7 @@
 /* One repeated trace may run for 20 seconds, so trying again is bounded in time too. */
 #define RETRY_SECONDS 8.0
 
-enum { STEADY_RUNS = 3, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6 };
+enum { STEADY_RUNS = 10, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6 };
 
 struct tally {
     unsigned sightings, runs;

@@ -24,7 +24,7 @@ from .plan import Plan
 from .resume import resume
 from .triage import Triage
 from .untested import untested
-from .verdict import verdict
+from .verdict import needs_more_inputs, verdict
 from .workers import STALL_SECONDS, LocalWorkers
 
 POLL_SECONDS = 0.02
@@ -100,6 +100,7 @@ class Campaign:
         # A worker that stands still at the end is either a hang or about to go on.
         may_end = self.workers.is_at_work or seconds >= self.plan.seconds + 2 * STALL_SECONDS
         has_begun = self.summary.inputs > 0 and self.workers.has_run_seeds
+        has_begun = has_begun and not needs_more_inputs(self.summary)
         return seconds >= self.plan.seconds and may_end and (
             has_begun or seconds >= STARTUP_SECONDS)
 

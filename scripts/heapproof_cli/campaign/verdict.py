@@ -4,12 +4,19 @@ from ..report.summary import Summary
 from ..tables import CUTS
 
 CUT_SHORT_ONE_IN = 20  # at most, in a clean campaign
+FAIR_SAMPLE = 200  # inputs
 
 NEVER_GRANTED = (
     "the target never granted a block, so nothing was checked. If it must be set up first, define "
     "target_init or target_start in an adapter; if its init takes only certain pools, give "
     "--pool MIN..MAX and --pool-align N"
 )
+
+
+def needs_more_inputs(summary: Summary) -> bool:
+    """The seeds come first, and try the extremes, so a few of them cut short say little."""
+    share = sum(summary.cut_short.values()) / max(summary.inputs, 1)
+    return summary.inputs < FAIR_SAMPLE and 1 / CUT_SHORT_ONE_IN < share < 1 / 4
 
 
 def why_not_clean(summary: Summary, interrupted: bool, stalled_seconds: float) -> str | None:
