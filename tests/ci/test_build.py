@@ -56,6 +56,12 @@ def test_lost_memory_is_in_its_crash_file(heapproof, allocator, tmp_path):
     assert "lost-memory: " in heapproof("replay", crash, source, ONE_BUILD).output
 
 
+def test_a_program_finds_a_bug_without_seeds(heapproof, allocator, tmp_path):
+    commands_in(heapproof("build", allocator("OVERLAP"), ONE_BUILD, "--engine", "libfuzzer"))
+    program = "heapproof-out/my_malloc-libfuzzer -max_len=49216 -seed=1"
+    assert "overlap: call" in shell(program, tmp_path).stdout
+
+
 def test_a_hang_aborts_and_a_slow_call_does_not(heapproof, allocator, tmp_path):
     source = allocator()
     # Each tick of the watchdog ends one pause, and counts as 5 ms on any machine.

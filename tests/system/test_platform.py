@@ -79,8 +79,10 @@ def test_a_crash_of_libstdcxx_after_its_own_refusal_is_no_finding(heapproof, tmp
     source = tmp_path / "pool.cpp"
     source.write_text(
         "#include <memory_resource>\nstatic std::pmr::unsynchronized_pool_resource pool;\n"
-        'extern "C" void *target_malloc(std::size_t size) { return pool.allocate(size, 8); }\n')
+        'extern "C" void *target_malloc(std::size_t size) { return pool.allocate(size | 1, 8); }')
     trace = write_trace(tmp_path / "t.txt", "refuse 1 after 1; a = malloc 100")
     run = heapproof("replay", trace, source)
     assert "libstdc++ crashed" in run.output or "-> NULL" in run.output, run.output
     assert run.status != 1
+    run = heapproof("fuzz", source, "--without", "huge", "--time", 1, "--seed", 1)
+    assert run.status == 0, run.output

@@ -16,6 +16,7 @@ void count_cut(const struct outcome *outcome, struct status *status)
     /* A huge block also makes later calls costly, and a small heap runs out without one. */
     unsigned stimuli = stimuli_of_call(&outcome->cut_at);
     stimuli |= outcome->has_huge_request ? STIMULUS_HUGE : 0;
+    stimuli = outcome->cut == CUT_STANDARD_LIBRARY ? STIMULUS_REFUSAL : stimuli;
     bool is_refused = outcome->cut == CUT_REFUSAL_RULED_OUT;
     avoided_stimuli |= stimuli;
     avoids_greedy_calls |= is_refused && stimuli == 0;
@@ -29,8 +30,11 @@ void avoid_cuts(struct trace *trace, const struct status *status)
     size_t length = 0;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {
         bool is_greedy = has_trait(call->op, FILLS_HEAP) || call->size > MODEST_SIZE;
-        if ((stimuli_of_call(call) & avoided_stimuli) == 0 && !(is_greedy && avoids_greedy_calls))
+        unsigned stimuli = call->op == OP_REFUSE ? STIMULUS_REFUSAL : stimuli_of_call(call);
+        if ((stimuli & avoided_stimuli) == 0 && !(is_greedy && avoids_greedy_calls))
             trace->calls[length++] = *call;
     }
     trace->length = length;
+    if (avoided_stimuli & STIMULUS_REFUSAL)
+        trace->environment.limit = 0;
 }

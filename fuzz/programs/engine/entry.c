@@ -192,8 +192,10 @@ static void run_alone(const uint8_t *bytes, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     /* AFL++'s driver makes a dummy call before it forks, and a timer would not survive that. */
-    if (!raw_has_signature(bytes, size))
+    if (!raw_has_signature(bytes, size)) {
+        show_a_feature(); /* or libFuzzer gives up when it has no seeds */
         return 0;
+    }
     if (status == NULL)
         set_up();
     if (stands_alone())

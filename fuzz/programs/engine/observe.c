@@ -57,3 +57,10 @@ void give_feedback(const struct outcome *outcome, struct status *status)
     features[0] = 1; /* an engine gives up if no input shows anything */
     publish_features(features);
 }
+
+void show_a_feature(void)
+{
+    observe_next_run();
+    features[0] = 1;
+    publish_features(features);
+}
