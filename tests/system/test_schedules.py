@@ -1,4 +1,5 @@
 """The schedule is part of the trace, so what goes wrong between threads replays."""
+import re
 import subprocess
 
 import pytest
@@ -31,6 +32,8 @@ def replay(heapproof, folder, name, lines):
 def test_a_schedule_shows_the_fault_and_only_the_fault(heapproof, tmp_path, fault, lines, words):
     faulty = replay(heapproof, tmp_path, fault, lines)
     assert faulty.status == 1 and all(text in faulty.output for text in words), faulty.output
+    if " # pauses" in faulty.output and "goes on" in lines:  # it can be pasted back in
+        lines = "\n".join(re.findall(r"(?m)^ +\d+  thread.*", faulty.output))
     sound = replay(heapproof, tmp_path, fault.split("/")[0], lines)
     assert sound.status == 0, sound.output
 

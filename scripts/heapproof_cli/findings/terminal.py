@@ -23,8 +23,9 @@ def say(console: Console, text: str, style: str = "") -> None:
 
 
 def result_of(step: Step) -> str:
-    has_returned = step.has_result and step.where is not None
-    return step.stop or (f"-> {step.where}" if has_returned else "")
+    if step.stop:
+        return f"# {step.stop}"  # a comment, so that the line can be pasted into a trace
+    return f"-> {step.where}" if step.has_result and step.where is not None else ""
 
 
 def step_lines(environment: list[str], steps: list[Step], finding: Finding | None) -> list[Text]:
