@@ -39,11 +39,12 @@ def suspects_agree(known: Finding, new: Finding) -> bool:
         return needs_the_same and known.kind == new.kind and ours == theirs
     # What shows in a first call follows from no earlier damage.
     has_history = min(known.calls, new.calls) > 1
-    if needs_the_same and (new.stimuli or (triggers(new) and has_history)):
+    has_no_line = not (known.places or new.places)
+    is_one_mistake = known.rule == new.rule and has_no_line and new.kind not in VAGUE_KINDS
+    if needs_the_same and (new.stimuli or (triggers(new) and (has_history or is_one_mistake))):
         return ours[0] in theirs and theirs[0] in ours
     are_nested = triggers(known) <= triggers(new) or triggers(new) <= triggers(known)
-    return ours[0] == theirs[0] and are_nested and (
-        has_history or (needs_the_same and not (known.places or new.places)))
+    return ours[0] == theirs[0] and are_nested and (has_history or (needs_the_same and has_no_line))
 
 
 def same_cause(known: Finding, new: Finding) -> bool:
