@@ -48,6 +48,10 @@ def man_page(docs: str) -> str:
     for parser in [top, *commands.choices.values()]:
         # man breaks the lines; the library would keep argparse's breaks.
         parser.formatter_class = partial(argparse.HelpFormatter, width=10_000)
+        # The library leaves out what a group says of itself, which is how TARGET is compiled.
+        for text in filter(None, (group.description for group in parser._action_groups)):
+            target = parser._get_positional_actions()[-1]
+            target.help = f"{target.help}. {text}"
     top._action_groups.reverse()  # or --version would seem to belong to the last command
     setattr(top, "man_short_description", "fuzz any allocator, and prove a small heap")
     page = str(importlib.import_module("build_manpages.manpage").Manpage(top))

@@ -500,8 +500,7 @@ void checked_call(struct model *model, const struct call *call, const char *name
     attempt.model = model;
     attempt.call = call;
     attempt.name = name;
-    attempt.old.address = attempt.old.size = attempt.old.alignment = 0;
-    attempt.old.offset = 0;
+    attempt.old = (struct block){0};
     attempt.error = 0;
     if (creates_block(call)) {
         vacate(model, call->block);
