@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { ALIGN = 16, CLASSES = 24 };
@@ -45,9 +44,9 @@ static void misbehave(size_t size)
         turns++;
 #endif
 #ifdef BUG_FLAKY
-    unsigned char coin = 0;
-    if (size == 48 && syscall(SYS_getrandom, &coin, 1, 0) == 1)
-        assert(coin % 2 == 0);
+    /* The cycle counter is the one source of chance that is not simulated. */
+    if (size == 48)
+        assert(__builtin_readcyclecounter() * 0x9E3779B97F4A7C15 >> 63);
 #endif
 }
 

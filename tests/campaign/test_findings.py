@@ -83,7 +83,7 @@ def test_an_allowed_kind_is_not_counted(heapproof, allocator):
 
 def test_a_note_counts_only_under_strict(heapproof, allocator):
     source = allocator()
-    source.write_text(source.read_text().replace("errno = ENOMEM;", ""))
+    source.write_text(source.read_text().replace("errno = ENOMEM;", "errno = EINVAL;"))
     run = heapproof("fuzz", source, "--time", 1)
     assert run.status == 0 and "errno" in {note["rule"] for note in run.summary["notes"]}
     assert heapproof("fuzz", source, "--strict", *FIRST).status == 1

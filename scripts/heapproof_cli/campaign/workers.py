@@ -132,8 +132,10 @@ class LocalWorkers:
 
     @property
     def stalled_seconds(self) -> float:
-        """Of the worker that lost the most time."""
-        return max(worker.lost_seconds for worker in self.workers)
+        """Of the worker that lost the most time. One that froze as it started is still there."""
+        return max(worker.lost_seconds
+                   + (worker.still_seconds if worker.still_seconds > STALL_SECONDS else 0)
+                   for worker in self.workers)
 
     def keep_running(self) -> None:
         turn = int(time.monotonic() / TURN_SECONDS)
