@@ -19,10 +19,11 @@ static void copy_plain(struct system *system, struct move move)
     lift_annotations(&system->annotations, move.from, move.from + move.old_size);
     /* Page by page, so that pages which were never touched stay so. */
     static const char zeroes[PAGE_BYTES];
+    // NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker): page 0 is never mapped
     for (size_t at = 0; at < move.old_size; at += PAGE_BYTES)
-        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): page 0 is never mapped
         if (memcmp((void *)(move.from + at), zeroes, PAGE_BYTES) != 0)
             memcpy((void *)(move.to + at), (void *)(move.from + at), PAGE_BYTES);
+    // NOLINTEND(clang-analyzer-core.NonNullParamChecker)
 }
 
 /* The kernel keeps the pages' protection and file. False, with errno, if it refuses. */

@@ -9,7 +9,6 @@
 #include <cmocka.h>
 
 void *simulated_mmap(void *wanted, size_t length, int access, int flags, int file, off_t offset);
-int simulated_munmap(void *address, size_t length);
 void *simulated_realloc(void *block, size_t size);
 
 static bool is_open(const void *address, size_t size)
