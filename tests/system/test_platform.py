@@ -86,3 +86,11 @@ def test_a_crash_of_libstdcxx_after_its_own_refusal_is_no_finding(heapproof, tmp
     assert run.status != 1
     run = heapproof("fuzz", source, "--without", "huge", "--time", 1, "--seed", 1)
     assert run.status == 0, run.output
+
+
+@pytest.mark.parametrize("fault", [0, 1])
+def test_eight_lost_bytes_keep_the_pool_from_coming_back(heapproof, tmp_path, fault):
+    lines = "whole-pool; a = malloc 472; b = malloc 8; free a; c = malloc 464"
+    run = heapproof("replay", write_trace(tmp_path / "t.txt", lines),
+                    PLATFORM.with_name("lost_tail.c"), f"-DFAULT={fault}")
+    assert run.status == fault and ("whole pool back" in run.output) == fault, run.output
