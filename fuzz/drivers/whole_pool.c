@@ -52,9 +52,13 @@ static bool plain_orders_restore(const struct pool_check *check)
 {
     uint64_t sizes[MOST_SIZES];
     size_t count = 0;
-    FOR_EACH_CALL(call, check->trace)
-        if (has_trait(call->op, REQUESTS) && !is_huge(call) && count < MOST_SIZES)
-            sizes[count++] = bytes_asked(call);
+    FOR_EACH_CALL(call, check->trace) {
+        if (!has_trait(call->op, REQUESTS) || is_huge(call))
+            continue;
+        if (count == MOST_SIZES)
+            return false; /* a part of the sizes would prove nothing */
+        sizes[count++] = bytes_asked(call);
+    }
     for (uint64_t order = 0; order < 3; order++)
         if (!restores(check, sizes, count, NULL, order))
             return false;

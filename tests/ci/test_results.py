@@ -73,7 +73,10 @@ def test_findings_point_into_the_repository_and_names_stay_text(allocator, tmp_p
     out = tmp_path / "build/heapproof-out"
     results = {result["ruleId"]: result for result in sarif_in(out)["results"]}
     assert "assert(size != 0" in line_of(results["crash"], tmp_path)
-    assert "block" in line_of(results["calloc-dirty"], tmp_path)
+    findings = json.loads((out / "summary.json").read_text())["findings"]
+    [suspect] = [each["suspects"][0] for each in findings if each["kind"] == "calloc-dirty"]
+    suspected = source.read_text().splitlines()[suspect["line"] - 1]
+    assert line_of(results["calloc-dirty"], tmp_path) == suspected
     assert " in calloc " in results["calloc-dirty"]["message"]["text"].partition("\nthen: ")[0]
     text = results["crash"]["message"]["text"]
     assert "malloc 0" in text and "\\x1b[1m{{0}}[x] (y)" in text
