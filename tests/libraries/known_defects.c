@@ -2,6 +2,7 @@
    library in LD_PRELOAD and its name, or "refusal", as the argument. It exits with 0 if all is well. */
 #include <dlfcn.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,10 +54,12 @@ static int dies_under_a_limit(char *program, rlim_t step)
     for (rlim_t limit = step; limit <= 64 * step; limit += step) {
         int status;
         if (fork() == 0) {
+            alarm(5); /* a library may also hang, which is another defect */
             setrlimit(RLIMIT_DATA, &(struct rlimit){limit, limit});
             _exit(execl(program, program, "grow", NULL) == 0);
         }
-        if (wait(&status) > 0 && WIFSIGNALED(status) && limit > 256 << 10) {
+        if (wait(&status) > 0 && WIFSIGNALED(status) && WTERMSIG(status) != SIGALRM &&
+            limit > 256 << 10) {
             printf("%s under a data limit of %zu bytes\n", strsignal(WTERMSIG(status)),
                    (size_t)limit);
             return 1;

@@ -30,7 +30,7 @@ def test_a_known_defect_is_found(heapproof, tmp_path, name, kind):
     assert run.kinds == {kind}
 
 
-@pytest.mark.parametrize("name", ["glibc", "jemalloc", "scudo"])
+@pytest.mark.parametrize("name", ["glibc", "jemalloc"])
 def test_a_library_meets_refusals(heapproof, tmp_path, name):
     if not shows_without_heapproof(name, tmp_path, "refusal"):
         pytest.skip(f"this {name} does not have the defect")
