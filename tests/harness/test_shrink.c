@@ -1,9 +1,9 @@
 #include "subject.h"
 
+#include "../trace/text_of.h"
 #include "mutator/mutate.h"
 #include "shrink/shrink.h"
 #include "trace/raw.h"
-#include "trace/write.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,16 +14,6 @@
 #include <cmocka.h>
 
 enum { MOST_REFUSED = 1 << 14 };
-
-static char *text_of(const struct trace *trace)
-{
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    write_trace(out, trace);
-    fclose(out);
-    return text;
-}
 
 static void expect_shrunk(struct trace *trace, bool (*holds)(void *, const struct trace *),
                           const char *wanted)

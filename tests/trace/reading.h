@@ -2,8 +2,8 @@
 #ifndef TESTS_TRACE_READING_H
 #define TESTS_TRACE_READING_H
 
+#include "text_of.h"
 #include "trace/read.h"
-#include "trace/write.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -28,16 +28,6 @@ static inline bool read_bytes(struct trace *trace, const void *bytes, size_t siz
     if (!done)
         memmove(error, error + path_length, strlen(error + path_length) + 1);
     return done;
-}
-
-static inline char *text_of(const struct trace *trace)
-{
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    write_trace(out, trace);
-    fclose(out);
-    return text;
 }
 
 /* The call that made the block which each call uses, or the call itself. Two traces that agree on
