@@ -43,7 +43,10 @@ def test_both_programs_run_elsewhere_and_their_crashes_replay(heapproof, allocat
     shutil.copy(*elsewhere.glob("crash-*"), crashes)
     count = len([*crashes.glob("id:*"), *crashes.glob("crash-*")])
     replay = heapproof("replay", crashes, allocator("OVERLAP"), ONE_BUILD)
-    assert count >= 2 and replay.status == 1 and replay.output.count("overlap: call") == count
+    assert count >= 2 and replay.status == 1
+    # One trace may have two: a block of size 0 that shares its address does not end it.
+    _, *shown = re.split(rf"^{re.escape(str(crashes))}/.*:$", replay.output, flags=re.M)
+    assert len(shown) == count and all("overlap: call" in text for text in shown), replay.output
 
 
 def test_lost_memory_is_in_its_crash_file(heapproof, allocator, tmp_path):

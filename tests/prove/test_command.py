@@ -114,6 +114,8 @@ def replace_z3(tiny, monkeypatch, script):
 
 @pytest.mark.parametrize("crash", ["kill -SEGV $$", "exit 0"])
 def test_a_prover_that_crashes_on_a_smoke_test_is_no_pass(tiny, monkeypatch, crash):
+    # In the shared cache, another test may have passed these smoke tests.
+    monkeypatch.setenv("HEAPPROOF_CACHE", str(tiny.folder / "cache"))
     assert tiny.prove("--function", "twice").returncode == 0
     replace_z3(tiny, monkeypatch, crash)
     result = tiny.prove("--function", "twice", "--smoke")
