@@ -52,13 +52,16 @@ fuzz: ## a short campaign on the reference heap under each engine
 prove: ## prove the allocators
 	$(need_python)
 	$(HEAPPROOF) prove $(ARGS)
+	$(HEAPPROOF) prove examples/proved-list/list.c --out heapproof-out/proved-list
 
-prove-all: ## prove them for both word sizes and both alignments, with the smoke tests
+prove-all: ## prove them for both word sizes, both alignments and a 4 KiB heap, with the smoke tests
 	$(need_python)
-	$(HEAPPROOF) prove --smoke
-	$(HEAPPROOF) prove --bits 32 --align 16 --out heapproof-out/32-bit-align-16
-	$(HEAPPROOF) prove --bits 32 --out heapproof-out/32-bit
-	$(HEAPPROOF) prove --align 16 --out heapproof-out/align-16
+	$(HEAPPROOF) prove --smoke $(ARGS)
+	$(HEAPPROOF) prove examples/proved-list/list.c --smoke --out heapproof-out/proved-list $(ARGS)
+	$(HEAPPROOF) prove --bits 32 --max-heap 4096 --out heapproof-out/32-bit-4-kib $(ARGS)
+	$(HEAPPROOF) prove --bits 32 --align 16 --out heapproof-out/32-bit-align-16 $(ARGS)
+	$(HEAPPROOF) prove --bits 32 --out heapproof-out/32-bit $(ARGS)
+	$(HEAPPROOF) prove --align 16 --out heapproof-out/align-16 $(ARGS)
 
 # PREFIX, DESTDIR and LIBDIR reach the script through the environment, so they may hold spaces.
 install: all amalgamation ## install under PREFIX (/usr/local), within DESTDIR
@@ -173,7 +176,7 @@ bench-jobs: ## calls checked by two jobs over those of one
 coverage: ## show that a one-minute campaign takes every branch of the heap
 	$(PYTHON) tests/coverage/run.py $(ARGS)
 
-mutants: ## give small faults in the heap to the prover and to the fuzzer
+mutants: ## give small faults in the allocators to the prover and to the fuzzer
 	$(PYTHON) tests/mutants/run.py $(ARGS)
 
 clean: ## remove build/

@@ -39,7 +39,7 @@ class Joiner:
             if found := INCLUDE.match(line):
                 inner = self.text(file.parent / found[1] if found[1] else PUBLIC / found[2])
                 yield inner and f"{inner}\n/* ---- {file.relative_to(ROOT)}, continued */\n"
-            else:
+            elif line != "#pragma once\n":
                 yield line
 
 

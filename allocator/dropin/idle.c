@@ -32,7 +32,7 @@ bool idle_give_back(struct idle *idle, hp_heap *heap, struct space *space, size_
     idle->bytes = idle->holes = 0;
     idle_update_totals(idle);
     for (uint32_t bin = bin_for((uint32_t)least / CELL); bin < HP_BINS; bin++) {
-        for (block b = heap->bins[bin]; b != NO_BLOCK; b = links(heap, b)->word[NEXT]) {
+        for (block b = heap->bins[bin]; b != NO_BLOCK; b = next_in_bin(heap, b)) {
             uintptr_t end = (uintptr_t)header(heap, block_after(heap, b));
             released |= space_discard(space, (uintptr_t)(links(heap, b) + 1), end);
             idle->holes += cells_in(heap, b) >= tuning.least_hole / CELL;

@@ -3,7 +3,7 @@
 #include "region.h"
 
 #include "../heap/heap.c" /* NOLINT(bugprone-suspicious-include) */
-#include "../heap/init.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../heap/trim.c" /* NOLINT(bugprone-suspicious-include) */
 
 #ifdef DROPIN_IS_FUZZED /* with sanitizers, each copy takes seconds to compile */
 #define INLINES_THE_HEAP
@@ -11,7 +11,7 @@
 #define INLINES_THE_HEAP __attribute__((flatten))
 #endif
 
-_Static_assert(HEADER_BYTES == CELL && SIZE == 0, "region_block_size knows where SIZE is");
+_Static_assert(HEADER_BYTES == CELL && offsetof(cell, size) == 0, "region_block_size reads it");
 
 struct region *region_create(enum kind kind)
 {
@@ -187,7 +187,7 @@ struct usage region_usage(struct region *region)
     struct usage usage = {region->space.mapped_end - region->space.start, region->idle.live,
                           region->idle.in_inbox, 0, 0};
     for (uint32_t bin = 0; bin < HP_BINS; bin++) {
-        for (block b = heap->bins[bin]; b != NO_BLOCK; b = links(heap, b)->word[NEXT]) {
+        for (block b = heap->bins[bin]; b != NO_BLOCK; b = next_in_bin(heap, b)) {
             usage.free_blocks++;
             usage.free_at_top += block_after(heap, b) == heap->top ? bytes_in(heap, b) : 0;
         }
@@ -199,7 +199,7 @@ struct usage region_usage(struct region *region)
 /* Told how the heap is set up, the compiler shares this search with the hp_malloc that follows. */
 static bool has_free_block(const hp_heap *heap, size_t size)
 {
-    if (heap->fit != HP_GOOD_FIT || heap->lock.acquire != NULL || size - 1 >= HP_MAX_REQUEST)
+    if (heap->choose != NULL || heap->lock.acquire != NULL || size - 1 >= HP_MAX_REQUEST)
         __builtin_unreachable();
     return find_quickly(heap, cells_for(size)) != NO_BLOCK;
 }

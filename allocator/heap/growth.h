@@ -1,7 +1,5 @@
-/* The top of the heap: turning granted bytes into blocks, and back. */
-#ifndef HEAPPROOF_GROWTH_H
-#define HEAPPROOF_GROWTH_H
-
+/* The top of the heap: turning granted bytes into blocks. */
+#pragma once
 #include "blocks.h"
 #include "source.h"
 
@@ -9,18 +7,9 @@
 static inline void raise_top(hp_heap *heap, block b, uint32_t state, block top)
 {
     write_header(heap, b, top - b, block_before(heap, b), state);
-    write_end_marker(heap, top, b);
+    write_header(heap, top, FORMAT / CELL, b, HP_END);
     heap->top = top;
-    heap->resume = 0;
-    //@ ghost MODEL_RAISE(b, state, top);
-}
-
-/* Makes the live last block b the end marker. */
-static inline void lower_top(hp_heap *heap, block b)
-{
-    write_end_marker(heap, b, block_before(heap, b));
-    heap->top = b;
-    //@ ghost MODEL_LOWER(b);
+    heap->resume = 0; //@ ghost MODEL_RAISE(b, state, top);
 }
 
 /* The highest place for the end marker in what has been granted. */
@@ -39,12 +28,10 @@ static inline block frontier(const hp_heap *heap)
 }
 
 /* The bytes still to be granted before a block of `cells` at b, and an end marker, fit. */
-static inline uint32_t shortfall(const hp_heap *heap, block b, uint32_t cells)
+static inline byte_count shortfall(const hp_heap *heap, block b, cell_count cells)
 {
     uint64_t needed = ((uint64_t)b + cells + 1) * CELL;
-    if (needed <= heap->limit)
-        return 0;
-    return (uint32_t)(needed - heap->limit);
+    return needed <= heap->limit ? 0 : (byte_count)(needed - heap->limit);
 }
 
 /* Turns the frontier b into a live last block that has all the granted memory. After a jump, the
@@ -70,64 +57,33 @@ static inline void use_granted(hp_heap *heap)
     }
 }
 
-static inline bool grow(hp_heap *heap, uint32_t bytes)
-{
-    if (!obtain(heap, bytes))
-        return false;
-    use_granted(heap);
-    return true;
-}
-
 /* A free last block of at least `cells`, growing the heap if need be. A grant of what is missing
  * falls short if the break has jumped. After two of those, ask for enough to fit anywhere. */
-static inline block find_at_top(hp_heap *heap, uint32_t cells)
+static inline block find_at_top(hp_heap *heap, cell_count cells)
 {
     //@ GROWTH_LOOP(heap, cells, grants);
     for (uint32_t grants = 0;; grants++) {
         block b = frontier(heap);
-        uint32_t missing = shortfall(heap, b, cells); //@ ghost room_is_below_top(b, cells);
+        byte_count missing = shortfall(heap, b, cells); //@ ghost room_is_below_top(b, cells);
         if (missing == 0)
             return b;
-        if (!grow(heap, grants < 2 ? missing : (cells + 1) * CELL + HP_ALIGN - 1))
+        if (!obtain(heap, grants < 2 ? missing : (cells + 1) * CELL + HP_ALIGN - 1))
             return NO_BLOCK;
+        use_granted(heap);
     }
 }
 
-/* Tries to give the live block b, which only free memory follows, at least `cells` in place. */
-static inline bool extend_at_top(hp_heap *heap, block b, uint32_t cells)
+/* Tries to give the live block b at least `cells` in place, if only free memory follows it. */
+static inline bool extend_at_top(hp_heap *heap, block b, cell_count cells)
 {
-    if (!obtain(heap, shortfall(heap, b, cells)))
+    bool is_last = b + cells_within_reach(heap, b) == heap->top && heap->resume == 0;
+    if (!is_last || heap->grow == NULL || !obtain(heap, shortfall(heap, b, cells)))
         return false;
     if (heap->resume != 0) {
         use_granted(heap);
         return false;
     }
-    absorb_next_if_free(heap, b);
+    absorb(heap, b, block_after(heap, b));
     raise_top(heap, b, HP_LIVE, highest_top(heap)); //@ ghost room_is_below_top(b, cells);
     return true;
 }
-
-/* Gives back all that lies beyond the end marker, and returns how much that was. */
-static inline uint32_t give_back_surplus(hp_heap *heap)
-{
-    uint32_t surplus = heap->limit - (heap->top + 1) * CELL;
-    uintptr_t end = heap->base + heap->limit;
-    heap->limit -= surplus; //@ ghost MODEL_EXTENT(heap);
-    if (give_back(heap, end, surplus))
-        return surplus;
-    note_grant(heap, heap->limit, surplus);
-    return 0;
-}
-
-/* Gives back the free last block, whose header stays as the end marker. */
-static inline uint32_t give_back_block(hp_heap *heap, block last)
-{
-    bin_remove(heap, last);
-    lower_top(heap, last);
-    //@ UNTOUCHED_SO_FAR_BUT(NO_BLOCK, NO_BLOCK);
-    uint32_t returned = give_back_surplus(heap);
-    use_granted(heap); /* in case the source refused */
-    return returned;
-}
-
-#endif

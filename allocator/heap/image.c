@@ -1,7 +1,7 @@
 /* Reopening a heap's memory at another address. First the headers are checked and nothing is
  * written. Then an empty heap grows over the image, block by block, which rebuilds the bins. */
 #include "growth.h"
-#include "suspect.h"
+#include "validate.h"
 
 #include <heapproof/image.h>
 
@@ -16,13 +16,13 @@ hp_image hp_image_of(const hp_heap *heap)
 }
 
 /* Lets the heap read the image, though not yet as a heap. */
-static void look_at(hp_heap *heap, uintptr_t start, uint32_t bytes)
+static void look_at(hp_heap *heap, uintptr_t start, byte_count bytes)
 {
-    uint32_t padding = padding_at(start);
+    byte_count padding = padding_at(start);
     heap->base = start + padding;
     heap->limit = bytes - padding;
     heap->top = heap->limit / CELL - 1;
-    //@ ghost MODEL_SETTLE(heap); g_suspect = 1;
+    //@ ghost MODEL_SETTLE(heap); g_untrusted = 1;
 }
 
 /* In a healthy image, that is the end marker. */
@@ -31,15 +31,15 @@ static block end_of_sound_blocks(const hp_heap *heap)
     block b = 0;
     //@ SOUND_BLOCKS_LOOP(heap, b);
     while (block_is_sound(heap, b))
-        b += header(heap, b)->word[SIZE] / CELL;
+        b += header(heap, b)->size / CELL;
     return b;
 }
 
 static hp_verdict judge_ends(const hp_heap *heap, block marker)
 {
-    if (header(heap, 0)->word[TAG] / CELL != 0 || header(heap, marker)->word[TAG] % CELL != HP_END)
+    if (header(heap, 0)->tag / CELL != 0 || header(heap, marker)->tag % CELL != HP_END)
         return HP_DAMAGED;
-    return header(heap, marker)->word[SIZE] == FORMAT ? HP_REOPENED : HP_OTHER_FORMAT;
+    return header(heap, marker)->size == FORMAT ? HP_REOPENED : HP_OTHER_FORMAT;
 }
 
 /* Turns the end marker back into the block that it has overwritten. */
@@ -51,12 +51,13 @@ static void restore_block(hp_heap *heap, uint32_t state, block after)
         bin_insert(heap, b);
 }
 
-static void restore_blocks(hp_heap *heap, uintptr_t start, uint32_t bytes, block marker)
+static void restore_blocks(hp_heap *heap, uintptr_t start, byte_count bytes, block marker,
+                           hp_source *source, void *context)
 {
     const cell *first = header(heap, 0);
-    uint32_t size = first->word[SIZE];
-    uint32_t tag = first->word[TAG];
-    hp_init_source(heap, NULL, NULL);
+    byte_count size = first->size;
+    uint32_t tag = first->tag;
+    hp_init_source(heap, source, context);
     settle_at(heap, start, bytes); //@ ghost g_ever_jumped = 1;
     //@ RESTORE_LOOP(heap, marker, size, tag);
     while (heap->top != marker) {
@@ -65,8 +66,8 @@ static void restore_blocks(hp_heap *heap, uintptr_t start, uint32_t bytes, block
         //@ SOUND_STEP(heap, after, marker);
         //@ ghost stays_on_the_grain(g_top, size);
         const cell *next = header(heap, after);
-        size = next->word[SIZE];
-        tag = next->word[TAG];
+        size = next->size;
+        tag = next->tag;
         restore_block(heap, state, after);
     }
 }
@@ -80,14 +81,28 @@ static void use_the_rest(hp_heap *heap)
     use_granted(heap);
 }
 
-static hp_verdict open_image(hp_heap *heap, uintptr_t start, uint32_t bytes)
+static void count_live_bytes(hp_heap *heap)
+{
+    byte_count bytes = 0;
+    //@ LIVE_BYTES_LOOP(b, bytes);
+    for (block b = 0; b < heap->top; b = block_after(heap, b)) {
+        //@ ghost tally_one_block(b, HP_LIVE);
+        if (state_of(heap, b) == HP_LIVE)
+            bytes += cells_in(heap, b) * CELL;
+    }
+    heap->in_use = heap->peak = bytes; //@ ghost recount(NO_BLOCK, NO_BLOCK); totals_are_sums();
+}
+
+static hp_verdict open_image(hp_heap *heap, uintptr_t start, byte_count bytes, hp_source *source,
+                             void *context)
 {
     look_at(heap, start, bytes);
     block marker = end_of_sound_blocks(heap);
     hp_verdict verdict = judge_ends(heap, marker);
     if (verdict == HP_REOPENED) {
-        restore_blocks(heap, start, bytes, marker);
+        restore_blocks(heap, start, bytes, marker, source, context);
         use_the_rest(heap);
+        count_live_bytes(heap);
     }
     return verdict;
 }
@@ -98,13 +113,10 @@ hp_verdict hp_reopen(hp_heap *heap, void *memory, size_t size, hp_source *source
     uintptr_t start = (uintptr_t)memory;
     hp_verdict verdict = HP_DAMAGED;
     if (start != 0 && size >= padding_at(start) + CELL)
-        verdict = open_image(heap, start, size < HP_MAX_HEAP ? (uint32_t)size : HP_MAX_HEAP);
-    if (verdict == HP_REOPENED) {
-        heap->source = source;
-        heap->context = context;
-    } else {
+        verdict = open_image(heap, start, size < HP_MAX_HEAP ? (byte_count)size : HP_MAX_HEAP,
+                             source, context);
+    if (verdict != HP_REOPENED)
         hp_init_source(heap, NULL, NULL);
-    }
     hp_set_lock(heap, lock);
     return verdict;
 }

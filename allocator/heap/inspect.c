@@ -22,6 +22,14 @@ hp_block hp_next_block(const hp_heap *heap, hp_block current)
     return describe(heap, (block)((current.offset + current.size) / CELL));
 }
 
+hp_usage hp_usage_of(const hp_heap *heap)
+{
+    hp_lock_acquire(&heap->lock);
+    hp_usage usage = {heap->in_use, heap->peak, heap->failures}; //@ ghost totals_are_sums();
+    hp_lock_release(&heap->lock);
+    return usage;
+}
+
 typedef struct tally {
     size_t blocks, bytes, largest;
 } tally;

@@ -1,35 +1,49 @@
-/* The four things that the prover cannot see into. Their contracts, in proofs/heap/trusted.h,
- * are assumed, as are those of the lock; every other function of the heap is proved. */
-#ifndef HEAPPROOF_PLATFORM_H
-#define HEAPPROOF_PLATFORM_H
-
+/* What the prover cannot see into. proofs/heap/trusted.h has the contracts that it assumes. */
+#pragma once
 #include <heapproof/heap.h>
 
-/* The heap sees all its memory as 8-byte cells. Callers keep any type in the same bytes, and
- * without may_alias a compiler could reorder their accesses with ours. */
+typedef uint32_t block;      /* the number of its header's cell */
+typedef uint32_t cell_count; /* the unit of all arithmetic on blocks */
+typedef uint32_t byte_count; /* the unit of what is stored, and of the source */
+
+/* Callers keep any type in the same bytes; may_alias keeps their accesses in order with ours. */
 typedef struct __attribute__((may_alias)) cell {
-    uint32_t word[2];
+    byte_count size; /* of the block that this cell is the header of */
+    uint32_t tag;    /* the size of the block before, plus this block's hp_state */
 } cell;
 
 #define CELL 8U
 #define REFUSED 0U
 
+/* A build for size would guess wrong which functions to keep one copy of. */
+#ifdef __OPTIMIZE_SIZE__
+#define SHARED __attribute__((noinline, unused))
+#define INLINED inline __attribute__((always_inline))
+#else
+#define SHARED inline
+#define INLINED inline
+#endif
+
 /* The only way to the heap's memory. The proof demands that all `count` cells were granted. */
-static inline cell *cells_at(const hp_heap *heap, uint32_t first, uint32_t count)
+static inline cell *cells_at(const hp_heap *heap, block first, cell_count count)
 {
     (void)count;
     return (cell *)(heap->base + (uintptr_t)first * CELL);
 }
 
-/* Returns where the break stood, or REFUSED. A heap in a buffer has no source to say yes. */
+/* Returns where the break stood, or REFUSED. */
 static inline uintptr_t move_break(const hp_heap *heap, intptr_t increment)
 {
-    void *answer = NULL;
-    if (heap->source != NULL)
-        answer = heap->source(heap->context, increment);
-    else if (heap->plain_source != NULL)
-        answer = heap->plain_source(increment);
+    void *answer = heap->source != NULL ? heap->source(heap->context, increment)
+                                        : heap->plain_source(increment);
     return answer == (void *)-1 ? REFUSED : (uintptr_t)answer;
+}
+
+static inline void stop_misuse(hp_heap *heap, void *pointer)
+{
+    if (heap->on_misuse == NULL)
+        __builtin_trap();
+    heap->on_misuse(heap, pointer);
 }
 
 static inline uint32_t highest_bit(uint32_t bits)
@@ -37,9 +51,7 @@ static inline uint32_t highest_bit(uint32_t bits)
     return 31U - (uint32_t)__builtin_clz(bits);
 }
 
-static inline uint32_t lowest_bit(uint64_t bits)
+static inline uint32_t lowest_bit(uint32_t bits)
 {
-    return (uint32_t)__builtin_ctzll(bits);
+    return (uint32_t)__builtin_ctz(bits);
 }
-
-#endif

@@ -1,49 +1,40 @@
-/* Getting bytes from the source and giving them back. Others may use the same source, so a grant
- * need not start where the last one ended, nor at a round address. */
-#ifndef HEAPPROOF_SOURCE_H
-#define HEAPPROOF_SOURCE_H
-
+/* Getting bytes from the source. Others may use it too, so a grant may start anywhere. */
+#pragma once
 #include "layout.h"
 
 /* Bytes to skip so that a header placed there is followed by an aligned payload. */
-static inline uint32_t padding_at(uintptr_t address)
+static inline byte_count padding_at(uintptr_t address)
 {
-    return (uint32_t)((2 * HP_ALIGN - CELL - address % HP_ALIGN) % HP_ALIGN);
+    return (byte_count)((2 * HP_ALIGN - CELL - address % HP_ALIGN) % HP_ALIGN);
 }
 
 /* The first grant fixes where the heap lies. It starts as nothing but an end marker. */
-static inline void settle_at(hp_heap *heap, uintptr_t start, uint32_t bytes)
+static inline void settle_at(hp_heap *heap, uintptr_t start, byte_count bytes)
 {
-    uint32_t padding = padding_at(start);
+    byte_count padding = padding_at(start);
     heap->base = start + padding;
-    heap->limit = bytes - padding;
-    //@ ghost MODEL_SETTLE(heap);
-    write_end_marker(heap, 0, 0);
-}
-
-/* Notes a later grant, which lies `offset` bytes from the base. */
-static inline void note_grant(hp_heap *heap, uint32_t offset, uint32_t bytes)
-{
-    if (offset != heap->limit)
-        heap->resume = (offset + HP_ALIGN - 1) / HP_ALIGN * GRAIN;
-    heap->limit = offset + bytes;
-    //@ ghost MODEL_EXTENT(heap);
+    heap->limit = bytes - padding; //@ ghost MODEL_SETTLE(heap);
+    write_header(heap, 0, FORMAT / CELL, 0, HP_END);
 }
 
 /* False if the grant lies below the heap's end, or further up than offsets can reach. */
-static inline bool accept_grant(hp_heap *heap, uintptr_t start, uint32_t bytes)
+static inline bool accept_grant(hp_heap *heap, uintptr_t start, byte_count bytes)
 {
-    if (heap->limit == 0)
+    if (heap->limit == 0) {
         settle_at(heap, start, bytes);
-    else if (start >= heap->base + heap->limit && start - heap->base <= HP_MAX_HEAP - bytes)
-        note_grant(heap, (uint32_t)(start - heap->base), bytes);
-    else
+        return true;
+    }
+    if (start < heap->base + heap->limit || start - heap->base > HP_MAX_HEAP - bytes)
         return false;
+    byte_count offset = (byte_count)(start - heap->base);
+    if (offset != heap->limit)
+        heap->resume = (offset + HP_ALIGN - 1) / HP_ALIGN * GRAIN;
+    heap->limit = offset + bytes; //@ ghost MODEL_EXTENT(heap);
     return true;
 }
 
 /* Gives back the bytes just below `end`, where the break was last seen. False if we keep them. */
-static inline bool give_back(hp_heap *heap, uintptr_t end, uint32_t bytes)
+static inline bool give_back(hp_heap *heap, uintptr_t end, byte_count bytes)
 {
     uintptr_t found = move_break(heap, -(intptr_t)bytes);
     if (found == end)
@@ -58,14 +49,8 @@ static inline bool give_back(hp_heap *heap, uintptr_t end, uint32_t bytes)
     return true;
 }
 
-/* True unless someone else has moved the break since the latest grant. */
-static inline bool break_is_ours(const hp_heap *heap)
-{
-    return move_break(heap, 0) == heap->base + heap->limit;
-}
-
 /* Asks once. A grant that cannot be used is as good as a refusal. */
-static inline bool request(hp_heap *heap, uint32_t bytes)
+static inline bool request(hp_heap *heap, byte_count bytes)
 {
     if (heap->source_retired || bytes > HP_MAX_HEAP - heap->limit)
         return false;
@@ -81,9 +66,7 @@ static inline bool request(hp_heap *heap, uint32_t bytes)
 }
 
 /* Whole pieces keep calls to the source rare, but its last few bytes must not go unused. */
-static inline bool obtain(hp_heap *heap, uint32_t bytes)
+static inline bool obtain(hp_heap *heap, byte_count bytes)
 {
     return (bytes < HP_PIECE && request(heap, HP_PIECE)) || request(heap, bytes);
 }
-
-#endif

@@ -1,4 +1,4 @@
-/* The buddy allocator, with rules for what it promises beyond malloc (docs/buddy.md). */
+/* The buddy allocator, with rules for what it promises beyond malloc (docs/family.md). */
 #include "adapter.h"
 
 #include <heapproof/buddy.h>

@@ -41,6 +41,9 @@ static bool start_as_chosen(unsigned choice)
         supply.mischief = (enum mischief)(choice / 4 % MISCHIEF_KINDS);
         hp_init_source(&reference_heap, source_with_context, &supply);
     } else {
+        hp_init_sbrk(&reference_heap, NULL);
+        expect(hp_malloc(&reference_heap, 1) == NULL, "a heap with no memory gave a block");
+        __builtin_memset(&reference_heap, 1, sizeof reference_heap);
         hp_init_sbrk(&reference_heap, watched_sbrk);
     }
     return true;
@@ -55,6 +58,7 @@ static struct settings settings_for(unsigned choice)
         .fit = named_fit != HP_GOOD_FIT ? named_fit : fits[choice / 32],
         .lock = choice / 8 % 4 == 2 ? harness_lock() : (hp_lock){0},
         .reopens = choice / 4 % 8 == 5,
+        .misuses = choice / 4 % 8 == 3,
         .policy_budget = named_fit != HP_GOOD_FIT ? LONG_TRIAL : SHORT_TRIAL,
     };
 }
@@ -77,6 +81,21 @@ bool target_start(void)
     if (settings.fit != HP_GOOD_FIT)
         hp_set_fit(&reference_heap, settings.fit);
     return true;
+}
+
+bool target_add_region(void *memory, size_t size)
+{
+    uintptr_t start = (uintptr_t)memory;
+    bool accepted = hp_add_region(&reference_heap, memory, size);
+    if (RULES_APPLY) {
+        expect(!hp_add_region(&reference_heap, NULL, size), "init accepted NULL as a buffer");
+        expect(accepted == (supply.is_buffer && size >= HP_MIN_BUFFER && start >= supply.end &&
+                            start + size - first_header() <= HP_MAX_HEAP),
+               "a region must be accepted exactly when it is in reach");
+        supply.resumed = accepted && start != supply.end ? start : supply.resumed;
+        supply.end = accepted ? start + size : supply.end;
+    }
+    return accepted;
 }
 
 void *target_malloc(size_t size)

@@ -1,5 +1,5 @@
 /* The reference heap promises more than any malloc does. These are the run-time rules for that
-   surplus; docs/promises.md puts each beside its ACSL clause. */
+   surplus; docs/proof.md lists the promises. */
 #ifndef ADAPTERS_REFERENCE_H
 #define ADAPTERS_REFERENCE_H
 
@@ -34,6 +34,7 @@ struct settings {
     hp_fit fit;
     hp_lock lock;
     bool reopens;       /* at a trim */
+    bool misuses;       /* after each free */
     long policy_budget; /* blocks that may be walked to predict a policy's choices */
 };
 
@@ -112,5 +113,7 @@ uint64_t dice_for(const struct survey *found);
 hp_block any_block(uint64_t *dice, size_t blocks);
 
 void check_that_damage_is_noticed(const struct survey *found);
+void check_that_misuse_is_stopped(void *just_freed);
+void forget_freed_blocks(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* A checker that always says yes would pass every other rule. So change one word of the heap's
-   own, expect hp_check to notice, and change it back. */
+   own, expect hp_check to notice, and change it back. Likewise, misuse it and expect a stop. */
 #include "reference.h"
 
 RULES_BEGIN
@@ -45,10 +45,10 @@ static uint32_t damaged(uint64_t *dice, size_t blocks, uint32_t word)
         return word ^ roll(dice, STATES);
     case 2:
         return roll(dice, SMALL_HEAP);
-    case 3:
-        return (uint32_t)(any_block(dice, blocks).offset / HEADER);
+    case 3: /* a link counts bytes, and a bin cells */
+        return (uint32_t)(any_block(dice, blocks).offset / (roll(dice, 2) == 0 ? 1 : HEADER));
     default:
-        return UINT32_MAX;
+        return HP_MAX_HEAP / (roll(dice, 2) == 0 ? 1 : HEADER); /* no block */
     }
 }
 
@@ -73,9 +73,9 @@ static void damage_handle(uint64_t *dice, size_t blocks)
 static void damage_bitmap(uint64_t *dice)
 {
     uint32_t bin = roll(dice, HP_BINS);
-    reference_heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
+    reference_heap.occupied[bin / 32] ^= 1U << bin % 32;
     expect(!hp_check(&reference_heap), "the checker missed a wrong bit in the map of bins");
-    reference_heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
+    reference_heap.occupied[bin / 32] ^= 1U << bin % 32;
 }
 
 void check_that_damage_is_noticed(const struct survey *found)
@@ -93,6 +93,52 @@ void check_that_damage_is_noticed(const struct survey *found)
         else
             damage_block(&dice, blocks);
     }
+}
+
+/* Blocks freed since the latest allocation, so that no payload can have covered their headers. */
+static void *freed[4];
+static size_t freed_count;
+static void *stopped_at;
+
+static void note_stop(hp_heap *heap, void *pointer)
+{
+    expect(heap == &reference_heap, "the misuse hook got another heap than its own");
+    stopped_at = pointer;
+}
+
+static void expect_stopped(void *pointer, bool by_realloc)
+{
+    stopped_at = NULL;
+    if (by_realloc)
+        expect(hp_realloc(&reference_heap, pointer, 1) == NULL, "a misuse was not stopped");
+    else
+        hp_free(&reference_heap, pointer);
+    expect(stopped_at == pointer, "a misuse was not stopped");
+}
+
+void forget_freed_blocks(void)
+{
+    freed_count = 0;
+}
+
+/* At all other times there is no hook, so a correct call that is stopped traps. */
+void check_that_misuse_is_stopped(void *just_freed)
+{
+    const size_t room = sizeof freed / sizeof *freed;
+    freed[freed_count++ % room] = just_freed;
+    hp_set_misuse_hook(&reference_heap, note_stop);
+    for (size_t i = 0; i < freed_count && i < room; i++)
+        expect_stopped(freed[i], (i + freed_count) % 2 == 1);
+    const uintptr_t strays[] = {(uintptr_t)just_freed + 1, first_header() - HEADER,
+                                supply.end - supply.end % HP_ALIGN + HP_ALIGN};
+    expect_stopped((void *)strays[freed_count % 3], freed_count % 2 == 0);
+    uint32_t *header = (uint32_t *)just_freed - 2;
+    if (header[1] == 0) { /* merged into the block before; a stray word now says that it is live */
+        header[1] = HP_LIVE;
+        expect_stopped(just_freed, false);
+        header[1] = 0;
+    }
+    hp_set_misuse_hook(&reference_heap, NULL);
 }
 
 RULES_END

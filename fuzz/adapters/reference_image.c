@@ -85,7 +85,8 @@ void check_a_copy(const struct survey *found)
 /* The shadow model then shows that the heap carries on, with every payload as it was. */
 void reopen_in_place(const struct survey *found)
 {
-    if (supply.start == 0 || supply.forfeited || gap_is_open(found->marker))
+    if (supply.start == 0 || supply.forfeited || gap_is_open(found->marker) ||
+        (supply.is_buffer && supply.resumed != 0))
         return;
     size_t size = supply.end - supply.start;
     if (supply.is_buffer)

@@ -10,7 +10,7 @@ RULES_BEGIN
 enum { WALKING_ALLOWANCE = 600, CALLS_PER_BLOCK_WALKED = 4 };
 
 static long walking_debt;
-static size_t live_blocks, live_bytes;
+static size_t live_blocks, live_bytes, peak_bytes, failures;
 
 static size_t block_for(size_t size)
 {
@@ -97,11 +97,13 @@ static size_t begin_allocation(size_t size, size_t alignment)
     bool possible = slack <= HP_MAX_REQUEST && size <= HP_MAX_REQUEST - slack;
     supply.call = (struct this_call){.wanted = possible ? block_for(size) + slack : 0};
     walking_debt--;
+    forget_freed_blocks();
     return supply.call.wanted;
 }
 
 static void *end_allocation(void *payload, size_t size, size_t wanted)
 {
+    failures += payload == NULL;
     if (wanted == 0) {
         expect(payload == NULL && !supply.call.asked, "an impossible request did not fail at once");
     } else if (payload == NULL) {
@@ -116,6 +118,7 @@ static void *end_allocation(void *payload, size_t size, size_t wanted)
                "the heap took a whole piece more than it needed");
         live_blocks++;
         live_bytes += bytes;
+        peak_bytes = live_bytes > peak_bytes ? live_bytes : peak_bytes;
     }
     return payload;
 }
@@ -142,6 +145,7 @@ void *checked_memalign(size_t alignment, size_t size)
     size_t wanted = begin_allocation(size, alignment);
     expect(hp_memalign(&reference_heap, alignment / 2 * 3, size) == NULL,
            "memalign accepted an alignment that is no power of two");
+    failures++;
     return end_allocation(hp_memalign(&reference_heap, alignment, size), size, wanted);
 }
 
@@ -191,6 +195,8 @@ void checked_free(void *payload)
         live_bytes -= size_in_header(payload);
     }
     hp_free(&reference_heap, payload);
+    if (settings.misuses && payload != NULL)
+        check_that_misuse_is_stopped(payload);
 }
 
 void checked_trim(void)
@@ -220,6 +226,10 @@ void check_inventory(const struct survey *found)
            "the statistics disagree with the walker");
     expect(stats.live_blocks == live_blocks && stats.live_bytes == live_bytes,
            "the live blocks are not those that the caller holds");
+    hp_usage usage = hp_usage_of(&reference_heap); /* reopening starts the last two afresh */
+    expect(usage.in_use == live_bytes &&
+               (settings.reopens || (usage.peak == peak_bytes && usage.failures == failures)),
+           "the usage is miscounted");
     expect(supply.start == 0 || gap_is_open(found->marker) ||
                supply.end - (found->marker + HEADER) < SMALLEST_BLOCK,
            "granted memory that would make a block lies unused");

@@ -4,7 +4,7 @@
  * fails, the value is still there. */
 /*@ requires WellFormed(aligned) && AlignedBlock(aligned, BLOCK);
     requires in_both: index < AlignedRoom(aligned, BLOCK) && index < size;
-    USES_LOCK;
+    CALLS_ALLOCATOR;
     assigns BACKING;
     ensures survives: \result == value; */
 octet aligned_client_realloc(hp_aligned *aligned, void *block, size_t size, size_t index, octet value)
@@ -18,7 +18,7 @@ octet aligned_client_realloc(hp_aligned *aligned, void *block, size_t size, size
 
 /* Two blocks are disjoint, each outlives the calls on the other, and the backing gets all back. */
 /*@ requires WellFormed(aligned);
-    USES_LOCK;
+    CALLS_ALLOCATOR;
     assigns BACKING;
     ensures all_given_back: LentInstead{Pre,Post}(0, 0, 0); */
 void aligned_client_two_blocks(hp_aligned *aligned, size_t size)

@@ -9,7 +9,7 @@
 static bool backing_can_align(const hp_backing *backing);
 
 /*@ requires WellFormed(aligned);
-    requires held: g_locked;
+    requires held: g_lock.is_held;
     terminates \true;
     assigns \nothing;
     ensures refuses: !AlignedAdmits(aligned, size) ==> \result == 0;
@@ -43,7 +43,7 @@ static size_t aligned_noted_distance(uintptr_t block);
 static void aligned_move(uintptr_t to, uintptr_t from, size_t count);
 
 /*@ requires \valid(aligned) && LentBlock(start) && distance <= g_lent[start];
-    requires held: g_locked;
+    requires held: g_lock.is_held;
     terminates \true;
     assigns \nothing;
     ensures \min(bytes, g_lent[start] - distance) <= \result <= bytes; */
@@ -69,11 +69,11 @@ static size_t aligned_bytes_to_keep(const hp_aligned *aligned, uintptr_t start, 
   ensures failure_changes_nothing: result == 0 ==> \
     LentInstead{Pre,Post}(0, 0, 0) && LentBytesKept{Pre,Post}(0); \
   ensures refuses_above_maximum: !(admitted) ==> result == 0; \
-  ensures fails_only_if_it_must: result == 0 ==> !(admitted) || g_backing_refused
+  ensures fails_only_if_it_must: result == 0 ==> !(admitted) || g_backing_refused == BACKING_SIZE(bytes)
 
 #define ADMITTED_BYTES \
   requires Handle(aligned) && Usable(aligned) && 0 < bytes <= SIZE_MAX - aligned->alignment; \
-  requires held: g_locked; \
+  requires held: g_lock.is_held; \
   terminates \true
 
 /*@ ADMITTED_BYTES;
@@ -91,7 +91,7 @@ static uintptr_t aligned_resize_padded(const hp_aligned *aligned, uintptr_t bloc
 static uintptr_t aligned_resize_native(const hp_aligned *aligned, uintptr_t block, size_t bytes);
 
 /*@ requires WellFormed(aligned) && (block == 0 || AlignedBlock(aligned, block));
-    requires held: g_locked;
+    requires held: g_lock.is_held;
     terminates \true;
     RESIZES(block, \result, BYTES(size), AlignedAdmits(aligned, size)); */
 static uintptr_t aligned_resize(const hp_aligned *aligned, uintptr_t block, size_t size);

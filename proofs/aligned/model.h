@@ -3,7 +3,7 @@
 /*@ ghost
   octet *g_bytes;          // all memory: g_bytes[a] is the byte at address a
   size_t \ghost *g_lent;   // g_lent[s] is the size of the live backing block that starts at s, or 0
-  bool g_backing_refused;  // set when the backing refuses, and cleared by no call
+  size_t g_backing_refused;  // the size of the latest request that the backing refused
 */
 
 #define BACKING g_bytes[0 .. UINTPTR_MAX], g_lent[0 .. UINTPTR_MAX], g_backing_refused

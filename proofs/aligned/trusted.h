@@ -8,13 +8,13 @@ static inline octet *lent_bytes(uintptr_t address, size_t count);
 
 #define CALLS_BACKING \
   requires complete: BackingComplete(backing); \
-  requires held: g_locked; \
+  requires held: g_lock.is_held; \
   terminates \true; \
   assigns BACKING
 
 /* It refuses and changes nothing, or replaces the block at `but` with one at any free address. */
 #define LENDS(but) \
-  ensures record: g_backing_refused <==> \old(g_backing_refused) || \result == 0; \
+  ensures record: g_backing_refused == (\result == 0 ? size : \old(g_backing_refused)); \
   ensures refused: \result == 0 ==> LentInstead{Pre,Post}(0, 0, 0) && LentBytesKept{Pre,Post}(0); \
   ensures lent: \result != 0 ==> LentApart{Pre}(but, \result, size) && \
     LentInstead{Pre,Post}(but, \result, size) && LentBytesKept{Pre,Post}(but)
@@ -41,7 +41,7 @@ static inline uintptr_t backing_memalign(const hp_backing *backing, size_t align
 static inline uintptr_t backing_realloc(const hp_backing *backing, uintptr_t start, size_t size);
 
 /*@ requires live: LentBlock(start) && \valid_read(backing);
-    requires held: g_locked;
+    requires held: g_lock.is_held;
     terminates \true;
     assigns \nothing;
     ensures bound: \result >= g_lent[start]; */

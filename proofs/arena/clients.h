@@ -2,7 +2,7 @@
 
 /* A block lies in the buffer. One made before a mark overlaps none made after a rewind to it. */
 /*@ requires well_formed: ArenaWellFormed(arena);
-    USES_LOCK;
+    CALLS_ALLOCATOR;
     assigns arena->used; */
 void arena_client_disjoint(hp_arena *arena, size_t kept_size, size_t alignment, size_t size)
 {
@@ -18,7 +18,7 @@ void arena_client_disjoint(hp_arena *arena, size_t kept_size, size_t alignment, 
 
 /* A rewind loses nothing: the same request gets the same answer again. */
 /*@ requires well_formed: ArenaWellFormed(arena);
-    USES_LOCK;
+    CALLS_ALLOCATOR;
     assigns arena->used;
     ensures same: \result; */
 bool arena_client_again(hp_arena *arena, size_t size)
@@ -32,7 +32,7 @@ bool arena_client_again(hp_arena *arena, size_t size)
 /* From nothing but a buffer: after a reset, every byte of it can be had. */
 /*@ requires handle: \valid(arena);
     requires buffer: 0 < (uintptr_t)memory && 0 < size <= UINTPTR_MAX - (uintptr_t)memory;
-    USES_LOCK;
+    CALLS_ALLOCATOR;
     assigns *arena;
     ensures whole: (uintptr_t)\result == (uintptr_t)memory; */
 void *arena_client_whole_buffer(hp_arena *arena, void *memory, size_t size)

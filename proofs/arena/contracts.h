@@ -22,7 +22,7 @@ static inline size_t bump_padding(uintptr_t address, size_t alignment);
   ensures failure_changes_nothing: \result == \null ==> arena->used == \old(arena->used)
 
 /*@ requires well_formed: ArenaWellFormed(arena) && alignment > 0;
-    requires held: g_locked;
+    requires held: g_lock.is_held;
     terminates \true;
     ARENA_ALLOCATES(alignment, \true); */
 static inline void *bump(hp_arena *arena, size_t alignment, size_t size);

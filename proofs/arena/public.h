@@ -19,7 +19,7 @@ void hp_arena_set_lock(hp_arena *arena, hp_lock lock);
 
 /*@ requires well_formed: ArenaWellFormed(arena);
     USES_LOCK;
-    ARENA_ALLOCATES(HP_ARENA_ALIGN, \true); */
+    ARENA_ALLOCATES(16, \true); */
 void *hp_arena_malloc(hp_arena *arena, size_t size);
 
 /*@ requires well_formed: ArenaWellFormed(arena);

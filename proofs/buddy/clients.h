@@ -15,8 +15,10 @@ void buddy_client_store(const hp_buddy *buddy, char *at, char value) /*@ ghost (
 }
 
 /* A value outlives the whole life of another block, which is zeroed. */
-/*@ CHANGES_POOL;
-    assigns BLOCK_BYTES, g_given;
+/*@ requires well_formed: BuddyWellFormed(buddy);
+    CALLS_ALLOCATOR;
+    assigns TREE, BLOCK_BYTES, g_given;
+    ensures well_formed: BuddyWellFormed(buddy);
     ensures survives: \result == value; */
 char buddy_client_neighbour(hp_buddy *buddy, size_t size, char value)
 {
@@ -31,7 +33,7 @@ char buddy_client_neighbour(hp_buddy *buddy, size_t size, char value)
 /* From nothing but memory: a small block can be had, and once it is freed, so can the whole pool. */
 /*@ requires memory: \valid(buddy) && BuddyMemory(buddy, memory, 72) && BuddyFlat(memory, 72) &&
       (uintptr_t)memory % UNIT == 0;
-    USES_LOCK;
+    CALLS_ALLOCATOR;
     assigns *buddy, memory[0 .. 71], g_pool, g_units, g_orders, g_length[0 .. ORDERS], g_tree, g_given;
     ensures succeeds: \result; */
 bool buddy_client_whole_pool(hp_buddy *buddy, char *memory)

@@ -66,7 +66,7 @@ size_t hp_buddy_largest_free(const hp_buddy *buddy);
 
 /* So the blocks leave no byte of the pool out. */
 /*@ READS_POOL;
-    ensures past_the_end: offset >= BLOCKS_END ==> \result.size == 0;
+    ensures past_the_end: offset >= BLOCKS_END ==> \result.offset == BLOCKS_END && \result.size == 0 && !\result.live;
     ensures block: offset < BLOCKS_END ==> \exists integer k, i; Block(k, i) && Holds(k, i, offset) &&
       \result.offset == Start(k, i) && \result.size == Bytes(k) && (\result.live <==> Live(k, i)); */
 hp_buddy_block hp_buddy_block_at(const hp_buddy *buddy, size_t offset);
@@ -81,6 +81,8 @@ bool hp_buddy_check(const hp_buddy *buddy);
     ensures well_formed: BuddyWellFormed(buddy);
     ensures whole_pool: g_units == UNITS_THAT_FIT;
     ensures as_new: BuddyAsNew;
+    ensures writes_only_the_tree: \forall integer a; 0 <= a < size && !(BLOCKS_END <= a - PADDING < POOL_END) ==>
+      ((char *)memory)[a] == \old(((char *)memory)[a]);
     ensures iff_a_block_fits: \result <==> g_units > 0; */
 bool hp_buddy_init(hp_buddy *buddy, void *memory, size_t size);
 

@@ -27,10 +27,58 @@
 
 #define STILL_CONSISTENT(heap) assert still_consistent: Consistent(heap)
 
+#define NOT_COUNTED_YET(heap) assert not_counted: heap->in_use == \at(heap->in_use, Pre) && \
+  heap->peak == \at(heap->peak, Pre) && heap->failures == \at(heap->failures, Pre)
+
+#define MADE_SO_FAR(b) assert so_far: SameLiveBut{Pre,Here}(b, b) && (\let made = b; \at(!Live(made), Pre)) && \
+  ContentsKept{Pre,Here}
+
 #define SOUND_STEP(heap, after, marker) \
   assert sound_step: SoundBlock{Pre}(heap, g_top) && Leads{Pre}(heap, after, marker) && Cell(after)
 
-/* ---- Loops. */
+/* The bins of a smaller heap end sooner. */
+#if HP_BINS == 128
+#define BIN_FORMULA(cells, shift) bin_by_shift(cells, shift + 2)
+#else
+#define BIN_FORMULA(cells, shift) bin_by_shift(cells, shift + 2); bin_is_monotonic(cells, MAX_CELLS - 1)
+#endif
+
+#define SHIFTED(heap, word, bin, bits) shifted_bits(heap->occupied[word], bin % 32)
+
+#define SKIPPED(b, rest) \
+  assert skipped: rest % GRAIN == 0 && rest != b + 1 && b <= rest <= b + alignment / CELL + 1 && \
+    Aligned(Address(rest + 1), alignment)
+
+/* ---- Loops. A variant that counts down from a number is what bounds the steps of a call. */
+
+#define BITMAP_LOOP(bin, word) \
+  loop invariant in_range: \at(bin, Pre) <= bin <= HP_BINS && word == bin / 32; \
+  loop invariant empty: \forall integer k; \at(bin, Pre) <= k < bin ==> g_first[k] == NO_BLOCK; \
+  loop assigns bin, word; \
+  loop variant 4 - word
+
+#if HP_BINS > 32
+#define MOST_TRIES 2
+#define TRIED(bin, cells, tries) (tries == 0 ? bin == BinFor(cells) : \
+  tries == 1 && bin > BinFor(cells) && (bin < HP_BINS ==> g_first[bin] != NO_BLOCK))
+#else
+#define MOST_TRIES 32
+#define TRIED(bin, cells, tries) (bin == BinFor(cells) + tries)
+#endif
+
+#define QUICK_LOOP(bin, cells, tries) \
+  loop invariant in_range: 0 <= BinFor(cells) <= bin <= HP_BINS && TRIED(bin, cells, tries); \
+  loop invariant own_is_small: \let first = g_first[BinFor(cells)]; \
+    bin > BinFor(cells) && first != NO_BLOCK ==> Size(first) < cells; \
+  loop invariant empty: \forall integer k; BinFor(cells) < k < bin ==> g_first[k] == NO_BLOCK; \
+  loop assigns bin, tries; \
+  loop variant MOST_TRIES - tries
+
+#define LIVE_BYTES_LOOP(b, bytes) \
+  loop invariant is_block: Focus(b) && Block(b); \
+  loop invariant bytes: bytes == Bytes(HP_LIVE, b) <= CELL * b; \
+  loop assigns b, bytes; \
+  loop variant g_top - b
 
 #define SEARCH_LOOP(b, cells) \
   loop invariant in_bin: b == NO_BLOCK || (Focus(b) && Free(b) && g_bin[b] == BinFor(cells)); \
@@ -63,7 +111,7 @@
   loop variant bin
 
 #define GROWTH_LOOP(heap, cells, grants) \
-  loop invariant well_formed: WellFormed(heap); \
+  loop invariant settled: Settled(heap); \
   loop invariant same_live_blocks: SameLiveBut{Pre,Here}(NO_BLOCK, NO_BLOCK); \
   loop invariant contents_kept: ContentsKept{Pre,Here}; \
   loop invariant free_kept: FreeKept{Pre,Here}; \
@@ -78,14 +126,14 @@
 
 #define ZERO_LOOP(b, i, count) \
   loop invariant in_range: i <= count; \
-  loop invariant zeroed: \forall integer j; b < j <= b + i ==> Word(j, 0) == 0 && Word(j, 1) == 0; \
+  loop invariant zeroed: \forall integer j; b < j <= b + i ==> Word(j, size) == 0 && Word(j, tag) == 0; \
   loop assigns i, g_cells[b + 1 .. b + count]; \
   loop variant count - i
 
 #define COPY_LOOP(to, from, i, count) \
   loop invariant in_range: i <= count; \
   loop invariant copied: \forall integer j; to < j <= to + i ==> \
-    Word(j, 0) == \at(Word(from + j - to, 0), Pre) && Word(j, 1) == \at(Word(from + j - to, 1), Pre); \
+    Word(j, size) == \at(Word(from + j - to, size), Pre) && Word(j, tag) == \at(Word(from + j - to, tag), Pre); \
   loop assigns i, g_cells[to + 1 .. to + count]; \
   loop variant count - i
 
@@ -97,7 +145,8 @@
 #define EMPTY_BINS_LOOP(heap, bin) \
   loop invariant in_range: bin <= HP_BINS; \
   loop invariant emptied: \forall integer k; 0 <= k < bin ==> heap->bins[k] == NO_BLOCK; \
-  loop assigns bin, heap->bins[0 .. HP_BINS - 1]; \
+  loop invariant cleared: \forall integer k; 0 <= 32 * k < bin ==> heap->occupied[k] == 0; \
+  loop assigns bin, heap->bins[0 .. HP_BINS - 1], BITMAP(heap); \
   loop variant HP_BINS - bin
 
 #define TALLY_LOOP(b, state, sum) \
@@ -112,17 +161,17 @@
   loop invariant in_range: count <= b <= heap->top; \
   loop invariant sound: SoundChain(heap, b) ==> SoundChain(heap, 0); \
   loop invariant counted: FreeInChain(heap, 0) == count + FreeInChain(heap, b); \
-  loop invariant on_track: !g_suspect ==> Focus(b) && Block(b) && count == Count(HP_FREE, b); \
+  loop invariant on_track: !g_untrusted ==> Focus(b) && Block(b) && count == Count(HP_FREE, b); \
   loop assigns b, count; \
   loop variant heap->top - b
 
 #define CHECK_LIST_LOOP(heap, bin, b, previous, unseen) \
-  loop invariant in_range: unseen != DAMAGED; \
+  loop invariant in_range: unseen != DAMAGED && previous <= NO_BLOCK; \
   loop invariant sound: SoundLists(heap, bin, b, previous, unseen) ==> \
     SoundBinsFrom(heap, bin, \at(unseen, Pre)); \
-  loop invariant on_track: !g_suspect ==> \
+  loop invariant on_track: !g_untrusted ==> \
     b == NO_BLOCK || (Focus(b) && Free(b) && g_bin[b] == bin && g_previous[b] == previous); \
-  loop invariant counted: !g_suspect ==> unseen == Unseen(bin, RankOf(b)); \
+  loop invariant counted: !g_untrusted ==> unseen == Unseen(bin, RankOf(b)); \
   loop assigns b, previous, unseen; \
   loop variant unseen
 
@@ -131,7 +180,7 @@
   loop invariant sound_bits: \forall integer k; 0 <= k < bin ==> SoundBit(heap, k); \
   loop invariant sound: unseen != DAMAGED && SoundBinsFrom(heap, bin, unseen) ==> \
     SoundChain(heap, 0) && SoundBinsFrom(heap, 0, FreeInChain(heap, 0)); \
-  loop invariant counted: !g_suspect ==> unseen != DAMAGED && unseen == Unseen(bin, MAX_CELLS - 1); \
+  loop invariant counted: !g_untrusted ==> unseen != DAMAGED && unseen == Unseen(bin, MAX_CELLS - 1); \
   loop assigns bin, unseen; \
   loop variant HP_BINS - bin
 
@@ -146,7 +195,7 @@
   loop invariant consistent: Consistent(heap) && g_resume == 0; \
   loop invariant on_track: Leads{Pre}(heap, g_top, marker); \
   loop invariant overwritten: \let b = g_top; \
-    size == \at(Word(b, SIZE), Pre) && tag == \at(Word(b, TAG), Pre); \
+    size == \at(Word(b, size), Pre) && tag == \at(Word(b, tag), Pre); \
   loop invariant merged: tag % CELL == HP_FREE ==> !Free(g_before[g_top]); \
   loop invariant rest_untouched: SameFrom{Pre,Here}(g_top + 1); \
   loop invariant restored: Restored{Pre,Here}(g_top); \

@@ -2,3 +2,4 @@
 #include "lemmas/arithmetic.h"
 #include "lemmas/lists.h"
 #include "lemmas/counting.h"
+#include "lemmas/totals.h"

@@ -1,11 +1,11 @@
-/* The contracts of allocator/heap/platform.h. Only these four and those of lock.h are assumed. */
+/* The contracts of allocator/heap/platform.h. Only these and those of lock.h are assumed. */
 
 /* Granted bytes at an aligned address are valid memory, and cell j is the 8 bytes at Address(j). */
 /*@ requires granted: Usable(heap, first, count);
     terminates \true;
     assigns \result \from g_cells, first;
     ensures \result == g_cells + first && \valid(\result + (0 .. count - 1)); */
-static inline cell *cells_at(const hp_heap *heap, uint32_t first, uint32_t count);
+static inline cell *cells_at(const hp_heap *heap, block first, cell_count count);
 
 #define GRANT (increment > 0 && \result != REFUSED)
 #define TAKEN_BACK (increment < 0 && \result != REFUSED)
@@ -15,7 +15,7 @@ static inline cell *cells_at(const hp_heap *heap, uint32_t first, uint32_t count
 /* The source may refuse any call, grant at any address, and overwrite all beyond the end marker.
  * It never grants a byte twice. Between our look at the break and our giving back, others may
  * raise the break over bytes that are not ours, but not lower it. */
-/*@ requires readable: \valid_read(heap);
+/*@ requires has_source: \valid_read(heap) && HasSource(heap);
     requires not_too_much: -HP_MAX_HEAP <= increment <= HP_MAX_HEAP;
     requires gives_back_its_own: Granted(g_source.last_break + increment, g_source.last_break);
     terminates \true;
@@ -42,6 +42,13 @@ static inline cell *cells_at(const hp_heap *heap, uint32_t first, uint32_t count
       (TAKEN_BACK && \result != \old(g_source.last_break)); */
 static inline uintptr_t move_break(const hp_heap *heap, intptr_t increment);
 
+/* It may also not return. */
+/*@ requires unlocked: !g_lock.is_held;
+    terminates \true;
+    assigns g_stopped;
+    ensures g_stopped; */
+static inline void stop_misuse(hp_heap *heap, void *pointer);
+
 /*@ requires not_zero: bits != 0;
     terminates \true;
     assigns \nothing;
@@ -51,6 +58,6 @@ static inline uint32_t highest_bit(uint32_t bits);
 /*@ requires not_zero: bits != 0;
     terminates \true;
     assigns \nothing;
-    ensures \result < 64 && Bit(bits, \result);
+    ensures \result < 32 && Bit(bits, \result);
     ensures \forall integer position; 0 <= position < \result ==> !Bit(bits, position); */
-static inline uint32_t lowest_bit(uint64_t bits);
+static inline uint32_t lowest_bit(uint32_t bits);

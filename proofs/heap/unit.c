@@ -1,4 +1,7 @@
 /* What the prover reads: the model, the sources that ship, and a contract for each function. */
+//@ assigns \nothing;
+void __builtin_trap(void); /* which Frama-C does not know */
+
 #include "layout.h"
 #include <heapproof/fit.h>
 
@@ -7,7 +10,11 @@
 #include "annotations.h"
 
 #include "heap.c"
-#include "init.c"
+#include "settings.c"
+#include "payload.c"
+#include "policies.c"
+#include "regions.c"
+#include "trim.c"
 #include "inspect.c"
 #include "check.c"
 #include "image.c"

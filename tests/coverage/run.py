@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+# A campaign that reached the trap would end with a finding. tests/heap/test_firmware.c takes it.
+TRAP = ("if (heap->on_misuse == NULL)", "__builtin_trap();")
 
 
 def campaign(seconds):
@@ -25,6 +27,8 @@ def judge(files):
         print(f"{file['file']}: {file['branches'] - len(file['untaken'])} of {file['branches']} "
               f"branches, {file['lines'] - len(file['unreached'])} of {file['lines']} lines")
         for line in file["untaken"] + file["unreached"]:
+            if line["text"].strip() in TRAP:
+                continue
             missed += 1
             print(f"  missed at line {line['number']}: {line['text'].strip()}")
     return missed == 0 and any(file["branches"] for file in files)

@@ -1,5 +1,4 @@
 """The manual's links lead somewhere, its commands exist, and its examples do what it says."""
-import json
 import re
 import shlex
 import shutil
@@ -9,6 +8,9 @@ import pytest
 
 from heapproof_cli.main import whole_parser
 from heapproof_cli.paths import ALLOCATOR, ROOT
+from heapproof_cli.prove import wp
+from heapproof_cli.prove.proof import open_proof
+from heapproof_cli.prove.runner import DEFAULT_STEPS, Configuration
 from heapproof_cli.target.compiler_line import read_compiler_line
 
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
@@ -84,21 +86,41 @@ def test_the_finding_in_the_readme(heapproof, tmp_path):
     assert [line for line in finding.splitlines() if line not in run.output] == []
 
 
-def test_the_worked_change_to_the_proof(heapproof, tmp_path):
+def test_the_walk_through_the_heap_quotes_its_source():
+    text = PAGES[ROOT / "docs/heap.md"].partition("## From malloc to sbrk")[2].partition("\n## ")[0]
+    files = [*ALLOCATOR.glob("heap/*"), ROOT / "proofs/heap/public.h"]
+    source = "".join(file.read_text() for file in files)
+    [contract] = re.findall(r"(?s)/\*@.*?\*/\nvoid \*hp_malloc", files[-1].read_text())
+    *code, clauses, behaviours = c_examples(text)
+    assert len(code) > 3 and [excerpt for excerpt in code if excerpt not in source] == []
+    assert set((clauses + behaviours).splitlines()) <= set(contract.splitlines())
+    named = set(re.findall(r"`(\w+)`", text))
+    assert named - set(re.findall(r"\w+", source)) == set()
+
+
+def test_the_worked_change_to_the_proof(tmp_path, monkeypatch):
     text = PAGES[ROOT / "docs/proof.md"]
-    [wrong] = [code for code in c_examples(text) if "void hp_free" in code]
-    right = re.sub(r"(    release.*\n)(    zero_payload.*\n)", r"\2\1", wrong)
-    file = shutil.copytree(ALLOCATOR / "heap", tmp_path / "my-heap") / "heap.c"
-    original = file.read_text()
-    zero, free = (re.search(rf"^[\w ]+ {name}\(.*?^}}\n", original, re.M | re.S)[0]
-                  for name in ("zero_payload", "hp_free"))
+    [wrong] = [code for code in c_examples(text) if "zero_payload" in code]
+    right = re.sub(r"( +release.*\n)( +zero_payload.*\n)", r"\2\1", wrong)
+    copy = shutil.copytree(ALLOCATOR / "heap", tmp_path / "my-heap")
 
-    def prove(version, *options):
-        file.write_text(original.replace(zero + "\n", "").replace(free, zero + "\n" + version))
-        return heapproof("prove", "--source", "my-heap", "--function", "hp_free", *options)
+    payload = copy / "payload.c"
+    [moved] = re.findall(r"(?ms)^static void zero_payload.*?^}\n", payload.read_text())
+    payload.write_text(payload.read_text().replace(moved, '#include "blocks.h"\n'))
+    with open(copy / "blocks.h", "a") as blocks:
+        blocks.write(moved)
+    before, after = (copy / "heap.c").read_text().split(wrong.splitlines(keepends=True)[0])
 
-    [complaint] = re.findall(r"^ +my-heap/heap.c:\d+(:.*)", text, re.M)
-    assert complaint in prove(wrong, "--steps", 300000).output
-    [unbounded] = re.findall(r"^ +(the steps of hp_free .*)", text, re.M)
-    summary = json.loads((prove(right).out / "proofs.json").read_text())
-    assert summary["proved"] == summary["goals"] and summary["problems"] == [unbounded]
+    def prove(version, steps):
+        (copy / "heap.c").write_text(before + version + after)
+        with open_proof(ROOT, copy, Configuration(steps=steps), use_cache=False) as proof:
+            [(_, outcome)] = proof.prove([proof.tasks["hp_free"]])
+            return ([f"{goal.line}: {goal.clause}" for goal in outcome.open],
+                    list(proof.problems_of_bounds()))
+
+    unbounded = re.findall(r"^ +(the steps of hp_free .*)", text, re.M)
+    assert prove(right, DEFAULT_STEPS) == ([], unbounded)
+    stage = wp.stage  # only the clauses of one name, to save time
+    monkeypatch.setattr(wp, "stage", lambda *given: [*stage(*given), "-wp-prop=live"])
+    [complaint] = re.findall(r"^ +my-heap/heap.c:(.*)", text, re.M)
+    assert complaint in prove(wrong, 300_000)[0]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-SOURCES = [ROOT / "allocator/heap/heap.c", ROOT / "allocator/heap/init.c"]
+SOURCES = [ROOT / "allocator/heap" / name for name in ("heap.c", "payload.c", "trim.c")]
 CC = ["cc", "-DHP_ALIGN=16", f"-I{ROOT / 'allocator/include'}", "-fno-asynchronous-unwind-tables"]
 
 # Goes before every instruction. It leaves the flags, the stack and all registers as they were.
@@ -29,9 +29,11 @@ def code_sizes(folder):
 
 def most_instructions(folder, calls=3_000_000):
     """For each function, in a call that does not grow the heap and in one that does."""
-    assembly = subprocess.check_output([*CC, "-O2", "-S", SOURCES[0], "-o", "-"], text=True)
+    together = "".join(f'#include "{source}"\n' for source in SOURCES)
+    assembly = subprocess.check_output([*CC, "-O2", "-S", "-xc", "-", "-o", "-"], input=together,
+                                       text=True)
     (folder / "counted.s").write_text(re.sub(r"(?m)^(?=\t[a-z])", COUNT_ONE, assembly))
     command = [*CC, "-O2", f"-I{ROOT / 'fuzz'}", HERE / "heap_costs.c", folder / "counted.s"]
-    subprocess.run([*command, SOURCES[1], "-o", folder / "costs"], check=True)
+    subprocess.run([*command, "-o", folder / "costs"], check=True)
     lines = subprocess.check_output([folder / "costs", str(calls)], text=True).splitlines()
     return {name: (int(steady), int(growing)) for name, steady, growing in map(str.split, lines)}

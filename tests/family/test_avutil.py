@@ -1,4 +1,4 @@
-"""hp_aligned and FFmpeg's libavutil under the same rules. docs/aligned.md shows these figures."""
+"""hp_aligned and FFmpeg's libavutil under the same rules. docs/family.md says how they differ."""
 import subprocess
 from pathlib import Path
 

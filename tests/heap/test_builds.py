@@ -40,6 +40,26 @@ def test_32_bits(tmp_path, program, align):
                   "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
 
 
+@pytest.mark.parametrize("limit, align", [(64, 8), (4096, 8), (4096, 16), (5001, 16), (100000, 8)])
+def test_a_smaller_heap(tmp_path, limit, align):
+    build_and_run(tmp_path, "gcc", "test_random.c", "-Os", f"-DHP_MAX_HEAP={limit}",
+                  f"-DHP_ALIGN={align}", "-fsanitize=undefined",
+                  "-fsanitize-undefined-trap-on-error")
+
+
+@pytest.mark.parametrize("limit", [63, 1 << 32])
+def test_an_impossible_limit_does_not_compile(limit):
+    result = subprocess.run(["gcc", "-fsyntax-only", f"-DHP_MAX_HEAP={limit}", INCLUDE, HEAP[0]],
+                            capture_output=True, text=True)
+    assert result.returncode != 0 and "HP_MAX_HEAP is out of range" in result.stderr
+
+
+def test_the_calls_that_allocate_take_at_most_700_lines():
+    read = run("gcc", "-MM", INCLUDE, ALLOCATOR / "heap/heap.c").split()
+    files = {Path(name) for name in read if Path(name).parent == ALLOCATOR / "heap"}
+    assert len(files) > 1 and sum(file.read_text().count("\n") for file in files) <= 700
+
+
 @each_compiler
 def test_freestanding_without_warnings(tmp_path, compiler):
     own_headers = run(compiler, "-print-file-name=include").strip()

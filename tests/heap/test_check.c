@@ -24,7 +24,7 @@ static void build(void)
 
 static uint32_t link_to(size_t i)
 {
-    return (uint32_t)(i * (SIZE + 8) / 8);
+    return (uint32_t)(i * (SIZE + 8));
 }
 
 static void expect_every_flip_noticed(uint32_t *word)
@@ -57,9 +57,9 @@ TEST(any_flipped_bit_of_the_bins_or_the_top)
     build();
     for (size_t bin = 0; bin < HP_BINS; bin++) {
         expect_every_flip_noticed(&heap.bins[bin]);
-        heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
+        heap.occupied[bin / 32] ^= 1U << bin % 32;
         assert_false(hp_check(&heap));
-        heap.occupied[bin / 64] ^= (uint64_t)1 << bin % 64;
+        heap.occupied[bin / 32] ^= 1U << bin % 32;
     }
     expect_every_flip_noticed(&heap.top);
 }
@@ -107,7 +107,7 @@ TEST(free_neighbours_that_were_not_merged)
 TEST(a_list_in_the_wrong_bin)
 {
     build();
-    size_t bin = (size_t)__builtin_ctzll(heap.occupied[0]);
+    size_t bin = (size_t)__builtin_ctz(heap.occupied[0]);
     heap.bins[bin + 1] = heap.bins[bin];
     heap.bins[bin] = heap.bins[0];
     heap.occupied[0] <<= 1;

@@ -167,6 +167,32 @@ TEST(format_1)
     assert_int_equal(reopen(image + 2, sizeof image - 8), HP_OTHER_FORMAT);
 }
 
+/* Version 0.1.0 wrote these words. Its links are cell numbers, and all ones for none. */
+TEST(an_image_of_the_first_release)
+{
+    /* clang-format off */
+    _Alignas(16) uint32_t image[] = {
+        0, 0,
+        0x20, 0x02, 1, 1, 1, 1, 1, 1,
+        0x20, 0x21, 0xFFFFFFFF, 0xC, 2, 2, 2, 2,
+        0x20, 0x22, 3, 3, 3, 3, 3, 3,
+        0x20, 0x21, 0x4, 0xFFFFFFFF, 4, 4, 4, 4,
+        0x20, 0x22, 5, 5, 5, 5, 5, 5,
+        0x10, 0x21, 0xFFFFFFFF, 0xFFFFFFFF,
+        0x48500100 + HP_ALIGN, 0x14,
+    };
+    /* clang-format on */
+    assert_int_equal(reopen(image + 2, sizeof image - 8), HP_REOPENED);
+    assert_true(hp_check(&heap));
+    assert_int_equal(hp_usage_of(&heap).in_use, 3 * 32);
+    for (uint32_t i = 0; i < 5; i += 2) {
+        uint32_t *payload = &image[4 + 8 * i];
+        assert_true(payload[0] == i + 1 && payload[5] == i + 1);
+        hp_free(&heap, payload);
+    }
+    assert_ptr_equal(hp_malloc(&heap, 168), image + 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +203,7 @@ int main(void)
         cmocka_unit_test(any_flipped_bit_of_a_header_is_refused_and_nothing_is_written),
         cmocka_unit_test(a_short_or_shifted_copy_is_refused),
         cmocka_unit_test(format_1),
+        cmocka_unit_test(an_image_of_the_first_release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,6 +34,7 @@ static void check_blocks(void)
     size_t held = 0;
     for (size_t i = 0; i < SLOTS; i++)
         held += slots[i].payload != NULL;
+    assert(hp_usage_of(&heap).in_use == hp_statistics(&heap).live_bytes);
     assert(live == held && hp_statistics(&heap).live_blocks == held && hp_check(&heap));
 }
 
@@ -68,7 +69,7 @@ static void allocate(slot *into, size_t size)
         keep(into, payload, size, alignment);
     else
         assert(largest < block_bytes(size) + (alignment > HP_ALIGN ? alignment + 16 : 0) &&
-               source.calls > calls);
+               (source.calls > calls || HP_MAX_HEAP < ROOM + 70000));
 }
 
 static void step(bool shared_break)

@@ -14,10 +14,10 @@ TEST(highest_bit_finds_the_top_one)
 
 TEST(lowest_bit_finds_the_bottom_one)
 {
-    for (uint32_t bottom = 0; bottom < 64; bottom++)
-        for (uint32_t other = bottom; other < 64; other++) {
-            assert_int_equal(lowest_bit(1ULL << bottom | 1ULL << other), bottom);
-            assert_int_equal(lowest_bit(1ULL << bottom | UINT64_MAX << other), bottom);
+    for (uint32_t bottom = 0; bottom < 32; bottom++)
+        for (uint32_t other = bottom; other < 32; other++) {
+            assert_int_equal(lowest_bit(1U << bottom | 1U << other), bottom);
+            assert_int_equal(lowest_bit(1U << bottom | UINT32_MAX << other), bottom);
         }
 }
 
@@ -33,9 +33,10 @@ TEST(cell_j_is_the_eight_bytes_at_base_plus_8j)
     for (size_t byte = 0; byte < 64; byte++) {
         memset(payload, 0, 64);
         payload[byte] = 0xFF;
-        for (uint32_t word = 0; word < 16; word++)
-            assert_int_equal(cells_at(&heap, 1 + word / 2, 1)->word[word % 2] != 0,
-                             word == byte / 4);
+        for (uint32_t i = 0; i < 8; i++) {
+            assert_int_equal(cells_at(&heap, 1 + i, 1)->size != 0, byte / 4 == 2 * i);
+            assert_int_equal(cells_at(&heap, 1 + i, 1)->tag != 0, byte / 4 == 2 * i + 1);
+        }
     }
 }
 
@@ -66,8 +67,6 @@ TEST(move_break_knows_each_kind_of_refusal)
     assert_int_equal(move_break(&heap, 8), REFUSED);
     start_heap(0, 100);
     assert_int_equal(move_break(&heap, 101), REFUSED);
-    assert_true(hp_init_buffer(&heap, fake_sbrk(64), 64));
-    assert_int_equal(move_break(&heap, 8), REFUSED);
 }
 
 int main(void)

@@ -18,12 +18,12 @@ MACHINES = {
     "Mach-O x86-64": ("x86_64-apple-macos11", ["-O2"], ""),
     "Mach-O arm64": ("arm64-apple-macos11", ["-O2"], ""),
     "Cortex-M0": ("thumbv6m-none-eabi", ["-Os", *ARM], "__aeabi_uidiv __aeabi_uidivmod "
-                  "__aeabi_llsl __aeabi_llsr __aeabi_lmul __clzsi2"),
+                  "__aeabi_lmul __clzsi2"),
     "Cortex-M4": ("thumbv7em-none-eabi", ["-Os", *ARM], ""),
     "RV32IMAC": ("riscv32-unknown-elf", ["-Os", "-march=rv32imac"], ""),
     "RV64IMAC": ("riscv64-unknown-elf", ["-O2", "-march=rv64imac"], ""),
     # For any other wasm32 system, clang 14 ignores -fPIC.
-    "wasm32": ("wasm32-unknown-emscripten", ["-O2"], "__stack_pointer"),
+    "wasm32": ("wasm32-unknown-emscripten", ["-O2"], "__stack_pointer __table_base"),
 }
 
 

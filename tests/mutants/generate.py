@@ -1,4 +1,4 @@
-"""The mutants: small faults generated from the heap's source, and the lazy versions."""
+"""The mutants: small faults made from the allocators' sources, and those in the .toml files."""
 import hashlib
 import re
 import tomllib
@@ -9,6 +9,7 @@ from heapproof_cli.paths import ALLOCATOR, ROOT
 from heapproof_cli.prove import plan
 
 HERE = Path(__file__).parent
+ALLOCATORS = ("heap", "arena", "buddy", "aligned")
 # clang-format puts a function's braces, and no others, in the first column.
 FUNCTION = re.compile(r"^\w[^;{}#]*?(\w+)\([^;{}]*\)[ \t]*\n\{\n(.*?)^\}", re.M | re.S)
 OPERATORS = {
@@ -18,8 +19,8 @@ OPERATORS = {
 }
 NAMES = {
     "true": "false", "false": "true", "HP_FREE": "HP_LIVE", "HP_LIVE": "HP_FREE",
-    "HP_GAP": "HP_LIVE", "HP_END": "HP_LIVE", "NEXT": "PREVIOUS", "PREVIOUS": "NEXT",
-    "MIN_CELLS": "1U",
+    "HP_GAP": "HP_LIVE", "HP_END": "HP_LIVE", "MIN_CELLS": "1U",
+    "LEFT": "RIGHT", "RIGHT": "LEFT", "LIVE": "FULL", "FULL": "LIVE",
 }
 # A call, an assignment or an early return that is all of one line.
 STATEMENT = (r"(?m)(?:(?<=[;{})])|(?<=else))\s*\n(?: {4,}(?!for\b|\w+ +\**\w)| {8,}(?=return))"
@@ -29,6 +30,7 @@ EDITS = [
     ("operator", r"!(?=\w)", lambda _: ""),
     ("constant", r"\b\d+(?=U?\b)", lambda digits: str(int(digits) + 1)),
     ("constant", r"\b\w+\b", NAMES.get),
+    ("constant", r"(?<=->)(?:next|previous)\b", {"next": "previous", "previous": "next"}.get),
     ("statement", STATEMENT, lambda _: ";"),
 ]
 
@@ -45,13 +47,17 @@ class Mutant:
     def name(self):
         return f"{self.function}: {self.change}"
 
+    @property
+    def allocator(self):
+        return next(name for name in ALLOCATORS if name in Path(self.file).with_suffix("").parts)
+
 
 def bodies():
     """Each function's file, its text, name, and where its body starts and ends."""
-    for path in sorted((ALLOCATOR / "heap").glob("*.[ch]")):
+    for path in sorted(path for name in ALLOCATORS for path in ALLOCATOR.glob(f"{name}/*.[ch]")):
         text = path.read_text()
         for function in FUNCTION.finditer(without_comments(text)):
-            yield f"heap/{path.name}", text, function[1], *function.span(2)
+            yield str(path.relative_to(ALLOCATOR)), text, function[1], *function.span(2)
 
 
 def without_comments(text):
@@ -65,7 +71,7 @@ def line_at(text, position):
 
 
 def faults():
-    """No proof reads the body of a trusted function; tests/heap/test_trusted.c tries those."""
+    """Any edit of a trusted function fails the proof, so those would be no test of it."""
     trusted = plan.joined([plan.load(path, path.name)
                            for path in ROOT.glob(plan.PLANS)]).trusted_functions
     for file, text, function, start, end in bodies():
@@ -86,18 +92,25 @@ def faults():
                 yield Mutant(kind, function, change, file, text[:before] + new + text[after:])
 
 
-def lazy_versions():
+def written_by_name(kind):
     places = {function: (file, text, start, end) for file, text, function, start, end in bodies()}
-    for entry in tomllib.loads((HERE / "lazy.toml").read_text())["lazy"]:
+    for entry in tomllib.loads((HERE / f"{kind}.toml").read_text())[kind]:
         file, text, start, end = places[entry["function"]]
+        if "file" in entry:  # the edit lies outside the function whose proof must notice it
+            file, text = entry["file"], (ALLOCATOR / entry["file"]).read_text()
+            start, end = 0, len(text)
         old = entry.get("replace", text[start:end])
         if text.count(old, start, end) != 1:
-            raise SystemExit(f"lazy.toml: {entry['function']} does not have `{old}` exactly once")
+            raise SystemExit(f"{kind}.toml: {entry['function']} has not exactly one `{old}`")
         body = text[start:end].replace(old, entry["with"])
-        yield Mutant("lazy", entry["function"], entry["name"], file,
+        yield Mutant(kind, entry["function"], entry["name"], file,
                      text[:start] + body + text[end:])
 
 
+def written_versions():
+    return [*written_by_name("lazy"), *written_by_name("subtle")]
+
+
 def shuffled(mutants):
-    """In an order that looks random, and that an edit elsewhere in the heap does not disturb."""
+    """In an order that looks random, and that an edit elsewhere does not disturb."""
     return sorted(mutants, key=lambda mutant: hashlib.sha256(mutant.name.encode()).digest())

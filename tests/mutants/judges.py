@@ -10,14 +10,15 @@ from pathlib import Path
 from heapproof_cli.paths import ALLOCATOR, CORPUS, FUZZ, ROOT
 from heapproof_cli.prove import wp
 from heapproof_cli.prove.proof import open_proof
-from heapproof_cli.prove.workshop import DEFAULT_STEPS, Configuration
+from heapproof_cli.prove.runner import DEFAULT_STEPS, Configuration
 
 
 class Prover:
-    """Proves the mutated function alone: no other proof reads its body."""
+    """Runs the guards, and proves the mutated function alone: no other proof reads its body."""
 
     name = "prover"
-    configurations = [Configuration(64, 8), Configuration(64, 16), Configuration(32, 8)]
+    configurations = [Configuration(64, 8), Configuration(64, 16),
+                      Configuration(32, 8, max_heap=4096)]
     # A false goal uses all the steps that it is given. A mutant gets this many times what the
     # hardest goal of the original function takes.
     HEADROOM = 3
@@ -28,21 +29,27 @@ class Prover:
 
     def fingerprint(self, mutant):
         proof = self.original(self.configurations[0])
-        task = proof.tasks[mutant.function]
-        return proof.cache.entry(proof.programs[task.unit.source], task).name
+        if task := proof.tasks.get(mutant.function):
+            return proof.cache.entry(proof.programs[task.unit.source], task).name
+        return "trusted"
 
     def steps_for(self, function, configuration):
         proof = self.original(configuration)
         task = proof.tasks[function]
-        outcome = proof.recall(task) or [*proof.prove([task], parallel=2)][0][1]
+        outcome = proof.recall(task) or [*proof.prove([task])][0][1]
         if outcome.open or proof.unlisted_warnings(task, outcome):
             raise SystemExit(f"{function} is not proved as it stands, so its mutants say nothing")
         return min(DEFAULT_STEPS, max(self.FEWEST_STEPS, self.HEADROOM * outcome.steps))
 
     def objection(self, mutant, source, configuration):
-        limited = replace(configuration, steps=self.steps_for(mutant.function, configuration))
-        with open_proof(ROOT, source, limited) as proof:
-            return wp.first_open_goal(proof.shop, proof.tasks[mutant.function])
+        with open_proof(ROOT, source, configuration) as proof:
+            if problem := next(proof.problems(), None):
+                return problem
+            if mutant.function not in proof.tasks:
+                return None
+            proof.runner.configuration = replace(
+                configuration, steps=self.steps_for(mutant.function, configuration))
+            return wp.first_open_goal(proof.runner, proof.tasks[mutant.function])
 
 
 class Fuzzer:
@@ -61,17 +68,20 @@ class Fuzzer:
         return f"{self.digest} {self.seconds}"
 
     def objection(self, mutant, source, configuration):
-        if configuration not in self.cleared:
-            if reason := self.campaign(ALLOCATOR, configuration):
-                raise SystemExit(f"the fuzzer rejects the heap as it stands: {reason}")
-            self.cleared.add(configuration)
-        return self.campaign(source, configuration)
+        target = "reference" if mutant.allocator == "heap" else mutant.allocator
+        if (target, configuration) not in self.cleared:
+            if reason := self.campaign(target, ALLOCATOR, configuration):
+                raise SystemExit(f"the fuzzer rejects {target} as it stands: {reason}")
+            self.cleared.add((target, configuration))
+        return self.campaign(target, source, configuration)
 
-    def campaign(self, source, configuration):
+    def campaign(self, target, source, configuration):
+        # A freed block may be too small for the backing's memalign, which --strict would report.
+        strict = ["--strict"] * (target != "aligned")
         with tempfile.TemporaryDirectory() as out:
             result = subprocess.run([
-                ROOT / "scripts/heapproof", "fuzz", "reference", "--source", source,
-                "--align", str(configuration.align), "--first", "--strict", "--jobs", "1",
+                ROOT / "scripts/heapproof", "fuzz", target, "--source", source,
+                "--align", str(configuration.align), "--first", *strict, "--jobs", "1",
                 "--time", str(self.seconds), "--seed", str(self.SEED), "--out", out,
             ], capture_output=True, text=True)
             if result.returncode == 0:

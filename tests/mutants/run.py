@@ -1,4 +1,4 @@
-"""make mutants: plants faults in the heap, and gives each to the prover and to the fuzzer.
+"""make mutants: plants faults in the allocators, and gives each to the prover and to the fuzzer.
 
 Exits 1 if either accepts a mutant that survivors.toml does not explain.
 """
@@ -28,12 +28,13 @@ from heapproof_cli.paths import ALLOCATOR, ROOT  # noqa: E402
 from mutants import generate  # noqa: E402
 from mutants.judges import Fuzzer, Prover  # noqa: E402
 
-# One of each kind, in functions that are quick to prove.
+NOT_ASKED = "not asked"
+# One of each kind and each allocator, in functions that are quick to prove.
 FEW = [
-    "bit: return (uint64_t)1 [<< => >>] position;",
+    "bump_padding: size_t excess = address [% => /] alignment;",
     "bin_for: uint32_t shift = highest_bit(cells) - [2 => 3];",
-    "zero_payload: drop payload[i].word[1] = 0;",
-    "hp_free: does nothing",
+    "hp_aligned_set_max: drop aligned->max = max;",
+    "hp_buddy_free: does nothing",
 ]
 
 
@@ -41,7 +42,8 @@ def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--few", action="store_true", help=f"only {len(FEW)} quick mutants, as in CI")
-    add("--count", type=int, default=150, help="how many generated faults (default %(default)s)")
+    add("--count", type=int, default=50,
+        help="how many generated faults for each allocator (default %(default)s)")
     add("--only", metavar="REGEX", default="", help="only mutants whose name matches")
     add("--judge", choices=("prover", "fuzzer"), help="only this judge")
     add("--time", type=int, default=10, metavar="SECONDS",
@@ -61,23 +63,26 @@ def compiles(mutant, folder):
     """A fault that the compiler rejects would be no test of the judges."""
     plant(mutant, folder)
     return subprocess.run(["clang", "-fsyntax-only", "-Werror=uninitialized", "-Iinclude",
-                           *(folder / "heap").glob("*.c")],
+                           *(folder / mutant.allocator).glob("*.c")],
                           cwd=folder, capture_output=True).returncode == 0
 
 
 def choose(options, folder):
-    faults, lazy = generate.shuffled(generate.faults()), list(generate.lazy_versions())
+    faults, lazy = generate.shuffled(generate.faults()), generate.written_versions()
     if options.few:
         by_name = {mutant.name: mutant for mutant in faults + lazy}
         return [by_name[name] for name in FEW]
     faults, lazy = ([mutant for mutant in group if re.search(options.only, mutant.name)]
                     for group in (faults, lazy))
-    return [*islice((mutant for mutant in faults if compiles(mutant, folder)), options.count),
-            *lazy]
+    return [mutant for allocator in generate.ALLOCATORS for mutant in islice(
+        (mutant for mutant in faults if mutant.allocator == allocator and compiles(mutant, folder)),
+        options.count)] + lazy
 
 
 def verdict(judge, mutant, folder):
     """Why the judge rejects the mutant, or "". Some faults show in one configuration only."""
+    if mutant.kind == "subtle" and judge.name == "fuzzer":
+        return NOT_ASKED
     plant(mutant, folder)
     for number, configuration in enumerate(judge.configurations):
         if objection := judge.objection(mutant, folder, configuration):
@@ -107,13 +112,15 @@ def show(rows, judges):
     reasons = {name: entry["why"] for entry in survivors for name in entry["mutants"]}
     table = Table("mutant", *(judge.name for judge in judges), "why it may survive", box=box.SIMPLE)
     unexplained = 0
-    for mutant, verdicts in sorted(rows, key=lambda row: (row[0].kind == "lazy", row[0].name)):
+    for mutant, verdicts in sorted(rows, key=lambda row: (row[0].allocator, row[0].name)):
         reason = "" if all(verdicts) else reasons.get(mutant.name, "UNEXPLAINED")
         unexplained += reason == "UNEXPLAINED"
         table.add_row(mutant.name, *(text or "survived" for text in verdicts), reason)
     Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
-    caught = [f"the {judge.name} caught {sum(bool(row[1][column]) for row in rows)}"
-              for column, judge in enumerate(judges)]
+    asked = [[row[1][column] for row in rows if row[1][column] != NOT_ASKED]
+             for column in range(len(judges))]
+    caught = [f"the {judge.name} caught {sum(map(bool, verdicts))} of {len(verdicts)}"
+              for judge, verdicts in zip(judges, asked)]
     print(f"{len(rows)} mutants: {', '.join(caught)}; {unexplained} survive unexplained")
     return unexplained
 

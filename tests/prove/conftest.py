@@ -7,7 +7,7 @@ import pytest
 
 from heapproof_cli.paths import ROOT
 from heapproof_cli.prove.proof import open_proof
-from heapproof_cli.prove.workshop import Configuration
+from heapproof_cli.prove.runner import Configuration
 
 
 class Project:

@@ -4,7 +4,7 @@ import pytest
 from heapproof_cli.prove import wp
 
 
-@pytest.mark.parametrize("prover", ["z3goal", "cvc5"])
+@pytest.mark.parametrize("prover", ["z3quick", "cvc5"])
 def test_division_truncates_towards_zero(tiny, prover):
     # The bounds keep WP's own simplifier from computing the answer.
     cases = [(7, 2, 3, 1), (-7, 2, -3, -1), (7, -2, -3, 1), (-7, -2, 3, -1), (-8, 2, -4, 0)]
@@ -14,7 +14,7 @@ def test_division_truncates_towards_zero(tiny, prover):
                                f"a / {b} == {quotient} && a % {b} == {rest}; */")
     tiny.append(tiny.unit, "/*@ check lemma euclid: \\forall integer a; a % 2 >= 0; */")
     with tiny.open(steps=200_000) as proof:
-        proof.shop.provers = [prover]
-        [(_, outcome)] = wp.prove(proof.shop, [proof.tasks["tiny-lemmas"]], 2)
+        proof.runner.provers = [prover]
+        [(_, outcome)] = wp.prove(proof.runner, [proof.tasks["tiny-lemmas"]])
     assert [goal.clause for goal in outcome.open] == ["typed_check_lemma_euclid"]
     assert outcome.goals == len(cases) + 1 and "[Qed]" not in outcome.log

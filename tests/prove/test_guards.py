@@ -116,7 +116,7 @@ def test_an_edited_trusted_function(tiny):
 def test_each_trusted_function_that_ships_has_a_digest():
     plans = plan.joined([plan.load(path, path.name) for path in ROOT.glob(plan.PLANS)])
     in_c = [entry for entry in plans.trusted if any(map(str.islower, entry.functions))]
-    assert len(in_c) >= 7 and all(entry.digest for entry in in_c)
+    assert len(in_c) >= 8 and all(entry.digest for entry in in_c)
 
 
 def test_code_that_writes_what_only_a_trusted_contract_may(tiny):

@@ -1,4 +1,4 @@
-"""heapproof prove FILE.c: anyone's files."""
+"""heapproof prove FILE.c: anyone's files, and programs that use the heap."""
 import json
 import re
 import subprocess
@@ -6,6 +6,17 @@ import subprocess
 import pytest
 
 from heapproof_cli.paths import ROOT
+from heapproof_cli.prove import wp
+from heapproof_cli.prove.own_files import Request, open_own_proof
+from heapproof_cli.prove.runner import Configuration
+
+HEAP = """
+#include <heapproof/heap.h>
+#include <string.h>
+struct point { int x; long long y; };
+static char buffer[4096];
+static hp_heap one;
+"""
 
 
 @pytest.fixture
@@ -94,9 +105,69 @@ def test_bad_files_name_their_cause(prove, tmp_path, name, text, cause):
     assert result.returncode == 2 and cause in result.stderr
 
 
+def test_true_claims_about_blocks_are_proved_and_false_ones_are_not(tmp_path):
+    bodies = {
+        "survives": "p->x = 7; char *q = hp_malloc(heap, 8); /*@ assert q != \\null ==> "
+                    "\\valid(q + (0 .. 7)) && \\separated(p, q + (0 .. 7)); */"
+                    "hp_free(heap, q); /*@ assert p->x == 7; */",
+        "after_free": "hp_free(heap, p); p->x = 1;",
+        "remembers": "p->x = 7; hp_free(heap, p); /*@ assert p->x == 7; */",
+        "twice": "hp_free(heap, p); hp_free(heap, p);",
+        "beyond": "p[1].x = 1;",
+        "too_small": "p = hp_malloc(heap, sizeof *p - 1); if (p) p->y = 1;",
+        "elsewhere": "hp_free(heap, p); struct point *q = hp_malloc(heap, sizeof *q);"
+                     "/*@ assert p != q; */",
+    }
+    name = write(tmp_path, "mine.c", HEAP + "".join(
+        f"/*@ requires hp_ready(heap); */ void {name}(hp_heap *heap) "
+        f"{{ struct point *p = hp_malloc(heap, sizeof *p); if (p) {{ {body} }} }}\n"
+        for name, body in bodies.items()))
+    request = Request([tmp_path / name], [], [], [], [])
+    with open_own_proof(ROOT, request, Configuration(steps=1_500_000)) as proof:
+        assert list(proof.problems()) == []
+        del proof.runner.provers[1:]  # each would take all its steps on each false goal
+        found = {name: wp.first_open_goal(proof.runner, task) for name, task in proof.tasks.items()}
+    assert found.keys() == bodies.keys()
+    assert [name for name, goal in found.items() if goal is None] == ["survives"]
+
+
+def test_what_the_model_cannot_express_is_refused(prove, tmp_path):
+    cases = {
+        "void a(hp_heap *h, char *memory) { hp_init_buffer(h, memory, 99); }": "a static array",
+        "void b(void) { hp_init_buffer(&one, buffer, sizeof buffer); }": None,
+        "void c(hp_heap *h, hp_heap *other) {}": "a second heap",
+        "static hp_heap two;": "a second heap",
+        "char d(struct point *p) { return *(char *)p; }": "through one type",
+        "void e(struct point *p) { memset(p, 0, sizeof *p); }": "through one type",
+        "void u(unsigned char *p) { memset(p, 0, 1); }": "through one type",
+        "void f(void) { void *v = hp_malloc(&one, 8); int *p = v; }": "through one type",
+        "char *g(uintptr_t address) { return (char *)address; }": "made from a number",
+        "void h(void) { hp_trim((void *)0); }": "hp_trim has no contract for programs",
+        "void i(void) { char *p = hp_malloc(&one, 8); memset(p, 0, 8); hp_free(&one, p); }": None,
+    }
+    name = write(tmp_path, "mine.c", HEAP + "\n".join(cases) + """
+        void wrecks(void) { buffer[0] = 99; }
+        /*@ ensures buffer[0] == \\old(buffer[0]); */ void watches(void) {}
+        /*@ ensures *(char *)p == 0; */ void hp_puns(int *p) {}
+        /*@ ensures one.hp_private.top == 0; */ void peeks(void) {}
+        void pretends(void) { /*@ ghost hp_blocks = 0; */ }
+    """)
+    with open_own_proof(ROOT, Request([tmp_path / name], [], [], [], []), Configuration()) as proof:
+        problems = list(proof.problems())
+    for line, cause in enumerate(cases.values(), HEAP.count("\n") + 1):
+        found = [text for text in problems if f"mine.c:{line}:" in text]
+        assert cause in "".join(found) if cause else not found, (line, problems)
+    for text in ("wrecks names the heap's buffer", "watches names the heap's buffer",
+                 "puns has the cast", "peeks names the fields", "pretends uses hp_model"):
+        assert text in "\n".join(problems)
+
+
 def test_the_manual(prove, tmp_path):
     page = (ROOT / "docs/prove-your-own.md").read_text()
-    plain, annotated = re.findall(r"```c\n(.*?)```", page, re.S)
+    plain, comments, client = re.findall(r"```c\n(.*?)```", page, re.S)
+    annotated = plain
+    for passage in comments.split("\n\n"):
+        annotated = annotated.replace(passage.splitlines()[-1], passage)
     assert re.sub(r"/\*@.*?\*/|#define SlotOf[^\n]*", "", annotated, flags=re.S).split() == \
         plain.split()
     result = prove(write(tmp_path, "pool.c", plain))
@@ -105,3 +176,4 @@ def test_the_manual(prove, tmp_path):
     assert prove(write(tmp_path, "pool.c", annotated), "--steps", "3000000").returncode == 0
     broken = write(tmp_path, "pool.c", annotated.replace("is_live[slot] = 1;", ""))
     assert "postcondition only_that" in prove(broken).stdout
+    assert prove(write(tmp_path, "seven.c", client), "--steps", "3000000").returncode == 0

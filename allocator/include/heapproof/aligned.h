@@ -1,5 +1,5 @@
 /* Aligned malloc, realloc and free over any backing malloc, in the manner of FFmpeg's av_malloc.
- * Its contracts are proved in proofs/aligned/. docs/aligned.md is the manual. */
+ * Its contracts are proved in proofs/aligned/. docs/family.md is the manual. */
 #ifndef HEAPPROOF_ALIGNED_H
 #define HEAPPROOF_ALIGNED_H
 

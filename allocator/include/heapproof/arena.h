@@ -1,5 +1,5 @@
 /* An arena: blocks are cut from a buffer one after another, and are freed only together.
- * Its contracts are proved in proofs/arena/. docs/arena.md is the manual. */
+ * Its contracts are proved in proofs/arena/. docs/family.md is the manual. */
 #ifndef HEAPPROOF_ARENA_H
 #define HEAPPROOF_ARENA_H
 

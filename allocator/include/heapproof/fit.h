@@ -15,7 +15,8 @@ typedef enum hp_fit {
     HP_WORST_FIT  /* a largest one */
 } hp_fit;
 
-/* May be called at any time after init. */
+/* May be called at any time after init. It cannot fail and takes constant time, but under the last
+ * three policies an allocation is linear in the number of free blocks. */
 void hp_set_fit(hp_heap *heap, hp_fit fit);
 
 #ifdef __cplusplus

@@ -13,7 +13,8 @@ typedef struct hp_image {
     size_t size; /* 0 while the heap has no memory */
 } hp_image;
 
-/* The bytes to copy or save. For a heap in a buffer, the whole buffer does as well. */
+/* The bytes to copy or save. For a heap in a buffer, the whole buffer does as well. Cannot fail.
+ * Constant time. */
 hp_image hp_image_of(const hp_heap *heap);
 
 typedef enum hp_verdict {
@@ -24,7 +25,8 @@ typedef enum hp_verdict {
 
 /* Carries on with an image, whose address must leave the same remainder modulo HP_ALIGN as the
  * original's. Bytes beyond the image become free memory. `source` may be NULL and `lock` all zero.
- * A refused image is not written to, and leaves a heap on which every allocation fails. */
+ * A refused image is not written to, and leaves a heap on which every allocation fails.
+ * Linear in the number of blocks. */
 hp_verdict hp_reopen(hp_heap *heap, void *memory, size_t size, hp_source *source, void *context,
                      hp_lock lock);
 

@@ -1,39 +1,33 @@
 /* Contracts of allocator/heap/bins.h. */
 
-/*@ requires in_range: cells <= MAX_CELLS;
+/*@ requires in_range: cells < MAX_CELLS;
     terminates \true;
     assigns \nothing;
     ensures bin: \result == BinFor(cells);
-    ensures not_the_last: \result < HP_BINS - 1; */
-static inline uint32_t bin_for(uint32_t cells);
+    ensures in_range: \result < HP_BINS; */
+static inline uint32_t bin_for(cell_count cells);
 
-/*@ requires in_range: position < 64;
-    terminates \true;
-    assigns \nothing;
-    ensures bit: \result == 1 << position; */
-static inline uint64_t bit(uint32_t position);
-
-/*@ requires in_range: \valid(heap) && bin < HP_BINS;
+/*@ requires in_range: \valid(heap) && bin < HP_BINS && b <= NO_BLOCK;
     requires stored_bits: StoredBits(heap);
     terminates \true;
-    assigns heap->bins[bin], heap->occupied[0 .. 1], g_first[bin];
+    assigns heap->bins[bin], BITMAP(heap), g_first[bin];
     ensures first: heap->bins[bin] == b && g_first[bin] == b;
     ensures stored_bits: StoredBits(heap); */
 static inline void set_first(hp_heap *heap, uint32_t bin, block b);
 
-/*@ requires in_range: \valid_read(heap) && bin < HP_BINS;
+/*@ requires in_range: \valid_read(heap) && bin <= HP_BINS;
     requires stored_bits: StoredBits(heap);
     terminates \true;
     assigns \nothing;
     ensures in_range: bin <= \result <= HP_BINS;
-    ensures occupied: \result < HP_BINS ==> g_first[\result] != NO_BLOCK;
+    ensures occupied: HP_BINS == 32 ? \result == bin : \result < HP_BINS ==> g_first[\result] != NO_BLOCK;
     ensures lowest: \forall integer k; bin <= k < \result ==> g_first[k] == NO_BLOCK; */
 static inline uint32_t next_occupied(const hp_heap *heap, uint32_t bin);
 
 #define FreeIfAny(b) ((b) == NO_BLOCK || (Focus(b) && Free(b)))
 
 /*@ requires all_but_lists: AllButLists(heap);
-    requires free: FreeIfAny(b);
+    requires free: FreeIfAny(b) && previous <= NO_BLOCK;
     terminates \true;
     assigns ALL(g_cells), g_previous[b];
     ENSURES_STORED(heap);
@@ -43,9 +37,9 @@ static inline uint32_t next_occupied(const hp_heap *heap, uint32_t bin);
 static inline void link_back(hp_heap *heap, block b, block previous);
 
 /*@ requires consistent: Consistent(heap);
-    requires free: Focus(b) && Free(b) && FreeIfAny(previous);
+    requires free: Focus(b) && Free(b) && FreeIfAny(previous) && next <= NO_BLOCK;
     terminates \true;
-    assigns ALL(g_cells), heap->bins[g_bin[b]], heap->occupied[0 .. 1], g_first[g_bin[b]], g_next[previous];
+    assigns ALL(g_cells), heap->bins[g_bin[b]], BITMAP(heap), g_first[g_bin[b]], g_next[previous];
     ENSURES_STORED(heap);
     ensures contents_kept: ContentsKept{Pre,Post};
     ensures linked: previous != NO_BLOCK ==> g_next[previous] == next;
@@ -86,9 +80,10 @@ static inline void bin_remove(hp_heap *heap, block b);
       first != NO_BLOCK && Size(first) >= cells ==> \result == first;
     ensures lowest_bin: \result != NO_BLOCK ==>
       \forall integer bin; BinFor(cells) < bin < g_bin[\result] ==> g_first[bin] == NO_BLOCK; */
-static inline block find_quickly(const hp_heap *heap, uint32_t cells);
+static inline block find_quickly(const hp_heap *heap, cell_count cells);
 
-/*@ FINDS_A_BLOCK;
+/*@ requires last_resort: CannotGrow(heap, cells);
+    FINDS_A_BLOCK;
     ensures complete: \result == NO_BLOCK ==>
       \forall integer i; Free(i) && g_bin[i] <= BinFor(cells) ==> Size(i) < cells; */
-static inline block search_own_bin(const hp_heap *heap, uint32_t cells);
+static inline block search_own_bin(const hp_heap *heap, cell_count cells);

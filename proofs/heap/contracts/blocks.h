@@ -21,28 +21,23 @@ static inline void split(hp_heap *heap, block b, block rest);
     ENSURES_EACH_PART(heap);
     ensures contents_kept: ContentsKept{Pre,Post};
     ensures joined: g_state[next] == NONE && g_end[b] == \old(g_end[next]);
+    ensures wiped: Word(next, tag) == 0;
     ensures same_before: g_before[b] == \old(g_before[b]); */
 static inline void merge(hp_heap *heap, block b, block next);
 
 /*@ TAKES_A_LIVE_BLOCK;
-    terminates \true;
-    assigns BLOCKS(heap);
-    ensures consistent: Consistent(heap);
-    ENSURES_UNTOUCHED_BUT(b, b);
-    ensures absorbed: Live(b) && g_end[b] == \old(Reach(b)) >= \old(g_end[b]);
-    ensures next_not_free: !Free(g_end[b]); */
-static inline void absorb_next_if_free(hp_heap *heap, block b);
-
-/*@ TAKES_A_LIVE_BLOCK;
-    requires next_not_free: !Free(g_end[b]);
+    requires neighbour: Focus(neighbour) &&
+      (neighbour == g_end[b] || (neighbour == g_before[b] && !Free(g_end[b])));
     terminates \true;
     assigns BLOCKS(heap);
     ensures consistent: Consistent(heap);
     ENSURES_UNTOUCHED_BUT(b, \result);
-    ensures live: Live(\result) && \result <= b && g_end[\result] == \old(g_end[b]);
-    ensures no_free_neighbour: !Free(g_end[\result]) && !Free(g_before[\result]);
+    ensures live: Live(\result) && \result <= b && (neighbour > b ==> \result == b);
+    ensures end: g_end[\result] == \old(Reach(b)) >= \old(g_end[b]);
+    ensures next_not_free: !Free(g_end[\result]);
+    ensures previous_not_free: neighbour <= b ==> !Free(g_before[\result]);
     ensures moved: \let start = \result; start == b || (!Live(b) && \old(!Live(start))); */
-static inline block absorb_previous_if_free(hp_heap *heap, block b);
+static inline block absorb(hp_heap *heap, block b, block neighbour);
 
 /*@ TAKES_A_LIVE_BLOCK;
     terminates \true;
@@ -60,24 +55,14 @@ static inline void release(hp_heap *heap, block b);
     ensures consistent: Consistent(heap);
     ENSURES_UNTOUCHED_BUT(b, b);
     ensures tight: Live(b) && cells <= Size(b) < cells + MIN_CELLS && g_end[b] <= \old(g_end[b]); */
-static inline void release_tail(hp_heap *heap, block b, uint32_t cells);
-
-/*@ TAKES_A_LIVE_BLOCK;
-    requires two_blocks: rest == b || (b + MIN_CELLS <= rest <= g_end[b] - MIN_CELLS && rest % GRAIN == 0);
-    terminates \true;
-    assigns BLOCKS(heap);
-    ensures consistent: Consistent(heap);
-    ENSURES_UNTOUCHED_BUT(b, rest);
-    ensures live: Live(rest) && g_end[rest] == \old(g_end[b]);
-    ensures moved: rest != b ==> !Live(b) && \old(!Live(rest)); */
-static inline void release_head(hp_heap *heap, block b, block rest);
+static inline void release_tail(hp_heap *heap, block b, cell_count cells);
 
 /*@ TAKES_A_LIVE_BLOCK;
     terminates \true;
     assigns \nothing;
     ensures reach: b + \result == Reach(b);
     ensures in_range: g_end[b] <= Reach(b) <= g_top; */
-static inline uint32_t cells_within_reach(const hp_heap *heap, block b);
+static inline cell_count cells_within_reach(const hp_heap *heap, block b);
 
 /*@ TAKES_A_LIVE_BLOCK;
     requires within_reach: BlockSize(cells) && cells <= Reach(b) - b;
@@ -86,4 +71,4 @@ static inline uint32_t cells_within_reach(const hp_heap *heap, block b);
     ensures consistent: Consistent(heap);
     ENSURES_UNTOUCHED_BUT(b, b);
     ensures tight: Live(b) && cells <= Size(b) < cells + MIN_CELLS; */
-static inline void refit(hp_heap *heap, block b, uint32_t cells);
+static inline void refit(hp_heap *heap, block b, cell_count cells);

@@ -17,15 +17,6 @@
     ensures old_marker: b < \old(g_top) < top ==> g_state[\old(g_top)] == NONE; */
 static inline void raise_top(hp_heap *heap, block b, uint32_t state, block top);
 
-/*@ TAKES_A_LIVE_BLOCK;
-    requires last: g_end[b] == g_top && g_resume == 0;
-    terminates \true;
-    assigns Word(b, SIZE), Word(b, TAG), heap->top, g_top, g_state[g_top], g_state[b], g_end[b];
-    ENSURES_EACH_PART(heap);
-    ensures contents_kept: ContentsKept{Pre,Post};
-    ensures lowered: g_top == b && g_state[b] == HP_END && g_state[\old(g_top)] == NONE; */
-static inline void lower_top(hp_heap *heap, block b);
-
 /*@ requires started: \valid_read(heap) && heap->limit == g_limit >= CELL;
     terminates \true;
     assigns \nothing;
@@ -45,7 +36,7 @@ static inline block frontier(const hp_heap *heap);
     terminates \true;
     assigns \nothing;
     ensures missing: \result == \max(0, CELL * (b + cells + 1) - g_limit); */
-static inline uint32_t shortfall(const hp_heap *heap, block b, uint32_t cells);
+static inline byte_count shortfall(const hp_heap *heap, block b, cell_count cells);
 
 /*@ requires consistent: Consistent(heap);
     requires room: b == Frontier && Missing(MIN_CELLS) <= 0;
@@ -75,24 +66,14 @@ static inline void annex(hp_heap *heap, block b);
 static inline void use_granted(hp_heap *heap);
 
 #define MAY_GROW \
-  requires well_formed: WellFormed(heap); \
+  requires settled: Settled(heap); \
   terminates \true; \
   assigns EVERYTHING(heap); \
-  ensures well_formed: WellFormed(heap); \
-  ensures in_pieces: GrewInPieces{Pre,Post}
+  ensures settled: Settled(heap); \
+  ensures in_pieces: GrewInPieces{Pre,Post}; \
+  ensures stays_in_buffer: heap->grow == \null ==> SameMemory{Pre,Post}
 
-/*@ requires enough: bytes > 0 && bytes >= Missing(MIN_CELLS);
-    MAY_GROW;
-    ENSURES_UNTOUCHED;
-    ensures free_kept: FreeKept{Pre,Post};
-    ensures frontier: Frontier == \old(Frontier) || (g_source.jumped && Frontier >= \old(Frontier));
-    ensures denied: !\result ==> Denied(heap, bytes) && g_limit == \old(g_limit) && Frontier == \old(Frontier);
-    ensures room: \result ==> g_limit > 0 && g_limit - CELL * Frontier > bytes - HP_ALIGN;
-    ensures adjacent: \result && !g_source.jumped ==> g_limit <= \old(g_limit) + \max(bytes, HP_PIECE) &&
-      (\old(g_limit) > 0 ==> g_limit >= \old(g_limit) + bytes); */
-static inline bool grow(hp_heap *heap, uint32_t bytes);
-
-/*@ requires block_size: BlockSize(cells);
+/*@ requires block_size: BlockSize(cells) && HasSource(heap);
     MAY_GROW;
     ENSURES_UNTOUCHED;
     ensures free_kept: FreeKept{Pre,Post};
@@ -100,53 +81,17 @@ static inline bool grow(hp_heap *heap, uint32_t bytes);
     ensures fits: \result == NO_BLOCK || (Free(\result) && Size(\result) >= cells);
     ensures cannot_grow: \result == NO_BLOCK ==> CannotGrow(heap, cells);
     ensures was_needed: \result == NO_BLOCK || g_limit != \old(g_limit) ==> \old(Missing(cells)) > 0; */
-static inline block find_at_top(hp_heap *heap, uint32_t cells);
+static inline block find_at_top(hp_heap *heap, cell_count cells);
 
-/* Growing in place either succeeds, or leaves b and the choice of free blocks as they were. */
-#define GROWS_IN_PLACE \
-  requires live: Focus(b) && Live(b) && BlockSize(cells); \
-  MAY_GROW; \
-  ENSURES_UNTOUCHED_BUT(b, b); \
-  ensures live: Live(b) && g_end[b] >= \old(g_end[b]); \
-  ensures frugal: Frugal{Pre,Post}(cells); \
-  ensures room: \result ==> Reach(b) - b >= cells; \
-  ensures unchanged: !\result ==> g_end[b] == \old(g_end[b]) && \
-    (g_source.jumped || (g_limit == \old(g_limit) && Frontier == \old(Frontier))); \
-  ensures no_fit_lost: !\result && NoneFits(cells) ==> \old(NoneFits(cells))
-
-/*@ requires at_top: Reach(b) == g_top < b + cells && g_resume == 0;
-    GROWS_IN_PLACE;
-    ensures hampered: !\result ==> Hampered(cells); */
-static inline bool extend_at_top(hp_heap *heap, block b, uint32_t cells);
-
-/*@ requires consistent: Consistent(heap) && RetiredForCause(heap);
-    requires surplus: g_resume == 0 && g_limit > CELL * (g_top + 1);
-    requires at_the_break: g_source.last_break == g_base + g_limit;
-    terminates \true;
-    assigns SOURCE, heap->source_retired, heap->limit, heap->resume, g_limit, g_resume, ALL(g_cells);
-    ENSURES_GRANTS; ENSURES_STORED(heap);
-    ensures retired_for_cause: RetiredForCause(heap);
-    ensures contents_kept: ContentsKept{Pre,Post};
-    ensures amount: \result == \old(g_limit) - g_limit && g_resume == 0;
-    ensures all_or_withheld: \result == 0 ? g_source.withheld != 0 : g_limit == CELL * (g_top + 1);
-    ensures gone: !heap->source_retired ==>
-      \forall integer a; g_base + g_limit <= a < g_base + \old(g_limit) ==> g_granted[a] == 0; */
-static inline uint32_t give_back_surplus(hp_heap *heap);
-
-/* Only free memory goes back: the live blocks stay, and WellFormed says that they are granted. */
-#define TRIMS \
-  assigns BLOCKS(heap), TOP(heap), SOURCE, heap->source_retired, heap->limit, g_limit; \
-  ensures well_formed: WellFormed(heap); \
-  ENSURES_UNTOUCHED; \
-  ensures amount: \result == \old(g_limit) - g_limit; \
-  ensures whole_top: \result > 0 ==> g_top == \old(Frontier) && g_limit == CELL * (g_top + 1); \
-  ensures given_back: !heap->source_retired ==> \
-    \forall integer a; g_base + g_limit <= a < g_base + \old(g_limit) ==> g_granted[a] == 0
-
-/*@ requires last: last == Frontier && Focus(last) && Free(last) && g_end[last] == g_top;
-    requires at_the_break: g_source.last_break == g_base + g_limit;
-    requires well_formed: WellFormed(heap);
-    terminates \true;
-    TRIMS;
-    ensures complete: \result == 0 ==> g_source.withheld; */
-static inline uint32_t give_back_block(hp_heap *heap, block last);
+/* It either succeeds, or leaves b and the choice of free blocks as they were. */
+/*@ requires live: Focus(b) && Live(b) && BlockSize(cells) && Reach(b) < b + cells;
+    MAY_GROW;
+    ENSURES_UNTOUCHED_BUT(b, b);
+    ensures live: Live(b) && g_end[b] >= \old(g_end[b]);
+    ensures frugal: Frugal{Pre,Post}(cells);
+    ensures room: \result ==> Reach(b) - b >= cells;
+    ensures unchanged: !\result ==> g_end[b] == \old(g_end[b]) &&
+      (g_source.jumped || (g_limit == \old(g_limit) && Frontier == \old(Frontier)));
+    ensures no_fit_lost: !\result && NoneFits(cells) ==> \old(NoneFits(cells));
+    ensures hampered: !\result && \old(Reach(b) == g_top && g_resume == 0) ==> Hampered(heap, cells); */
+static inline bool extend_at_top(hp_heap *heap, block b, cell_count cells);

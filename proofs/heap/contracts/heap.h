@@ -6,7 +6,7 @@
     ensures cells: \result == CellsFor(size);
     ensures block_size: BlockSize(\result);
     ensures big_enough: size + CELL <= CELL * \result <= size + CELL + HP_ALIGN; */
-static uint32_t cells_for(size_t size);
+static cell_count cells_for(size_t size);
 
 #define FAILS_ONLY_IF_FULL(cells) \
   ensures frugal: Frugal{Pre,Post}(cells); \
@@ -20,34 +20,50 @@ static uint32_t cells_for(size_t size);
 #define FOLLOWS_POLICY(possible, cells, b) \
   ensures policy: \let made = b; (possible) ==> \old(Chosen(heap->fit, cells, made))
 
+#define FAILS_IF_FULL(cells) \
+  ensures full: heap->grow == \null && \old(NoneFits(cells)) ==> \result == NO_BLOCK
+
 #define NEW_BLOCK(cells) \
   ENSURES_UNTOUCHED_BUT(\result, \result); \
   ensures was_not_live: \let made = \result; \old(!Live(made)); \
   ensures tight: \result == NO_BLOCK || (Live(\result) && cells <= Size(\result) < cells + MIN_CELLS)
 
 /*@ requires block_size: BlockSize(cells);
-    MAY_GROW; FAILS_ONLY_IF_FULL(cells); REUSES(cells); FOLLOWS_POLICY(\true, cells, \result);
+    MAY_GROW; FAILS_ONLY_IF_FULL(cells); FAILS_IF_FULL(cells); REUSES(cells); FOLLOWS_POLICY(\true, cells, \result);
     ENSURES_UNTOUCHED;
     ensures fits: \result == NO_BLOCK || (Free(\result) && Size(\result) >= cells); */
-static block find_or_grow(hp_heap *heap, uint32_t cells);
+static block find_or_grow(hp_heap *heap, cell_count cells);
 
 /*@ requires block_size: BlockSize(cells);
-    MAY_GROW; FAILS_ONLY_IF_FULL(cells); REUSES(cells); NEW_BLOCK(cells);
+    MAY_GROW; FAILS_ONLY_IF_FULL(cells); FAILS_IF_FULL(cells); REUSES(cells); NEW_BLOCK(cells);
     FOLLOWS_POLICY(\true, cells, \result); */
-static block allocate(hp_heap *heap, uint32_t cells);
+static inline block allocate(hp_heap *heap, cell_count cells);
 
-/*@ TAKES_A_LIVE_BLOCK;
+/*@ requires settled: Settled(heap);
+    requires failed: b == NO_BLOCK ==> Accounted(heap);
+    requires made: b != NO_BLOCK ==> Focus(b) && Live(b) && replaced <= NO_BLOCK && TalliedBut(replaced, b);
+    requires uncounted: Focus(b) && FocusIfAny(replaced) ==>
+      heap->in_use == CELL * (LIVE_CELLS - CountedCells(replaced)) &&
+      (b == replaced || (!Live(replaced) && CountedCells(b) == 0 && CountedBlocks(b) == 0));
     terminates \true;
-    assigns g_cells[b + 1 .. g_end[b] - 1];
-    ENSURES_STORED(heap);
-    ensures zeroed: Zeroed(b);
-    ensures contents_kept: ContentsKeptBut{Pre,Post}(b); */
-static void zero_payload(hp_heap *heap, block b);
+    assigns USAGE(heap);
+    assigns \result \from heap->base, b;
+    ensures settled: Settled(heap);
+    ensures accounted: Accounted(heap);
+    ensures contents_kept: ContentsKept{Pre,Post} && SameFrom{Pre,Post}(0);
+    ensures inverse: BlockOf(\result) == b && (\result == \null <==> b == NO_BLOCK);
+    ensures payload: b != NO_BLOCK ==> IsPayload(\result) && IsItsAddress(\result) &&
+      (uintptr_t)\result == Address(b + 1) && Aligned((uintptr_t)\result, HP_ALIGN);
+    ensures counted: b == NO_BLOCK ? CountsFailure{Pre,Post}(heap) :
+      CountsBlock{Pre,Post}(heap, CELL * Size(b), 1 - \old(CountedBlocks(replaced))); */
+static inline void *hand_out(hp_heap *heap, block b) /*@ ghost (block replaced) */;
 
-/*@ terminates \true;
+/*@ requires consistent: Consistent(heap);
+    requires pointer: pointer != \null && (IsPayload(pointer) || IsMisuse(pointer));
+    terminates \true;
     assigns \nothing;
-    ensures exact: \result <==> count * size <= HP_MAX_REQUEST; */
-static bool product_fits(size_t count, size_t size);
+    ensures exact: \result <==> IsPayload(pointer); */
+static inline bool is_live(const hp_heap *heap, const void *pointer);
 
 /*@ requires consistent: Consistent(heap);
     requires live: Focus(to) && Live(from) && Live(to) && from != to && Size(from) <= Size(to);
@@ -70,17 +86,12 @@ static void copy_payload(hp_heap *heap, block to, block from);
 /*@ requires larger: Size(b) < cells;
     RESIZES;
     ensures elsewhere: \result != b; */
-static block relocate(hp_heap *heap, block b, uint32_t cells);
-
-/*@ GROWS_IN_PLACE;
-    ensures into_neighbour: !\result ==> \old(Size(b) < cells && Reach(b) - b < cells);
-    ensures at_top: !\result && \old(Reach(b) == g_top && g_resume == 0) ==> Hampered(cells); */
-static bool make_room_in_place(hp_heap *heap, block b, uint32_t cells);
+static block relocate(hp_heap *heap, block b, cell_count cells);
 
 /*@ RESIZES;
     ensures into_neighbour: \old(Reach(b)) - b >= cells ==> \result == b;
-    ensures at_top: \old(Reach(b) == g_top && g_resume == 0) ==> \result == b || Hampered(cells); */
-static block resize(hp_heap *heap, block b, uint32_t cells);
+    ensures at_top: \old(Reach(b) == g_top && g_resume == 0) ==> \result == b || Hampered(heap, cells); */
+static block resize(hp_heap *heap, block b, cell_count cells);
 
 /*@ terminates \true;
     assigns \nothing;
@@ -90,24 +101,16 @@ static bool is_power_of_two(size_t number);
 #define LARGE_ALIGNMENT \
   requires alignment: HP_ALIGN < alignment <= HP_MAX_REQUEST && alignment % HP_ALIGN == 0
 
-/*@ LARGE_ALIGNMENT;
-    requires is_block: StoredExtent(heap) && Placed && CELL * (b + 1) <= g_limit && b % GRAIN == 0;
-    terminates \true;
-    assigns \nothing;
-    ensures block_or_none: \result != 1 && \result % GRAIN == 0 && \result <= alignment / CELL + 1;
-    ensures aligned: Aligned(Address(b + \result + 1), alignment); */
-static uint32_t cells_to_skip(const hp_heap *heap, block b, uint32_t alignment);
-
 /*@ TAKES_A_LIVE_BLOCK; LARGE_ALIGNMENT;
-    requires room: BlockSize(cells) && Size(b) >= cells + alignment / CELL + MIN_CELLS;
+    requires room: Size(b) >= alignment / CELL + 2 * MIN_CELLS;
     terminates \true;
     assigns BLOCKS(heap);
     ensures consistent: Consistent(heap);
     ENSURES_UNTOUCHED_BUT(b, \result);
-    ensures tight: Live(\result) && cells <= Size(\result) < cells + MIN_CELLS;
+    ensures live: Live(\result) && g_end[\result] == \old(g_end[b]) && \result <= b + alignment / CELL + 1;
     ensures moved: \let made = \result; made != b ==> !Live(b) && \old(!Live(made));
     ensures aligned: Aligned(Address(\result + 1), alignment); */
-static block carve_aligned(hp_heap *heap, block b, uint32_t alignment, uint32_t cells);
+static block release_head(hp_heap *heap, block b, byte_count alignment);
 
 /*@ LARGE_ALIGNMENT;
     requires block_size: BlockSize(cells) && BlockSize(cells + alignment / CELL + MIN_CELLS);
@@ -115,13 +118,4 @@ static block carve_aligned(hp_heap *heap, block b, uint32_t alignment, uint32_t 
     FAILS_ONLY_IF_FULL(cells + alignment / CELL + MIN_CELLS);
     REUSES(cells + alignment / CELL + MIN_CELLS);
     ensures aligned: \result != NO_BLOCK ==> Aligned(Address(\result + 1), alignment); */
-static block allocate_aligned(hp_heap *heap, uint32_t alignment, uint32_t cells);
-
-#define TRIMS_IF_IT_CAN \
-  TRIMS; \
-  ensures complete: \result == 0 && \old(Frontier < g_top) ==> g_source.withheld || heap->source_retired
-
-/*@ requires well_formed: WellFormed(heap);
-    terminates \true;
-    TRIMS_IF_IT_CAN; */
-static uint32_t trim_top(hp_heap *heap);
+static block allocate_aligned(hp_heap *heap, byte_count alignment, cell_count cells);

@@ -1,24 +1,36 @@
-/* Contracts of allocator/heap/init.c. */
+/* Contracts of the calls that start a heap, and of its settings. */
 
 #define INITIALISES \
   requires handle: Handle(heap); \
   terminates \true; \
-  ensures nothing_live: \forall integer i; !Live(i); \
-  ensures not_retired: !heap->source_retired; \
-  ensures defaults: heap->fit == HP_GOOD_FIT && heap->lock.acquire == \null && heap->lock.release == \null
+  ensures nothing_live: NoTally && \forall integer i; !Live(i); \
+  ensures defaults: FRESH_SETTINGS(heap) && heap->lock.acquire == \null && heap->lock.release == \null; \
+  ensures nothing_counted: heap->in_use == 0 && heap->peak == 0 && heap->failures == 0
+
+#define FRESH_SETTINGS(heap) \
+  (!heap->source_retired && heap->fit == HP_GOOD_FIT && heap->choose == \null && heap->on_misuse == \null)
+#define USES_SOURCE(heap, source, context) (heap->source == source && heap->context == context && \
+  (source == \null ? heap->grow == \null : HasSource(heap)))
 
 /*@ INITIALISES;
     assigns *heap, MODEL;
     ENSURES_EACH_PART(heap);
-    ensures empty: g_limit == 0 && NothingIdle;
-    ensures source: heap->source == source && heap->context == context && heap->plain_source == \null; */
+    ensures empty: g_limit == 0 && NothingIdle && heap->grow == \null; */
+static inline void reset(hp_heap *heap);
+
+/*@ INITIALISES;
+    assigns *heap, MODEL;
+    ensures well_formed: WellFormed(heap);
+    ensures empty: g_limit == 0;
+    ensures source: USES_SOURCE(heap, source, context); */
 void hp_init_source(hp_heap *heap, hp_source *source, void *context);
 
 /*@ INITIALISES;
     assigns *heap, MODEL;
     ensures well_formed: WellFormed(heap);
     ensures empty: g_limit == 0;
-    ensures source: heap->source == \null && heap->plain_source == sbrk_like; */
+    ensures source: heap->source == \null && heap->plain_source == sbrk_like &&
+      (sbrk_like == \null || HasSource(heap)); */
 void hp_init_sbrk(hp_heap *heap, void *(*sbrk_like)(intptr_t));
 
 #define TAKES_A_BUFFER \
@@ -29,7 +41,7 @@ void hp_init_sbrk(hp_heap *heap, void *(*sbrk_like)(intptr_t));
     INITIALISES;
     assigns *heap, MODEL, BLOCKS(heap);
     ensures well_formed: WellFormed(heap);
-    ensures no_source: heap->source == \null && heap->plain_source == \null;
+    ensures no_source: heap->grow == \null;
     ensures iff_a_block_fits: \result <==>
       (uintptr_t)memory != 0 && size >= PaddingAt((uintptr_t)memory) + (MIN_CELLS + 1) * CELL;
     ensures one_free_block: \result ? Free(0) && g_end[0] == g_top && g_resume == 0 : g_limit == 0;
@@ -48,9 +60,16 @@ bool hp_init_buffer(hp_heap *heap, void *memory, size_t size);
 void hp_set_lock(hp_heap *heap, hp_lock lock);
 
 /*@ requires well_formed: WellFormed(heap);
+    terminates \true;
+    assigns heap->on_misuse;
+    ensures well_formed: WellFormed(heap);
+    ensures hook: heap->on_misuse == hook; */
+void hp_set_misuse_hook(hp_heap *heap, hp_misuse_hook *hook);
+
+/*@ requires well_formed: WellFormed(heap);
     requires policy: HP_GOOD_FIT <= fit <= HP_WORST_FIT;
     USES_LOCK;
-    assigns heap->fit;
+    assigns heap->fit, heap->choose;
     ensures well_formed: WellFormed(heap);
     ensures policy: heap->fit == fit; */
 void hp_set_fit(hp_heap *heap, hp_fit fit);

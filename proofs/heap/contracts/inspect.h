@@ -1,7 +1,7 @@
 /* Contracts of allocator/heap/inspect.c: the walker and the statistics. */
 
 #define INSPECTS \
-  requires well_formed: WellFormed(heap); \
+  requires settled: Settled(heap); \
   terminates \true; \
   assigns \nothing
 
@@ -26,6 +26,12 @@ hp_block hp_first_block(const hp_heap *heap);
     INSPECTS; DESCRIBES(g_end[CURRENT]); */
 hp_block hp_next_block(const hp_heap *heap, hp_block current);
 
+/*@ requires well_formed: WellFormed(heap);
+    USES_LOCK;
+    ensures in_use: \result.in_use == Bytes(HP_LIVE, g_top) <= \result.peak;
+    ensures as_counted: \result.peak == heap->peak && \result.failures == heap->failures; */
+hp_usage hp_usage_of(const hp_heap *heap);
+
 /*@ requires state: IsState(state) && state != HP_END;
     INSPECTS;
     ensures blocks: \result.blocks == Count(state, g_top);
@@ -33,7 +39,7 @@ hp_block hp_next_block(const hp_heap *heap, hp_block current);
     ensures largest: Largest(\result.largest, state, g_top); */
 static tally tally_of(const hp_heap *heap, uint32_t state);
 
-/*@ requires well_formed: WellFormed(heap);
+/*@ requires settled: Settled(heap);
     USES_LOCK;
     ensures live: \result.live_blocks == Count(HP_LIVE, g_top) && \result.live_bytes == Bytes(HP_LIVE, g_top);
     ensures free: \result.free_blocks == Count(HP_FREE, g_top) && \result.free_bytes == Bytes(HP_FREE, g_top);

@@ -9,8 +9,8 @@ static inline cell *header(const hp_heap *heap, block b);
 /*@ requires granted: Usable(heap, b + 1, 1);
     terminates \true;
     assigns \result \from g_cells, b;
-    ensures place: \result == g_cells + b + 1 && \valid(\result); */
-static inline cell *links(const hp_heap *heap, block b);
+    ensures place: \result == (link_pair *)(g_cells + b + 1) && \valid(\result); */
+static inline link_pair *links(const hp_heap *heap, block b);
 
 /* The readers answer in terms of the model, so their callers need not reason about memory. */
 #define READS_A_HEADER \
@@ -22,7 +22,7 @@ static inline cell *links(const hp_heap *heap, block b);
 /*@ requires not_the_marker: b != g_top;
     READS_A_HEADER;
     ensures size: \result == Size(b); */
-static inline uint32_t cells_in(const hp_heap *heap, block b);
+static inline cell_count cells_in(const hp_heap *heap, block b);
 
 /*@ READS_A_HEADER;
     ensures state: \result == g_state[b]; */
@@ -39,48 +39,44 @@ static inline block block_after(const hp_heap *heap, block b);
     ensures is_block: Focus(\result) && Block(\result); */
 static inline block block_before(const hp_heap *heap, block b);
 
-/*@ requires granted: Usable(heap, b, 1);
-    requires fits: cells <= MAX_CELLS && before <= b && state < CELL;
-    terminates \true;
-    assigns Word(b, SIZE), Word(b, TAG);
-    ensures size: Word(b, SIZE) == CELL * cells;
-    ensures tag: Word(b, TAG) == CELL * (b - before) + state; */
-static inline void write_header(hp_heap *heap, block b, uint32_t cells, block before, uint32_t state);
-
-/*@ requires granted: Usable(heap, b, 1) && before <= b;
-    terminates \true;
-    assigns Word(b, SIZE), Word(b, TAG);
-    ensures format: Word(b, SIZE) == FORMAT;
-    ensures tag: Word(b, TAG) == CELL * (b - before) + HP_END; */
-static inline void write_end_marker(hp_heap *heap, block b, block before);
+/*@ requires free: Free(b);
+    READS_A_HEADER;
+    ensures next: \result == g_next[b]; */
+static inline block next_in_bin(const hp_heap *heap, block b);
 
 /*@ requires granted: Usable(heap, b, 1);
-    requires header: HeaderAt(b) && g_state[b] < CELL && state < CELL;
+    requires fits: CELL * cells <= UINT32_MAX && before <= b && state < CELL;
     terminates \true;
-    assigns Word(b, TAG);
-    ensures tag: Word(b, TAG) == CELL * (b - g_before[b]) + state; */
-static inline void set_state(hp_heap *heap, block b, uint32_t state);
+    assigns Word(b, size), Word(b, tag);
+    ensures size: Word(b, size) == CELL * cells;
+    ensures tag: Word(b, tag) == CELL * (b - before) + state; */
+static inline void write_header(hp_heap *heap, block b, cell_count cells, block before, uint32_t state);
 
-/*@ requires granted: Usable(heap, b, 1) && Usable(heap, after, 1);
-    requires header: b < after && HeaderAt(after) && g_state[after] < CELL;
+/*@ requires granted: Usable(heap, b, 1) && Usable(heap, after, 1) && b < after;
     terminates \true;
-    assigns Word(b, SIZE), Word(after, TAG);
-    ensures size: Word(b, SIZE) == CELL * (after - b);
-    ensures tag: Word(after, TAG) == CELL * (after - b) + g_state[after]; */
+    assigns Word(b, size), Word(after, tag);
+    ensures size: Word(b, size) == CELL * (after - b);
+    ensures tag: Word(after, tag) == CELL * (after - b) + \old(StoredState(after)); */
 static inline void set_boundary(hp_heap *heap, block b, block after);
 
-/*@ requires consistent: Consistent(heap);
-    requires live: b == NO_BLOCK || Live(b);
+/*@ requires granted: Usable(heap, b, 1) && b < heap->top &&
+      (MIN_CELLS <= StoredCells(b) <= heap->top - b ==> Usable(heap, b + StoredCells(b), 1));
     terminates \true;
-    assigns \result \from heap->base, b;
-    ensures inverse: BlockOf(\result) == b && FocusIfAny(b);
-    ensures null: \result == \null <==> b == NO_BLOCK;
-    ensures payload: b != NO_BLOCK ==> IsPayload(\result) && (uintptr_t)\result == Address(b + 1);
-    ensures aligned: b != NO_BLOCK ==> Aligned((uintptr_t)\result, HP_ALIGN); */
-static inline void *payload_of(const hp_heap *heap, block b);
+    assigns \nothing;
+    ensures exact: \result <==> NextAgrees(heap, b); */
+static inline bool next_header_agrees(const hp_heap *heap, block b);
 
 /*@ requires consistent: Consistent(heap);
-    requires payload: IsPayload(payload);
+    requires live: Live(b);
+    terminates \true;
+    assigns \result \from heap->base, b;
+    ensures inverse: BlockOf(\result) == b && Focus(b);
+    ensures payload: IsPayload(\result) && IsItsAddress(\result) && (uintptr_t)\result == Address(b + 1);
+    ensures aligned: Aligned((uintptr_t)\result, HP_ALIGN); */
+static inline void *payload_of(const hp_heap *heap, block b);
+
+/*@ requires inside: StoredExtent(heap) && payload != \null &&
+      Address(1) <= (uintptr_t)payload < Address(MAX_CELLS + 1);
     terminates \true;
     assigns \nothing;
     ensures inverse: \result == BlockOf(payload); */

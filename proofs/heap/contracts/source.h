@@ -4,32 +4,20 @@
     assigns \nothing;
     ensures padding: \result == PaddingAt(address);
     ensures aligns: \result < HP_ALIGN && (address + \result + CELL) % HP_ALIGN == 0; */
-static inline uint32_t padding_at(uintptr_t address);
+static inline byte_count padding_at(uintptr_t address);
 
 /*@ requires consistent: Consistent(heap);
     requires empty: g_limit == 0;
     requires in_range: 0 < start <= UINTPTR_MAX - bytes && PaddingAt(start) + CELL <= bytes <= HP_MAX_HEAP;
     requires granted: Granted(start, start + bytes);
     terminates \true;
-    assigns heap->base, heap->limit, g_base, g_limit, Word(0, SIZE), Word(0, TAG);
+    assigns heap->base, heap->limit, g_base, g_limit, Word(0, size), Word(0, tag);
     ENSURES_GRANTS; ENSURES_STORED(heap);
     ensures placed: g_base == start + PaddingAt(start) && g_base + g_limit == start + bytes;
     ensures little_lost: bytes - HP_ALIGN < g_limit <= bytes; */
-static inline void settle_at(hp_heap *heap, uintptr_t start, uint32_t bytes);
+static inline void settle_at(hp_heap *heap, uintptr_t start, byte_count bytes);
 
-/*@ requires consistent: Consistent(heap);
-    requires in_reach: 0 < g_limit <= offset <= HP_MAX_HEAP - bytes && g_base + offset + bytes <= UINTPTR_MAX;
-    requires granted: Granted(g_base + offset, g_base + offset + bytes);
-    requires jumped: offset != g_limit ==> g_ever_jumped;
-    terminates \true;
-    assigns heap->limit, heap->resume, g_limit, g_resume;
-    ENSURES_GRANTS; ENSURES_STORED(heap);
-    ensures limit: g_limit == offset + bytes;
-    ensures resume: offset == \old(g_limit) ? g_resume == \old(g_resume) :
-      g_resume != 0 && g_resume >= \old(g_resume) && CELL * g_resume < offset + HP_ALIGN; */
-static inline void note_grant(hp_heap *heap, uint32_t offset, uint32_t bytes);
-
-/*@ requires handle: Handle(heap) && RetiredForCause(heap);
+/*@ requires handle: Handle(heap) && RetiredForCause(heap) && HasSource(heap);
     requires at_the_break: g_source.last_break == end && 0 < bytes < end && bytes <= HP_MAX_HEAP;
     requires ours: Granted(end - bytes, end);
     terminates \true;
@@ -42,16 +30,7 @@ static inline void note_grant(hp_heap *heap, uint32_t offset, uint32_t bytes);
     ensures retired_for_cause: RetiredForCause(heap);
     ensures remembers: Remembers{Pre,Post} && (\old(g_ever_jumped) ==> g_ever_jumped);
     ensures denied: g_source.denied == \old(g_source.denied) || g_source.denied == bytes; */
-static inline bool give_back(hp_heap *heap, uintptr_t end, uint32_t bytes);
-
-/*@ requires consistent: Consistent(heap) && g_limit > 0;
-    terminates \true;
-    assigns SOURCE, ALL(g_cells);
-    ENSURES_GRANTS; ENSURES_STORED(heap);
-    ensures contents_kept: ContentsKept{Pre,Post};
-    ensures remembers: Remembers{Pre,Post};
-    ensures ours: \result ? g_source.last_break == g_base + g_limit : g_source.withheld != 0; */
-static inline bool break_is_ours(const hp_heap *heap);
+static inline bool give_back(hp_heap *heap, uintptr_t end, byte_count bytes);
 
 /*@ // Between `least` and `most` bytes came: the first, or next to the last, or after a jump.
     predicate Received{A,B}(integer least, integer most) =
@@ -65,20 +44,23 @@ static inline bool break_is_ours(const hp_heap *heap);
     requires in_range: 0 < start <= UINTPTR_MAX - bytes && 0 < bytes <= HP_MAX_HEAP;
     requires enough: g_limit == 0 ==> bytes >= (MIN_CELLS + 1) * CELL;
     requires granted: Granted(start, start + bytes);
-    requires jumped: g_limit != 0 && start != g_base + g_limit ==> g_source.jumped && g_ever_jumped;
+    requires jumped: g_limit != 0 && start != g_base + g_limit ==> g_ever_jumped;
     terminates \true;
     assigns heap->base, heap->limit, heap->resume, g_base, g_limit, g_resume, ALL(g_cells);
-    ensures consistent: Consistent(heap);
+    ENSURES_GRANTS; ENSURES_STORED(heap);
     ensures contents_kept: ContentsKept{Pre,Post};
     ensures only_grew: OnlyGrew{Pre,Post};
     ensures iff_in_reach: \result <==>
       \old(g_limit == 0 || g_base + g_limit <= start <= g_base + HP_MAX_HEAP - bytes);
-    ensures received: \result ==> Received{Pre,Post}(bytes, bytes);
+    ensures received: \result && \old(g_limit == 0 || start == g_base + g_limit || g_source.jumped) ==>
+      Received{Pre,Post}(bytes, bytes);
+    ensures end: \result ==> g_base + g_limit == start + bytes && g_limit > 0 &&
+      g_limit - CELL * (g_resume != 0 ? g_resume : g_top) > bytes - HP_ALIGN;
     ensures unchanged: !\result ==> g_limit == \old(g_limit) && g_resume == \old(g_resume); */
-static inline bool accept_grant(hp_heap *heap, uintptr_t start, uint32_t bytes);
+static inline bool accept_grant(hp_heap *heap, uintptr_t start, byte_count bytes);
 
 #define ASKS_THE_SOURCE \
-  requires consistent: Consistent(heap) && RetiredForCause(heap); \
+  requires consistent: Consistent(heap) && RetiredForCause(heap) && HasSource(heap); \
   requires enough: bytes > 0 && (g_limit == 0 ==> bytes >= (MIN_CELLS + 1) * CELL); \
   terminates \true; \
   assigns GRANTS(heap), heap->resume, g_resume, ALL(g_cells); \
@@ -94,8 +76,8 @@ static inline bool accept_grant(hp_heap *heap, uintptr_t start, uint32_t bytes);
     ensures nothing_lost: !\result && !heap->source_retired ==>
       \forall integer a; \old(g_granted[a]) == 0 ==> g_granted[a] == 0;
     ensures received: \result ==> Received{Pre,Post}(bytes, bytes); */
-static inline bool request(hp_heap *heap, uint32_t bytes);
+static inline bool request(hp_heap *heap, byte_count bytes);
 
 /*@ ASKS_THE_SOURCE;
     ensures received: \result ==> Received{Pre,Post}(bytes, \max(bytes, HP_PIECE)); */
-static inline bool obtain(hp_heap *heap, uint32_t bytes);
+static inline bool obtain(hp_heap *heap, byte_count bytes);

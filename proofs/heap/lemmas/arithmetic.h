@@ -34,8 +34,13 @@
 
   /@ terminates \true; assigns \nothing;
      ensures shifted: \forall integer k; shift <= k ==> (Bit(bits, k) <==> Bit(bits >> shift, k - shift));
+     ensures beyond: \forall integer k; 0 <= k && 32 <= k + shift ==> !Bit(bits >> shift, k);
      ensures zero: \forall integer k; !Bit(0, k); @/
-  void shifted_bits(uint64_t bits, uint32_t shift) {}
+  void shifted_bits(uint32_t bits, uint32_t shift) {}
+
+  /@ requires position < 32; terminates \true; assigns \nothing;
+     ensures fits: (uint32_t)(1 << position) == 1 << position; @/
+  void bit_fits(uint32_t position) {}
 
   /@ requires PowerOfTwo(n); terminates \true; decreases n; assigns \nothing;
      ensures large: n > HP_ALIGN ==> n % HP_ALIGN == 0;

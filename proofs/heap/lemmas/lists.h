@@ -107,6 +107,7 @@
      ensures no_block: \forall integer i; Block(i) ==> i == 0;
      ensures no_first: \forall integer bin; 0 <= bin < HP_BINS ==> g_first[bin] == NO_BLOCK;
      ensures no_bit: \forall integer k; !Bit(0, k);
+     ensures no_tally: NoTally;
      ensures ranked: Ranked; @/
   void model_reset(void)
   {
@@ -120,6 +121,10 @@
        loop assigns bin, g_first[0 .. HP_BINS - 1]; loop variant HP_BINS - bin; @/
     for (uint32_t bin = 0; bin < HP_BINS; bin++)
       g_first[bin] = NO_BLOCK;
+    /@ loop invariant so_far: \forall integer i; 0 <= i < n ==> g_cells_below[i] == 0 && g_blocks_below[i] == 0;
+       loop assigns n, TALLY; loop variant MAX_CELLS + 1 - n; @/
+    for (uint32_t n = 0; n <= MAX_CELLS; n++)
+      g_cells_below[n] = g_blocks_below[n] = 0;
     g_state[0] = HP_END;
     g_end[0] = 1;
     g_base = g_top = g_limit = g_resume = g_before[0] = 0;

@@ -1,30 +1,33 @@
 /* What hp_check may be given, and what its answer means. It is proved for two cases, and its caller
- * picks one with g_suspect: a well-formed heap, or one whose headers, links, bins and top hold
+ * picks one with g_untrusted: a well-formed heap, or one whose headers, links, bins and top hold
  * anything at all. In the second the heap must have no gap, for a damaged size could lead there. */
 
-/*@ ghost bool g_suspect; */
+/*@ ghost bool g_untrusted; */
 
-#define StoredCells(b) (Word(b, SIZE) / CELL)
-#define StoredState(b) (Word(b, TAG) % CELL)
+#define StoredCells(b) (Word(b, size) / CELL)
+#define StoredState(b) (Word(b, tag) % CELL)
 
 /*@
 predicate AllGranted(hp_heap *heap) = Handle(heap) && Placed &&
   heap->base == g_base && heap->limit == g_limit && Granted(g_base, g_base + g_limit);
 predicate Checkable(hp_heap *heap) =
-  g_suspect ? AllGranted(heap) && (heap->top == 0 || heap->top < g_limit / CELL) : Consistent(heap);
+  g_untrusted ? AllGranted(heap) && (heap->top == 0 || heap->top < g_limit / CELL) : Consistent(heap);
 
 // What "healthy" means, said of memory alone.
-predicate SoundSize(hp_heap *heap, integer b) = b < heap->top && Word(b, SIZE) % HP_ALIGN == 0 &&
-  MIN_CELLS <= StoredCells(b) <= heap->top - b && Word(b + StoredCells(b), TAG) / CELL == StoredCells(b);
+predicate NextAgrees(hp_heap *heap, integer b) =
+  MIN_CELLS <= StoredCells(b) <= heap->top - b && Word(b + StoredCells(b), tag) / CELL == StoredCells(b);
+predicate SoundSize(hp_heap *heap, integer b) =
+  b < heap->top && Word(b, size) % HP_ALIGN == 0 && NextAgrees(heap, b);
 predicate SoundBlock(hp_heap *heap, integer b) = SoundSize(heap, b) &&
   IsState(StoredState(b)) && StoredState(b) != HP_END &&
   !(StoredState(b) == HP_FREE && StoredState(b + StoredCells(b)) == HP_FREE);
 predicate SoundEnds(hp_heap *heap) = heap->limit == 0 ? heap->top == 0 :
-  heap->top < heap->limit / CELL && Word(0, TAG) / CELL == 0 &&
-  Word(heap->top, SIZE) == FORMAT && StoredState(heap->top) == HP_END;
+  heap->top < heap->limit / CELL && Word(0, tag) / CELL == 0 &&
+  Word(heap->top, size) == FORMAT && StoredState(heap->top) == HP_END;
 predicate SoundMember(hp_heap *heap, integer b, integer bin, integer previous) = SoundSize(heap, b) &&
-  StoredState(b) == HP_FREE && BinFor(StoredCells(b)) == bin && Word(b + 1, PREVIOUS) == previous;
-predicate SoundBit(hp_heap *heap, integer bin) = Marked(heap, bin) <==> heap->bins[bin] != NO_BLOCK;
+  StoredState(b) == HP_FREE && BinFor(StoredCells(b)) == bin &&
+  StoredPrevious(b) == CELL * previous && StoredNext(b) % CELL == 0;
+predicate SoundBit(hp_heap *heap, integer bin) = HP_BINS > 32 ==> (Marked(heap, bin) <==> heap->bins[bin] != NO_BLOCK);
 
 // Sound blocks lead from b to the top; how many of them are free.
 predicate SoundChain(hp_heap *heap, integer b) =
@@ -40,7 +43,7 @@ predicate Leads(hp_heap *heap, integer b, integer last) =
 predicate SoundLists(hp_heap *heap, integer bin, integer b, integer previous, integer n) =
   bin >= HP_BINS ? n == 0 :
   b == NO_BLOCK ? SoundLists(heap, bin + 1, heap->bins[bin + 1], NO_BLOCK, n) :
-  n > 0 && SoundMember(heap, b, bin, previous) && SoundLists(heap, bin, Word(b + 1, NEXT), b, n - 1);
+  n > 0 && SoundMember(heap, b, bin, previous) && SoundLists(heap, bin, StoredNext(b) / CELL, b, n - 1);
 predicate SoundBinsFrom(hp_heap *heap, integer bin, integer n) =
   SoundLists(heap, bin, heap->bins[bin], NO_BLOCK, n);
 

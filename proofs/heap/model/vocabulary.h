@@ -17,6 +17,13 @@ logic integer BlockOf(void *payload) =
 predicate IsPayload(void *payload) =
   payload != \null && Focus(BlockOf(payload)) && Live(BlockOf(payload)) &&
   (uintptr_t)payload == Address(BlockOf(payload) + 1);
+// WP does not know that pointers with one address are one pointer.
+predicate IsItsAddress(void *pointer) = pointer == (void *)(uintptr_t)pointer;
+predicate IsCorrect(void *payload) = payload == \null || IsPayload(payload);
+// It lies outside the heap, is not aligned, or follows a header that is not a live block's.
+predicate IsMisuse(void *pointer) = \let address = (uintptr_t)pointer;
+  address <= g_base || address > Address(g_top) || address % HP_ALIGN != 0 ||
+  (Focus(BlockOf(pointer)) && Block(BlockOf(pointer)) && !Live(BlockOf(pointer)));
 logic integer UsableSize(void *payload) = CELL * (Size(BlockOf(payload)) - 1);
 
 // These cells may be read and written.
@@ -31,7 +38,7 @@ predicate Inside(integer i, integer j) = 0 <= i < j;
 predicate Offset(integer j) = 1 <= j < MAX_CELLS;
 
 predicate SameCell{A,B}(integer from, integer to) =
-  \at(Word(from, 0), A) == \at(Word(to, 0), B) && \at(Word(from, 1), A) == \at(Word(to, 1), B);
+  \at(Word(from, size), A) == \at(Word(to, size), B) && \at(Word(from, tag), A) == \at(Word(to, tag), B);
 predicate KeptAt{A,B}(integer i, integer j) =
   \at(Live(i) && j < g_end[i], A) && \at(Live(i) && j < g_end[i], B) ==> SameCell{A,B}(j, j);
 
@@ -48,11 +55,21 @@ predicate SameLiveBut{A,B}(integer x, integer y) = \forall integer i; i != x && 
 predicate Copied{A,B}(integer from, integer to, integer cells) = \forall integer j;
   Offset(j) && j < cells && Inside(from, from + j) && Inside(to, to + j) ==>
   SameCell{A,B}(from + j, to + j);
-predicate Zeroed(integer b) = \forall integer j; b < j < g_end[b] ==> Word(j, 0) == 0 && Word(j, 1) == 0;
+predicate Zeroed(integer b) = \forall integer j; b < j < g_end[b] ==> Word(j, size) == 0 && Word(j, tag) == 0;
 
 // No cell from `first` on has changed. Cell(j) steers the provers.
 predicate Cell(integer j) = 0 <= j < MAX_CELLS;
 predicate SameFrom{A,B}(integer first) = \forall integer j; Cell(j) && j >= first ==> SameCell{A,B}(j, j);
+
+// ---- What hp_usage_of will report.
+
+predicate CountsBlock{A,B}(hp_heap *heap, integer bytes, integer blocks) =
+  \at(heap->in_use, B) == \at(heap->in_use, A) + bytes && \at(LIVE_BLOCKS, B) == \at(LIVE_BLOCKS, A) + blocks &&
+  \at(heap->peak, B) == \max(\at(heap->peak, A), \at(heap->in_use, B)) &&
+  \at(heap->failures, B) == \at(heap->failures, A);
+predicate CountsFailure{A,B}(hp_heap *heap) =
+  \at(heap->in_use, B) == \at(heap->in_use, A) && \at(LIVE_BLOCKS, B) == \at(LIVE_BLOCKS, A) &&
+  \at(heap->peak, B) == \at(heap->peak, A) && \at(heap->failures, B) == \min(\at(heap->failures, A) + 1, UINT32_MAX);
 
 // ---- Which block a policy chooses.
 
@@ -77,13 +94,13 @@ logic integer Frontier = g_resume != 0 ? g_resume : Free(g_before[g_top]) ? g_be
 logic integer Missing(integer cells) = CELL * (Frontier + cells + 1) - g_limit;
 logic integer EnoughAnywhere(integer cells) = CELL * (cells + 1) + HP_ALIGN - 1;
 
-// The source denied this many bytes or fewer, or is retired, or they would pass HP_MAX_HEAP.
-predicate Denied(hp_heap *heap, integer bytes) =
+// There is no source, or it denied this many bytes or fewer, or is retired, or they would pass HP_MAX_HEAP.
+predicate Denied(hp_heap *heap, integer bytes) = heap->grow == \null ||
   0 < g_source.denied <= bytes || heap->source_retired || g_limit + bytes > HP_MAX_HEAP;
 predicate CannotGrow(hp_heap *heap, integer cells) =
   Denied(heap, Missing(cells)) || (g_source.jumped && Denied(heap, EnoughAnywhere(cells)));
-predicate Hampered(integer cells) = g_source.denied > 0 || g_source.jumped || g_source.erratic ||
-  g_limit + EnoughAnywhere(cells) > HP_MAX_HEAP;
+predicate Hampered(hp_heap *heap, integer cells) = heap->grow == \null ||
+  g_source.denied > 0 || g_source.jumped || g_source.erratic || g_limit + EnoughAnywhere(cells) > HP_MAX_HEAP;
 
 // ---- How a call may grow the heap.
 
@@ -91,6 +108,8 @@ predicate Remembers{A,B} = (\at(g_source.denied, A) > 0 ==> \at(g_source.denied,
   (\at(g_source.jumped, A) ==> \at(g_source.jumped, B)) &&
   (\at(g_source.erratic, A) ==> \at(g_source.erratic, B));
 predicate SameBase{A,B} = \at(g_limit, A) > 0 ==> \at(g_base, A) == \at(g_base, B);
+predicate SameMemory{A,B} = \at(g_base, A) == \at(g_base, B) && \at(g_limit, A) == \at(g_limit, B) &&
+  \at(g_top, A) == \at(g_top, B) && \at(g_ever_jumped, A) == \at(g_ever_jumped, B);
 predicate OnlyGrew{A,B} = Remembers{A,B} && SameBase{A,B} && \at(g_limit, A) <= \at(g_limit, B);
 
 // The heap grew by a whole piece or not at all, unless the source or HP_MAX_HEAP was in the way.

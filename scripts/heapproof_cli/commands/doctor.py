@@ -11,7 +11,7 @@ from functools import partial
 from .. import VERSION
 from ..errors import CannotRun, Exit
 from ..paths import ROOT, cache_dir
-from ..prove.workshop import FRAMA_C_VERSION
+from ..prove.runner import FRAMA_C_VERSION
 from ..target.libraries import LIBRARIES, find_library
 from ..toolchain import afl_file, installed_file, require_runtime
 from ..tools import PACKAGE_OF_MODULE, TOOLS, Missing, clang_major, missing, reply, require

@@ -17,7 +17,7 @@ from ..prove import wp
 from ..prove.own_files import Request, open_own_proof
 from ..prove.proof import Proof, open_proof
 from ..prove.report import Report
-from ..prove.workshop import DEFAULT_STEPS, Configuration
+from ..prove.runner import DEFAULT_STEPS, Configuration
 
 DEFAULT_OUT = Path("heapproof-out")
 
@@ -57,6 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the machine's word size (default %(default)s)")
     add("--align", type=int, choices=(8, 16), default=Configuration.align,
         help="the heap's alignment, HP_ALIGN (default %(default)s)")
+    add("--max-heap", type=positive, metavar="BYTES",
+        help="the heap's largest size, HP_MAX_HEAP (default: the most that the machine allows)")
     add("--smoke", action="store_true",
         help="also look for contradictory preconditions and dead code")
     add("--steps", type=positive, default=DEFAULT_STEPS, metavar="N",
@@ -79,7 +81,7 @@ def retry_command(options: argparse.Namespace) -> list[str]:
 
 
 def open_chosen(options: argparse.Namespace) -> AbstractContextManager[Proof]:
-    configuration = Configuration(options.bits, options.align, options.steps)
+    configuration = Configuration(options.bits, options.align, options.steps, options.max_heap)
     request = Request(options.files, options.includes, options.defines, options.undefines,
                       options.trust)
     if options.files and (options.source or options.unit):
@@ -123,12 +125,10 @@ def run_tasks(proof: Proof, report: Report, jobs: int, smoke: bool) -> None:
             if (tests := proof.recall_smoke(task)) is None:
                 unsmoked.append(task)
             report.smoke_tests += tests or 0
-    # WP sleeps while a prover runs, so it takes two provers to keep one core busy.
-    parallel = 2 * max(1, jobs // max(1, len(unproved)))
     reporting = threading.Lock()
 
     def prove(batch: list[wp.Task]) -> None:
-        for task, outcome in proof.prove(batch, parallel):
+        for task, outcome in proof.prove(batch):
             with reporting:
                 report.add_outcome(task, outcome)
 
@@ -148,7 +148,7 @@ def run_tasks(proof: Proof, report: Report, jobs: int, smoke: bool) -> None:
             for finished in as_completed(runs):
                 finished.result()
         finally:
-            proof.shop.stop()
+            proof.runner.stop()
 
 
 def run(options: argparse.Namespace) -> Exit:

@@ -33,10 +33,12 @@ def adapt(home: Path, top: Path) -> None:
     """`top` is a private copy of `home` in which the amalgamation stands for allocator/heap."""
     before, model, after = code_and_model(home)
     replaced = {*model, *(file.name for file in before + after)}
-    rest = INCLUDE.sub(
-        lambda line: "\n" if {line[1], line[1].removeprefix("heapproof/")} & replaced else line[0],
-        (top / UNIT).read_text())
-    (top / UNIT).write_text(f'#include "{SOURCE}"\n{rest}')
+    first = iter([f'#include "{SOURCE}"\n'])  # stands for all the replaced lines
+
+    def adapted(line: re.Match[str]) -> str:
+        return next(first, "\n") if line[1].removeprefix("heapproof/") in replaced else line[0]
+
+    (top / UNIT).write_text(INCLUDE.sub(adapted, (top / UNIT).read_text()))
     (top / UNIT).with_name(MODEL).write_text("".join(f'#include "{name}"\n' for name in model))
     for plan in top.glob(PLANS):  # the other allocators are not in it
         if plan.parent.name not in ("common", "heap"):

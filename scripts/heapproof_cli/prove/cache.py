@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .program import Program, reachable, words
-from .workshop import Workshop
+from .runner import Runner
 from .wp import Outcome, Task, wp_command
 
 
@@ -44,16 +44,16 @@ def aliased_globals(program: Program) -> list[str]:
 
 
 class Cache:
-    def __init__(self, shop: Workshop, folder: Path) -> None:
-        self.shop = shop
-        setup = digest([shop.versions, [shop.tree.digest(name) for name in shop.prover_files]])
+    def __init__(self, runner: Runner, folder: Path) -> None:
+        self.runner = runner
+        setup = digest([runner.versions, list(map(runner.tree.digest, runner.prover_files))])
         self.functions = folder / setup[:16] / "functions"
         self.functions.mkdir(parents=True, exist_ok=True)
 
     def entry(self, program: Program, task: Task) -> Path:
         # The program already shows all that the preprocessor's flags decide.
-        command = [word for word in wp_command(self.shop, task) if not word.startswith("-cpp-")]
-        options = [command, task.name, self.shop.configuration.steps]
+        command = [word for word in wp_command(self.runner, task) if not word.startswith("-cpp-")]
+        options = [command, task.name, self.runner.configuration.steps]
         return self.functions / digest([options, context(program, task)])
 
     def recall(self, program: Program, task: Task) -> Outcome | None:

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from .program import words
-from .workshop import Workshop
+from .runner import Runner
 
 Tokens = list[tuple[str, int]]  # each with its line
 TOKEN = re.compile(r'''"(?:\\.|[^"\\])*"|[\w.]+|[-+*/%&|^<>=!]+|\S''')
 
 
-def preprocess(shop: Workshop, source: str, *flags: str) -> dict[str, Tokens]:
+def preprocess(runner: Runner, source: str, *flags: str) -> dict[str, Tokens]:
     """The tokens of each file of the tree that the source reads.
 
     Both views use Frama-C's headers, so that NULL and its like expand alike.
     """
-    bits = shop.configuration.bits
-    text = shop.output(["gcc", "-E", "-nostdinc", f"-m{bits}", "-I.", f"-I{shop.libc}",
-                        f"-D__FC_MACHDEP_GCC_X86_{bits}", *flags, *shop.compiler_flags, source])
+    bits = runner.configuration.bits
+    text = runner.output(["gcc", "-E", "-nostdinc", f"-m{bits}", "-I.", f"-I{runner.libc}",
+                          f"-D__FC_MACHDEP_GCC_X86_{bits}", *flags, *runner.compiler_flags, source])
     files: dict[str, Tokens] = {}
     tokens: Tokens = []
     number = 0
@@ -44,16 +44,16 @@ def differences(compiled: dict[str, Tokens], proved: list[dict[str, Tokens]]) ->
                     break
 
 
-def unlisted_switches(shop: Workshop, name: str) -> Iterator[str]:
+def unlisted_switches(runner: Runner, name: str) -> Iterator[str]:
     """Code under `#ifdef NDEBUG` or `#ifdef __arm__` is in neither view, and still ships."""
     text = re.sub(r"/\*.*?\*/|//[^\n]*", lambda comment: "\n" * comment[0].count("\n"),
-                  shop.tree.read(name), flags=re.S)
+                  runner.tree.read(name), flags=re.S)
     for test in re.finditer(r"^[ \t]*#[ \t]*((?:el)?if(?:n?def)?)\b((?:\\\n|.)*)", text, re.M):
         macros = set(re.findall(r"\b[A-Za-z_]\w*", test[2]))
         defined_next = re.match(r"\s*#\s*define\s+(\w+)", text[test.end():])
         if test[1] == "ifndef" and defined_next and words(defined_next[1]) == macros:
             continue  # an include guard, or a default
-        for macro in sorted(macros - {"defined", "__FRAMAC__", *shop.plan.switches}):
+        for macro in sorted(macros - {"defined", "__FRAMAC__", *runner.plan.switches}):
             line = text.count("\n", 0, test.start()) + 1
             yield (f"{name}:{line}: code that depends on {macro} may be hidden from the prover: "
                    "name it with -D or -U, or among the switches of a plan.toml")

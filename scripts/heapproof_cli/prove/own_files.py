@@ -10,11 +10,12 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..tools import require
+from . import heap_user
 from .plan import AllowedWarning, Plan, Trusted, Unit
 from .program import Program, reachable
 from .proof import Proof, private_folders
+from .runner import Configuration
 from .tree import PROVERS, Tree, relative_if_near
-from .workshop import Configuration
 from .wp import Task
 
 FOLDER = "yours"
@@ -57,11 +58,12 @@ class OwnTree(Tree):
     def __init__(self, home: Path, request: Request, top: Path) -> None:
         self.home, self.top, self.replaced = home, top, {}
         read = files_read(home, request)
+        self.uses_heap = any(path.samefile(home / PUBLIC / "heapproof/heap.h") for path in read)
         own = {path for path in read if not path.is_relative_to(home / PUBLIC)}
         folders = [os.path.abspath(folder)
                    for folder in [*(path.parent for path in own), *request.includes]]
         self.root = Path(os.path.commonpath(folders))
-        self.origins = {part: home / part for part in (PUBLIC, PROVERS)}
+        self.origins = {part: home / part for part in (PUBLIC, PROVERS, heap_user.FOLDER)}
         for part, origin in self.origins.items():
             self.copy(origin, top / part)
         self.own = {self.name_of(path): path for path in own}
@@ -95,6 +97,7 @@ class OwnProof(Proof):
     def __init__(self, tree: OwnTree, request: Request, configuration: Configuration,
                  cache: Path) -> None:
         self.request = request
+        self.refusals: list[str] = []
         super().__init__(tree, configuration, cache)
 
     def read_plan(self) -> Plan:
@@ -102,9 +105,10 @@ class OwnProof(Proof):
         defined = re.findall(r"^\s*#\s*define\s+(\w+)", "\n".join(map(tree.read, tree.own)), re.M)
         named = [macro.partition("=")[0] for macro in request.defines + request.undefines]
         return Plan(
-            ships=[UNIT], unit=[Unit(FOLDER, UNIT)],
+            ships=[UNIT], unit=[Unit(FOLDER, UNIT, "Typed+cast" if tree.uses_heap else "Typed")],
             include=[*map(tree.name_of, request.includes), PUBLIC, "."],
-            switches=sorted({"__cplusplus", *named, *defined}),
+            switches=sorted({"__cplusplus", *named, *defined,
+                             *(heap_user.SWITCHES if tree.uses_heap else ())}),
             trusted=[Trusted("Named with --trust.", request.trusted)] * bool(request.trusted),
             warning=[AllowedWarning("Missing assigns clause", "WP then takes the function or loop "
                                     "to change everything, which is sound.", ["*"]),
@@ -116,13 +120,19 @@ class OwnProof(Proof):
                        for name in dict.fromkeys(map(self.tree.name_of, self.request.files)))
         macros = "".join("#define {} {}\n".format(*(macro.split("=", 1) + ["1"]))
                          for macro in self.request.defines)
-        (self.tree.top / UNIT).write_text(macros + text)
+        ours: set[str] = set()
+        if self.tree.uses_heap:
+            ours, self.refusals = heap_user.prepare(self.runner, UNIT, macros, text)
+        else:
+            (self.tree.top / UNIT).write_text(macros + text)
         own, whole = self.listing(source), super().parse(source)
         libc = {*whole.functions, *whole.logic} - {*own.functions, *own.logic}
-        whole.library, whole.lemmas = libc, own.lemmas
+        whole.library, whole.lemmas = libc | ours, own.lemmas
         called = {callee for name in own.functions for callee in whole.callees(name)}
         if used := sorted(called & libc):
             self.plan.trusted.append(Trusted("Frama-C's contracts and axioms for libc.", used))
+        if self.tree.uses_heap:
+            self.refusals += heap_user.refusals_in_listing(own, whole.library)
         self.variables = own.variables()
         return whole
 
@@ -135,8 +145,9 @@ class OwnProof(Proof):
                      or program.functions[name].contract}
         must_end = reachable(specified & program.functions.keys(), program.callees)
         # WP would assume that no pointer leads to a variable whose address is not taken here. That
-        # is sure only of a static one.
-        aliased = [name for name, is_static in self.variables.items() if not is_static]
+        # is sure only of a static one, and the heap's contracts speak of those by pointer too.
+        aliased = [name for name, is_static in self.variables.items()
+                   if (self.tree.uses_heap or not is_static) and name != heap_user.MODEL]
         options = ("-wp-no-warn-memory-model", *(f"-wp-alias-vars={name}" for name in aliased),
                    "-wp-declarations-terminate", "-wp-frama-c-stdlib-terminate")
         return {name: replace(task, has_contract=name in specified,
@@ -145,6 +156,7 @@ class OwnProof(Proof):
 
     def problems_of_contracts(self) -> Iterator[str]:
         """A contract needs no `terminates`, which is proved anyway, and no `assigns`."""
+        yield from self.refusals
         for name in self.tasks.keys() & self.programs[UNIT].functions.keys():
             contract = self.programs[UNIT].functions[name].contract
             if re.search(r"\bterminates (?!(\w+: )*\\true;)", contract):

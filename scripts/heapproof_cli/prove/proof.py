@@ -15,11 +15,11 @@ from .cache import Cache
 from .locking import unlocked_accesses
 from .messages import warnings_in
 from .plan import PLANS
+from .runner import Configuration, Runner
 from .steps import Unbounded, most_steps
 from .syntax import ShippedSource
 from .tree import Tree
 from .trust import edited_trusted_functions, uses_of_the_record
-from .workshop import Configuration, Workshop
 from .wp import Outcome, Task
 
 LARGEST_BATCH = 12
@@ -30,12 +30,12 @@ class Proof:
         self.tree = tree
         self.plan_files = tree.glob(PLANS)
         self.plan = self.read_plan()
-        self.shop = Workshop(tree, self.plan, configuration)
-        self.cache = Cache(self.shop, cache)
+        self.runner = Runner(tree, self.plan, configuration)
+        self.cache = Cache(self.runner, cache)
         self.parse_warnings: list[str] = []
         sources = dict.fromkeys(unit.source for unit in self.plan.unit)
         self.programs = {source: self.parse(source) for source in sources}
-        self.views = [hidden.preprocess(self.shop, source, "-D__FRAMAC__") for source in sources]
+        self.views = [hidden.preprocess(self.runner, source, "-D__FRAMAC__") for source in sources]
         self.tasks = self.assign_tasks()
         self.most_steps: dict[str, int] = {}
 
@@ -50,14 +50,14 @@ class Proof:
     @property
     def files(self) -> list[str]:
         """Every file that the result depends on."""
-        return sorted({*self.plan_files, *self.shop.prover_files}.union(*self.views))
+        return sorted({*self.plan_files, *self.runner.prover_files}.union(*self.views))
 
     def parse(self, source: str) -> program.Program:
         return self.listing(source, "-print-libc")
 
     def listing(self, source: str, *options: str) -> program.Program:
-        with self.shop.launch([*self.shop.frama_c(source), "-print", *options,
-                               "-ocode", "listing.c"]) as process:
+        with self.runner.launch([*self.runner.frama_c(source), "-print", *options,
+                                 "-ocode", "listing.c"]) as process:
             log = process.communicate()[0]
         if process.returncode != 0:
             raise CannotRun(self.tree.shown(f"Frama-C cannot read {source}:\n{log}".strip()))
@@ -102,12 +102,12 @@ class Proof:
     def problems_of_shipped(self, names: list[str]) -> Iterator[str]:
         files: dict[str, hidden.Tokens] = {}
         for name in names:
-            compiled = hidden.preprocess(self.shop, name)
+            compiled = hidden.preprocess(self.runner, name)
             yield from hidden.differences(compiled, self.views)
             files |= compiled
         for name in (name for name in files if not name.startswith("proofs/")):
-            yield from hidden.unlisted_switches(self.shop, name)
-        sources = [ShippedSource(self.shop, name) for name in names]
+            yield from hidden.unlisted_switches(self.runner, name)
+        sources = [ShippedSource(self.runner, name) for name in names]
         functions = {name: node for source in sources for name, node in source.functions.items()}
         for name in sorted(functions.keys() - self.tasks - self.plan.trusted_functions):
             yield f"{name} ships, but is neither proved nor listed as trusted"
@@ -135,9 +135,9 @@ class Proof:
     def recall(self, task: Task) -> Outcome | None:
         return self.cache.recall(self.programs[task.unit.source], task)
 
-    def prove(self, batch: list[Task], parallel: int) -> Iterator[tuple[Task, Outcome]]:
+    def prove(self, batch: list[Task]) -> Iterator[tuple[Task, Outcome]]:
         warned = False  # WP gives some warnings once a run, so they may concern later tasks too
-        for task, outcome in wp.prove(self.shop, batch, parallel):
+        for task, outcome in wp.prove(self.runner, batch):
             outcome.warnings = [text for text in outcome.warnings
                                 if text not in self.parse_warnings]
             warned |= bool(self.unlisted_warnings(task, outcome))
@@ -149,7 +149,7 @@ class Proof:
         return self.cache.recall_smoke(self.programs[task.unit.source], task)
 
     def smoke(self, batch: list[Task]) -> Iterator[tuple[int, list[str]]]:
-        for task, tests, failures in wp.smoke(self.shop, batch):
+        for task, tests, failures in wp.smoke(self.runner, batch):
             if not failures:
                 self.cache.remember_smoke(self.programs[task.unit.source], task, tests)
             yield tests, failures
@@ -159,7 +159,7 @@ class Proof:
         groups: dict[tuple[str, ...], list[Task]] = {}
         for task in sorted(tasks, key=self.effort, reverse=True):
             alone = task.lemmas or any(task.name in each.functions for each in self.plan.warning)
-            key = (task.name,) if alone else tuple(wp.wp_command(self.shop, task))
+            key = (task.name,) if alone else tuple(wp.wp_command(self.runner, task))
             groups.setdefault(key, []).append(task)
         size = min(LARGEST_BATCH, math.ceil(len(tasks) / jobs))
         return [group[start:start + size] for group in groups.values()

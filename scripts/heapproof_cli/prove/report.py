@@ -30,8 +30,10 @@ class Report:
         return sum(getattr(outcome, count) for outcome in self.outcomes.values())
 
     def introduce(self) -> None:
-        configuration = self.proof.shop.configuration
-        print(f"proving for {configuration.bits} bits and {configuration.align}-byte alignment")
+        configuration = self.proof.runner.configuration
+        limit = configuration.max_heap
+        print(f"proving for {configuration.bits} bits and {configuration.align}-byte alignment"
+              + (f", with heaps of at most {limit} bytes" if limit else ""))
         if self.proof.tree.replaced:
             for part, origin in sorted(self.proof.tree.origins.items()):
                 print(f"  {part}/ from {origin}")
@@ -85,7 +87,7 @@ class Report:
         print(f"  retry with: {shlex.join([*self.retry, '--function', name])}")
 
     def summary(self) -> dict[str, object]:
-        shop = self.proof.shop
+        runner = self.proof.runner
         return {
             "format": 1,
             "passed": self.passed,
@@ -103,8 +105,8 @@ class Report:
             "most_steps": self.proof.most_steps,
             "problems": self.problems,
             "trusted": [*self.proof.plan.assumptions(), TRUSTED_TOOLS],
-            "configuration": asdict(shop.configuration) | {"switches": self.proof.plan.switches},
-            "provers": shop.versions,
+            "configuration": asdict(runner.configuration) | {"switches": self.proof.plan.switches},
+            "provers": runner.versions,
             "sources": {name: self.proof.tree.digest(name) for name in self.proof.files},
         }
 

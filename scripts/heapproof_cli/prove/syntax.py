@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .program import words
-from .workshop import Workshop
+from .runner import Runner
 
 Node = dict[str, Any]
 
@@ -68,11 +68,11 @@ def parts_of(node: Node, kind: str) -> list[Node]:
 
 
 class ShippedSource:
-    def __init__(self, shop: Workshop, source: str) -> None:
+    def __init__(self, runner: Runner, source: str) -> None:
         # WP reads an uninitialised local as any value; in C it is undefined behaviour.
-        self.top = json.loads(shop.output([
-            "clang", "-std=c11", "-ffreestanding", f"-m{shop.configuration.bits}",
-            "-Werror=uninitialized", *shop.compiler_flags, "-fsyntax-only",
+        self.top = json.loads(runner.output([
+            "clang", "-std=c11", "-ffreestanding", f"-m{runner.configuration.bits}",
+            "-Werror=uninitialized", *runner.compiler_flags, "-fsyntax-only",
             "-Xclang", "-ast-dump=json", source,
         ]))
         fill_places(self.top, Place())

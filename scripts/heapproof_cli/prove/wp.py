@@ -12,9 +12,10 @@ from pathlib import Path
 from ..errors import CannotRun
 from .messages import warnings_in
 from .plan import Unit
-from .workshop import Workshop, lines_of
+from .runner import Runner, lines_of
 
-BRIEF_STEPS = 1_000_000
+BRIEF_STEPS = 2_000_000
+GOALS_AT_ONCE = 12  # WP sleeps after it has started this many, so fewer would leave the core idle
 SMOKE_STEPS = 1_000_000
 SMOKE_SECONDS = 20  # z3 counts no steps in some searches over products, and these have no answer
 # Steps decide every answer. This only ends a prover that has stopped counting them.
@@ -58,12 +59,12 @@ def selection(task: Task) -> str:
     return "-wp-prop=@lemma" if task.lemmas else f"-wp-fct={task.name}"
 
 
-def wp_command(shop: Workshop, task: Task) -> list[str]:
+def wp_command(runner: Runner, task: Task) -> list[str]:
     """Tasks can share a run if this is the same for them."""
     # WP cannot state \\valid_function; the function's `calls` clause is proved instead.
-    pointer_calls = ["-rte-no-pointer-call"] if task.name in shop.plan.pointer_callers else []
+    pointer_calls = ["-rte-no-pointer-call"] if task.name in runner.plan.pointer_callers else []
     return [
-        *shop.frama_c(task.unit.source), "-lib-entry",
+        *runner.frama_c(task.unit.source), "-lib-entry",
         "-warn-unsigned-overflow", "-warn-unsigned-downcast", "-warn-signed-downcast",
         *pointer_calls, "-wp-rte", "-wp-model", task.unit.model, "-wp-no-pruning",
         "-wp-warn-key", "pedantic-assigns=inactive", "-wp-timeout", str(BACKSTOP_SECONDS),
@@ -71,16 +72,16 @@ def wp_command(shop: Workshop, task: Task) -> list[str]:
     ]
 
 
-def stage(shop: Workshop, task: Task, provers: list[str], *options: str) -> list[str]:
+def stage(runner: Runner, task: Task, provers: list[str], *options: str) -> list[str]:
     # The option keeps the provers of earlier stages, unless each is taken away.
-    chosen = [*(f"-{name}" for name in shop.provers), *provers]
+    chosen = [*(f"-{name}" for name in runner.provers), *provers]
     return ["-then", "-wp", selection(task), "-wp-prover=" + ",".join(chosen), *options]
 
 
-def stage_logs(shop: Workshop, tasks: list[Task], command: list[str]) -> Iterator[str]:
+def stage_logs(runner: Runner, tasks: list[Task], command: list[str]) -> Iterator[str]:
     """What each stage prints, as soon as it has ended."""
     log = ""
-    with shop.launch(command) as process:
+    with runner.launch(command) as process:
         for line in lines_of(process):
             if line == STAGE and STAGE in log:
                 yield log
@@ -88,26 +89,28 @@ def stage_logs(shop: Workshop, tasks: list[Task], command: list[str]) -> Iterato
             log += line
         if process.wait() != 0:
             names = ", ".join(task.name for task in tasks)
-            raise CannotRun(shop.tree.shown(f"Frama-C failed on one of {names}:\n{log}"))
+            raise CannotRun(runner.tree.shown(f"Frama-C failed on one of {names}:\n{log}"))
     yield log
 
 
-def prove(shop: Workshop, tasks: list[Task], parallel: int) -> Iterator[tuple[Task, Outcome]]:
+def prove(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
     """The first prover closes nearly every goal in a few steps, and the second most of the rest.
     So each is tried briefly on what is left, before all of them get the full limit.
 
     Given all of them at once, WP would translate each goal for each.
     """
     table = f"{tasks[0].name}.csv"
-    steps = shop.configuration.steps
-    brief = ["-wp-steps", str(min(steps, BRIEF_STEPS)), "-wp-par", str(parallel), "-wp-no-print"]
-    command = wp_command(shop, tasks[0])
+    steps = runner.configuration.steps
+    brief = ["-wp-steps", str(min(steps, BRIEF_STEPS)), "-wp-par", str(GOALS_AT_ONCE),
+             "-wp-no-print"]
+    # Under a low limit, the first two have had all their steps by then.
+    last = runner.provers if steps > BRIEF_STEPS else runner.provers[2:] or runner.provers
+    command = wp_command(runner, tasks[0])
     for task in tasks:
-        command += stage(shop, task, shop.provers[:1], *brief)
-        command += stage(shop, task, shop.provers[:2][-1:], *brief)
-        command += stage(shop, task, shop.provers, "-wp-steps", str(steps), "-wp-par", "1",
-                         "-wp-print")
-    logs = stage_logs(shop, tasks, [*command, "-then", "-report-csv", table, "-report-no-proven"])
+        command += stage(runner, task, runner.provers[:1], *brief)
+        command += stage(runner, task, runner.provers[:2][-1:], *brief)
+        command += stage(runner, task, last, "-wp-steps", str(steps), "-wp-par", "1", "-wp-print")
+    logs = stage_logs(runner, tasks, [*command, "-then", "-report-csv", table, "-report-no-proven"])
     unfinished: list[tuple[Task, Outcome]] = []
     start = time.monotonic()
     for *stages, task in zip(logs, logs, logs, tasks, strict=True):
@@ -119,7 +122,7 @@ def prove(shop: Workshop, tasks: list[Task], parallel: int) -> Iterator[tuple[Ta
             yield task, outcome
     for task, outcome in unfinished:  # the table that locates open goals is written last
         if outcome.open:
-            outcome.open = open_clauses(shop, task, table) or outcome.open
+            outcome.open = open_clauses(runner, task, table) or outcome.open
         yield task, outcome
 
 
@@ -140,29 +143,30 @@ def outcome_in(task: Task, log: str) -> Outcome:
                    [OpenGoal(name) for name in unproved], warnings, log)
 
 
-def first_open_goal(shop: Workshop, task: Task) -> str | None:
+def first_open_goal(runner: Runner, task: Task) -> str | None:
     """Stops as soon as every prover has failed on one goal, or at a warning that is not listed."""
-    command = [*wp_command(shop, task), "-wp-steps", str(shop.configuration.steps),
-               *stage(shop, task, shop.provers, "-wp-par", "1")]
+    command = [*wp_command(runner, task), "-wp-steps", str(runner.configuration.steps),
+               *stage(runner, task, runner.provers, "-wp-par", "1")]
     log = ""
-    with shop.launch(command) as process:
+    with runner.launch(command) as process:
         for line in lines_of(process):
             log += line
             if (goal := GOAL.match(line)) and goal[2] != "Valid":
                 return goal[1].partition(f"{task.name}_")[2]
         if process.wait() != 0:
-            raise CannotRun(shop.tree.shown(f"Frama-C failed on {task.name}:\n{log}"))
-    return next((text for text in warnings_in(log) if not shop.plan.allows(text, task.name)), None)
+            raise CannotRun(runner.tree.shown(f"Frama-C failed on {task.name}:\n{log}"))
+    unlisted = (text for text in warnings_in(log) if not runner.plan.allows(text, task.name))
+    return next(unlisted, None)
 
 
-def smoke(shop: Workshop, tasks: list[Task]) -> Iterator[tuple[Task, int, list[str]]]:
+def smoke(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, int, list[str]]]:
     """How many smoke tests ran, and each contradiction or piece of dead code that they found."""
-    command = [*wp_command(shop, tasks[0]), "-wp-smoke-timeout", str(SMOKE_SECONDS),
-               "-wp-steps", str(SMOKE_STEPS), "-wp-par", "2"]
+    command = [*wp_command(runner, tasks[0]), "-wp-smoke-timeout", str(SMOKE_SECONDS),
+               "-wp-steps", str(SMOKE_STEPS), "-wp-par", str(GOALS_AT_ONCE)]
     only_smoke = "-wp-prop=" + ",".join(f"-@{kind}" for kind in CONTRACT_KINDS)
     for task in tasks:
-        command += stage(shop, task, shop.provers[:1], "-wp-smoke-tests", only_smoke)
-    for log, task in zip(stage_logs(shop, tasks, command), tasks, strict=True):
+        command += stage(runner, task, runner.provers[:1], "-wp-smoke-tests", only_smoke)
+    for log, task in zip(stage_logs(runner, tasks, command), tasks, strict=True):
         yield task, *smoke_results(task, log)
 
 
@@ -184,23 +188,23 @@ def smoke_results(task: Task, log: str) -> tuple[int, list[str]]:
     ]
 
 
-def open_clauses(shop: Workshop, task: Task, table: str) -> list[OpenGoal]:
-    rows = csv.DictReader(shop.tree.read(table).splitlines(), delimiter="\t",
+def open_clauses(runner: Runner, task: Task, table: str) -> list[OpenGoal]:
+    rows = csv.DictReader(runner.tree.read(table).splitlines(), delimiter="\t",
                           quoting=csv.QUOTE_NONE)
     return [
-        open_clause(shop, row) for row in rows
+        open_clause(runner, row) for row in rows
         if row["function"] == task.name and row["status"] == "Unknown"
         # A function's own preconditions are its callers' goals, and WP has none for \from.
         and row["property kind"] not in ("precondition", "from clause")
     ]
 
 
-def open_clause(shop: Workshop, row: dict[str, str]) -> OpenGoal:
+def open_clause(runner: Runner, row: dict[str, str]) -> OpenGoal:
     file, line = str(Path(row["directory"], row["file"])), int(row["line"])
     text = row["property"].rstrip(";")
     if row["property kind"] in ("user assertion", "loop invariant"):
         # The table leaves out the names of these.
-        written = "".join(shop.tree.read(file).splitlines()[line - 1:line])
+        written = "".join(runner.tree.read(file).splitlines()[line - 1:line])
         if named := re.search(r"\b(?:assert|invariant)\s+(\w+)\s*:", written):
             text = f"{named[1]}: {text}"
     return OpenGoal(f"{row['property kind']} {text}", file, line)

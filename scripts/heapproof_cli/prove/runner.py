@@ -24,9 +24,10 @@ class Configuration:
     bits: int = 64
     align: int = 8
     steps: int = DEFAULT_STEPS
+    max_heap: int | None = None
 
 
-class Workshop:
+class Runner:
     def __init__(self, tree: Tree, plan: Plan, configuration: Configuration) -> None:
         self.tree = tree
         self.plan = plan
@@ -41,6 +42,8 @@ class Workshop:
             "TMPDIR": str(tree.top),
             "WHY3CONFIG": f"{PROVERS}/why3.conf",
             "OCAMLRUNPARAM": "s=8M,o=400",  # Frama-C spends a third of its time collecting
+            # z3 starts for each goal, and would spend most of an easy one on page faults.
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432",
         }
         self.versions = {tool: self.version(tool) for tool in ("frama-c", "why3", "z3", "cvc5")}
         if self.versions["frama-c"].partition(".")[0] != FRAMA_C_VERSION:
@@ -64,7 +67,8 @@ class Workshop:
 
     @property
     def compiler_flags(self) -> list[str]:
-        return [f"-DHP_ALIGN={self.configuration.align}",
+        limit = self.configuration.max_heap
+        return [f"-DHP_ALIGN={self.configuration.align}", *[f"-DHP_MAX_HEAP={limit}"] * bool(limit),
                 *(f"-I{folder}" for folder in self.plan.include)]
 
     def frama_c(self, source: str) -> list[str]:

@@ -1,13 +1,10 @@
 /* First, best and worst fit. Each is a cost to minimise, and differs from the others in which bins
  * it has to look at. */
-#ifndef HEAPPROOF_POLICIES_H
-#define HEAPPROOF_POLICIES_H
-
 #include "bins.h"
 
 #include <heapproof/fit.h>
 
-static inline uint32_t cost_of(const hp_heap *heap, block b)
+static uint32_t cost_of(const hp_heap *heap, block b)
 {
     if (b == NO_BLOCK || heap->fit == HP_FIRST_FIT)
         return b;
@@ -15,7 +12,7 @@ static inline uint32_t cost_of(const hp_heap *heap, block b)
 }
 
 /* The cheapest of `chosen` and the blocks in this bin that have `cells`. */
-static inline block cheapest_in_bin(const hp_heap *heap, uint32_t bin, uint32_t cells, block chosen)
+static block cheapest_in_bin(const hp_heap *heap, uint32_t bin, cell_count cells, block chosen)
 {
     uint32_t unbeatable = heap->fit == HP_BEST_FIT ? cells : 0;
     block b = heap->bins[bin];
@@ -25,13 +22,13 @@ static inline block cheapest_in_bin(const hp_heap *heap, uint32_t bin, uint32_t 
         //@ ghost next_skips_nothing(b);
         if (cells_in(heap, b) >= cells && cost_of(heap, b) < cost_of(heap, chosen))
             chosen = b;
-        b = links(heap, b)->word[NEXT];
+        b = next_in_bin(heap, b);
     }
     return chosen;
 }
 
 /* Bins say nothing about addresses, so every one that may fit counts. */
-static inline block first_fit(const hp_heap *heap, uint32_t cells)
+static block first_fit(const hp_heap *heap, cell_count cells)
 {
     block chosen = NO_BLOCK;
     //@ ghost bins_are_complete(); bins_are_ordered(cells);
@@ -44,7 +41,7 @@ static inline block first_fit(const hp_heap *heap, uint32_t cells)
 }
 
 /* The request's own bin has it, or else the next that is not empty. */
-static inline block best_fit(const hp_heap *heap, uint32_t cells)
+static block best_fit(const hp_heap *heap, cell_count cells)
 {
     uint32_t bin = bin_for(cells);
     //@ ghost bins_are_complete(); bins_are_ordered(cells);
@@ -57,7 +54,7 @@ static inline block best_fit(const hp_heap *heap, uint32_t cells)
     return chosen;
 }
 
-static inline uint32_t highest_occupied(const hp_heap *heap)
+static uint32_t highest_occupied(const hp_heap *heap)
 {
     uint32_t bin = HP_BINS - 1;
     //@ BINS_DOWNWARD_LOOP(bin);
@@ -67,7 +64,7 @@ static inline uint32_t highest_occupied(const hp_heap *heap)
 }
 
 /* If any block fits, then the largest does. */
-static inline block worst_fit(const hp_heap *heap, uint32_t cells)
+static block worst_fit(const hp_heap *heap, cell_count cells)
 {
     //@ ghost bins_are_complete();
     block largest = cheapest_in_bin(heap, highest_occupied(heap), MIN_CELLS, NO_BLOCK);
@@ -75,14 +72,18 @@ static inline block worst_fit(const hp_heap *heap, uint32_t cells)
     return largest != NO_BLOCK && cells_in(heap, largest) >= cells ? largest : NO_BLOCK;
 }
 
-static inline block find_by_policy(const hp_heap *heap, uint32_t cells)
+static block find_by_policy(const hp_heap *heap, cell_count cells)
 {
-    if (heap->fit == HP_GOOD_FIT)
-        return find_quickly(heap, cells);
     //@ ghost bins_are_ordered(cells);
     if (heap->fit == HP_FIRST_FIT)
         return first_fit(heap, cells);
     return heap->fit == HP_BEST_FIT ? best_fit(heap, cells) : worst_fit(heap, cells);
 }
 
-#endif
+void hp_set_fit(hp_heap *heap, hp_fit fit)
+{
+    hp_lock_acquire(&heap->lock);
+    heap->fit = (uint16_t)fit;
+    heap->choose = fit == HP_GOOD_FIT ? NULL : find_by_policy;
+    hp_lock_release(&heap->lock);
+}
