@@ -121,13 +121,14 @@ def test_true_claims_about_blocks_are_proved_and_false_ones_are_not(tmp_path):
     name = write(tmp_path, "mine.c", HEAP + "".join(
         f"/*@ requires hp_ready(heap); */ void {name}(hp_heap *heap) "
         f"{{ struct point *p = hp_malloc(heap, sizeof *p); if (p) {{ {body} }} }}\n"
-        for name, body in bodies.items()))
+        for name, body in bodies.items())
+        + "/*@ requires !hp_started; */ void no_heap(void) { hp_init_buffer(0, buffer, 99); }")
     request = Request([tmp_path / name], [], [], [], [])
     with open_own_proof(ROOT, request, Configuration(steps=1_500_000)) as proof:
         assert list(proof.problems()) == []
         del proof.runner.provers[1:]  # each would take all its steps on each false goal
         found = {name: wp.first_open_goal(proof.runner, task) for name, task in proof.tasks.items()}
-    assert found.keys() == bodies.keys()
+    assert found.keys() == {*bodies, "no_heap"}
     assert [name for name, goal in found.items() if goal is None] == ["survives"]
 
 
@@ -150,6 +151,7 @@ def test_what_the_model_cannot_express_is_refused(prove, tmp_path):
         /*@ ensures buffer[0] == \\old(buffer[0]); */ void watches(void) {}
         /*@ ensures *(char *)p == 0; */ void hp_puns(int *p) {}
         /*@ ensures one.hp_private.top == 0; */ void peeks(void) {}
+        /*@ requires \\valid_read(&hp_blocks); */ void points(void) {}
         void pretends(void) { /*@ ghost hp_blocks = 0; */ }
     """)
     with open_own_proof(ROOT, Request([tmp_path / name], [], [], [], []), Configuration()) as proof:
@@ -158,7 +160,8 @@ def test_what_the_model_cannot_express_is_refused(prove, tmp_path):
         found = [text for text in problems if f"mine.c:{line}:" in text]
         assert cause in "".join(found) if cause else not found, (line, problems)
     for text in ("wrecks names the heap's buffer", "watches names the heap's buffer",
-                 "puns has the cast", "peeks names the fields", "pretends uses hp_model"):
+                 "puns has the cast", "peeks names the fields", "pretends uses hp_model",
+                 "points takes the address"):
         assert text in "\n".join(problems)
 
 

@@ -4,7 +4,7 @@
 #undef true /* or \true inside a macro would become \1 */
 
 #define HP_CALL(heap) terminates \true
-#define HP_IS_BUFFER(heap, memory, size) (\valid((char *)memory + (0 .. size - 1)))
+#define HP_IS_BUFFER(heap, memory, size) (\valid(heap) && \valid((char *)memory + (0 .. size - 1)))
 #define HP_KEEPS_ALL_BUT(freed) hp_unchanged_except{Pre,Post}(freed)
 
 #define HP_INIT_BUFFER hp_init_buffer

@@ -58,11 +58,13 @@ static inline block allocate(hp_heap *heap, cell_count cells);
       CountsBlock{Pre,Post}(heap, CELL * Size(b), 1 - \old(CountedBlocks(replaced))); */
 static inline void *hand_out(hp_heap *heap, block b) /*@ ghost (block replaced) */;
 
+/* Without gaps it is safe on any pointer, but a payload that imitates two headers can fool it. */
 /*@ requires consistent: Consistent(heap);
-    requires pointer: pointer != \null && (IsPayload(pointer) || IsMisuse(pointer));
+    requires pointer: pointer != \null &&
+      (IsPayload(pointer) || IsMisuse(pointer) || Granted(g_base, g_base + g_limit));
     terminates \true;
     assigns \nothing;
-    ensures exact: \result <==> IsPayload(pointer); */
+    ensures exact: IsPayload(pointer) || IsMisuse(pointer) ==> (\result <==> IsPayload(pointer)); */
 static inline bool is_live(const hp_heap *heap, const void *pointer);
 
 /*@ requires consistent: Consistent(heap);

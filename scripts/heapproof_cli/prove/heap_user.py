@@ -156,6 +156,8 @@ def refusals_in_listing(own: Program, library: set[str]) -> Iterator[str]:
             yield f"{name} has the cast {found[0]} in an annotation: {ONE_TYPE}"
         if "hp_private" in words(text):
             yield f"{name} names the fields of hp_heap, which are private"
+        if re.search(rf"(?<!&)& ?{MODEL}\b", text):  # it would be an object that calls leave alone
+            yield f"{name} takes the address of one of the heap's counts, which are not in memory"
         rest = re.sub(rf"sizeof\(\w+\)|{INIT_CALL}", "", text)
         if INIT in words(rest):
             yield f"{name} does not give hp_init_buffer an array by its name: {ONLY_BLOCKS}"
