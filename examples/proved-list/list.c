@@ -93,5 +93,7 @@ int main(void)
     push(1);
     push(2);
     int second = pop();
-    return second == 2 && pop() == 1 ? 0 : 1;
+    int first = pop();
+    //@ assert last_in_first_out: second == 2 && first == 1;
+    return second - first - 1;
 }

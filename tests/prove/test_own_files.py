@@ -132,6 +132,14 @@ def test_true_claims_about_blocks_are_proved_and_false_ones_are_not(tmp_path):
     assert [name for name, goal in found.items() if goal is None] == ["survives"]
 
 
+def test_dead_code_beside_the_heap_is_no_crash_of_the_prover(tmp_path):
+    name = write(tmp_path, "mine.c", HEAP + """/*@ requires hp_ready(heap) && n > 0; */
+        int dead(hp_heap *heap, int n) { hp_free(heap, NULL); if (n < 0) return 1; return 0; }""")
+    with open_own_proof(ROOT, Request([tmp_path / name], [], [], [], []), Configuration()) as proof:
+        [(_, _, [failure])] = wp.smoke(proof.runner, [proof.tasks["dead"]])
+    assert failure.endswith("dead fails a smoke test: dead code")
+
+
 def test_what_the_model_cannot_express_is_refused(prove, tmp_path):
     cases = {
         "void a(hp_heap *h, char *memory) { hp_init_buffer(h, memory, 99); }": "a static array",

@@ -22,6 +22,7 @@ SMOKE_SECONDS = 20  # z3 counts no steps in some searches over products, and the
 BACKSTOP_SECONDS = 3600
 STAGE = "[wp] Running WP plugin...\n"
 GOAL = re.compile(r"\[wp\] (?:\[[^]]+\] )?Goal (\S+)(?: : (\w+))?")
+SMOKE_TEST = re.compile(r"^\[wp\] \[(\w+)\] Smoke-test \S*?wp_smoke_(\w+?)(?:_s\d+)?(?!\S)", re.M)
 FAILURES = re.compile(r"^  \S.*\(failed: (\d+)\)", re.M)  # in WP's totals for a prover
 CONTRACT_KINDS = "ensures exits assert check assigns requires terminates decreases " \
     "invariant variant complete_behaviors disjoint_behaviors".split()
@@ -171,7 +172,7 @@ def smoke(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, int, list[s
 
 
 def smoke_results(task: Task, log: str) -> tuple[int, list[str]]:
-    tests = re.findall(r"^\[wp\] \[(\w+)\] Smoke-test \S*?wp_smoke_(\w+?)(?:_s\d+)?$", log, re.M)
+    tests = SMOKE_TEST.findall(log)
     failed = [kind for verdict, kind in tests if verdict != "Passed"]
     # WP passes a smoke test that no prover proves, whatever the reason. Only its totals show a
     # crash, and they count it together with the tests that failed.
