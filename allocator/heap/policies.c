@@ -43,15 +43,15 @@ static block first_fit(const hp_heap *heap, cell_count cells)
 /* The request's own bin has it, or else the next that is not empty. */
 static block best_fit(const hp_heap *heap, cell_count cells)
 {
-    uint32_t bin = bin_for(cells);
     //@ ghost bins_are_complete(); bins_are_ordered(cells);
-    block chosen = cheapest_in_bin(heap, bin, cells, NO_BLOCK);
-    if (chosen == NO_BLOCK)
-        bin = next_occupied(heap, bin + 1);
-    if (chosen == NO_BLOCK && bin < HP_BINS)
-        chosen = cheapest_in_bin(heap, bin, cells, NO_BLOCK);
-    //@ ghost if (chosen != NO_BLOCK) bins_are_ordered(g_end[chosen] - chosen);
-    return chosen;
+    //@ BEST_FIT_LOOP(bin, cells);
+    for (uint32_t bin = bin_for(cells); bin < HP_BINS; bin = next_occupied(heap, bin + 1)) {
+        block chosen = cheapest_in_bin(heap, bin, cells, NO_BLOCK);
+        if (chosen != NO_BLOCK) { //@ ghost bins_are_ordered(g_end[chosen] - chosen);
+            return chosen;
+        }
+    }
+    return NO_BLOCK;
 }
 
 static uint32_t highest_occupied(const hp_heap *heap)

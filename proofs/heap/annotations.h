@@ -104,6 +104,11 @@
   loop assigns bin, chosen; \
   loop variant HP_BINS - bin
 
+#define BEST_FIT_LOOP(bin, cells) \
+  loop invariant none_lower: bin <= HP_BINS && \forall integer i; Fits(i, cells) ==> g_bin[i] >= bin; \
+  loop assigns bin; \
+  loop variant HP_BINS - bin
+
 #define BINS_DOWNWARD_LOOP(bin) \
   loop invariant in_range: bin < HP_BINS; \
   loop invariant empty: \forall integer k; bin < k < HP_BINS ==> g_first[k] == NO_BLOCK; \

@@ -47,6 +47,11 @@ def test_a_smaller_heap(tmp_path, limit, align):
                   "-fsanitize-undefined-trap-on-error")
 
 
+def test_the_policies_without_a_bitmap(tmp_path):
+    build_and_run(tmp_path, "gcc", "test_fit.c", "-DHP_MAX_HEAP=4096", "-Wl,--no-as-needed",
+                  "-lcmocka")
+
+
 @pytest.mark.parametrize("limit", [63, 1 << 32])
 def test_an_impossible_limit_does_not_compile(limit):
     result = subprocess.run(["gcc", "-fsyntax-only", f"-DHP_MAX_HEAP={limit}", INCLUDE, HEAP[0]],
