@@ -10,7 +10,7 @@ from heapproof_cli.main import whole_parser
 from heapproof_cli.paths import ALLOCATOR, ROOT
 from heapproof_cli.prove import wp
 from heapproof_cli.prove.proof import open_proof
-from heapproof_cli.prove.runner import DEFAULT_STEPS, Configuration
+from heapproof_cli.prove.runner import Configuration
 from heapproof_cli.target.compiler_line import read_compiler_line
 
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
@@ -111,16 +111,16 @@ def test_the_worked_change_to_the_proof(tmp_path, monkeypatch):
         blocks.write(moved)
     before, after = (copy / "heap.c").read_text().split(wrong.splitlines(keepends=True)[0])
 
-    def prove(version, steps):
+    stage = wp.stage  # only the clause in question: all of hp_free would take 20 seconds
+    monkeypatch.setattr(wp, "stage", lambda *given: [*stage(*given), "-wp-prop=live"])
+
+    def prove(version):
         (copy / "heap.c").write_text(before + version + after)
-        with open_proof(ROOT, copy, Configuration(steps=steps), use_cache=False) as proof:
+        with open_proof(ROOT, copy, Configuration(steps=500_000), use_cache=False) as proof:
             [(_, outcome)] = proof.prove([proof.tasks["hp_free"]])
             return ([f"{goal.line}: {goal.clause}" for goal in outcome.open],
                     list(proof.problems_of_bounds()))
 
-    unbounded = re.findall(r"^ +(the steps of hp_free .*)", text, re.M)
-    assert prove(right, DEFAULT_STEPS) == ([], unbounded)
-    stage = wp.stage  # only the clauses of one name, to save time
-    monkeypatch.setattr(wp, "stage", lambda *given: [*stage(*given), "-wp-prop=live"])
     [complaint] = re.findall(r"^ +my-heap/heap.c:(.*)", text, re.M)
-    assert complaint in prove(wrong, 300_000)[0]
+    assert complaint in prove(wrong)[0]
+    assert prove(right) == ([], re.findall(r"^ +(the steps of hp_free .*)", text, re.M))
