@@ -49,7 +49,7 @@ def man_page(docs: str) -> str:
         # man breaks the lines; the library would keep argparse's breaks.
         parser.formatter_class = partial(argparse.HelpFormatter, width=10_000)
         # The library leaves out what a group says of itself, which is how TARGET is compiled.
-        for text in filter(None, (group.description for group in parser._action_groups)):
+        for text in (group.description for group in parser._action_groups if group.description):
             target = parser._get_positional_actions()[-1]
             target.help = f"{target.help}. {text}"
     top._action_groups.reverse()  # or --version would seem to belong to the last command

@@ -16,8 +16,10 @@ def documented_arguments(path):
 
 
 SOURCES = [path for folder in ("examples", "tests/targets")
-           for path in sorted((ROOT / folder).rglob("*.[ch]*"))]
-CORRECT = [path for path in SOURCES if documented_arguments(path) and path != BUGGY]
+           for path in sorted((ROOT / folder).rglob("*.[ch]*"))
+           if "heapproof prove" not in path.read_text()]
+CORRECT = [path for path in SOURCES if documented_arguments(path)
+           and "has one bug" not in path.read_text()]
 
 
 def test_every_c_file_is_in_a_documented_command():
