@@ -15,7 +15,7 @@ need = @command -v $1 >/dev/null || { echo "$1 is missing: install the Debian pa
 need_python = $(call need,/usr/bin/python3,python3)
 
 GOALS := all fuzz prove prove-all test test-unit test-python lint types format bench bench-faults \
-	bench-malloc bench-jobs coverage mutants install uninstall amalgamation dist deb
+	bench-malloc bench-checks coverage mutants install uninstall amalgamation dist deb
 .PHONY: $(GOALS) setup help clean
 
 all: build/libheapproof.a build/libheapproof-malloc.so ## build the libraries into build/
@@ -161,17 +161,17 @@ format: ## let clang-format rewrite the C files
 	$(call need,clang-format,clang-format)
 	@clang-format -i $(C_FILES)
 
-bench: ## checked calls a second, beside no checks and an ordinary harness
+bench: ## checked calls a second for each engine and kind of target, beside an earlier commit
 	$(PYTHON) tests/speed/bench.py $(ARGS)
+
+bench-checks: ## checked calls a second, beside no checks and an ordinary harness
+	$(PYTHON) tests/speed/checks.py $(ARGS)
 
 bench-faults: ## time to find each planted fault, under each engine
 	$(PYTHON) tests/faults/bench.py $(ARGS)
 
 bench-malloc: build/libheapproof-malloc.so ## the drop-in beside glibc, jemalloc and mimalloc
 	$(PYTHON) tests/dropin/bench.py $(ARGS)
-
-bench-jobs: ## calls checked by two jobs over those of one
-	$(PYTHON) tests/speed/jobs.py $(ARGS)
 
 coverage: ## show that a one-minute campaign takes every branch of the heap
 	$(PYTHON) tests/coverage/run.py $(ARGS)

@@ -1,114 +1,98 @@
-"""make bench: checked calls a second under libFuzzer, beside no checks and an ordinary harness."""
+"""make bench: the calls that a campaign checks in a second, for each kind of target and engine,
+beside the same campaign at an earlier commit."""
 import argparse
+import fnmatch
+import json
 import os
+import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parents[1] / "scripts"))
-
-from heapproof_cli.builder.checked import built  # noqa: E402
-from heapproof_cli.builder.harness import UNITS, Harness, Unit  # noqa: E402
-from heapproof_cli.campaign.status import STATUS  # noqa: E402
-from heapproof_cli.paths import FUZZ, ROOT  # noqa: E402
-from heapproof_cli.target.options import Options  # noqa: E402
-from heapproof_cli.target.resolve import builtin  # noqa: E402
-
-EVERYTHING = ["-fsanitize=address,undefined,fuzzer-no-link"]
-GOALS = {"no checks": 0.4, "ordinary": 50}
-
-
-def relink(target, folder, name, calls_flags):
-    """The product's own build, with fixed inputs and perhaps other checks."""
-    harness = Harness(64)
-    with built(target, "libfuzzer") as build:
-        programs = build.variants[0]
-        objects = harness.objects("libfuzzer")
-        stand_ins = {HERE / "fixed_inputs.c": []}
-        if calls_flags is not None:
-            runtime = UNITS["runtime"]
-            kept = [str(s.relative_to(FUZZ)) for s in runtime.sources if s.name != "calls.c"]
-            objects[0] = folder / "runtime.o"
-            harness.compile(Unit(kept, runtime.flags), objects[0])
-            stand_ins[HERE / "plain_calls.c"] = calls_flags
-        for source, flags in stand_ins.items():
-            objects.append(folder / f"{source.stem}.o")
-            subprocess.run([*harness.command, "-O2", *flags, "-c", source, "-o", objects[-1]],
-                           check=True)
-        recipe = programs.recipes["libfuzzer"]
-        recipe = replace(recipe, link_flags=(*recipe.link_flags, "-Wl,--wrap=mutate"))
-        objects += programs.folder.glob("*.o")  # the binding and the profile
-        subprocess.run(recipe.link(objects, harness.objects("marks"), folder / name),
-                       cwd=programs.folder / "libfuzzer", check=True)
-    return folder / name
+ROOT = Path(__file__).resolve().parents[2]
+ALLOCATORS = {
+    "tags": [ROOT / "tests/faults/tags/tags.c"],
+    "slab": [ROOT / "tests/faults/slab/slab.c", "--prefix", "slab_", "--align", "16"],
+    "dropin": ["dropin"],
+}
+WAYS = {
+    "libfuzzer": [],
+    "afl": ["--engine", "afl"],
+    "32-bit": ["--bits", "32"],
+}
+# With these, both libraries have findings, and explaining those would take half the time.
+QUIET = ["--without", "refusal", "--without", "jump", "--without", "zero"]
+OTHER_ROWS = {
+    "lab/2002": [ROOT / "tests/targets/lab/2002/mm.c"],
+    "library/glibc": ["glibc", *QUIET],
+    "library/jemalloc": ["jemalloc", *QUIET],
+    "threads/slab": [*ALLOCATORS["slab"], "--threads", "4"],
+    "threads/dropin": [*ALLOCATORS["dropin"], "--threads", "4"],
+}
 
 
-def build_all(folder):
-    # Repeating makes calls of its own, which the other two builds would not get.
-    checked = builtin("reference", Options(allow=frozenset({"lost-memory"})))
-    heap = [source for source in checked.sources if not source.is_relative_to(FUZZ)]
-    plain = replace(checked, sources=(*heap, HERE / "plain_adapter.c"))
-    traced = replace(plain, flags=(*plain.flags, "-fsanitize-coverage=trace-cmp"))
-    return {
-        "heapproof": relink(checked, folder, "checked", None),
-        "no checks": relink(plain, folder, "unchecked", []),
-        "ordinary": relink(traced, folder, "ordinary", ["-DORDINARY", *EVERYTHING]),
-    }
+@dataclass(frozen=True)
+class Side:
+    """One of the two things that are compared."""
+    tree: Path
+    jobs: int = 1
 
 
-def calls_per_second(program, folder, inputs, passes):
-    """Of processor time, which a busy machine disturbs less."""
-    status = folder / "status"
-    status.write_bytes(bytes(STATUS.size))
-    settings = {"BENCH_CORPUS": f"{folder}/out/corpus/*", "BENCH_INPUTS": str(inputs),
-                "HEAPPROOF_STATUS": str(status), "HEAPPROOF_UNCONFIRMED": str(folder)}
-    command = [program, f"-runs={inputs * passes}", "-max_len=49216", "-entropic=0", "-seed=1",
-               "-verbosity=0", "-print_funcs=0", folder / "first"]
-    process = subprocess.Popen(command, env=os.environ | settings, cwd=folder,
-                               stderr=subprocess.DEVNULL)
-    _, failure, usage = os.wait4(process.pid, 0)
-    if failure:
-        sys.exit(f"{program.name} failed")
-    for entry in (folder / "first").glob("?" * 40):
-        entry.unlink()
-    return STATUS.unpack(status.read_bytes())[1] / (usage.ru_utime + usage.ru_stime)
+def calls_per_second(side, arguments, seconds, seed):
+    with tempfile.TemporaryDirectory() as out:
+        command = [side.tree / "scripts/heapproof", "fuzz", *arguments, "--jobs", side.jobs,
+                   "--seed", seed, "--time", seconds, "--out", out]
+        cores = sorted(os.sched_getaffinity(0))[:side.jobs]
+        run = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True,
+                             preexec_fn=partial(os.sched_setaffinity, 0, cores))
+        if run.returncode > 1:
+            sys.exit(run.stdout)
+        summary = json.loads(Path(out, "summary.json").read_text())
+    return summary["calls"] / summary["seconds"]
 
 
-def measure(folder, options):
-    subprocess.run([ROOT / "scripts/heapproof", "fuzz", "--time", "10", "--seed", "1", "--out",
-                    folder / "out"], check=True, stdout=subprocess.DEVNULL)
-    (folder / "first").mkdir(exist_ok=True)
-    (folder / "first/empty").write_bytes(b"\x89HP\x01")
-    programs = build_all(folder)
-    rates = {name: [] for name in programs}
-    for _ in range(options.rounds):
-        for name, program in programs.items():
-            passes = 1 if name == "ordinary" else options.passes
-            rates[name].append(calls_per_second(program, folder, options.inputs, passes))
-    return rates
+def chosen_rows(options):
+    allocators = {"yours": shlex.split(options.allocator)} if options.allocator else ALLOCATORS
+    rows = {f"{way}/{name}": [*allocator, *flags]
+            for way, flags in WAYS.items() for name, allocator in allocators.items()}
+    rows |= {} if options.allocator else OTHER_ROWS
+    return {name: arguments for name, arguments in rows.items()
+            if any(fnmatch.fnmatch(name, pattern) for pattern in options.patterns)}
+
+
+def compare(sides, options):
+    print(f"{'M calls/s':<18}{'before':>8}{'after':>8}   ratio: median (least to most)")
+    for name, arguments in chosen_rows(options).items():
+        rounds = [[calls_per_second(side, arguments, options.time, seed) for side in sides]
+                  for seed in range(1, options.rounds + 1)]
+        rates = "".join(f"{statistics.median(column) / 1e6:>8.2f}" for column in zip(*rounds))
+        ratios = [after / before for before, after in rounds]
+        print(f"{name:<18}{rates}   {statistics.median(ratios):.2f} ({min(ratios):.2f} to "
+              f"{max(ratios):.2f})", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inputs", type=int, default=2000, help="distinct inputs")
-    parser.add_argument("--passes", type=int, default=15, help="over them, for the fast builds")
+    parser.add_argument("patterns", nargs="*", default=["*"], metavar="ROW",
+                        help="a shell pattern, such as 'afl/*'")
+    parser.add_argument("--against", default="HEAD", metavar="COMMIT", help="default HEAD")
+    parser.add_argument("--jobs", type=int, metavar="N",
+                        help="compare N jobs on N cores with one, and not two commits")
+    parser.add_argument("--allocator", metavar="'FILE... OPTION...'", help="in place of ours")
+    parser.add_argument("--time", type=float, default=10, help="of each campaign (default 10)")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--keep", type=Path, help="leave the programs in this folder")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = (options.keep or Path(temporary)).absolute()
-        folder.mkdir(exist_ok=True)
-        rates = measure(folder, options)
-    print(f"{'build':<12}{'M calls/s':>10}   heapproof / build: median (least to most)")
-    for name, own in rates.items():
-        ratios = [ours / theirs for ours, theirs in zip(rates["heapproof"], own)]
-        text = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-        comparison = f"{text}, goal {GOALS[name]}" if name in GOALS else ""
-        print(f"{name:<12}{statistics.median(own) / 1e6:>10.3f}   {comparison}")
+    if options.jobs:
+        return compare([Side(ROOT), Side(ROOT, options.jobs)], options)
+    with tempfile.TemporaryDirectory() as earlier:
+        files = subprocess.run(["git", "archive", options.against], cwd=ROOT, check=True,
+                               stdout=subprocess.PIPE).stdout
+        subprocess.run(["tar", "-x", "-C", earlier], input=files, check=True)
+        compare([Side(Path(earlier)), Side(ROOT)], options)
 
 
 if __name__ == "__main__":
