@@ -35,7 +35,8 @@ static uint64_t repeated(uint8_t byte)
 }
 
 /* The last lane or word of a run overlaps the one before, which spares a loop over the tail. */
-static void write_run(struct pattern p, uint8_t *to, const uint8_t *from, size_t size)
+static inline __attribute__((always_inline)) void write_run(struct pattern p, uint8_t *to,
+                                                            const uint8_t *from, size_t size)
 {
     if (size >= sizeof(lane)) {
         size_t last = size - sizeof(lane);
@@ -52,7 +53,8 @@ static void write_run(struct pattern p, uint8_t *to, const uint8_t *from, size_t
     }
 }
 
-static bool run_differs(struct pattern p, const uint8_t *at, const uint8_t *from, size_t size)
+static inline __attribute__((always_inline)) bool run_differs(struct pattern p, const uint8_t *at,
+                                                              const uint8_t *from, size_t size)
 {
     uint64_t difference = 0;
     if (size >= sizeof(lane)) {
@@ -97,9 +99,19 @@ static const uint8_t *noise_at(struct pattern pattern, size_t offset)
     return noise + (offset == 0 ? pattern.shift : (pattern.shift + offset) % PERIOD);
 }
 
+/* As most blocks are, which spares them the loop. */
+static bool is_one_run(struct pattern pattern, size_t size)
+{
+    return size <= pattern.whole && size <= PERIOD;
+}
+
 void pattern_write(struct pattern pattern, uintptr_t block, size_t size)
 {
     struct stretch run;
+    if (is_one_run(pattern, size)) {
+        write_run(pattern, (uint8_t *)block, noise_at(pattern, 0), size);
+        return;
+    }
     for (size_t n = 0; (run = nth_stretch(pattern, size, n)).size != 0; n++)
         write_run(pattern, (uint8_t *)block + run.offset, noise_at(pattern, run.offset), run.size);
 }
@@ -108,6 +120,9 @@ size_t pattern_mismatch(struct pattern pattern, uintptr_t block, size_t size, si
 {
     const uint8_t *bytes = (const uint8_t *)block;
     struct stretch run;
+    if (is_one_run(pattern, size) &&
+        !run_differs(pattern, bytes, noise_at(pattern, 0), size < limit ? size : limit))
+        return limit;
     for (size_t n = 0; (run = nth_stretch(pattern, size, n)).size != 0 && run.offset < limit; n++) {
         size_t length = run.size < limit - run.offset ? run.size : limit - run.offset;
         if (!run_differs(pattern, bytes + run.offset, noise_at(pattern, run.offset), length))

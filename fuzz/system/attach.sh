@@ -10,17 +10,18 @@
 set -eu
 simulated=${SIMULATED:-$(dirname "$0")/simulated.txt}
 
-"${NM:-nm}" --extern-only --defined-only --format=posix "$@" |
-    awk 'NF > 1 && $1 !~ /^_*(afl|asan|covrec|llvm|odr_asan|prof|sancov|x86\.get_pc)[_.dc]/ && !seen[$1]++ {
-        print $1, "subject_" $1 }' >target.names
+# Not nm, which takes far longer to load its plugins than to run.
+"${READELF:-readelf}" --symbols --wide "$@" |
+    awk '$1 ~ /^[0-9]+:$/ && NF > 7 && $5 != "LOCAL" { print $NF, $(NF - 1) }' >target.symbols
+awk '$2 != "UND" && $1 !~ /^_*(afl|asan|covrec|llvm|odr_asan|prof|sancov|x86\.get_pc)[_.dc]/ && !seen[$1]++ {
+    print $1, "subject_" $1 }' target.symbols >target.names
 # objcopy cannot give two symbols one name, so the linker script joins them.
 awk 'FILENAME == "target.names" { own[$1]; print; next }
      NF >= 2 && !/^#/ && !($1 in own) { print $1, "redirected_" $1 }' target.names "$simulated" >target.renames
 
 # Firmware finds its heap through symbols of the linker's. Without one for the end, it has 16 MiB.
-heap=$("${NM:-nm}" --undefined-only --format=posix "$@" |
-    awk 'FILENAME != "-" { role[$1] = $2; next } { used[role[$1]] }
-         END { print !("heap_start" in used) ? 0 : "heap_end" in used || "heap_size" in used ? 262144 : 16777216 }' "$simulated" -)
+heap=$(awk 'FILENAME != "target.symbols" { role[$1] = $2; next } $2 == "UND" { used[role[$1]] }
+    END { print !("heap_start" in used) ? 0 : "heap_end" in used || "heap_size" in used ? 262144 : 16777216 }' "$simulated" target.symbols)
 
 for object; do
     "${OBJCOPY:-objcopy}" --redefine-syms=target.renames "$object"
@@ -75,4 +76,4 @@ done | awk -v heap="$heap" '
         print ". += 256; } } INSERT AFTER .bss;"
     }' >target.ld
 awk 'NF >= 2 && !/^#/ { print "PROVIDE(redirected_" $1 " = simulated_" $2 ");" }' "$simulated" >>target.ld
-rm target.names target.renames
+rm target.symbols target.names target.renames

@@ -18,6 +18,7 @@ void grants_reset(struct system *system)
     grants->refusals_due = 0;
     grants->is_generous = false;
     range_clear(&grants->held);
+    grants->latest_found = (struct range){0};
     range_clear(&grants->canaries);
 }
 
@@ -62,7 +63,7 @@ void grant(struct system *system, uintptr_t start, uintptr_t end, uint8_t fill)
     for (uintptr_t at = start; at < end;) {
         const struct range *own = range_overlapping(&grants->held, at, end);
         if (own == NULL || own->start > at)
-            space_fill(&system->space, at, own == NULL ? end : own->start, fill);
+            fill_fresh(at, own == NULL ? end : own->start, fill);
         at = own == NULL ? end : own->end;
     }
     count_granted(system, start, end);
@@ -74,6 +75,7 @@ void count_granted(struct system *system, uintptr_t start, uintptr_t end)
     take_over(system, grants);
     range_exclude(&grants->canaries, start, end);
     grants->counts.held += range_include(&grants->held, start, end);
+    grants->latest_found = (struct range){0};
     grants->counts.grants++;
     journal_memory(system, MEMORY_GRANTED, start, end - start);
 }
@@ -83,6 +85,7 @@ void count_released(struct system *system, uintptr_t start, uintptr_t end)
     journal_memory(system, MEMORY_RELEASED, start, end - start);
     system->before_release(system->observer, start, end);
     system->grants.counts.held -= range_exclude(&system->grants.held, start, end);
+    system->grants.latest_found = (struct range){0};
     system->grants.counts.releases++;
     lift_annotations(&system->annotations, start, end);
     hand_over(system, &system->grants);
@@ -96,10 +99,16 @@ void take_back(struct system *system, uintptr_t start, uintptr_t end)
 
 size_t granted_from(struct system *system, uintptr_t address)
 {
+    struct range *latest = &system->grants.latest_found;
+    if (address - latest->start < latest->end - latest->start)
+        return latest->end - address;
     if (!space_contains(&system->space, address))
         return static_bytes_from(&system->statics, address);
     const struct range *range = range_after(&system->grants.held, address);
-    return range != NULL && range->start <= address ? range->end - address : 0;
+    if (range == NULL || range->start > address)
+        return 0;
+    *latest = *range;
+    return range->end - address;
 }
 
 /* Canaries lie in poisoned memory. */

@@ -17,7 +17,8 @@ struct grant_counts {
 
 struct grants {
     struct grant_counts counts;
-    struct range_set held; /* from the sources, pools included */
+    struct range_set held;     /* from the sources, pools included */
+    struct range latest_found; /* in that set, since it last changed */
     struct range_set canaries;
     bool is_generous; /* where no program could cope with a refusal, as in a signal handler */
     uint64_t refusals_due, grants_before_refusal;

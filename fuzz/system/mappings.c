@@ -53,8 +53,8 @@ void open_mapping(struct system *system, uintptr_t start, size_t size, int acces
         grant(system, start, start + size, 0);
         return;
     }
-    if (near_bytes_from(&system->space, start) > 0)
-        space_reclaim(&system->space, start, start + size); /* for its zeroes */
+    space_open(&system->space, start, start + size);
+    zero_sparsely(start, start + size);
     change_access(system, start, start + size, access);
 }
 

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LARGEST_CLEARED_BY_HAND ((size_t)64 << 10)
-
 enum { DONTNEED_LOCKED = 24, KEEPS_ALL = 0, DISCARDS_ALL = 1 };
 
 /* How many bytes from here on the target has, with or without access. */
@@ -124,12 +122,10 @@ void discard_pages(struct system *system, uintptr_t start, uintptr_t end)
     bool is_backed = touches(&system->mappings.backed, start, end);
     if (!is_backed)
         system->before_release(system->observer, start, end);
-    if (is_backed || end - start > LARGEST_CLEARED_BY_HAND ||
-        touches(&system->mappings.restricted, start, end) ||
-        first_poisoned(start, end - start) != 0)
-        madvise((void *)start, end - start, MADV_DONTNEED);
+    if (is_backed || touches(&system->mappings.restricted, start, end))
+        drop_pages(start, end);
     else
-        memset((void *)start, 0, end - start);
+        zero_sparsely(start, end);
 }
 
 /* Linux may discard each page at any time until it is written. */

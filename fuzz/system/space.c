@@ -2,7 +2,6 @@
 
 #include <err.h>
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,8 +11,6 @@ __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *st
 __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t size);
 
 #define NEAR_BYTES (32 * MIB)
-#define FILLED_WHOLE MIB
-#define FILLED_END ((size_t)64 << 10)
 
 /* Between a program that is not position-independent, and ASan's shadow. */
 #define LOW_BREAK (768 * MIB)
@@ -57,18 +54,6 @@ static void protect(uintptr_t start, uintptr_t end, int access)
         err(2, "protecting simulated memory");
 }
 
-static void drop_pages(uintptr_t start, uintptr_t end)
-{
-    if (start < end)
-        madvise((void *)start, end - start, MADV_DONTNEED);
-}
-
-static void close_far(uintptr_t start, uintptr_t end)
-{
-    drop_pages(start, end);
-    protect(start, end, PROT_NONE);
-}
-
 uintptr_t real_mmap(uintptr_t at, size_t size, int access, int flags, int file, int64_t offset)
 {
 #ifdef SYS_mmap2
@@ -103,7 +88,7 @@ static struct area make_area(struct space *space, const char *name, uintptr_t st
         return (struct area){name};
     protect(start, start + near, closed_near_access(space));
     poison(start, start + near);
-    return (struct area){name, start + PAGE_BYTES, start + near, start + size, start};
+    return (struct area){name, start + PAGE_BYTES, start + near, start + size};
 }
 
 static void make_first_areas(struct space *space)
@@ -149,14 +134,18 @@ void space_reset(struct space *space)
 {
     if (space->areas[AREA_BREAK].start == 0)
         make_first_areas(space);
+    bool drops = !may_keep_pages();
+    if (drops)
+        note_pages_dropped();
     for (struct area *area = space->areas; area < space->areas + AREAS; area++) {
-        uintptr_t start = area->near_end > area->start ? area->near_end : area->start;
         /* The largest is mapped anew, since its page tables would otherwise pile up. */
-        if (area == &space->areas[AREA_RESERVED] && area->far_top > start)
-            map_closed(start, area->far_top - start, MAP_FIXED);
+        if (area == &space->areas[AREA_RESERVED] && area->far_top != 0)
+            map_closed(area->far_bottom, area->far_top - area->far_bottom, MAP_FIXED);
         else
-            close_far(start, area->far_top);
-        area->far_top = area->start;
+            protect(area->far_bottom, area->far_top, PROT_NONE);
+        if (drops)
+            drop_pages(area->near_end, area->end);
+        area->far_bottom = area->far_top = 0;
     }
     for (const struct range *r = range_after(&space->claimed, 0); r;
          r = range_after(&space->claimed, r->end))
@@ -212,8 +201,13 @@ static uintptr_t border(struct space *space, uintptr_t start, uintptr_t end)
 void space_lend(struct space *space, uintptr_t start, uintptr_t end)
 {
     struct area *area = area_of(space, start);
-    unpoison(start, border(space, start, end));
-    if (area != NULL && end > area->near_end && end > area->far_top)
+    uintptr_t far = border(space, start, end);
+    unpoison(start, far);
+    if (area == NULL || far == end)
+        return;
+    if (area->far_top == 0 || far < area->far_bottom)
+        area->far_bottom = round_down(far, PAGE_BYTES);
+    if (end > area->far_top)
         area->far_top = round_up(end, PAGE_BYTES);
 }
 
@@ -232,7 +226,9 @@ void space_close(struct space *space, uintptr_t start, uintptr_t end)
     poison(start, far);
     if (space->protects_near)
         protect(round_up(start, PAGE_BYTES), round_down(far, PAGE_BYTES), PROT_NONE);
-    close_far(round_up(far, PAGE_BYTES), round_down(end, PAGE_BYTES));
+    protect(round_up(far, PAGE_BYTES), round_down(end, PAGE_BYTES), PROT_NONE);
+    if (end - far > KEPT_BYTES || (far < end && !may_keep_pages()))
+        drop_pages(round_up(far, PAGE_BYTES), round_down(end, PAGE_BYTES));
 }
 
 void space_reclaim(struct space *space, uintptr_t start, uintptr_t end)
@@ -242,30 +238,4 @@ void space_reclaim(struct space *space, uintptr_t start, uintptr_t end)
         err(2, "taking back simulated memory");
     protect(start, far, closed_near_access(space));
     poison(start, far);
-}
-
-static void fill_ends(uintptr_t start, uintptr_t end, uint8_t byte, size_t whole)
-{
-    if (end - start <= whole) {
-        memset((void *)start, byte, end - start);
-        return;
-    }
-    uintptr_t middle = round_up(start + FILLED_END, PAGE_BYTES);
-    uintptr_t middle_end = round_down(end - FILLED_END, PAGE_BYTES);
-    memset((void *)start, byte, middle - start);
-    drop_pages(middle, middle_end);
-    memset((void *)middle_end, byte, end - middle_end);
-}
-
-void zero_sparsely(uintptr_t start, uintptr_t end)
-{
-    fill_ends(start, end, 0, 2 * FILLED_WHOLE);
-}
-
-void space_fill(struct space *space, uintptr_t start, uintptr_t end, uint8_t byte)
-{
-    /* Whole pages of the far part were dropped when they were closed. */
-    if (byte == 0 && (start | end) % PAGE_BYTES == 0)
-        end = border(space, start, end);
-    fill_ends(start, end, byte, FILLED_WHOLE);
 }

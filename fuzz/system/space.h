@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/machine.h"
 #include "base/range_set.h"
+#include "system/pages.h"
 
 /* The harness's own tests build it with ASan. */
 #define UNSANITIZED __attribute__((no_sanitize("address")))
@@ -15,7 +16,7 @@
 struct area {
     const char *name;
     uintptr_t start, near_end, end;
-    uintptr_t far_top; /* how far the far part was opened in this sequence */
+    uintptr_t far_bottom, far_top; /* around what this sequence has opened of the far part */
 };
 
 /* All but the first two are made when they are first needed. */
@@ -55,19 +56,13 @@ static inline bool space_contains(struct space *space, uintptr_t address)
     return area_of(space, address) != NULL;
 }
 
-/* Closed memory may lose its contents. */
+/* Memory that is opened may hold anything. */
 void space_open(struct space *space, uintptr_t start, uintptr_t end);
 void space_close(struct space *space, uintptr_t start, uintptr_t end);
 
 /* Hands whole pages to the kernel, for any protection or kind of mapping; and takes them back, closed. */
 void space_lend(struct space *space, uintptr_t start, uintptr_t end);
 void space_reclaim(struct space *space, uintptr_t start, uintptr_t end);
-
-/* Makes zeroes without touching every page of a large range. Works on any private memory. */
-void zero_sparsely(uintptr_t start, uintptr_t end);
-
-/* Fills a range that has just been opened. The middle of a very large one becomes zeroes instead. */
-void space_fill(struct space *space, uintptr_t start, uintptr_t end, uint8_t byte);
 
 /* The kernel's mmap, past the sanitizers, which would go over the shadow of all of it. -1 if it fails. */
 uintptr_t real_mmap(uintptr_t at, size_t size, int access, int flags, int file, int64_t offset);

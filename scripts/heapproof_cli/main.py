@@ -9,6 +9,7 @@ from types import ModuleType
 
 from . import VERSION
 from .errors import CannotRun, Exit
+from .paths import cache_dir
 from .tools import PACKAGE_OF_MODULE, missing
 
 DESCRIPTION = "Fuzz any allocator, and prove the reference heap."
@@ -21,6 +22,12 @@ COMMANDS = {
     "build": "leave plain libFuzzer and AFL++ programs and a seed corpus",
     "doctor": "say which tools were found, and what to install",
 }
+
+
+def keep_bytecode() -> None:
+    """In the cache, since the command writes nothing where it is installed. Compiling its modules
+    takes as long as a short replay."""
+    sys.pycache_prefix, sys.dont_write_bytecode = str(cache_dir() / "python"), False
 
 
 def load(name: str) -> ModuleType:

@@ -174,8 +174,43 @@ static void the_simulation_agrees_with_the_kernel(void **state)
         assert_in_range(successes[action], 30, SEEDS * CALLS);
 }
 
+/* Moves a break, and returns how far above `start` it then is, or minus the error. */
+static long move_break(bool is_real, char *start, bool is_absolute, intptr_t step)
+{
+    void *(*relative)(intptr_t) = is_real ? sbrk : simulated_sbrk;
+    int (*absolute)(void *) = is_real ? brk : simulated_brk;
+    char *old = relative(0);
+    if (is_absolute ? absolute(old + step) != 0 : relative(step) != old)
+        return -errno;
+    return (char *)relative(0) - start;
+}
+
+/* Both breaks stay above where they started, since the real one may have memory below that. */
+static void the_break_agrees_with_the_kernel(void **state)
+{
+    (void)state;
+    struct random random = {0};
+    fresh_run();
+    char *simulated = simulated_sbrk(0), *real = (char *)round_up((uintptr_t)sbrk(0), PAGE_BYTES);
+    assert_int_equal(brk(real), 0);
+    for (long height = 0, calls = 0; calls < SEEDS * CALLS; calls++) {
+        bool is_absolute = one_in(&random, 2);
+        intptr_t step = one_in(&random, 20) ? (intptr_t)1 << 50
+                                            : (intptr_t)below(&random, PAGES * PAGE_BYTES) - height;
+        long result = move_break(true, real, is_absolute, step);
+        assert_int_equal(move_break(false, simulated, is_absolute, step), result);
+        /* Linux promises zeroes only in whole new pages. */
+        for (long at = (long)round_up(height, PAGE_BYTES); at < result; at += PAGE_BYTES / 2) {
+            assert_int_equal(simulated[at], real[at]);
+            simulated[at] = real[at] = 1;
+        }
+        height = result < 0 ? height : result;
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_simulation_agrees_with_the_kernel)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_simulation_agrees_with_the_kernel),
+                                       cmocka_unit_test(the_break_agrees_with_the_kernel)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

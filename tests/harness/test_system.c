@@ -1,5 +1,7 @@
 #include "subject.h"
 
+#include "base/process.h"
+
 #include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -30,6 +32,39 @@ static void the_break_is_guarded_to_the_byte(void **state)
     assert_int_equal(system->grants.counts.held, 24);
     fresh_run();
     assert_false(is_open(start, 1));
+}
+
+/* Pages stay resident between sequences, in the near part and in the far one. */
+static void a_new_mapping_is_zero_where_an_earlier_one_was_written(void **state)
+{
+    (void)state;
+    static const size_t sizes[] = {MIB, 8 * MIB, 2 * KEPT_BYTES};
+    for (size_t turn = 0; turn < 24; turn++) {
+        size_t size = sizes[turn % LENGTH_OF(sizes)];
+        fresh_run();
+        char *start = simulated_mmap(NULL, size, turn % 2 ? PROT_NONE : READ_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        assert_int_equal(simulated_mprotect(start, size, READ_WRITE), 0);
+        for (size_t at = 0; at < size; at += size / 16 + 1) {
+            assert_int_equal(start[at], 0);
+            start[at] = 1;
+        }
+        if (turn % 4 == 0)
+            assert_int_equal(simulated_munmap(start, size), 0);
+    }
+}
+
+static void discarded_pages_do_not_pile_up(void **state)
+{
+    (void)state;
+    fresh_run();
+    size_t before = process_memory().resident;
+    for (size_t i = 0; i < 32; i++) {
+        char *start = simulated_mmap(NULL, 8 * MIB, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        fill_bytes((uintptr_t)start, (uintptr_t)start + 8 * MIB, 1);
+        assert_int_equal(simulated_madvise(start, 8 * MIB, MADV_DONTNEED), 0);
+    }
+    assert_true(process_memory().resident < before + 128 * MIB);
 }
 
 static void refusals_come_when_they_are_due(void **state)
@@ -82,6 +117,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_break_is_guarded_to_the_byte),
+        cmocka_unit_test(a_new_mapping_is_zero_where_an_earlier_one_was_written),
+        cmocka_unit_test(discarded_pages_do_not_pile_up),
         cmocka_unit_test(refusals_come_when_they_are_due),
         cmocka_unit_test(a_mapping_is_zeroed_each_time),
         cmocka_unit_test(libcs_realloc_keeps_the_contents_and_ends_the_old_block),

@@ -54,7 +54,7 @@ def test_a_damaged_cache_only_costs_time(tiny, monkeypatch):
     monkeypatch.setenv("HEAPPROOF_CACHE", str(tiny.folder / "cache"))
     assert tiny.prove("--function", "store").returncode == 0
     assert "cached" not in tiny.prove("--function", "store", "--no-cache").stdout
-    stored = [path for path in (tiny.folder / "cache").rglob("*") if path.is_file()]
+    stored = [path for path in (tiny.folder / "cache/prove").rglob("*") if path.is_file()]
     assert {path.parent.name for path in stored} == {"functions"}
     for path in stored:
         path.write_text('{"goals": ')

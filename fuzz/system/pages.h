@@ -1,0 +1,28 @@
+/* Fills and clears memory. A page fault costs as much as clearing some forty pages, so pages that
+   one sequence has touched are mostly kept for the next. */
+#ifndef SYSTEM_PAGES_H
+#define SYSTEM_PAGES_H
+
+#include "base/bytes.h"
+
+/* Only so much at the start of a range is ever kept. */
+#define KEPT_BYTES (32 * MIB)
+
+/* libc's memset, past the sanitizers. */
+void fill_bytes(uintptr_t start, uintptr_t end, uint8_t byte);
+
+/* Gives whole pages back to the kernel, after which they read as zeroes. */
+void drop_pages(uintptr_t start, uintptr_t end);
+
+/* Makes zeroes without touching every page of a large range. Works on any private memory. */
+void zero_sparsely(uintptr_t start, uintptr_t end);
+
+/* For memory that is being granted. The middle of a very large range becomes zeroes instead. */
+void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte);
+
+/* False once so many pages have been touched that keeping more could fill the machine. It is true
+   again after the caller has dropped those that it kept, and has said so. */
+bool may_keep_pages(void);
+void note_pages_dropped(void);
+
+#endif
