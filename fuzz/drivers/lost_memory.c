@@ -121,6 +121,9 @@ static void note_growth(const struct run *run, struct history *history)
 static bool keeps_growing(struct run *run, const struct trace *trace, struct history *h,
                           double deadline)
 {
+    double patience = run->options.budget.seconds / 4;
+    double impatient_from =
+        processor_seconds() + (patience < FURTHER_SECONDS ? patience : FURTHER_SECONDS);
     h->first_failures = run_round(run, trace, h);
     if (run->outcome->calls == 0)
         return false;
@@ -128,8 +131,8 @@ static bool keeps_growing(struct run *run, const struct trace *trace, struct his
         run->verdict.journal->round_entries = run->verdict.journal->count;
     h->first_held = h->most_held = run->system.grants.counts.held;
     while (!run->model.blocks_were_dropped) {
-        if (h->rounds % 8 == 0 && processor_seconds() > deadline)
-            cut_short(&run->verdict, CUT_OUT_OF_TIME);
+        double now = h->rounds % 8 == 0 ? processor_seconds() : 0;
+        bool is_late = now > deadline;
         if (run->verdict.journal != NULL && run->verdict.journal->count > JOURNALLED_ENTRIES)
             run->verdict.journal = NULL;
         h->exhausted = run_round(run, trace, h) > h->first_failures;
@@ -137,11 +140,17 @@ static bool keeps_growing(struct run *run, const struct trace *trace, struct his
         bool drifts = is_recent(h->last_drift, h), grows = is_recent(h->last_growth, h);
         if (h->exhausted)
             return true;
+        if (is_late && is_hasty(run) && !drifts && !grows)
+            return false;
+        if (is_late)
+            cut_short(&run->verdict, CUT_OUT_OF_TIME);
         if (h->rounds < FEWEST_ROUNDS)
             continue;
         if (grows && h->most_held - h->first_held > GROWTH_BUDGET + 16 * h->round_bytes)
             return true;
-        if (h->rounds >= run->options.budget.rounds && 8 * h->last_drift > 7 * h->rounds)
+        /* A loss makes a heap that walks its lists ever slower. */
+        size_t enough = run->options.budget.rounds / (now > impatient_from ? 8 : 1);
+        if (h->rounds >= enough && 8 * h->last_drift > 7 * h->rounds)
             return true;
         if (!drifts && !grows && run->outcome->calls >= run->options.budget.calls)
             return false;

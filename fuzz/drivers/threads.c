@@ -77,6 +77,8 @@ static void start_call(struct run *run, struct call call, const char *name)
     run->lines[call.thread] = (struct line){call, name};
     assign_job(system, thread, take_line, &run->lines[call.thread]);
     run_thread(system, thread, call.pause);
+    if (system->environment.seeks_aba)
+        resume_after_aba(system);
 }
 
 void run_line(struct run *run, struct call call, const char *name)

@@ -59,7 +59,8 @@ static uint64_t weight(const struct trace *trace)
 {
     const struct environment *environment = &trace->environment;
     uint64_t pool = has_memory(MEMORY_POOL) ? environment->pool_size : 0;
-    uint64_t source = environment->limit != 0 ? environment->limit : NO_LIMIT;
+    uint64_t source =
+        environment->limit != 0 && may_use(STIMULUS_REFUSAL) ? environment->limit : NO_LIMIT;
     uint64_t capacity =
         has_memory(MEMORY_POOL) && !has_memory(MEMORY_SOURCE) ? pool : pool + source;
     uint64_t worked = 0, asked = 0;

@@ -78,6 +78,26 @@ struct style any_style(struct random *random, const struct environment *environm
     return style;
 }
 
+struct style wide_style(struct random *random)
+{
+    struct style style = {
+        .families = {SIZES_ANY, SIZES_ANY, SIZES_ANY, SIZES_ANY, SIZES_NEAR_PAGES, SIZES_NEAR_PAGES,
+                     SIZES_NEAR_POWER, SIZES_NEAR_CONSTANT},
+        .extreme_share = one_in(random, 2) ? 0 : 24,
+        .free_share = 2,
+        .victim = VICTIM_NEWEST,
+    };
+    size_t place = 0;
+    for (size_t i = 0; i < LENGTH_OF(mixture); i++) {
+        size_t places = has_trait(mixture[i].op, TAKES_BLOCK) ? 4 : 1;
+        while (mixture[i].styles > 0 && target_has(mixture[i].op) && places-- > 0)
+            style.operations[place++ % LENGTH_OF(style.operations)] = mixture[i].op;
+    }
+    for (size_t i = place + 1; i < LENGTH_OF(style.operations); i++)
+        style.operations[i] = style.operations[i - place - 1];
+    return style;
+}
+
 uint64_t styled_size(struct random *random, const struct style *style,
                      const struct environment *environment)
 {
@@ -321,7 +341,10 @@ static uint64_t any_setting(struct random *random, enum setting setting)
     case SETTING_PAGE_SHIFT:
         return one_in(random, 4) ? 2 + 2 * below(random, 2) : 0;
     case SETTING_PLAIN_POINTS:
-        return one_in(random, profile.machine.has_hidden_atomics ? 2 : 8);
+        /* They matter most where the race detector cannot speak for them. */
+        return one_in(random, profile.machine.ignores_races ? 2 : 8);
+    case SETTING_SEEKS_ABA:
+        return one_in(random, 2);
     case SETTING_STAND_INS:
         return !one_in(random, 8);
     case SETTING_REPEAT: /* the engine decides when there is time for these two */

@@ -31,6 +31,9 @@ struct live_list {
 
 struct style any_style(struct random *random, const struct environment *environment);
 
+/* For a few calls: all operations and sizes, and mostly on the newest block. */
+struct style wide_style(struct random *random);
+
 uint64_t styled_size(struct random *random, const struct style *style,
                      const struct environment *environment);
 

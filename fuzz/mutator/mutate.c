@@ -9,7 +9,7 @@
 /* While a trace is being changed, its variables may run past the stored limit. */
 enum { WORKING_BLOCKS = 4 * RAW_MAX_BLOCKS };
 
-enum { MOST_TRIES = 4 };
+enum { MOST_TRIES = 4, SHORT_ONE_IN = 12 };
 
 static struct trace trace, donor;
 static struct live_list live;
@@ -42,13 +42,17 @@ static void list_live_at(size_t at)
             list_add(&live, call->block, call->size);
 }
 
-static void insert_calls(struct random *random, size_t at, size_t count)
+static void insert_styled(struct random *random, struct style style, size_t at, size_t count)
 {
-    struct style style = any_style(random, &trace.environment);
     list_live_at(at);
     count = open_gap(at, count);
     for (size_t i = 0; i < count; i++)
         trace.calls[at + i] = any_call(random, &style, &trace, &live);
+}
+
+static void insert_calls(struct random *random, size_t at, size_t count)
+{
+    insert_styled(random, any_style(random, &trace.environment), at, count);
 }
 
 static void insert_one(size_t at, struct call call)
@@ -82,11 +86,26 @@ static void insert_probe(struct random *random, size_t at)
     }
 }
 
-static void start_afresh(struct random *random)
+static void start_empty(struct random *random)
 {
     trace.environment = any_environment(random);
     trace.length = 0;
     trace.blocks = 0;
+}
+
+/* A bug may need one rare call to follow another on the same block. Long traces cannot afford
+   enough large sizes for that, but a few calls can. */
+static void start_short(struct random *random)
+{
+    start_empty(random);
+    if (one_in(random, 2))
+        trace.environment.limit = 0;
+    insert_styled(random, wide_style(random), 0, 2 + below(random, 7));
+}
+
+static void start_afresh(struct random *random)
+{
+    start_empty(random);
     for (uint32_t stretches = 1 + below(random, 3); stretches > 0; stretches--) {
         insert_calls(random, trace.length,
                      (size_t)of_magnitude(random, 2, one_in(random, 3) ? 10 : 8));
@@ -203,9 +222,13 @@ size_t mutate(struct input input, struct input other, uint8_t *out, size_t capac
 {
     struct random random = {mix(seed)};
     trace_reserve(&trace, RAW_MAX_CALLS);
-    make_mutant(&random, input, other);
-    for (int tries = 0; tries < MOST_TRIES && !balance(&random, &trace); tries++)
-        start_afresh(&random);
+    if (!has_threads() && one_in(&random, SHORT_ONE_IN)) {
+        start_short(&random);
+    } else {
+        make_mutant(&random, input, other);
+        for (int tries = 0; tries < MOST_TRIES && !balance(&random, &trace); tries++)
+            start_afresh(&random);
+    }
     trace_repair(&trace);
     trace.environment.repeat = trace.environment.whole_pool = false; /* see any_environment */
     return raw_encode(&trace, out, capacity);

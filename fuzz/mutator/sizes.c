@@ -69,6 +69,8 @@ uint64_t ordinary_size(struct random *random, enum size_family family,
                header_sized(random);
     case SIZES_NEAR_CONSTANT:
         return near_constant(random);
+    case SIZES_ANY:
+        return of_magnitude(random, 3, 20);
     default:
         return near_capacity(random, environment);
     }
@@ -96,7 +98,7 @@ uint64_t any_alignment(struct random *random, bool extreme)
 {
     if (extreme)
         return UINT64_C(1) << below(random, WIDTH);
-    return UINT64_C(1) << (one_in(random, 4) ? below(random, 17) : 3 + below(random, 6));
+    return UINT64_C(1) << (one_in(random, 4) ? below(random, 21) : 3 + below(random, 6));
 }
 
 static void wrap_product(struct random *random, struct call *call)

@@ -14,6 +14,7 @@ enum size_family {
     SIZES_NEAR_PAGES,    /* whole pages less a header */
     SIZES_NEAR_CONSTANT, /* one of the target's own */
     SIZES_NEAR_CAPACITY, /* of the pool or the limit, or a part of it */
+    SIZES_ANY,           /* each power of two up to a MiB as often as the next */
     SIZE_FAMILIES
 };
 

@@ -287,7 +287,7 @@ void admit_environment(struct environment *environment)
     if (environment->page_shift > LARGEST_PAGE_SHIFT)
         environment->page_shift = LARGEST_PAGE_SHIFT;
     if (!has_threads())
-        environment->plain_points = environment->stand_ins = 0;
+        environment->plain_points = environment->stand_ins = environment->seeks_aba = 0;
     if (!may_use(STIMULUS_REFUSAL) || !has_memory(MEMORY_SOURCE) || environment->repeat)
         environment->limit = 0;
     if (!may_use(STIMULUS_DIRT) || !(has_memory(MEMORY_POOL) || has_memory(MEMORY_SOURCE)))

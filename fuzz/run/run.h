@@ -38,7 +38,8 @@ struct run_options {
     struct journal *journal; /* if there is one, findings get their stacks too */
     void (*observe)(const struct call *call, bool succeeded, bool grew); /* see struct model */
     void (*observe_pause)(uint32_t hash);                                /* see struct scheduler */
-    uint8_t *edges;                                                      /* see struct scheduler */
+    uint64_t *heartbeat; /* if set, the watchdog adds to it whenever calls have returned */
+    uint8_t *edges;      /* see struct scheduler */
 };
 
 /* Those under which a finding stands. */
@@ -81,6 +82,12 @@ struct run *run_create(void);
 static inline struct run *current_run(void)
 {
     return (struct run *)current_system;
+}
+
+/* Whether the run only looks for suspicions, which a run under the full options then confirms. */
+static inline bool is_hasty(const struct run *run)
+{
+    return run->options.timeout < HANG_SECONDS;
 }
 
 /* Takes the options for the next sequence, and forgets the last one's outcome. */

@@ -23,7 +23,7 @@ static double timeout_for(struct run *run, size_t resident)
     size_t held = run->system.grants.counts.held >> 30 < MOST_GIB_PASSED
                       ? run->system.grants.counts.held >> 30
                       : MOST_GIB_PASSED;
-    size_t extra = run->options.timeout < HANG_SECONDS ? 0 : held + (resident >> 27);
+    size_t extra = is_hasty(run) ? 0 : held + (resident >> 27);
     return run->options.timeout * (double)(1 + extra);
 }
 
@@ -69,12 +69,11 @@ static size_t growth_limit(struct run *run)
 static void watch_memory(struct run *run, size_t resident)
 {
     size_t growth = resident > run->stall.first_resident ? resident - run->stall.first_resident : 0;
-    bool is_hasty = run->options.timeout < HANG_SECONDS;
     size_t total = run->outcome->has_huge_request ? resident : run->stall.first_resident;
     if (!run->outcome->has_huge_request && growth > growth_limit(run))
         end_call(end_runaway);
     else if ((run->options.limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
-             (run->outcome->has_huge_request && is_hasty && growth > HASTY_GROWTH_LIMIT))
+             (run->outcome->has_huge_request && is_hasty(run) && growth > HASTY_GROWTH_LIMIT))
         end_call(end_at_memory_limit);
 }
 
@@ -109,6 +108,13 @@ static void on_tick(int number)
         errno = error;
         return;
     }
+    /* Many quick calls can fill the machine too. */
+    if (context.in_target && run->verdict.is_running && !run->options.limits_memory_per_call &&
+        process_memory().resident > RESIDENT_LIMIT)
+        end_call(end_at_memory_limit);
+    errno = error;
+    if (run->options.heartbeat != NULL && run->outcome->progress != run->stall.progress)
+        ++*run->options.heartbeat;
     run->stall.progress = run->outcome->progress;
     run->stall.seconds = 0;
     run->stall.first_resident = run->stall.most_resident = 0;

@@ -43,8 +43,8 @@ struct profile {
     unsigned memory;     /* enum memory */
     enum reset reset;
     struct {
-        unsigned threads;        /* above 1 only in the build for threads */
-        bool has_hidden_atomics; /* in assembly, so that data races cannot be told */
+        unsigned threads;   /* above 1 only in the build for threads */
+        bool ignores_races; /* they are allowed, or atomics in assembly would look like them */
         bool may_pause;
         bool asks_page_size;
         bool allows_misaligned_access;

@@ -7,7 +7,8 @@
 #include "verdict/journal.h"
 #include "verdict/rules.h"
 
-enum { MAX_FINDINGS = 12, MAX_FRAMES = 24, REMARK_SIZE = 320, FILE_NAME_SIZE = 512 };
+/* Known races must leave room for what comes after them. */
+enum { MAX_FINDINGS = 128, MAX_FRAMES = 24, REMARK_SIZE = 320, FILE_NAME_SIZE = 512 };
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 

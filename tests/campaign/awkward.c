@@ -63,6 +63,9 @@ static void on_size(size_t size)
         memset(page, 1, 1 << 20);
     }
 #endif
+#ifdef FILLS_SLOWLY
+    memset(malloc(1 << 20), 1, 1 << 20);
+#endif
 #ifdef SPINS_IN_THE_SYSTEM
     while (size == 0)
         free(malloc(64));

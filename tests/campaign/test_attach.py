@@ -283,3 +283,18 @@ def test_a_hand_in_must_define_what_its_driver_calls(heapproof, tmp_path, lab, n
     (tmp_path / "mm.c").write_text(text.replace(f"mm_{name}", f"forgotten_{name}"))
     run = heapproof("fuzz", "mm.c")
     assert run.status == 2 and f"does not define mm_{name} " in run.output
+
+
+def test_old_c_that_newer_compilers_refuse(heapproof, tmp_path):
+    write(tmp_path, BUMP % ("", 0) + """
+        static count;
+        static int note(long *total) { if (!*total) return; return *total; }
+        void *my_malloc(size_t size) {
+            void (*hook)(char) = note;
+            char *nowhere = size;
+            int *narrow = &top;
+            return count++ < getpid() ? take(size, 16) : NULL;
+        }""")
+    (tmp_path / "t.txt").write_text("a = malloc 8\n")
+    run = heapproof("replay", "t.txt", "target.c", "--prefix", "my_")
+    assert run.status == 0, run.output

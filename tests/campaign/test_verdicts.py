@@ -29,6 +29,11 @@ def test_a_campaign_of_inputs_without_a_verdict_is_not_clean(heapproof):
     assert suite.errors == 1
 
 
+def test_many_quick_calls_do_not_fill_the_machine(heapproof, tmp_path):
+    run = heapproof("replay", typed(tmp_path, "malloc 8; " * 900), AWKWARD, "-DFILLS_SLOWLY")
+    assert run.status == 2 and "memory-limit" in run.output
+
+
 def test_an_allowed_finding_that_ends_most_inputs_is_not_clean(heapproof):
     run = heapproof("fuzz", AWKWARD, "-DFAILS_ON=used > 0", "--allow", "crash", "--time", 0.5)
     assert run.status == 2 and "allowed" in run.summary["problem"]

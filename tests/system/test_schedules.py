@@ -5,6 +5,10 @@ import subprocess
 import pytest
 
 from faults import catalog
+from heapproof_cli.builder.checked import built
+from heapproof_cli.harness_tool import ToolRun
+from heapproof_cli.target.options import Options
+from heapproof_cli.target.resolve import resolve
 
 VARIANTS = {variant.name: variant for variant in catalog.allocators() + catalog.faults()}
 CASES = [
@@ -81,3 +85,20 @@ def test_coverage_includes_what_only_threads_run(heapproof, tmp_path):
     run = heapproof("fuzz", *sound.write(tmp_path / "source"), *sound.options, "--time", 2)
     assert run.status == 0, run.output
     assert "state = ENDED" not in str(run.summary["coverage"])
+
+
+def test_many_races_do_not_hide_what_comes_after_them(tmp_path):
+    counters = range(20)
+    (tmp_path / "racy.c").write_text(
+        "static _Alignas(16) char heap[64];\n"
+        + "".join(f"int count{n};\n" for n in counters)
+        + "void *malloc(unsigned long size) {\n"
+        + "".join(f"count{n}++;\n" for n in counters)
+        + "return count0 == 3 ? heap + 1 : 0; }\n")
+    (tmp_path / "t.txt").write_text("thread 1: malloc 8\nthread 2: malloc 8\nmalloc 8\n")
+    target = resolve([str(tmp_path / "racy.c")], Options(threads=3))
+    with built(target) as build:
+        run = ToolRun(build.variants[-1], ["replay", "findings"], [tmp_path / "t.txt"])
+        [record] = run.records()
+    rules = [finding["rule"] for finding in record["findings"]]
+    assert rules.count("race") >= len(counters) and rules[-1] == "misaligned"

@@ -31,6 +31,7 @@ static void set_up(void)
     pace_start(seconds_now());
     options = full_options();
     options.budget.further_calls = 0;
+    options.heartbeat = &status->heartbeat;
     keep_crash_handler();
     run = run_create();
     guard_process();
@@ -100,20 +101,41 @@ static bool has_fixed_heap(void)
     return !has_threads() && (has_memory(MEMORY_POOL) || profile.memory == 0);
 }
 
-static void look_for_lost_memory(const struct trace *excerpt, double now)
+/* Returns whether the search had time to reach a verdict. */
+static bool repeat_briefly(const struct trace *excerpt, double now)
 {
-    /* A target that walks all its blocks needs long, but that must not use up the brief runs' share. */
-    bool is_short = excerpt->length <= (has_threads() ? 2 : 1) * (size_t)SHORT_EXCERPT;
-    bool may_be_long = is_short && has_time_for(LONG_REPEATS, now);
-    options.budget.seconds = may_be_long ? LONG_REPEAT_SECONDS : BRIEF_REPEAT_SECONDS;
+    options.budget.seconds = BRIEF_REPEAT_SECONDS;
     /* For a loss that comes only once in many calls. Each length gets about the same time,
        except on threads, where there are far more excerpts to try. */
     options.budget.calls = BRIEF_REPEAT_CALLS;
-    while (options.budget.calls < FULL_BUDGET.calls &&
+    while (options.budget.calls < FULL_BUDGET.calls && !starts_large(excerpt) &&
            one_in(&random_state, has_threads() ? 12 : 3))
         options.budget.calls *= 4;
-    double seconds = search(excerpt, now);
-    spend(may_be_long && seconds > BRIEF_REPEAT_SECONDS ? LONG_REPEATS : BRIEF_REPEATS, seconds);
+    spend(BRIEF_REPEATS, search(excerpt, now));
+    return run->outcome->cut != CUT_OUT_OF_TIME;
+}
+
+/* A target that walks all its blocks needs long. Only a heap that was still growing earns that. */
+static void repeat_at_length(const struct trace *excerpt, double now)
+{
+    options.budget.seconds = LONG_REPEAT_SECONDS;
+    options.budget.calls = BRIEF_REPEAT_CALLS;
+    spend(LONG_REPEATS, search(excerpt, now));
+}
+
+static void look_for_lost_memory(const struct trace *input)
+{
+    static struct trace excerpt, undecided;
+    if (has_time_for(BRIEF_REPEATS, seconds_now())) {
+        take_excerpt(&random_state, &excerpt, input);
+        if (!repeat_briefly(&excerpt, seconds_now()) &&
+            (undecided.length == 0 || excerpt.length <= undecided.length))
+            trace_copy(&undecided, &excerpt);
+    }
+    if (undecided.length > 0 && has_time_for(LONG_REPEATS, seconds_now())) {
+        repeat_at_length(&undecided, seconds_now());
+        undecided.length = 0;
+    }
 }
 
 static void run_input(struct trace *trace, double now)
@@ -127,7 +149,8 @@ static void run_input(struct trace *trace, double now)
     outcome_clear(run->outcome);
     if (!is_costly || has_time_for(COSTLY_INPUTS, now)) {
         status->inputs++;
-        enum depth depth = one_in(&random_state, WHOLE_BLOCKS_ONE_IN) ? WHOLE_BLOCKS : QUICK;
+        bool is_deep = one_in(&random_state, WHOLE_BLOCKS_ONE_IN) && has_time_for(DEEP_RUNS, now);
+        enum depth depth = is_deep ? WHOLE_BLOCKS : QUICK;
         double seconds = run_and_report(trace, depth, now);
         /* Init has had its say on this environment, but the calls are still untried. */
         if (run->outcome->cut == CUT_DECLINED && !stands_alone()) {
@@ -136,6 +159,7 @@ static void run_input(struct trace *trace, double now)
             seconds = run_and_report(trace, depth, now);
         }
         spend(COSTLY_INPUTS, is_costly ? seconds : 0);
+        spend(DEEP_RUNS, is_deep ? seconds : 0);
         count_cut(run->outcome, status);
     }
     give_feedback(run->outcome, status);
@@ -143,17 +167,14 @@ static void run_input(struct trace *trace, double now)
 
 static void run_in_campaign(const uint8_t *bytes, size_t size)
 {
-    static struct trace trace, excerpt;
+    static struct trace trace;
     static bool may_repeat;
     if (status->is_paused)
         pace_skip(wait_for_turn(status));
-    double now = seconds_now();
     /* On the input before, and first, so that its edges do not count for this one. */
-    if (may_repeat && has_time_for(BRIEF_REPEATS, now)) {
-        take_excerpt(&random_state, &excerpt, &trace);
-        look_for_lost_memory(&excerpt, now);
-        now = seconds_now();
-    }
+    if (may_repeat)
+        look_for_lost_memory(&trace);
+    double now = seconds_now();
     if (may_repeat && has_time_for(WHOLE_POOLS, now) && has_fixed_heap()) {
         trace.environment.whole_pool = true;
         spend(WHOLE_POOLS, search(&trace, now));
@@ -185,22 +206,26 @@ static void run_alone(const uint8_t *bytes, size_t size)
     raw_decode(&trace, bytes, size);
     if (!trace.environment.repeat)
         run_input(&trace, now);
-    else if (has_time_for(BRIEF_REPEATS, now))
-        look_for_lost_memory(&trace, now);
+    else if (has_time_for(BRIEF_REPEATS, now) && !repeat_briefly(&trace, now) &&
+             has_time_for(LONG_REPEATS, now))
+        repeat_at_length(&trace, now);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     /* AFL++'s driver makes a dummy call before it forks, and a timer would not survive that. */
     if (!raw_has_signature(bytes, size)) {
-        show_a_feature(); /* or libFuzzer gives up when it has no seeds */
+        observe_next_run();
+        show_features();
         return 0;
     }
     if (status == NULL)
         set_up();
-    if (stands_alone())
+    if (stands_alone()) {
         run_alone(bytes, size);
-    else
+    } else {
+        run_batch(bytes, size, run_in_campaign);
         run_in_campaign(bytes, size);
+    }
     return 0;
 }

@@ -8,11 +8,16 @@
 #include "target/target.h"
 #include "trace/raw.h"
 
-enum { SHORT_EXCERPT = 6, EXCERPT_ONE_IN = 8 };
+enum { SHORT_EXCERPT = 6, EXCERPT_ONE_IN = 8, LARGE_BITS = 16 };
 
 static inline bool wants_excerpts(void)
 {
     return !(profile.allowed_kinds >> KIND_LOST_MEMORY & 1);
+}
+
+static inline bool starts_large(const struct trace *excerpt)
+{
+    return excerpt->length > 0 && excerpt->calls->size >> LARGE_BITS != 0;
 }
 
 /* Each thread of the excerpt ends, perhaps with a call that comes after its destructors. */
@@ -22,7 +27,7 @@ static inline void append_exits(struct random *random, struct trace *excerpt, st
     for (uint32_t rest = threads & ~1U; rest != 0; rest &= rest - 1) {
         request.thread = (uint8_t)__builtin_ctz(rest);
         request.block = excerpt->blocks;
-        if (one_in(random, 4)) {
+        if (one_in(random, 3)) {
             trace_append(excerpt, (struct call){.op = OP_DESTRUCTORS, .thread = request.thread});
             trace_append(excerpt, request);
             if (one_in(random, 2))
@@ -39,10 +44,14 @@ static inline void append_exits(struct random *random, struct trace *excerpt, st
 static inline void make_handover(struct random *random, struct trace *excerpt, struct call request)
 {
     uint32_t count = 2 + below(random, profile.machine.threads < 3 ? 1 : 2), freed = 0, threads = 0;
-    bool has_pauses = profile.machine.may_pause && !one_in(random, 4);
+    bool has_pauses = profile.machine.may_pause && !one_in(random, 3);
     bool has_producer = one_in(random, 2);
+    /* A burst fills more than one page, or overflows a cache. */
+    bool is_burst = has_producer && !has_pauses && one_in(random, 2);
     request.pause = 0;
-    for (size_t lines = 2 + below(random, SHORT_EXCERPT - 1); lines > 0; lines--) {
+    for (size_t lines = is_burst ? of_magnitude(random, 3, 9)
+                                 : 2 + below(random, SHORT_EXCERPT - 1);
+         lines > 0; lines--) {
         struct call call = request;
         call.block = excerpt->blocks;
         bool frees = freed < excerpt->blocks &&
@@ -57,7 +66,7 @@ static inline void make_handover(struct random *random, struct trace *excerpt, s
         threads |= 1U << call.thread;
         trace_append(excerpt, call);
     }
-    if (!has_pauses || one_in(random, 8))
+    if (one_in(random, has_pauses ? 8 : 2))
         append_exits(random, excerpt, request, threads);
 }
 
@@ -85,8 +94,9 @@ static inline void take_excerpt(struct random *random, struct trace *excerpt,
     size_t first = below(random, (uint32_t)(one_call ? trace->length : trace->length - length + 1));
     excerpt->environment = trace->environment;
     excerpt->environment.repeat = true;
-    excerpt->environment.stand_ins = false; /* every round must make the same calls */
-    excerpt->environment.map_align = 0;     /* placing thousands of those is slow */
+    /* Every round must make the same calls. */
+    excerpt->environment.stand_ins = excerpt->environment.seeks_aba = false;
+    excerpt->environment.map_align = 0; /* placing thousands of those is slow */
     if (!one_in(random, 8))
         excerpt->environment.pool_size = 0;
     excerpt->length = excerpt->blocks = 0;
@@ -98,6 +108,10 @@ static inline void take_excerpt(struct random *random, struct trace *excerpt,
     }
     for (size_t i = 0; i < length; i++)
         trace_append(excerpt, trace->calls[one_call ? first : first + i]);
+    /* Large blocks often have a path of their own, and few inputs have any. */
+    if (length > 0 && length <= SHORT_EXCERPT && has_trait(excerpt->calls->op, REQUESTS) &&
+        one_in(random, 8))
+        excerpt->calls->size = of_magnitude(random, LARGE_BITS, 24);
 }
 
 /* A campaign repeats excerpts between its inputs. An engine on its own saves only the input at

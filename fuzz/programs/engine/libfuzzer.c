@@ -20,6 +20,11 @@ void publish_features(const uint8_t *features)
     memcpy(extra, features, sizeof extra);
 }
 
+void run_batch(const uint8_t *bytes, size_t size, void (*run)(const uint8_t *bytes, size_t size))
+{
+    (void)bytes, (void)size, (void)run;
+}
+
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
 {
     return mutant_or_excerpt((struct input){bytes, size}, (struct input){0}, bytes, capacity, seed);

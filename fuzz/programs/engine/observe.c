@@ -54,13 +54,11 @@ void give_feedback(const struct outcome *outcome, struct status *status)
         clear_edges();
         memset(features, 0, FEATURES);
     }
-    features[0] = 1; /* an engine gives up if no input shows anything */
-    publish_features(features);
+    show_features();
 }
 
-void show_a_feature(void)
+void show_features(void)
 {
-    observe_next_run();
-    features[0] = 1;
+    features[0] = 1; /* an engine gives up if no input shows anything */
     publish_features(features);
 }

@@ -18,6 +18,6 @@ void give_feedback(const struct outcome *outcome, struct status *status);
 void clear_edges(void);
 
 /* For an input that is not run. */
-void show_a_feature(void);
+void show_features(void);
 
 #endif

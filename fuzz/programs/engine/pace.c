@@ -7,8 +7,8 @@
 #define NEVER_GRANTED ((uint64_t)1 << 48)
 
 static const double shares[SLOW_WORKS] = {
-    [COSTLY_INPUTS] = 0.05, [HANGS] = 0.12,       [BRIEF_REPEATS] = 0.1,
-    [LONG_REPEATS] = 0.15,  [WHOLE_POOLS] = 0.02,
+    [COSTLY_INPUTS] = 0.05, [DEEP_RUNS] = 0.03,    [HANGS] = 0.12,
+    [BRIEF_REPEATS] = 0.1,  [LONG_REPEATS] = 0.15, [WHOLE_POOLS] = 0.02,
 };
 
 static double started, spent[SLOW_WORKS];
@@ -41,7 +41,8 @@ bool is_costly_input(const struct trace *trace)
     if (has_memory(MEMORY_POOL) && environment->pool_size > COSTLY_SIZE &&
         profile.pool_min <= COSTLY_SIZE)
         return true;
-    bool is_limited = environment->limit != 0 && environment->limit <= 2 * COSTLY_SIZE;
+    bool is_limited = may_use(STIMULUS_REFUSAL) && environment->limit != 0 &&
+                      environment->limit <= 2 * COSTLY_SIZE;
     if (is_limited || !has_memory(MEMORY_SOURCE))
         return false;
     for (const struct call *call = trace->calls; call < trace->calls + trace->length; call++) {

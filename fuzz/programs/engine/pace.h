@@ -4,7 +4,15 @@
 
 #include "trace/trace.h"
 
-enum slow_work { COSTLY_INPUTS, HANGS, BRIEF_REPEATS, LONG_REPEATS, WHOLE_POOLS, SLOW_WORKS };
+enum slow_work {
+    COSTLY_INPUTS,
+    DEEP_RUNS,
+    HANGS,
+    BRIEF_REPEATS,
+    LONG_REPEATS,
+    WHOLE_POOLS,
+    SLOW_WORKS
+};
 
 void pace_start(double now);
 void pace_skip(double seconds); /* in which the worker did not run */

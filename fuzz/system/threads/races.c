@@ -206,7 +206,7 @@ void note_write(struct system *system, uintptr_t address)
     struct scheduler *scheduler = &system->scheduler;
     for (uint32_t paused = scheduler->paused; paused != 0; paused &= paused - 1) {
         struct thread *thread = &scheduler->threads[__builtin_ctz(paused)];
-        thread->watched_was_written |= thread->watched == round_down(address, WORD);
+        thread->watched_writes += thread->watched == round_down(address, WORD);
     }
 }
 
@@ -219,7 +219,7 @@ static void check_bytes(struct system *system, uintptr_t address, size_t size, b
                             writes,          atomicity};
     if (writes)
         note_write(system, address);
-    if (profile.machine.has_hidden_atomics || (system->verdict->muted & rule_bit(RULE_RACE)))
+    if (profile.machine.ignores_races)
         return;
     uintptr_t end = address + (size < LONGEST_CHECKED ? size : LONGEST_CHECKED);
     for (uintptr_t word = round_down(address, WORD); word < end; word += WORD) {

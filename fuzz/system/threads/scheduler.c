@@ -278,6 +278,24 @@ void yield_thread(struct system *system, uintptr_t site, const char *why)
     leave_system();
 }
 
+static uint64_t word_at(struct system *system, uintptr_t address)
+{
+    return granted_from(system, address) >= sizeof(uint64_t) ? *(const uint64_t *)address : 0;
+}
+
+/* Two writes that undo each other leave all as it was, so harm takes a third. */
+static bool has_changed_back(struct system *system, const struct thread *thread)
+{
+    return thread->watched_writes > 2 && word_at(system, thread->watched) == thread->watched_value;
+}
+
+void resume_after_aba(struct system *system)
+{
+    FOR_EACH_THREAD(thread, &system->scheduler, system->scheduler.paused)
+        if (has_changed_back(system, thread))
+            give_turn(system, thread);
+}
+
 static void pause_thread(struct system *system, uintptr_t site, const char *where,
                          uintptr_t address)
 {
@@ -287,13 +305,15 @@ static void pause_thread(struct system *system, uintptr_t site, const char *wher
     if (system->verdict->journal != NULL)
         snprintf(why, sizeof why, "pauses %s", where);
     self->watched = round_down(address, sizeof(uint64_t));
-    self->watched_was_written = false;
+    self->watched_writes = 0;
+    self->watched_value = word_at(system, self->watched);
     scheduler->paused |= bit_of(scheduler, self);
     stop_running(system, site, why);
     scheduler->paused &= ~bit_of(scheduler, self);
-    if (scheduler->observe != NULL)
-        scheduler->observe(
-            (uint32_t)mix(site * 4 + (*where == 'a') * 2 + self->watched_was_written));
+    if (scheduler->observe == NULL)
+        return;
+    uint32_t meanwhile = (self->watched_writes > 0) + has_changed_back(system, self);
+    scheduler->observe((uint32_t)mix(site * 8 + (*where == 'a') * 4 + meanwhile));
 }
 
 void take_scheduling_point(uintptr_t site, const char *where, uintptr_t address)

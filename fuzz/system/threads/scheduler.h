@@ -46,7 +46,8 @@ struct thread {
 
     /* Where it has stopped, and while it is paused, the word that it was about to use. */
     uintptr_t paused_at, watched;
-    bool watched_was_written;
+    uint64_t watched_value;
+    unsigned watched_writes;
 
     void *key_values[MOST_KEYS];
     struct exit_handler *exit_handlers; /* the destructors of C++'s thread-local objects */
@@ -101,6 +102,9 @@ void run_thread(struct system *system, struct thread *thread, uint32_t pause);
 
 /* Runs the threads in turn until this one's job is done. A deadlock is a finding. */
 void finish_thread(struct system *system, struct thread *thread);
+
+/* Gives a turn to each paused thread whose word has changed and changed back, as in an ABA bug. */
+void resume_after_aba(struct system *system);
 
 /* Gives each of the allocator's own threads a turn, and pauses the first as run_thread does. */
 void run_own_threads(struct system *system, uint32_t pause);

@@ -46,7 +46,7 @@ UNITS = {
         ["-O2"],
     ),
     "libfuzzer": Unit([*ENGINE, "programs/engine/libfuzzer.c"], ["-O2"]),
-    "afl": Unit([*ENGINE, "programs/engine/afl.c"], ["-O2"]),
+    "afl": Unit([*ENGINE, "programs/engine/afl.c", "programs/engine/afl_batch.c"], ["-O2"]),
     "mutator": Unit(["mutator/*.c"], ["-O2"]),
     "afl-mutator": Unit(
         ["programs/engine/afl_mutator.c", "mutator/*.c", *TRACE], ["-O2", "-fPIC"]
@@ -63,7 +63,7 @@ UNITS = {
 PARTS = {
     "tool": ["runtime", "readers", "tool"],
     "libfuzzer": ["runtime", "mutator", "libfuzzer"],
-    "afl": ["runtime", "afl"],
+    "afl": ["runtime", "mutator", "afl"],
     "afl-mutator": ["afl-mutator"],
     "meter": ["runtime", "readers", "meter"],
     "repro": ["runtime", "repro"],
@@ -74,7 +74,9 @@ PARTS = {
 
 
 def compile_command(bits: int) -> list[str]:
-    return [require("clang"), *HARNESS_FLAGS, f"-m{bits}", f"-I{FUZZ}", f"-I{PUBLIC_HEADERS}"]
+    # Every machine that runs a 64-bit system has SSE2, and patterns are five times slower without.
+    word_size = ["-m32", "-msse2"] if bits == 32 else []
+    return [require("clang"), *HARNESS_FLAGS, *word_size, f"-I{FUZZ}", f"-I{PUBLIC_HEADERS}"]
 
 
 class Harness:

@@ -14,9 +14,9 @@ TARGET_FLAGS = [
     "-fdata-sections", "-fno-common",  # for attach.sh
     # Keep the code as written, faults included.
     "-fno-delete-null-pointer-checks", "-fno-finite-loops",
-    # Old C that clang refuses from version 16 on, even under -w.
+    # Old C that clang refuses from version 16, 19 or 22 on, even under -w.
     "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
-    "-Wno-incompatible-function-pointer-types",
+    "-Wno-incompatible-pointer-types", "-Wno-return-type",
     "-Wno-narrowing",  # g++ only warns of it
 ]
 # With builtins, a calloc's malloc and memset would become a call to itself.

@@ -29,6 +29,14 @@ AFL_SETTINGS = {
 }
 
 
+def afl_settings() -> dict[str, str]:
+    """From 4.40c on, a further stage changes bytes. Before, its switch would cost a warning and a
+    sleep of two seconds."""
+    switch = "AFL_FRAMESHIFT_DISABLE"
+    has_stage = switch.encode() in Path(require("afl-fuzz")).read_bytes()
+    return AFL_SETTINGS | ({switch: "1"} if has_stage else {})
+
+
 def libfuzzer_command(programs: Programs, folders: Folders, seed: str) -> list[str]:
     settings = {
         "seed": seed,
@@ -37,6 +45,7 @@ def libfuzzer_command(programs: Programs, folders: Folders, seed: str) -> list[s
         "rss_limit_mb": WORKER_MEGABYTES,
         "report_slow_units": STALL_SECONDS,
         "reload": 1,  # seconds between looks at what other workers have added to the corpus
+        "reduce_inputs": 0,  # it would rewrite the corpus for every call that it saves
         "entropic": 0,  # its bookkeeping takes a tenth of the time
         "artifact_prefix": f"{folders.unconfirmed_inputs}/",
         "close_fd_mask": 3,
@@ -75,7 +84,7 @@ def engine_launch(
     settings["AFL_CUSTOM_MUTATOR_LIBRARY"] = str(programs.afl_mutator)
     settings["AFL_NO_UI"] = "1"
     settings["HEAPPROOF_EXCHANGE"] = str(folders.work / "exchange")
-    return afl_command(programs, folders, seed, name), settings | AFL_SETTINGS
+    return afl_command(programs, folders, seed, name), settings | afl_settings()
 
 
 def keep_input(folders: Folders, content: bytes, is_crash: bool) -> None:

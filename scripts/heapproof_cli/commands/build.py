@@ -15,7 +15,7 @@ from ..attaching.attached import attached, with_own_adapter
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
 from ..builder.programs import Built, Programs
 from ..builder.recipe import DEFAULT, RELEASE, THREADS, Variant
-from ..campaign.engines import AFL_LIMITS, AFL_SETTINGS, ENGINES
+from ..campaign.engines import AFL_LIMITS, afl_settings, ENGINES
 from ..errors import CannotRun, Exit
 from ..output import in_the_way, require_folder, require_ours
 from ..seeds import write_seeds
@@ -148,7 +148,7 @@ def put_engine(programs: Programs, engine: str, stem: Path, seeds: Path) -> str:
     else:
         mutator = Path(f"{program}-mutator.so")
         put(programs.afl_mutator, mutator, 0o666)
-        settings |= AFL_SETTINGS | {"AFL_CUSTOM_MUTATOR_LIBRARY": runnable(mutator)}
+        settings |= afl_settings() | {"AFL_CUSTOM_MUTATOR_LIBRARY": runnable(mutator)}
         command = ["afl-fuzz", "-i", runnable(seeds), "-o", f"{runnable(program)}-out"]
         command += [*AFL_LIMITS, "--", runnable(program)]
     assignments = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]

@@ -132,7 +132,7 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "memory": " | ".join(f"MEMORY_{kind.upper()}" for kind in memory) or 0,
         "reset": library_reset if target.library else "RESET_OBJECTS",
         "machine.threads": build.threads,
-        "machine.has_hidden_atomics": int(build.has_hidden_atomics),
+        "machine.ignores_races": int(build.has_hidden_atomics or "race" in options.allow),
         # Code that was not compiled here may spin, unseen, on a lock that a paused thread holds.
         "machine.may_pause": int(not target.library and not (build.has_hidden_atomics and any(
             source.suffix in (".a", ".o") for source in target.sources))),
