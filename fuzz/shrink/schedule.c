@@ -38,6 +38,21 @@ static void join_parts(struct shrinker *s, size_t later)
     }
 }
 
+/* A pause may only stand in for a later start. */
+static void start_later(struct shrinker *s, size_t at)
+{
+    struct call call = s->best->calls[at];
+    call.pause = 0;
+    for (size_t later = at + 1; later < s->best->length && s->best->calls[at].pause != 0; later++) {
+        struct trace *trace = draft(s);
+        trace_erase(trace, at, 1);
+        trace_open_gap(trace, later, 1);
+        trace->calls[later] = call;
+        if (keep_draft(s))
+            return;
+    }
+}
+
 static bool merge_threads(struct shrinker *s, unsigned from, uint8_t into)
 {
     bool has_calls = false;
@@ -55,6 +70,8 @@ void simplify_schedule(struct shrinker *s)
     for (size_t at = s->best->length; at-- > 0 && s->best->length <= MOST_MOVED_ALONE;)
         if (at < s->best->length && s->best->calls[at].op == OP_GOES_ON)
             join_parts(s, at);
+    for (size_t at = 0; at < s->best->length && s->best->length <= MOST_MOVED_ALONE; at++)
+        start_later(s, at);
     for (unsigned from = 1; from < MAX_THREADS; from++)
         for (uint8_t into = 0; into < from && !merge_threads(s, from, into);)
             into++;

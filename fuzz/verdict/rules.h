@@ -31,11 +31,12 @@ enum severity {
 };
 
 enum rule_trait {
-    DAMAGE = 1 << 0,      /* bytes written over the allocator's own records could lead to it */
-    SLOW = 1 << 1,        /* it takes seconds to be sure of, so the engine only suspects it */
-    LAB_IGNORES = 1 << 2, /* the malloc lab's driver would not notice it */
-    TELLING = 1 << 3,     /* its trace explains the most, so it is shrunk first */
-    STOPS = 1 << 4,       /* the allocator itself stopped the program */
+    DAMAGE = 1 << 0,        /* bytes written over the allocator's own records could lead to it */
+    SLOW = 1 << 1,          /* it takes seconds to be sure of, so the engine only suspects it */
+    LAB_IGNORES = 1 << 2,   /* the malloc lab's driver would not notice it */
+    TELLING = 1 << 3,       /* its trace explains the most, so it is shrunk first */
+    STOPS = 1 << 4,         /* the allocator itself stopped the program */
+    REPORTED_ONCE = 1 << 5, /* in a process, by a sanitizer */
 };
 
 struct rule_row {

@@ -41,6 +41,23 @@ static bool frees_a_large_block(void *unused, const struct trace *trace)
     return found;
 }
 
+/* Holds if the large block is made after the small one, by a pause or by its place. */
+static bool large_comes_last(void *unused, const struct trace *trace)
+{
+    (void)unused;
+    if (trace->length != 2 || trace->calls[0].size + trace->calls[1].size != 1008)
+        return false;
+    return trace->calls[0].size == 1000 ? trace->calls[0].pause != 0 : trace->calls[0].size == 8;
+}
+
+static void a_pause_that_only_delays_a_call_goes(void **state)
+{
+    (void)state;
+    fresh_run();
+    expect_shrunk(parsed("a = malloc 1000 pause 1; b = malloc 8"), large_comes_last,
+                  "a = malloc 8\nb = malloc 1000\n");
+}
+
 static void any_input_shrinks_to_the_same_two_calls(void **state)
 {
     (void)state;
@@ -125,6 +142,7 @@ static void no_trace_is_tried_twice_and_none_is_kept_untried(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pause_that_only_delays_a_call_goes),
         cmocka_unit_test(any_input_shrinks_to_the_same_two_calls),
         cmocka_unit_test(operands_and_settings_become_plain),
         cmocka_unit_test(sizes_that_must_match_fall_together),

@@ -2,18 +2,14 @@
 
 #include "base/process.h"
 #include "programs/triage/repro_write.h"
+#include "programs/triage/shrinking.h"
 #include "run/admit.h"
-#include "shrink/shrink.h"
 #include "trace/write.h"
 
 #include <err.h>
 #include <limits.h>
 #include <stdlib.h>
 
-/* While shrinking, a call that takes this long is taken to hang. The result is checked in full. */
-#define SHRINKING_TIMEOUT 0.15
-#define HASTY_TIMEOUT 0.015
-#define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048, 0})
 /* One repeated trace may run for 20 seconds, so trying again is bounded in time too. */
 #define RETRY_SECONDS 8.0
 
@@ -107,23 +103,6 @@ static bool is_steady(const struct trial *trial, const struct trace *trace, stru
     return tally.sightings == tally.runs;
 }
 
-/* Any overlap can also happen to a block of size 0. If that is all it is, changes the trace. */
-static bool overlaps_without_zero(const struct trial *trial, struct trace *trace)
-{
-    struct trace variant = {0};
-    trace_copy(&variant, trace);
-    for (struct call *call = variant.calls; call < variant.calls + variant.length; call++) {
-        call->size += has_trait(call->op, REQUESTS) && call->size == 0;
-        call->extra += call->op == OP_CALLOC && call->extra == 0;
-    }
-    bool overlaps =
-        shows(trial, &variant, &(struct cause){.rule = RULE_OVERLAP, .tries = 1}) != NULL;
-    if (overlaps)
-        trace_copy(trace, &variant);
-    trace_destroy(&variant);
-    return overlaps;
-}
-
 static FILE *create(const char *folder, const char *name)
 {
     char path[PATH_MAX];
@@ -171,47 +150,6 @@ static void keep_unconfirmed(const struct trial *trial, struct json *out, struct
     deliver(trial, out, folder, trace, &finding, trial->run->outcome->calls, replays);
 }
 
-struct search {
-    struct trial trial;
-    struct cause cause;
-};
-
-static bool shows_the_cause(void *subject, const struct trace *trace)
-{
-    const struct search *search = subject;
-    return shows(&search->trial, trace, &search->cause) != NULL;
-}
-
-static void expand_probes(void *subject, struct trace *trace)
-{
-    const struct search *search = subject;
-    run_recorded(&search->trial, trace);
-    const struct finding *finding = find_cause(&search->trial, &search->cause);
-    if (finding != NULL)
-        recorded_calls(search->trial.journal, trace, finding);
-}
-
-/* Under haste the runs are cheaper than those that make a finding stand. */
-static void shrink_with(const struct trial *trial, bool haste, struct trace *trace,
-                        struct cause *cause, double seconds)
-{
-    struct search search = {*trial, *cause};
-    struct predicate predicate = {shows_the_cause, expand_probes, &search};
-    search.cause.shows_when_quick = haste;
-    search.trial.options.timeout =
-        haste && rules[cause->rule].kind == KIND_HANG ? HASTY_TIMEOUT : SHRINKING_TIMEOUT;
-    search.trial.options.budget = haste ? HASTY_BUDGET : FULL_BUDGET;
-    if (haste && !shows_the_cause(&search, trace)) {
-        search.cause = *cause;
-        search.trial.options.budget = FULL_BUDGET;
-    }
-    shrink(trace, predicate, seconds);
-    if (cause->rule == RULE_ZERO_SHARED && overlaps_without_zero(trial, trace)) {
-        cause->rule = search.cause.rule = RULE_OVERLAP;
-        shrink(trace, predicate, seconds);
-    }
-}
-
 /* Leaves the shortest trace that is confirmed, with its finding. False if even the first is not. */
 static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, struct cause *cause,
                                struct finding *finding, double seconds)
@@ -223,7 +161,7 @@ static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, s
     for (int attempt = HASTY; attempt < ATTEMPTS && !confirmed; attempt++) {
         trace_copy(trace, &original);
         if (attempt != UNSHRUNK)
-            shrink_with(trial, attempt == HASTY, trace, cause, seconds);
+            shrink_to_cause(trial, attempt == HASTY, trace, cause, seconds);
         confirmed = record_again(trial, trace, cause, finding);
     }
     trace_destroy(&original);

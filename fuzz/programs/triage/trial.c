@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { JOURNAL_ENTRIES = 1 << 19 /* holds any input of an engine */, LONG_TRACE = 64 };
+enum { LONG_TRACE = 64 };
 
 struct journal *journal_create(void)
 {
@@ -16,7 +16,7 @@ struct journal *journal_create(void)
 
 struct trial trial_create(void)
 {
-    return (struct trial){run_create(), full_options(), journal_create()};
+    return (struct trial){run_create(), full_options(), journal_create(), run_isolated};
 }
 
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause)
@@ -34,7 +34,7 @@ const struct finding *shows(const struct trial *trial, const struct trace *trace
     struct run_options options = trial->options;
     options.depth = cause->shows_when_quick && trace->length > LONG_TRACE ? QUICK : THOROUGH;
     for (unsigned i = 0; i < cause->tries && finding == NULL; i++) {
-        run_isolated(trial->run, &options, drive_trace, trace);
+        trial->execute(trial->run, &options, drive_trace, trace);
         finding = find_cause(trial, cause);
     }
     return finding;
@@ -50,7 +50,7 @@ struct run_options recording(const struct trial *trial)
 void run_recorded(const struct trial *trial, const struct trace *trace)
 {
     struct run_options options = recording(trial);
-    run_isolated(trial->run, &options, drive_trace, trace);
+    trial->execute(trial->run, &options, drive_trace, trace);
 }
 
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
@@ -93,7 +93,8 @@ bool recorded_calls(const struct journal *journal, struct trace *trace,
         if (entry->type == ENTRY_CALL && leads_up_to(journal, entry, finding))
             trace_append(trace, call);
     }
-    trace->environment.stand_ins = false; /* each call now has the thread that made it */
+    /* The lines now say which thread made each call, and when it went on. */
+    trace->environment.stand_ins = trace->environment.seeks_aba = false;
     return true;
 }
 

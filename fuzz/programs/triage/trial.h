@@ -6,10 +6,15 @@
 #include "run/isolate.h"
 
 /* What the runs of one trace and of its variants share. */
+enum { JOURNAL_ENTRIES = 1 << 19 }; /* holds any input of an engine */
+
 struct trial {
     struct run *run;
     struct run_options options;
     struct journal *journal; /* of the latest recorded run */
+    /* run_isolated, or run_guarded in a child process that makes many runs */
+    void (*execute)(struct run *run, const struct run_options *options, driver *drive,
+                    const struct trace *trace);
 };
 
 struct cause {

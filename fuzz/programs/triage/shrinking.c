@@ -1,0 +1,114 @@
+#include "programs/triage/shrinking.h"
+
+#include "base/process.h"
+#include "run/guard.h"
+#include "shrink/shrink.h"
+
+#define HASTY_TIMEOUT 0.015
+#define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048, 0})
+
+struct search {
+    struct trial trial;
+    struct cause cause;
+    double deadline;
+};
+
+/* How a child process hands back the trace that it has shrunk. */
+struct shrunk {
+    bool is_finished;
+    struct trace trace;
+    struct call calls[JOURNAL_ENTRIES];
+};
+
+static struct search search_in_child;
+static struct shrunk *shrunk;
+
+static bool shows_the_cause(void *subject, const struct trace *trace)
+{
+    const struct search *search = subject;
+    return shows(&search->trial, trace, &search->cause) != NULL;
+}
+
+static void expand_probes(void *subject, struct trace *trace)
+{
+    const struct search *search = subject;
+    run_recorded(&search->trial, trace);
+    const struct finding *finding = find_cause(&search->trial, &search->cause);
+    if (finding != NULL)
+        recorded_calls(search->trial.journal, trace, finding);
+}
+
+static void shrink_for(struct search *search, struct trace *trace)
+{
+    shrink(trace, (struct predicate){shows_the_cause, expand_probes, search},
+           search->deadline - seconds_now());
+}
+
+static void shrink_in_child(struct run *run, const struct trace *original)
+{
+    (void)run;
+    struct trace trace = {0};
+    trace_copy(&trace, original);
+    /* A target that is not put back whole, or that wrecks this process, stops showing the cause. */
+    if (!shows_the_cause(&search_in_child, &trace))
+        return;
+    shrink_for(&search_in_child, &trace);
+    if (trace.length > JOURNAL_ENTRIES || !shows_the_cause(&search_in_child, &trace))
+        return;
+    shrunk->trace = (struct trace){.calls = shrunk->calls, .capacity = JOURNAL_ENTRIES};
+    trace_copy(&shrunk->trace, &trace);
+    shrunk->is_finished = true;
+}
+
+/* A fork takes a hundred times as long as a short trace. False if each run needs one all the same,
+   as it does for what a sanitizer reports. */
+static bool shrink_in_one_process(const struct search *search, struct trace *trace)
+{
+    if (shrunk == NULL)
+        shrunk = shared_memory(sizeof *shrunk);
+    shrunk->is_finished = false;
+    search_in_child = *search;
+    search_in_child.trial.execute = run_guarded;
+    if (search->cause.tries == 1 && !rule_has(search->cause.rule, REPORTED_ONCE))
+        run_isolated(search->trial.run, &search->trial.options, shrink_in_child, trace);
+    if (shrunk->is_finished)
+        trace_copy(trace, &shrunk->trace);
+    return shrunk->is_finished;
+}
+
+/* Any overlap can also happen to a block of size 0. If that is all it is, changes the trace. */
+static bool overlaps_without_zero(const struct trial *trial, struct trace *trace)
+{
+    struct trace variant = {0};
+    trace_copy(&variant, trace);
+    for (struct call *call = variant.calls; call < variant.calls + variant.length; call++) {
+        call->size += has_trait(call->op, REQUESTS) && call->size == 0;
+        call->extra += call->op == OP_CALLOC && call->extra == 0;
+    }
+    bool overlaps =
+        shows(trial, &variant, &(struct cause){.rule = RULE_OVERLAP, .tries = 1}) != NULL;
+    if (overlaps)
+        trace_copy(trace, &variant);
+    trace_destroy(&variant);
+    return overlaps;
+}
+
+void shrink_to_cause(const struct trial *trial, bool haste, struct trace *trace,
+                     struct cause *cause, double seconds)
+{
+    struct search search = {*trial, *cause, seconds_now() + seconds};
+    search.cause.shows_when_quick = haste;
+    search.trial.options.timeout =
+        haste && rules[cause->rule].kind == KIND_HANG ? HASTY_TIMEOUT : SHRINKING_TIMEOUT;
+    search.trial.options.budget = haste ? HASTY_BUDGET : FULL_BUDGET;
+    if (haste && !shows_the_cause(&search, trace)) {
+        search.cause = *cause;
+        search.trial.options.budget = FULL_BUDGET;
+    }
+    if (!haste || !shrink_in_one_process(&search, trace))
+        shrink_for(&search, trace);
+    if (cause->rule == RULE_ZERO_SHARED && overlaps_without_zero(trial, trace)) {
+        cause->rule = RULE_OVERLAP;
+        shrink_to_cause(trial, haste, trace, cause, seconds);
+    }
+}
