@@ -14,22 +14,25 @@ KINDS = {rule: kind.lower().replace("_", "-") for _, rule, kind, *_ in table("ru
 OVERLAP = ("overlap", "malloc free malloc malloc", "merge split")
 
 
-def finding(rule, calls, suspects, needs="", *lines):
+def finding(rule, calls, rare, needs="", *lines):
+    """`rare` names the lines that only failing traces run. With none, the stack is the evidence."""
     steps = [Step(op, number, 0, 0) for number, op in enumerate(calls.split(), start=1)]
     places = [Place("a.c", line, f"function{line}") for line in lines]
     made = Finding(KINDS[rule], rule, "", "", True, RULES[rule].severity == "FATAL", len(steps),
                    (0, 0), needs.split(), places, [], steps,
-                   suspects=[Suspect("a.c", 1, function) for function in suspects.split()])
+                   suspects=[Suspect("a.c", place.line, place.function) for place in places],
+                   rare_lines=dict.fromkeys(rare.split(), 1.0))
     return replace(made, name=name_of(made))
 
 
 @pytest.mark.parametrize("known, new", [
-    (OVERLAP, ("overlap", "malloc free malloc realloc", "merge", "zero")),
-    (OVERLAP, ("crash", "malloc free malloc free malloc", "merge unlink", "", 7)),
+    (OVERLAP, ("overlap", "malloc free malloc realloc", "merge split copy")),
+    (OVERLAP, ("crash", "malloc free malloc free malloc", "merge split unlink", "", 7)),
     (("corrupted", "malloc realloc", "realloc take", "refusal huge"),
      ("overlap", "malloc realloc malloc", "take realloc", "refusal")),
-    (("wrote-outside", "calloc", "grow", "refusal", 7), ("crash", "calloc", "take", "huge", 7)),
-    (("bad-index", "malloc free", "give", "", 7), ("read-outside", "malloc free", "give", "", 7)),
+    (("undefined", "malloc", "take", "", 7), ("undefined", "calloc", "clear", "huge", 7)),
+    (("wrote-outside", "calloc", "", "refusal", 7), ("crash", "calloc", "", "huge", 7)),
+    (("overlap", "malloc malloc", ""), ("overlap", "malloc free malloc malloc", "")),
     (("race", "malloc free", "", "", 7, 9), ("race", "free malloc", "", "", 8, 7)),
 ])
 def test_symptoms_of_one_bug_are_grouped(known, new):
@@ -37,15 +40,12 @@ def test_symptoms_of_one_bug_are_grouped(known, new):
 
 
 @pytest.mark.parametrize("known, new", [
-    (OVERLAP, ("overlap", "malloc free malloc malloc", "split merge")),
-    (OVERLAP, ("calloc-dirty", "malloc free calloc", "merge")),
-    (OVERLAP, ("crash", "malloc", "merge", "", 7)),
-    (("crash", "malloc", "take", "", 7), ("crash", "malloc", "take", "", 9)),
+    (OVERLAP, ("overlap", "malloc free malloc malloc", "split shrink")),
+    (OVERLAP, ("calloc-dirty", "malloc free calloc", "merge split")),
+    (("crash", "malloc free", "merge", "", 7), ("crash", "malloc free", "split", "", 7)),
+    (("crash", "malloc", "", "", 7), ("crash", "malloc", "", "", 9)),
     (("assertion", "memalign", "align", "", 7), ("undefined", "memalign", "align", "", 9)),
-    (("undefined", "malloc", "take", "", 7), ("crash", "malloc", "take", "odd-break", 7)),
-    (("misaligned", "malloc", "take"), ("misaligned", "memalign", "take")),
-    (("impossible-size", "malloc", "round", "huge"),
-     ("impossible-size", "malloc realloc", "round", "huge")),
+    (("misaligned", "malloc", ""), ("misaligned", "memalign", "")),
     (("overlap", "malloc malloc", "grow", "jump"), ("overlap", "malloc realloc malloc", "grow")),
     (("race", "malloc free", "", "", 7, 7), ("race", "malloc free", "", "", 8, 8)),
 ])
@@ -74,5 +74,5 @@ def test_the_most_exact_symptom_leads_and_names_the_folder(tmp_path):
 
 def test_a_cause_needs_only_what_all_its_symptoms_need(tmp_path):
     leader = filed(tmp_path, finding(*OVERLAP, "dirt"),
-                   finding("crash", "malloc free malloc", "merge", "", 7))
+                   finding("crash", "malloc free malloc", "merge split", "", 7))
     assert leader.needs == ["dirt"] and advice_for(leader) == []

@@ -29,7 +29,7 @@ def name_of(finding: Finding) -> str:
         step = finding.step_at_fault
         called = [step.op] if step else []
         words = [suspect.function for suspect in finding.suspects[:1]] or called
-        facts = [*words, *called, *sorted(finding.stimuli)]
+        facts = [*words, *called, *sorted(finding.stimuli), *{finding.build} & {"threads"}]
     label = "+".join(sorted({re.sub(r"\W+", "_", word, flags=re.ASCII) for word in words if word}))
     digest = hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]
     return f"{finding.rule}:{label or 'heap'}:{digest}"

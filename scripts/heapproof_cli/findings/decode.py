@@ -82,16 +82,18 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
     return places[:SHOWN_FRAMES]
 
 
-def steps_from(record: dict[str, Any], programs: Programs) -> list[Step]:
-    steps = [Step(**step) for step in record.get("steps", [])]
+def places_of_stops(steps: list[Step], programs: Programs) -> dict[int, Place]:
     sites = sorted({step.address for step in steps if step.op == "stopped"})
     # Each is a return address. An atomic's own line may be in a header of the compiler's.
     stacks = symbolize(str(programs.tool), [site - 1 for site in sites], False) if sites else []
-    places = {}
-    for site, stack in zip(sites, stacks):
-        own = [p for p in stack if is_the_targets(p) and not p.file.startswith("/usr/")]
-        places[site] = f" at {Path(own[0].file).name}:{own[0].line}" if own else ""
-    return with_stops(steps, places.__getitem__)
+    return {site: replace(place, file=shown_path(place.file))
+            for site, stack in zip(sites, stacks) for place in reversed(stack)
+            if is_the_targets(place) and not place.file.startswith("/usr/")}
+
+
+def steps_from(record: dict[str, Any], programs: Programs) -> list[Step]:
+    steps = [Step(**step) for step in record.get("steps", [])]
+    return with_stops(steps, places_of_stops(steps, programs))
 
 
 def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:

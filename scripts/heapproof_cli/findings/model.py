@@ -1,5 +1,5 @@
 """A finding, as fuzz/programs/triage/explain.c describes it."""
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..tables import operations_with
@@ -10,6 +10,17 @@ INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SYSTEM_LINES = operations_with("EVENT")
 GOES_ON = "goes on"
 ANSWERING = operations_with("ANSWERS", "ALLOCATES")
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    line: int  # 0 in a library without debug information
+    function: str = ""
+
+    def __str__(self) -> str:
+        position = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{position} in {self.function}" if self.function else position
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,7 @@ class Step:
     creates: bool = False
     name: str = ""
     stop: str = ""  # "pauses before the atomic load at pool.c:33", if the call does not return here
+    stopped_at: Place | None = None
 
     @property
     def is_call(self) -> bool:
@@ -42,17 +54,6 @@ class Step:
     @property
     def has_result(self) -> bool:
         return self.op in ANSWERING
-
-
-@dataclass(frozen=True)
-class Place:
-    file: str
-    line: int  # 0 in a library without debug information
-    function: str = ""
-
-    def __str__(self) -> str:
-        position = f"{self.file}:{self.line}" if self.line else self.file
-        return f"{position} in {self.function}" if self.function else position
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ class Finding:
     accepted: bool = False
     suspects: list[Suspect] = field(default_factory=list)  # the best first
     writes: list[Write] = field(default_factory=list)
+    # "file:line" for the lines that its traces run and passing ones do not, each with a weight.
+    rare_lines: dict[str, float] = field(default_factory=dict)
 
     @property
     def fails(self) -> bool:
@@ -156,13 +159,18 @@ class Finding:
         return next(parts, None)
 
 
+def step_from_stored(record: dict[str, Any]) -> Step:
+    place = record.get("stopped_at")
+    return replace(Step(**record), stopped_at=Place(**place) if place else None)
+
+
 def finding_from_stored(record: dict[str, Any]) -> Finding:
     """The inverse of dataclasses.asdict."""
     parts: dict[str, Any] = {
         "bad": tuple(record["bad"]),
         "replays": tuple(record["replays"]),
         "places": [Place(**place) for place in record["places"]],
-        "steps": [Step(**step) for step in record["steps"]],
+        "steps": [step_from_stored(step) for step in record["steps"]],
         "suspects": [Suspect(**suspect) for suspect in record.get("suspects", [])],
         "writes": [Write(**write) for write in record.get("writes", [])],
         "also": [Symptom(**symptom) for symptom in record["also"]],

@@ -61,6 +61,14 @@ def stack_clues(finding: Finding) -> Iterator[Clue]:
                                 tuple(finding.places[1:]))
 
 
+def pause_clues(finding: Finding) -> Iterator[Clue]:
+    """Shrinking has left only the pauses without which the finding does not show."""
+    for step in finding.steps:
+        if step.stopped_at and step.stop.startswith("pauses") and finding.rule != "race":
+            why = f"is where call {step.number} must be paused for this finding to show"
+            yield Clue("paused", 1, step.stopped_at, why, step.number)
+
+
 class Clues:
     def __init__(self, finding: Finding, evidence: Evidence) -> None:
         self.finding, self.evidence, self.log = finding, evidence, evidence.log
@@ -248,7 +256,7 @@ class Clues:
 
 
 def clues_of(finding: Finding, evidence: Evidence | None) -> Iterator[Clue]:
-    yield from stack_clues(finding)
+    yield from chain(stack_clues(finding), pause_clues(finding))
     if evidence is not None:
         run = Clues(finding, evidence)
         yield from chain(run.of_the_write(), run.of_the_entry(), run.of_the_flow(),

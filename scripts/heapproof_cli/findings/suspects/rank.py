@@ -8,11 +8,13 @@ from ..source import text_at
 from .clues import Clue
 
 MOST_SUSPECTS = 5
+MOST_RARE_LINES = 40
 # For each sort of clue: how much it speaks against its function, how much against the functions
 # that called that one, and how much against its own line among the others of the function. The
 # first two are rounded from a fit to planted faults.
 SORTS = {
     "noticed": (3.0, 0.5, 3.0),
+    "paused": (4.0, 0.0, 4.0),
     "misled": (-2.5, 0.0, 0.0),
     "wrote": (1.0, 0.3, 6.0),
     "narrowed": (2.0, 1.9, 4.0),
@@ -79,3 +81,12 @@ def ranked(clues: Iterable[Clue]) -> list[Suspect]:
     best = [max(lines[best_lines[key]].values(), key=weight_on_its_line) for key in order]
     return [Suspect(**asdict(clue.place), why=clue.why, call=clue.call)
             for clue in best[:MOST_SUSPECTS]]
+
+
+def rare_lines(clues: Iterable[Clue]) -> dict[str, float]:
+    """Ordinary traces are the better contrast, unless a shallow fault fails them all."""
+    lines = strongest(clues)
+    sort = "unusual" if any("unusual" in each for each in lines.values()) else "runs"
+    weights = sorted(((each[sort].strength**4, f"{place.file}:{place.line}")
+                      for place, each in lines.items() if sort in each), reverse=True)
+    return {line: weight for weight, line in weights[:MOST_RARE_LINES]}
