@@ -78,12 +78,13 @@ def test_each_program_succeeds(name, tmp_path):
 
 def test_the_finding_in_the_readme(heapproof, tmp_path):
     [source] = re.findall(r"^    scripts/heapproof fuzz (\S+)$", README, re.M)
-    [finding] = re.findall(r"```\n(overlap: .*?)\nshrunk", README, re.S)
+    [finding] = re.findall(r"```\n(overlap: .*?)```", README, re.S)
     calls = re.findall(r"^  \d+  (.*?)(?: +->.*)?$", finding, re.M)
     (tmp_path / "trace.txt").write_text("\n".join(calls))
-    run = heapproof("replay", "trace.txt", ROOT / source)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    run = heapproof("replay", "trace.txt", source)
     assert run.status == 1
-    assert [line for line in finding.splitlines() if line not in run.output] == []
+    assert [line for line in finding.splitlines() if line.strip(". ") not in run.output] == []
 
 
 def test_the_walk_through_the_heap_quotes_its_source():
