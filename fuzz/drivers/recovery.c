@@ -13,6 +13,8 @@ enum {
     FLUSH_BLOCKS = 4096,
     HOUR_MILLISECONDS = 3600 * 1000,
     DRAIN_CALLS = 1 << 19,
+    LARGEST_CACHED = 1280,
+    SIZE_CLASS_STEP = 16,
     HEADER_ALLOWANCE = 32, /* a sample this near to a block may have become its header or padding */
 };
 
@@ -113,13 +115,20 @@ static void drain(struct run *run, struct samples *samples, struct call call, si
     }
 }
 
+/* In small steps, so that a block nearly fills whatever slot it gets. A cache such as glibc's serves
+   only the exact size, so no small one is passed over. */
+static size_t next_smaller(size_t size)
+{
+    size_t step = (size + 7) / 8;
+    return size - (size <= LARGEST_CACHED && step > SIZE_CLASS_STEP ? SIZE_CLASS_STEP : step);
+}
+
 bool samples_are_lost(struct run *run, struct samples *samples, const struct trace *trace,
                       double deadline)
 {
     size_t last_call = run->outcome->calls + DRAIN_CALLS;
-    /* In small steps, so that a block nearly fills whatever slot it gets. */
     for (size_t size = LARGEST_DRAINED; size > 0 && many_are_missing(run, samples);
-         size = size * 7 / 8)
+         size = next_smaller(size))
         for (unsigned thread = 0; thread < profile.machine.threads; thread++)
             drain(run, samples,
                   (struct call){.op = OP_MALLOC, .size = size, .thread = (uint8_t)thread},

@@ -43,3 +43,10 @@ def test_a_library_meets_refusals(heapproof, tmp_path, name):
 def test_the_others_are_silent_while_memory_lasts(heapproof, name):
     run = heapproof("fuzz", name, *NEVER_REFUSED, "--time", 2, "--seed", 1)
     assert run.status == 0, run.output
+
+
+def test_a_cache_for_each_exact_size_is_not_lost_memory(heapproof, tmp_path):
+    lines = "repeat; a = malloc 384; a = realloc a 8; b = malloc 8; b = realloc b 42"
+    (tmp_path / "t.txt").write_text(f"{lines}; free a; free b".replace("; ", "\n"))
+    run = heapproof("replay", "t.txt", "glibc", *NEVER_REFUSED)
+    assert run.status == 0, run.output[-500:]
