@@ -14,7 +14,7 @@ LIBRARY_FILES := $(wildcard allocator/*/*.[ch] allocator/include/*/*.h)
 need = @command -v $1 >/dev/null || { echo "$1 is missing: install the Debian package $2" >&2; exit 2; }
 need_python = $(call need,/usr/bin/python3,python3)
 
-GOALS := all fuzz prove prove-all test test-unit test-python lint types format bench bench-faults \
+GOALS := all fuzz prove prove-all test test-unit test-python test-arm64 lint types format bench bench-faults \
 	bench-malloc bench-checks coverage mutants install uninstall amalgamation dist deb
 .PHONY: $(GOALS) setup help clean
 
@@ -134,6 +134,11 @@ test-unit: $(UNIT_TESTS)
 test-python:
 	$(call need,pytest-3,python3-pytest)
 	$(PYTHON) -m pytest -q -n 2 $(ARGS)
+
+test-arm64: ## the commands and the drop-in on an emulated aarch64 machine
+	$(call need,mmdebstrap,mmdebstrap)
+	$(call need,qemu-system-aarch64,qemu-system-arm)
+	tests/machines/arm64/run.sh build/arm64 $(ARGS)
 
 C_FILES = $(shell find allocator examples fuzz proofs tests -name '*.[ch]' -o -name '*.cpp')
 SHELL_FILES = $(shell find $(wildcard .clusterfuzzlite) fuzz packaging scripts tests -name '*.sh')

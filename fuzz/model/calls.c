@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-enum { BLOCK_OVERHEAD_GUESS = 64, FOREIGN_BYTES = 8192 };
+enum { BLOCK_OVERHEAD_GUESS = 64, FOREIGN_BYTES = 2 * PAGE_BYTES };
 
 /* One call, while it is being made and judged. */
 struct attempt {

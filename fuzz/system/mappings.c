@@ -9,6 +9,7 @@
     (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE | MAP_POPULATE | MAP_NONBLOCK | MAP_STACK |   \
      MAP_32BIT | MAP_LOCKED | MAP_GROWSDOWN | MAP_DENYWRITE | MAP_EXECUTABLE | MAP_HUGETLB |       \
      (unsigned)MAP_HUGE_MASK << MAP_HUGE_SHIFT)
+#define SMALLEST_PAGE 4096
 #define PLACING_FLAGS (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)
 
 static void reclaim_all(struct system *system, struct range_set *set)
@@ -34,8 +35,9 @@ void mappings_reset(struct system *system)
 
 size_t page_size(struct system *system, bool is_asked)
 {
+    size_t chosen = is_asked ? (size_t)SMALLEST_PAGE << system->environment.page_shift : 0;
     if (system->mappings.page == 0)
-        system->mappings.page = PAGE_BYTES << (is_asked ? system->environment.page_shift : 0);
+        system->mappings.page = chosen > PAGE_BYTES ? chosen : PAGE_BYTES;
     return system->mappings.page;
 }
 

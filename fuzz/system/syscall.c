@@ -49,8 +49,10 @@ long simulated_syscall(long number, long a, long b, long c, long d, long e, long
         return move_break(a);
     case SYS_getrandom:
         return simulated_getrandom((uint8_t *)a, b);
+#ifdef SYS_open
     case SYS_open:
         return simulated_openat(AT_FDCWD, (const char *)a, (int)b, c);
+#endif
     case SYS_openat:
         return simulated_openat((int)a, (const char *)b, (int)c, d);
     case SYS_read:

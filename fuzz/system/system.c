@@ -87,7 +87,8 @@ static bool is_a_real_mapping(struct system *system, struct bytes bytes)
     if (__asan_locate_address != NULL &&
         strcmp(__asan_locate_address((void *)bytes.start, NULL, 0, NULL, NULL), "heap") == 0)
         return true;
-    return (uint64_t)bytes.start >> 46 == 1 && !is_on_a_stack(&system->scheduler, bytes.start) &&
+    bool is_high = sizeof(void *) == 8 && bytes.start > getauxval(AT_EXECFN) / 2;
+    return is_high && !is_on_a_stack(&system->scheduler, bytes.start) &&
            dladdr((void *)bytes.start, &unused) == 0 && bytes.size < PTRDIFF_MAX &&
            msync((void *)page, bytes.start + bytes.size - page, MS_ASYNC) == 0;
 }

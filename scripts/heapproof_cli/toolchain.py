@@ -3,13 +3,14 @@ import os
 import re
 from pathlib import Path
 
+from .machine import machine
 from .tools import clang_major, missing, reply, require
 
 
 def runtime_file(name: str, suffix: str, bits: int) -> Path | None:
     """Debian's builds put the machine in the file's name; LLVM's own put it in the folder's."""
-    machine = "x86_64" if bits == 64 else "i386"
-    for file in (f"lib/linux/libclang_rt.{name}-{machine}{suffix}", f"libclang_rt.{name}{suffix}"):
+    stem = f"libclang_rt.{name}"
+    for file in (f"lib/linux/{stem}-{machine(bits).name}{suffix}", stem + suffix):
         if found := installed_file(file, bits):
             return found
     return None

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from .errors import CannotRun
+from .machine import PROCESSOR, machine
 from .paths import ROOT
 
 OLDEST_CLANG = 14
@@ -36,13 +37,14 @@ def llvm(*own: str, question: tuple[str, ...] = ("--version",)) -> Tool:
 
 
 def binutil(variable: str) -> Tool:
-    return Tool("binutils", (), (variable,), ("--help",), r"supported targets:.* elf64-x86-64")
+    return Tool("binutils", (), (variable,), ("--help",),
+                "supported targets:.* {machine.object_format}")
 
 
-FOR_THIS_MACHINE = r".*\nTarget: x86_64\S*-linux"
+FOR_THIS_MACHINE = r".*\nTarget: {machine.name}\S*-linux"
 TOOLS = {
     "clang": Tool("clang", ("CLANG",), ("CC", "CXX"), answer=r"clang version " + FOR_THIS_MACHINE,
-                  fitting=f"a clang for x86-64 Linux, version {OLDEST_CLANG} or later"),
+                  fitting=f"a clang for {PROCESSOR} Linux, version {OLDEST_CLANG} or later"),
     "clang++": Tool("clang-{major}", (), ("CXX",),
                     answer=r"clang version {major}\." + FOR_THIS_MACHINE),
     "llvm-cov": llvm("LLVM_COV"),
@@ -115,7 +117,7 @@ def fits(name: str, program: str) -> bool:
     tool = TOOLS[name]
     if not tool.answer:
         return True
-    answer = tool.answer.format(major=clang_major()) if tool.follows_clang else tool.answer
+    answer = tool.answer.format(major=clang_major() if tool.follows_clang else 0, machine=machine())
     if not re.search(answer, reply(program, *tool.question)):
         return False
     # AFL++'s compilers call themselves clang, and instrument all that they see.

@@ -116,7 +116,7 @@ int simulated_pthread_create(pthread_t *id, const void *attributes, void *(*star
     thread->start = start;
     thread->is_detached = false;
     assign_job(system, thread, live_as_own_thread, argument);
-    *id = thread->pointer; /* which is what pthread_self gives it */
+    *id = thread->self;
     return (int)leave_kernel(CALLER, 0);
 }
 
@@ -129,7 +129,7 @@ static struct thread *own_thread_called(pthread_t id)
 {
     struct thread *threads = current_system->scheduler.threads;
     for (struct thread *thread = threads + MAX_THREADS; thread < threads + ALL_THREADS; thread++)
-        if (thread->state != THREAD_ABSENT && thread->pointer == id)
+        if (thread->state != THREAD_ABSENT && thread->self == id)
             return thread;
     return NULL;
 }

@@ -67,6 +67,7 @@ static void *lend_thread_pointer(void *argument)
     thread->stack.size =
         round_down((uintptr_t)__builtin_frame_address(0), PAGE_BYTES) - thread->stack.start;
     thread->pointer = thread_pointer();
+    thread->self = pthread_self();
     return NULL;
 }
 

@@ -8,6 +8,8 @@
 
 #include <time.h>
 
+#include <pthread.h>
+
 struct system;
 
 /* The trace's threads come first, then those that the allocator starts. */
@@ -30,6 +32,7 @@ struct thread {
     enum thread_state state;
     struct bytes stack;
     uintptr_t pointer; /* the thread pointer */
+    pthread_t self;    /* what pthread_self makes of that */
     void *stack_pointer;
     struct context context; /* while another runs */
 

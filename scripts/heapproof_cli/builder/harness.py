@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
+from ..machine import PAGE_BYTES, machine
 from ..paths import FUZZ, OWN_ADAPTERS, PUBLIC_HEADERS, cache_dir
 from ..toolchain import require_runtime
 from ..tools import require
@@ -14,6 +15,7 @@ from .run_tool import run_tool
 # The harness has no sanitizer and no coverage: both would only slow it down. Its own loops must
 # stay loops, since the sanitizers intercept memcpy and the like.
 HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-strict-aliasing",
+                 f"-DKERNEL_PAGE_BYTES={PAGE_BYTES}",
                  "-Werror=switch"]  # so that a forgotten operand or setting does not compile
 
 ENGINE = [f"programs/engine/{name}.c"
@@ -74,9 +76,8 @@ PARTS = {
 
 
 def compile_command(bits: int) -> list[str]:
-    # Every machine that runs a 64-bit system has SSE2, and patterns are five times slower without.
-    word_size = ["-m32", "-msse2"] if bits == 32 else []
-    return [require("clang"), *HARNESS_FLAGS, *word_size, f"-I{FUZZ}", f"-I{PUBLIC_HEADERS}"]
+    flags = [*HARNESS_FLAGS, *machine(bits).harness_flags]
+    return [require("clang"), *flags, f"-I{FUZZ}", f"-I{PUBLIC_HEADERS}"]
 
 
 class Harness:

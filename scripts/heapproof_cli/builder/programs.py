@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from ..machine import machine
 from ..target.binding import bind, may_be_bound
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, catching_source
@@ -136,12 +137,12 @@ def write_binding(programs: Programs) -> Interface:
     target = replace(target, options=as_declared(target.options, contents.declared))
     binding = bind(target, contents)
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})
-    variant, code = programs.variant, disassembly(objects)
+    variant, code, processor = programs.variant, disassembly(objects), machine(target.bits)
     build = Build(
         threads=target.options.threads if variant.has_threads else 1,
         is_simulated=variant.is_checked or not target.library,
-        has_hidden_atomics=variant.has_threads and has_atomic_instructions(code),
-        constants=compared_constants(code) + sorted(contents.array_sizes),
+        has_hidden_atomics=variant.has_threads and has_atomic_instructions(code, processor),
+        constants=compared_constants(code, processor) + sorted(contents.array_sizes),
     )
     (programs.folder / "binding.c").write_text(binding_source(target, binding, build.is_simulated))
     (programs.folder / "profile.c").write_text(profile_source(target, binding, contents, build))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..machine import machine
 from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS
 from ..target.target import Target, language_of
 from ..tools import require
@@ -118,7 +119,7 @@ class Recipe:
         language = language_of(source)
         if language is None:
             return ["ld", "-r", "-d", "--whole-archive", str(source), "-o", output,
-                    "-m", "elf_x86_64" if target.bits == 64 else "elf_i386"]
+                    "-m", machine(target.bits).emulation]
         return [*self.compiler(language == "c++"), *self.compile_flags, *self.source_flags(source),
                 "-x", language, "-c", str(source), "-o", output]
 

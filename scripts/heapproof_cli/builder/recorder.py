@@ -3,6 +3,7 @@ import hashlib
 from functools import partial
 from pathlib import Path
 
+from ..machine import WORD_SIZES, machine
 from ..paths import FUZZ, cache_dir
 from ..toolchain import installed_file
 from .harness import compile_command
@@ -13,8 +14,6 @@ RECORDER = ["programs/record/record*.c", "base/range_set.c", "trace/operations.c
             "trace/write.c"]
 LIBRARY = ["programs/record/preload*.c"]
 LIBRARY_FLAGS = ["-shared", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-Wl,-znow"]
-# What the dynamic loader may put for $PLATFORM in LD_PRELOAD.
-PLATFORMS = {64: ["x86_64", "haswell", "xeon_phi"], 32: ["i686", "i586"]}
 
 
 def sources(patterns: list[str]) -> list[Path]:
@@ -29,7 +28,7 @@ def compile_to(output: Path, bits: int, flags: list[str], patterns: list[str]) -
 def build(folder: Path, word_sizes: list[int]) -> None:
     jobs = [partial(compile_to, folder / "recorder", 64, [], RECORDER)]
     for bits in word_sizes:
-        platform, *aliases = PLATFORMS[bits]
+        platform, *aliases = machine(bits).platforms
         (folder / platform).mkdir(parents=True)
         for alias in aliases:
             (folder / alias).symlink_to(platform)
@@ -40,8 +39,8 @@ def build(folder: Path, word_sizes: list[int]) -> None:
 
 def recorder_folder() -> Path:
     """Holds `recorder`, and the library for each platform."""
-    word_sizes = [64, 32] if installed_file("libc.so", 32) else [64]
-    digest = hashlib.sha256(repr((word_sizes, LIBRARY_FLAGS, PLATFORMS)).encode())
+    word_sizes = [bits for bits in WORD_SIZES if bits == 64 or installed_file("libc.so", bits)]
+    digest = hashlib.sha256(repr((word_sizes, LIBRARY_FLAGS, machine())).encode())
     for file in sources(["programs/record/*", "trace/*", "base/*"]):
         digest.update(file.read_bytes())
     folder = cache_dir() / "recorder" / digest.hexdigest()[:16]

@@ -9,8 +9,9 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError  # type: ignore[import]
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
-from ..builder.recorder import PLATFORMS, recorder_folder
+from ..builder.recorder import recorder_folder
 from ..errors import CannotRun, Exit
+from ..machine import machine
 from ..output import require_ours
 from ..tools import missing
 
@@ -62,7 +63,7 @@ def check_program(name: str, folder: Path) -> None:
                     f"{name} has a malloc of its own (or a sanitizer's) built in, whose calls no "
                     "library can see: link it without"
                 )
-            if not (folder / PLATFORMS[elf.elfclass][0]).exists():
+            if not (folder / machine(elf.elfclass).platforms[0]).exists():
                 raise missing("the 32-bit C library", "g++-multilib")
     except (ELFError, PermissionError):
         pass  # a script, or a program that may be run but not read

@@ -1,30 +1,34 @@
 """What the instructions of a target's objects tell about it."""
 import re
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
+from ..machine import Machine
 from ..tools import require
 
 MOST_CONSTANTS = 512
+READINGS: dict[str | None, Callable[[int], int]] = {
+    "plain": int,
+    "negative": lambda low_half: 0x10000 - low_half,
+    "pages": lambda count: count << 12,
+}
 
 
 def disassembly(objects: list[Path]) -> str:
     if not objects:
         return ""
-    command = [require("objdump"), "-d", "--no-show-raw-insn", *map(str, objects)]
+    command = [require("objdump"), "-dr", "--no-show-raw-insn", *map(str, objects)]
     return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
 
 
-def has_atomic_instructions(code: str) -> bool:
+def has_atomic_instructions(code: str, machine: Machine) -> bool:
     """In the build for threads, only assembly leaves any: the compiler's own have become calls."""
-    return bool(re.search(r":\s+(lock\b|xchg\w*\s.*\()", code))
+    return bool(re.search(machine.atomic_instruction, code))
 
 
-def compared_constants(code: str) -> list[int]:
+def compared_constants(code: str, machine: Machine) -> list[int]:
     """Thresholds and exact sizes. Reading them once is cheaper than tracing every comparison."""
-    compared = re.findall(r"\b(?:cmp[lqw]?|movabs)\s+\$(0x\w+),", code)
-    # A test for a range starts by subtracting its lower end.
-    subtracted = re.findall(r"\blea\s+-(0x\w+)\(%(?![re][sb]p)", code)
-    added = re.findall(r"\badd\s+\$0xffff(?:ffffffff)?(\w{4}),", code)
-    numbers = {int(n, 16) for n in compared + subtracted} | {0x10000 - int(n, 16) for n in added}
+    numbers = {READINGS[match.lastgroup](int(match[match.lastindex or 0], 16))
+               for match in re.finditer(machine.compared_number, code)}
     return sorted(number for number in numbers if number > 8)[:MOST_CONSTANTS]

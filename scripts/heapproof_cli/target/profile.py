@@ -21,7 +21,8 @@ SOURCES = {
 # A form of new, or a function of the standard library that may use one.
 USES_NEW = re.compile(r"_Zn[wa]|_ZNK?St(?!\d+(__throw|chrono|exception|bad_|ios_base))")
 # What compiled code needs that can neither open a file nor block a signal.
-HARMLESS = re.compile(r"(__(.*san|llvm|errno|atomic|st(art|op)_)|heapproof_|memc|_GLOBAL_).*|")
+HARMLESS = re.compile(
+    r"(__(.*san|llvm|errno|atomic|aarch64|st(art|op)_)|heapproof_|memc|_GLOBAL_).*|")
 DEFAULT_POOLS = {32: (16, 256 << 20), 64: (16, 9 << 30)}
 LARGEST_POOL_32 = 448 << 20
 

@@ -2,6 +2,7 @@
 import re
 from pathlib import Path
 
+from ...machine import machine
 from ...target.rust import RustCode
 from ...tools import require
 
@@ -9,7 +10,6 @@ RUST_FILES = Path(__file__).parent
 SCRIPTS = ("build.sh", "support.rs", "contended.rs")
 # Rust's own runtime. Its panic handler yields to the one in support.rs, which comes first.
 RUST_LIBRARIES = ("support.o", "libheapproof_std.a", "-ldl", "-Wl,-z,muldefs")
-MACHINES = {64: "x86_64-unknown-linux-gnu", 32: "i686-unknown-linux-gnu"}
 
 
 def coverage_flags(*kinds: str) -> tuple[str, ...]:
@@ -35,7 +35,8 @@ def crate_name(file: Path, taken: set[str]) -> str:
 
 def rust_arguments(code: RustCode, bits: int, flags: list[str]) -> list[str]:
     """For build.sh."""
-    words = [MACHINES[bits], " ".join(flags), "".join(map("{}\\n".format, code.dependencies))]
+    words = [machine(bits).rust_target, machine(bits).emulation, " ".join(flags)]
+    words.append("".join(map("{}\\n".format, code.dependencies)))
     folders = [code.workspace, *code.workspace.parents] if code.workspace else []
     settings = (folder / ".cargo/config.toml" for folder in folders)
     words += [str(code.workspace or ""), str(next(filter(Path.is_file, settings), ""))]

@@ -1,5 +1,5 @@
 #!/bin/sh
-# build.sh OBJECT MACHINE FLAGS DEPENDENCIES WORKSPACE CONFIG [CRATE EDITION FILE]...
+# build.sh OBJECT MACHINE EMULATION FLAGS DEPENDENCIES WORKSPACE CONFIG [CRATE EDITION FILE]...
 # Makes a target's Rust into one object that attach.sh can take, in the current folder.
 #  - cargo builds the DEPENDENCIES, which are lines of a Cargo.toml with \n between them. It gets
 #    the Cargo.lock of WORKSPACE and the settings in CONFIG, and writes nothing beside them.
@@ -7,8 +7,8 @@
 # The standard library stays outside the object, in libheapproof_std.a, and so does support.o.
 set -eu
 here=$(dirname "$0")
-object=$1 machine=$2 flags=$3 dependencies=$4 workspace=$5 config=$6
-shift 6
+object=$1 machine=$2 emulation=$3 flags=$4 dependencies=$5 workspace=$6 config=$7
+shift 7
 # Stable rustc has the sanitizers, but offers them only with this.
 export RUSTC_BOOTSTRAP=1 RUSTC="${RUSTC:-rustc}"
 common="-Cpanic=abort -Crelocation-model=static -Cembed-bitcode=no -Ccodegen-units=1
@@ -37,8 +37,7 @@ compile() {
 }
 
 join() {
-    ld -r -z noexecstack -m "$(case $machine in i686*) echo elf_i386 ;; *) echo elf_x86_64 ;; esac)" \
-        --whole-archive crates/*.rlib -o "$object"
+    ld -r -z noexecstack -m "$emulation" --whole-archive crates/*.rlib -o "$object"
     # Older rustc leaves these names to the crate that it links last.
     "${OBJCOPY:-objcopy}" --redefine-sym __rg_alloc=__rust_alloc --redefine-sym __rg_dealloc=__rust_dealloc \
         --redefine-sym __rg_realloc=__rust_realloc --redefine-sym __rg_alloc_zeroed=__rust_alloc_zeroed \
