@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..machine import machine
-from ..target.binding import bind, may_be_bound
+from ..target.binding import bind, is_of_adapter, may_be_bound
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, catching_source
 from ..target.libraries import LIBRARY_ENVIRONMENT, is_glibc
@@ -133,7 +133,7 @@ def write_binding(programs: Programs) -> Interface:
     objects = [programs.tool.with_name(name) for name in programs.recipes["tool"].objects]
     files = dict(zip(objects, target.labels))
     contents = read_contents({target.library: str(target.library)} if target.library else files,
-                             target.bits, may_be_bound)
+                             target.bits, is_of_adapter if target.is_builtin else may_be_bound)
     target = replace(target, options=as_declared(target.options, contents.declared))
     binding = bind(target, contents)
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})

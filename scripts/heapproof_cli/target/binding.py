@@ -114,6 +114,10 @@ class Binding:
         )
 
 
+def is_of_adapter(name: str) -> bool:
+    return name.startswith("target_")
+
+
 def may_be_bound(name: str) -> bool:
     return name.endswith(("checkheap", *(shape.name for shape in SHAPES + KNOWN_SHAPES)))
 

@@ -1,5 +1,7 @@
 """What compiled objects and libraries define and need."""
+import os
 import re
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable
@@ -8,11 +10,15 @@ from elftools.common.exceptions import DWARFError, ELFError  # type: ignore[impo
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 from ..errors import CannotRun
+from ..tools import require
 from .signatures import Function, described_functions
 
 SMALLEST_HEAP = 256
 SETTINGS = ("target_alignment", "target_pool_min", "target_pool_max", "target_pool_alignment")
 RUST_LABEL = "the Rust code"  # which is all in one object
+# Address, size, type, binding, section and name, as readelf lists them. A version follows an @.
+SYMBOL_ROW = re.compile(
+    r"^ *\d+: (\w+) +(\w+) (\w+) +(\w+) +\w+(?: +\[.*?\])? +(\w+) ([^@\n]+)", re.MULTILINE)
 RUST_SYMBOL = re.compile(r"_R|_ZN.*17h[0-9a-f]{16}E|__r(ust|g)_|told_")
 
 
@@ -30,29 +36,29 @@ class Contents:
         return self.declared.get("target_alignment")
 
 
-def initial_value(elf: Any, symbol: Any) -> int:
-    section = elf.get_section(symbol["st_shndx"])
-    start = symbol["st_value"] - section["sh_addr"]
+def initial_value(elf: Any, section_number: int, address: int) -> int:
+    section = elf.get_section(section_number)
+    start = address - section["sh_addr"]
     return int.from_bytes(section.data()[start:][: elf.elfclass // 8], "little")
 
 
-def read_symbols(elf: Any, contents: Contents, with_static: bool) -> set[str]:
-    """Returns those of its functions."""
+def read_symbols(elf: Any, path: Path, contents: Contents, with_static: bool) -> set[str]:
+    """Returns those of its functions. pyelftools is too slow for the sanitizers' many symbols."""
     is_object, functions = elf["e_type"] == "ET_REL", set()
-    table = elf.get_section_by_name(".symtab" if is_object else ".dynsym")
-    for symbol in table.iter_symbols() if table else ():
-        kind, bind = symbol["st_info"]["type"], symbol["st_info"]["bind"]
-        if symbol["st_shndx"] == "SHN_UNDEF":
-            contents.needed.add(symbol.name)
+    command = [require("readelf"), "--wide", "--symbols" if is_object else "--dyn-syms", str(path)]
+    table = subprocess.run(command, capture_output=True, env={"LC_ALL": "C"}).stdout
+    for address, size, kind, bind, section, name in SYMBOL_ROW.findall(os.fsdecode(table)):
+        if section == "UND":
+            contents.needed.add(name)
             continue
-        contents.defined |= {symbol.name} if bind != "STB_LOCAL" else set()
-        contents.strong |= {symbol.name} if bind == "STB_GLOBAL" else set()
-        if symbol.name in SETTINGS:
-            contents.declared[symbol.name] = initial_value(elf, symbol)
-        elif kind == "STT_OBJECT" and is_object and symbol["st_size"] >= SMALLEST_HEAP:
-            contents.array_sizes.add(symbol["st_size"])
-        elif kind in ("STT_FUNC", "STT_LOOS") and (with_static or bind != "STB_LOCAL"):
-            functions.add(symbol.name)
+        contents.defined.update([name] if bind != "LOCAL" else [])
+        contents.strong.update([name] if bind == "GLOBAL" else [])
+        if name in SETTINGS:
+            contents.declared[name] = initial_value(elf, int(section), int(address, 16))
+        elif kind == "OBJECT" and is_object and int(size, 0) >= SMALLEST_HEAP:
+            contents.array_sizes.add(int(size, 0))
+        elif kind in ("FUNC", "IFUNC") and (with_static or bind != "LOCAL"):
+            functions.add(name)
     return {name for name in functions if not RUST_SYMBOL.match(name)}
 
 
@@ -92,7 +98,7 @@ def read_contents(
                 if elf.elfclass != bits:
                     raise CannotRun(
                         f"{label} is a {elf.elfclass}-bit library: use --bits {elf.elfclass}")
-                symbols = read_symbols(elf, contents, with_static)
+                symbols = read_symbols(elf, path, contents, with_static)
                 names = (name for symbol in symbols for name in identifiers_in(symbol))
                 is_wanted = wanted is not None and any(map(wanted, names))
                 described = functions_in(elf, label, symbols) if is_wanted else []

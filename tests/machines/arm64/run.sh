@@ -11,13 +11,14 @@ shift
 # Packages are only unpacked, which needs neither root nor an emulator.
 make_disk() {
     packages="$("$root/scripts/setup" --list depends | paste -sd,),linux-image-cloud-arm64"
-    packages="$packages,python3-pytest,libjemalloc2,dash,coreutils,mawk,sed,grep,tar,mount,util-linux"
+    packages="$packages,python3-pytest,libjemalloc2"
+    packages="$packages,dash,coreutils,findutils,mawk,sed,grep,tar,mount,util-linux"
     rm -rf "$folder/root"
     mmdebstrap --mode=chrootless --variant=extract --arch=arm64 --include="$packages" \
         --hook-dir=/usr/share/mmdebstrap/hooks/merged-usr "${SUITE:-bookworm}" "$folder/root"
     (
         cd "$folder/root"
-        mkdir -p proc dev tmp
+        mkdir -p proc dev tmp root
         ln -sf mawk usr/bin/awk
         ln -sf gcc usr/bin/cc
         cp boot/vmlinuz-* ../kernel
