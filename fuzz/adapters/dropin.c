@@ -16,12 +16,14 @@ RULES_BEGIN
 const size_t target_alignment = HP_ALIGN;
 
 /* Regions go where the simulated mmap can follow their hints. Close to its own choice of address,
- * large blocks get in their way. */
+ * whether that rises or falls, large blocks get in their way. */
 static bool place_regions(size_t distance)
 {
-    uintptr_t page = map_pages(page_size());
-    next_slot = round_up(page + distance, slot_bytes());
-    return page != 0 && unmap_pages(page, page_size());
+    uintptr_t first = map_pages(page_size()), second = map_pages(page_size());
+    next_slot =
+        round_up(second > first ? first + distance : first - 3 * distance / 2, slot_bytes());
+    return first != 0 && second != 0 && unmap_pages(first, page_size()) &&
+           unmap_pages(second, page_size());
 }
 
 #ifdef HEAPPROOF_UNCHECKED
@@ -74,7 +76,7 @@ static struct tuning tiny_tuning(bool is_roomier)
 {
     size_t scale = is_roomier ? 4 : 1;
     return (struct tuning){
-        .slot_bits = is_roomier ? 20 : 17,
+        .slot_bits = (unsigned)__builtin_ctzl(page_size()) + (is_roomier ? 8 : 5),
         .most_homes = 2,
         .least_step = 4 * KIB * scale,
         .huge_pages_from = 64 * KIB * scale,

@@ -4,11 +4,18 @@
 
 enum { LEAF_RANGES = 16, NODE_CHILDREN = 32, MOST_HEIGHT = 16, CACHE_LINE = 64 };
 
-/* A node is dropped when it is empty, and never merged. */
+/* A node is dropped when it is empty, and never merged.
+
+   A leaf's ranges never move. `order` lists their slots by rising address, four bits each, and then
+   the empty slots, whose end is UINTPTR_MAX. So no loop or branch in a leaf depends on the data,
+   which the processor could not predict. */
 struct range_node {
     uint32_t count; /* in a spare node, the next spare one */
     union {
-        struct range ranges[LEAF_RANGES];
+        struct {
+            uint64_t order;
+            struct range ranges[LEAF_RANGES];
+        };
         struct {
             uintptr_t ends[NODE_CHILDREN]; /* of the last range under each child */
             uint32_t children[NODE_CHILDREN];
@@ -33,13 +40,41 @@ static size_t child_index(const struct range_node *node, uintptr_t address)
     return index;
 }
 
-static size_t range_index(const struct range_node *leaf, uintptr_t address)
+static inline size_t range_index(const struct range_node *leaf, uintptr_t address)
 {
     size_t index = 0;
-#pragma clang loop vectorize(disable) unroll(disable)
-    for (size_t i = 0; i < leaf->count; i++)
-        index += leaf->ranges[i].end <= address;
-    return index;
+#pragma clang loop vectorize(disable) unroll(full)
+    for (size_t slot = 0; slot < LEAF_RANGES; slot++)
+        index += leaf->ranges[slot].end <= address;
+    return index < leaf->count ? index : leaf->count;
+}
+
+static struct range *nth_range(struct range_node *leaf, size_t index)
+{
+    return &leaf->ranges[leaf->order >> 4 * index & 15];
+}
+
+/* The bits of `order` for the slots before this index. */
+static uint64_t first_slots(size_t index)
+{
+    return (UINT64_C(1) << 4 * index) - 1;
+}
+
+/* Takes the last slot, which is empty. */
+static void insert_range(struct range_node *leaf, size_t index, struct range range)
+{
+    uint64_t order = leaf->order, before = first_slots(index), slot = order >> 60;
+    leaf->order = (order & before) | slot << 4 * index | (order & ~before) << 4;
+    leaf->ranges[slot] = range;
+    leaf->count++;
+}
+
+/* Its slot becomes the last. The caller lowers the count. */
+static void erase_range(struct range_node *leaf, size_t index)
+{
+    uint64_t order = leaf->order, before = first_slots(index), slot = order >> 4 * index & 15;
+    leaf->order = (order & before) | (order >> 4 & ~before) | slot << 60;
+    leaf->ranges[slot].end = UINTPTR_MAX;
 }
 
 static inline struct range_node *descend(const struct range_set *set, uintptr_t address,
@@ -74,15 +109,24 @@ static uint32_t new_node(struct range_set *set, uint32_t count)
     return index;
 }
 
+static uint32_t new_leaf(struct range_set *set)
+{
+    uint32_t index = new_node(set, 0);
+    set->nodes[index].order = UINT64_C(0xFEDCBA9876543210);
+    for (size_t slot = 0; slot < LEAF_RANGES; slot++)
+        set->nodes[index].ranges[slot].end = UINTPTR_MAX;
+    return index;
+}
+
 static void drop_node(struct range_set *set, struct range_node *node)
 {
     node->count = set->spare;
     set->spare = (uint32_t)(node - set->nodes);
 }
 
-static uintptr_t end_of(const struct range_node *node, size_t height)
+static uintptr_t end_of(struct range_node *node, size_t height)
 {
-    return height == 0 ? node->ranges[node->count - 1].end : node->ends[node->count - 1];
+    return height == 0 ? nth_range(node, node->count - 1)->end : node->ends[node->count - 1];
 }
 
 static void copy_child(struct range_node *to, size_t at, const struct range_node *from, size_t i)
@@ -93,7 +137,7 @@ static void copy_child(struct range_node *to, size_t at, const struct range_node
 
 /* Tells the nodes above that this one has another end. */
 static void update_ends(const struct range_set *set, const struct range_path *path,
-                        const struct range_node *node, size_t height)
+                        struct range_node *node, size_t height)
 {
     uintptr_t end = end_of(node, height);
     while (++height <= set->height) {
@@ -107,13 +151,15 @@ static void update_ends(const struct range_set *set, const struct range_path *pa
 static struct range_node *split_node(struct range_set *set, struct range_path *path,
                                      struct range_node *lower, size_t height)
 {
-    uint32_t index = new_node(set, lower->count /= 2);
+    uint32_t half = lower->count /= 2, index = height == 0 ? new_leaf(set) : new_node(set, half);
     struct range_node *upper = &set->nodes[index];
-    for (size_t i = 0; i < upper->count; i++) {
-        if (height == 0)
-            upper->ranges[i] = lower->ranges[lower->count + i];
-        else
-            copy_child(upper, i, lower, lower->count + i);
+    for (size_t i = 0; i < half; i++) {
+        if (height == 0) {
+            insert_range(upper, i, *nth_range(lower, half));
+            erase_range(lower, half);
+        } else {
+            copy_child(upper, i, lower, half + i);
+        }
     }
     if (height == set->height) {
         uint32_t root = new_node(set, 1);
@@ -136,9 +182,9 @@ const struct range *range_after(const struct range_set *set, uintptr_t address)
 {
     if (set->count == 0)
         return NULL;
-    const struct range_node *leaf = descend(set, address, NULL);
+    struct range_node *leaf = descend(set, address, NULL);
     size_t i = range_index(leaf, address);
-    return i < leaf->count ? &leaf->ranges[i] : NULL;
+    return i < leaf->count ? nth_range(leaf, i) : NULL;
 }
 
 const struct range *range_overlapping(const struct range_set *set, uintptr_t start, uintptr_t end)
@@ -159,15 +205,12 @@ const struct range *range_add(struct range_set *set, struct range range)
     struct range_path path;
     reserve_nodes(set);
     if (set->root == 0)
-        set->root = new_node(set, 0);
+        set->root = new_leaf(set);
     struct range_node *node = descend(set, range.start, &path);
     size_t place = range_index(node, range.start), height = 0;
-    if (place < node->count && node->ranges[place].start < range.end)
-        return &node->ranges[place];
-
-    for (size_t i = node->count++; i > place; i--)
-        node->ranges[i] = node->ranges[i - 1];
-    node->ranges[place] = range;
+    if ((place < node->count) & (nth_range(node, place)->start < range.end))
+        return nth_range(node, place);
+    insert_range(node, place, range);
     set->count++;
     while (node->count == (height == 0 ? LEAF_RANGES : NODE_CHILDREN))
         node = split_node(set, &path, node, height++);
@@ -183,8 +226,7 @@ void range_remove(struct range_set *set, uintptr_t start)
         return;
     }
     struct range_node *node = descend(set, start, &path);
-    for (size_t i = range_index(node, start) + 1; i < node->count; i++)
-        node->ranges[i - 1] = node->ranges[i];
+    erase_range(node, range_index(node, start));
     size_t height = 0;
     while (--node->count == 0 && height < set->height) {
         drop_node(set, node);

@@ -122,8 +122,9 @@ static bool keeps_growing(struct run *run, const struct trace *trace, struct his
                           double deadline)
 {
     double patience = run->options.budget.seconds / 4;
-    double impatient_from =
-        processor_seconds() + (patience < FURTHER_SECONDS ? patience : FURTHER_SECONDS);
+    unsigned long ticks = run->outcome->ticks;
+    double now = processor_seconds(),
+           impatient_from = now + (patience < FURTHER_SECONDS ? patience : FURTHER_SECONDS);
     h->first_failures = run_round(run, trace, h);
     if (run->outcome->calls == 0)
         return false;
@@ -131,7 +132,9 @@ static bool keeps_growing(struct run *run, const struct trace *trace, struct his
         run->verdict.journal->round_entries = run->verdict.journal->count;
     h->first_held = h->most_held = run->system.grants.counts.held;
     while (!run->model.blocks_were_dropped) {
-        double now = h->rounds % 8 == 0 ? processor_seconds() : 0;
+        /* Reading that clock takes longer than a small round. */
+        now = run->outcome->ticks != ticks ? processor_seconds() : now;
+        ticks = run->outcome->ticks;
         bool is_late = now > deadline;
         if (run->verdict.journal != NULL && run->verdict.journal->count > JOURNALLED_ENTRIES)
             run->verdict.journal = NULL;

@@ -3,7 +3,7 @@
 #include "base/random.h"
 
 /* The period is prime, so that a copy that is off by a page or a power of two shows. */
-enum { PERIOD = 4093, END_BYTES = 512, STRIPES = 8, STRIPE_BYTES = 64 };
+enum { PERIOD = 4093, END_BYTES = 512, STRIPES = 8, STRIPE_BYTES = 64, STEP_LANES = 4 };
 
 typedef uint8_t lane __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t lane_words __attribute__((vector_size(16)));
@@ -34,15 +34,26 @@ static uint64_t repeated(uint8_t byte)
     return byte * UINT64_C(0x0101010101010101);
 }
 
-/* The last lane or word of a run overlaps the one before, which spares a loop over the tail. */
+/* A run is covered by steps of four lanes, or by two words, that may overlap. Where they fall is
+   computed without a branch, since the processor cannot predict a block's size. */
+static size_t at_most(size_t offset, size_t last)
+{
+    return offset < last ? offset : last;
+}
+
+#define FOR_EACH_LANE(at, size)                                                                    \
+    for (size_t step = 0; step < (size); step += STEP_LANES * sizeof(lane))                        \
+    _Pragma("GCC unroll 4") for (size_t n = 0, at;                                                 \
+                                 (at) = at_most(step + n * sizeof(lane), (size) - sizeof(lane)),   \
+                                 n < STEP_LANES;                                                   \
+                                 n++)
+
 static inline __attribute__((always_inline)) void write_run(struct pattern p, uint8_t *to,
                                                             const uint8_t *from, size_t size)
 {
     if (size >= sizeof(lane)) {
-        size_t last = size - sizeof(lane);
-        for (size_t i = 0; i < last; i += sizeof(lane))
+        FOR_EACH_LANE(i, size)
             *(lane *)(to + i) = (*(const lane *)(from + i) & p.mask) ^ p.key;
-        *(lane *)(to + last) = (*(const lane *)(from + last) & p.mask) ^ p.key;
     } else if (size >= sizeof(word)) {
         size_t last = size - sizeof(word);
         *(word *)to = (*(const word *)from & repeated(p.mask)) ^ repeated(p.key);
@@ -58,9 +69,8 @@ static inline __attribute__((always_inline)) bool run_differs(struct pattern p, 
 {
     uint64_t difference = 0;
     if (size >= sizeof(lane)) {
-        size_t last = size - sizeof(lane);
-        lane lanes = *(const lane *)(at + last) ^ (*(const lane *)(from + last) & p.mask) ^ p.key;
-        for (size_t i = 0; i < last; i += sizeof(lane))
+        lane lanes = {0};
+        FOR_EACH_LANE(i, size)
             lanes |= *(const lane *)(at + i) ^ (*(const lane *)(from + i) & p.mask) ^ p.key;
         difference = ((lane_words)lanes)[0] | ((lane_words)lanes)[1];
     } else if (size >= sizeof(word)) {

@@ -33,13 +33,16 @@ static void list_live_at(size_t at)
     static bool freed[WORKING_BLOCKS];
     size_t first = at;
     memset(freed, 0, trace.blocks);
-    for (; first > 0 && !has_trait(trace.calls[first - 1].op, ENDS_ALL); first--)
-        if (has_trait(trace.calls[first - 1].op, ENDS_BLOCK) && uses_block(&trace.calls[first - 1]))
-            freed[trace.calls[first - 1].block] = true;
+    /* The operations come in random order, so neither loop branches on them. */
+    for (; first > 0 && !has_trait(trace.calls[first - 1].op, ENDS_ALL); first--) {
+        const struct call *call = &trace.calls[first - 1];
+        freed[call->block] |= (int)has_trait(call->op, ENDS_BLOCK) & uses_block(call);
+    }
     live.first = live.end = 0;
-    for (const struct call *call = trace.calls + first; call < trace.calls + at; call++)
-        if (creates_block(call) && !freed[call->block])
-            list_add(&live, call->block, call->size);
+    for (const struct call *call = trace.calls + first; call < trace.calls + at; call++) {
+        list_add(&live, call->block, call->size);
+        live.end -= !creates_block(call) | freed[call->block];
+    }
 }
 
 static void insert_styled(struct random *random, struct style style, size_t at, size_t count)

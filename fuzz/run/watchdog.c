@@ -65,11 +65,13 @@ static size_t growth_limit(struct run *run)
                                         : HASTY_GROWTH_LIMIT;
 }
 
-/* After a huge request, a call may have good reason to touch that much. */
+/* After a huge request, a call may have good reason to touch that much. Many quick calls can fill
+   the machine too. */
 static void watch_memory(struct run *run, size_t resident)
 {
-    size_t growth = resident > run->stall.first_resident ? resident - run->stall.first_resident : 0;
-    size_t total = run->outcome->has_huge_request ? resident : run->stall.first_resident;
+    size_t first = run->stall.first_resident != 0 ? run->stall.first_resident : resident;
+    size_t growth = resident > first ? resident - first : 0;
+    size_t total = run->outcome->has_huge_request ? resident : first;
     if (!run->outcome->has_huge_request && growth > growth_limit(run))
         end_call(end_runaway);
     else if ((run->options.limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
@@ -77,15 +79,12 @@ static void watch_memory(struct run *run, size_t resident)
         end_call(end_at_memory_limit);
 }
 
-static void watch_stall(struct run *run)
+static void watch_stall(struct run *run, size_t resident)
 {
-    size_t resident = process_memory().resident;
     double clock = processor_seconds(), ran = clock - run->stall.clock;
     run->stall.clock = clock;
     if (run->stall.first_resident == 0)
         run->stall.first_resident = resident;
-    watch_memory(run, resident);
-
     /* A call that still touches new pages is getting somewhere, as a large calloc does. */
     if (resident > run->stall.most_resident) {
         run->stall.most_resident = resident;
@@ -96,28 +95,30 @@ static void watch_stall(struct run *run)
         end_call(end_hang);
 }
 
+static void note_progress(struct run *run)
+{
+    if (run->options.heartbeat != NULL && run->outcome->progress != run->stall.progress)
+        ++*run->options.heartbeat;
+    run->stall = (struct stall){.progress = run->outcome->progress, .clock = run->stall.clock};
+}
+
 static void on_tick(int number)
 {
     (void)number;
     int error = errno;
     struct run *run = current_run();
+    size_t resident = process_memory().resident;
+    bool is_in_target =
+        run->verdict.is_running && (context.in_target || run->system.scheduler.present != 0);
     run->outcome->ticks++;
-    if (run->verdict.is_running && (context.in_target || run->system.scheduler.present != 0) &&
-        run->outcome->progress == run->stall.progress) {
-        watch_stall(run);
-        errno = error;
-        return;
-    }
-    /* Many quick calls can fill the machine too. */
-    if (context.in_target && run->verdict.is_running && !run->options.limits_memory_per_call &&
-        process_memory().resident > RESIDENT_LIMIT)
-        end_call(end_at_memory_limit);
+    note_resident(resident);
+    if (is_in_target && run->outcome->progress == run->stall.progress)
+        watch_stall(run, resident);
+    else
+        note_progress(run);
+    if (is_in_target)
+        watch_memory(run, resident);
     errno = error;
-    if (run->options.heartbeat != NULL && run->outcome->progress != run->stall.progress)
-        ++*run->options.heartbeat;
-    run->stall.progress = run->outcome->progress;
-    run->stall.seconds = 0;
-    run->stall.first_resident = run->stall.most_resident = 0;
 }
 
 void start_watchdog(void)

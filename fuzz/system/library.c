@@ -141,7 +141,8 @@ static void prepare_namespace(void)
          object = object->l_next) {
         const char *name = basename(object->l_name);
         libc = strcmp(name, LIBC_SO) == 0 ? object : libc;
-        if (strcmp(name, LD_SO) != 0)
+        /* libgcc takes no memory, and its constructor is slow in a virtual machine. */
+        if (strcmp(name, LD_SO) != 0 && strcmp(name, LIBGCC_S_SO) != 0)
             objects[count++] = object;
     }
     for (size_t i = 0; i < count; i++)

@@ -1,21 +1,21 @@
 #include "system/pages.h"
 
 #include "base/machine.h"
+#include "base/process.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define CLEARED_WHOLE ((size_t)128 << 10)
+#define MOST_KEPT (96 * MIB)
 #define FILLED_WHOLE MIB
 #define FILLED_END ((size_t)64 << 10)
 
 enum {
     DROPPED_ONE_IN = 251, /* so that pages which are no longer used stop costing time */
-    MOST_KEPT_PAGES = 16384,
 };
 
 static void *(*real_memset)(void *to, int byte, size_t size);
@@ -25,23 +25,21 @@ __attribute__((constructor(101))) static void find_memset(void)
     *(void **)&real_memset = dlsym(dlopen(LIBC_SO, RTLD_LAZY), "memset");
 }
 
-static long faults_when_dropped;
+static volatile size_t resident_now, resident_when_dropped;
 
-static long page_faults(void)
+void note_resident(size_t bytes)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_minflt;
+    resident_now = bytes;
 }
 
 bool may_keep_pages(void)
 {
-    return page_faults() - faults_when_dropped < MOST_KEPT_PAGES;
+    return resident_now < resident_when_dropped + MOST_KEPT;
 }
 
 void note_pages_dropped(void)
 {
-    faults_when_dropped = page_faults();
+    resident_now = resident_when_dropped = process_memory().resident;
 }
 
 void fill_bytes(uintptr_t start, uintptr_t end, uint8_t byte)

@@ -1,5 +1,5 @@
-/* Fills and clears memory. A page fault costs as much as clearing some forty pages, so pages that
-   one sequence has touched are mostly kept for the next. */
+/* Fills and clears memory. A page fault costs far more than clearing a page, so pages that one
+   sequence has touched are mostly kept for the next. */
 #ifndef SYSTEM_PAGES_H
 #define SYSTEM_PAGES_H
 
@@ -20,9 +20,10 @@ void zero_sparsely(uintptr_t start, uintptr_t end);
 /* For memory that is being granted. The middle of a very large range becomes zeroes instead. */
 void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte);
 
-/* False once so many pages have been touched that keeping more could fill the machine. It is true
-   again after the caller has dropped those that it kept, and has said so. */
+/* False once the process has grown so much that keeping more pages could fill the machine. It is
+   true again after the caller has dropped those that it kept, and has said so. */
 bool may_keep_pages(void);
+void note_resident(size_t bytes); /* the watchdog tells this at each tick */
 void note_pages_dropped(void);
 
 #endif

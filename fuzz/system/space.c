@@ -135,8 +135,6 @@ void space_reset(struct space *space)
     if (space->areas[AREA_BREAK].start == 0)
         make_first_areas(space);
     bool drops = !may_keep_pages();
-    if (drops)
-        note_pages_dropped();
     for (struct area *area = space->areas; area < space->areas + AREAS; area++) {
         /* The largest is mapped anew, since its page tables would otherwise pile up. */
         if (area == &space->areas[AREA_RESERVED] && area->far_top != 0)
@@ -147,6 +145,8 @@ void space_reset(struct space *space)
             drop_pages(area->near_end, area->end);
         area->far_bottom = area->far_top = 0;
     }
+    if (drops)
+        note_pages_dropped();
     for (const struct range *r = range_after(&space->claimed, 0); r;
          r = range_after(&space->claimed, r->end))
         syscall(SYS_munmap, r->start, r->end - r->start);

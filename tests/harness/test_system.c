@@ -1,6 +1,7 @@
 #include "subject.h"
 
 #include "base/process.h"
+#include "run/guard.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -58,6 +59,7 @@ static void discarded_pages_do_not_pile_up(void **state)
 {
     (void)state;
     fresh_run();
+    guard_process(); /* its watchdog measures the process */
     size_t before = process_memory().resident;
     for (size_t i = 0; i < 32; i++) {
         char *start = simulated_mmap(NULL, 8 * MIB, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

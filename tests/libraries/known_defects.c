@@ -1,5 +1,6 @@
 /* The defects that campaigns find in Debian 12's allocators, without heapproof. Run it with the
-   library in LD_PRELOAD and its name, or "refusal", as the argument. It exits with 0 if all is well. */
+   library in LD_PRELOAD and its name, "refusal" or "addresses" as the argument. It exits with 0
+   if all is well. */
 #include <dlfcn.h>
 #include <malloc.h>
 #include <signal.h>
@@ -35,6 +36,25 @@ static int loses_contents(void)
         puts("realloc did not copy a block of mi_malloc_aligned_at(20, 8, 20)");
     free(block);
     return is_lost;
+}
+
+/* With nothing live, jemalloc takes new addresses for each of these rounds. */
+static int loses_addresses(void)
+{
+    static void *volatile blocks[3];
+    setrlimit(RLIMIT_AS, &(struct rlimit){1 << 30, 1 << 30});
+    for (int round = 0; round < 4096; round++) {
+        blocks[0] = memalign(1 << 19, 46);
+        blocks[1] = memalign(1 << 19, 7);
+        blocks[2] = memalign(1 << 17, 35);
+        if (blocks[0] == NULL || blocks[1] == NULL) {
+            printf("round %d found no room in 1 GiB\n", round);
+            return 1;
+        }
+        for (size_t i = 0; i < 3; i++)
+            free(blocks[(i + 2) % 3]);
+    }
+    return 0;
 }
 
 /* After someone else's sbrk, glibc grows the heap with two calls. If the limit refuses only the
@@ -79,6 +99,8 @@ int main(int count, char **arguments)
     if (strcmp(arguments[1], "refusal") == 0)
         return dies_under_a_limit(arguments[0], 16 << 10) ||
                dies_under_a_limit(arguments[0], 256 << 10);
+    if (strcmp(arguments[1], "addresses") == 0)
+        return loses_addresses();
     if (strcmp(arguments[1], "mimalloc") == 0)
         return misaligns(256, 256) + loses_contents();
     return strcmp(arguments[1], "jemalloc") == 0 ? misaligns(16, 0) : 2;

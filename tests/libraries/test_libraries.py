@@ -30,6 +30,14 @@ def test_a_known_defect_is_found(heapproof, tmp_path, name, kind):
     assert run.kinds == {kind}
 
 
+def test_jemalloc_loses_addresses(heapproof, tmp_path):
+    if not shows_without_heapproof("jemalloc", tmp_path, "addresses"):
+        pytest.skip("this jemalloc does not have the defect")
+    (tmp_path / "trace.txt").write_text("repeat\na = memalign 524288 46\nb = memalign 524288 7\n"
+                                        "c = memalign 131072 35\nfree c\nfree a\nfree b\n")
+    assert "lost-memory: " in heapproof("replay", "trace.txt", "jemalloc").output
+
+
 @pytest.mark.parametrize("name", ["glibc", "jemalloc"])
 def test_a_library_meets_refusals(heapproof, tmp_path, name):
     if not shows_without_heapproof(name, tmp_path, "refusal"):

@@ -16,7 +16,7 @@ static uint32_t places[FEATURES];
 /* After the target's guards are numbered, and before the fork server announces the map's size. */
 __attribute__((constructor(101))) static void claim_places(void)
 {
-    __sanitizer_cov_trace_pc_guard_init(places, places + FEATURES);
+    __sanitizer_cov_trace_pc_guard_init(places, places + feature_count());
 }
 
 /* A killed afl-fuzz would leave its shared memory behind until the next boot. Linux keeps a segment
@@ -43,5 +43,5 @@ struct counters edge_counters(void)
 
 void publish_features(const uint8_t *features)
 {
-    memcpy(&__afl_area_ptr[places[0]], features, FEATURES);
+    memcpy(&__afl_area_ptr[places[0]], features, feature_count());
 }

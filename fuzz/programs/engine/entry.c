@@ -15,6 +15,7 @@
 #define SUSPICIOUS_TIMEOUT 0.25 /* triage decides whether it really is a hang */
 #define BRIEF_TIMEOUT 0.01
 #define BRIEF_REPEAT_SECONDS 0.1
+#define REPEATED_BYTES (256 * MIB) /* that a brief search may ask for, unless the heap grows */
 #define LONG_REPEAT_SECONDS 2.0
 
 enum { WHOLE_BLOCKS_ONE_IN = 32, BRIEF_REPEAT_CALLS = 512 };
@@ -101,16 +102,24 @@ static bool has_fixed_heap(void)
     return !has_threads() && (has_memory(MEMORY_POOL) || profile.memory == 0);
 }
 
+static size_t mean_request(const struct trace *trace)
+{
+    uint64_t bytes = 0;
+    FOR_EACH_CALL(call, trace)
+        bytes += is_huge(call) ? 0 : bytes_asked(call);
+    return (size_t)(bytes / (trace->length + 1));
+}
+
 /* Returns whether the search had time to reach a verdict. */
 static bool repeat_briefly(const struct trace *excerpt, double now)
 {
     options.budget.seconds = BRIEF_REPEAT_SECONDS;
     /* For a loss that comes only once in many calls. Each length gets about the same time,
        except on threads, where there are far more excerpts to try. */
-    options.budget.calls = BRIEF_REPEAT_CALLS;
-    while (options.budget.calls < FULL_BUDGET.calls && !starts_large(excerpt) &&
-           one_in(&random_state, has_threads() ? 12 : 3))
-        options.budget.calls *= 4;
+    size_t affordable = REPEATED_BYTES / (1 + mean_request(excerpt)), calls = BRIEF_REPEAT_CALLS;
+    while (calls < FULL_BUDGET.calls && one_in(&random_state, has_threads() ? 12 : 3))
+        calls *= 4;
+    options.budget.calls = calls < affordable ? calls : affordable;
     spend(BRIEF_REPEATS, search(excerpt, now));
     return run->outcome->cut != CUT_OUT_OF_TIME;
 }
@@ -123,22 +132,28 @@ static void repeat_at_length(const struct trace *excerpt, double now)
     spend(LONG_REPEATS, search(excerpt, now));
 }
 
-static void look_for_lost_memory(const struct trace *input)
+/* Returns the time afterwards. */
+static double look_for_lost_memory(struct trace *input, double now)
 {
     static struct trace excerpt, undecided;
-    if (has_time_for(BRIEF_REPEATS, seconds_now())) {
+    if (has_time_for(BRIEF_REPEATS, now)) {
         take_excerpt(&random_state, &excerpt, input);
-        if (!repeat_briefly(&excerpt, seconds_now()) &&
+        if (!repeat_briefly(&excerpt, now) &&
             (undecided.length == 0 || excerpt.length <= undecided.length))
             trace_copy(&undecided, &excerpt);
-    }
-    if (undecided.length > 0 && has_time_for(LONG_REPEATS, seconds_now())) {
-        repeat_at_length(&undecided, seconds_now());
+    } else if (undecided.length > 0 && has_time_for(LONG_REPEATS, now)) {
+        repeat_at_length(&undecided, now);
         undecided.length = 0;
+    } else if (has_fixed_heap() && has_time_for(WHOLE_POOLS, now)) {
+        input->environment.whole_pool = true;
+        spend(WHOLE_POOLS, search(input, now));
+    } else {
+        return now;
     }
+    return seconds_now();
 }
 
-static void run_input(struct trace *trace, double now)
+static void run_input(struct input input, struct trace *trace, double now)
 {
     bool is_costly = is_costly_input(trace);
     observe_next_run();
@@ -160,6 +175,7 @@ static void run_input(struct trace *trace, double now)
         }
         spend(COSTLY_INPUTS, is_costly ? seconds : 0);
         spend(DEEP_RUNS, is_deep ? seconds : 0);
+        note_duration(input, seconds, run->outcome->calls);
         count_cut(run->outcome, status);
     }
     give_feedback(run->outcome, status);
@@ -172,18 +188,12 @@ static void run_in_campaign(const uint8_t *bytes, size_t size)
     if (status->is_paused)
         pace_skip(wait_for_turn(status));
     /* On the input before, and first, so that its edges do not count for this one. */
-    if (may_repeat)
-        look_for_lost_memory(&trace);
-    double now = seconds_now();
-    if (may_repeat && has_time_for(WHOLE_POOLS, now) && has_fixed_heap()) {
-        trace.environment.whole_pool = true;
-        spend(WHOLE_POOLS, search(&trace, now));
-        now = seconds_now();
-    }
+    double now = may_repeat ? look_for_lost_memory(&trace, seconds_now()) : seconds_now();
+
     announce_input(bytes, size);
     raw_decode(&trace, bytes, size);
     avoid_cuts(&trace, status);
-    run_input(&trace, now);
+    run_input((struct input){bytes, size}, &trace, now);
     may_repeat = run->outcome->finished && run->outcome->blocks > 0 && wants_excerpts();
 }
 
@@ -205,27 +215,21 @@ static void run_alone(const uint8_t *bytes, size_t size)
     random_state.state = digest(bytes, size);
     raw_decode(&trace, bytes, size);
     if (!trace.environment.repeat)
-        run_input(&trace, now);
+        run_input((struct input){bytes, size}, &trace, now);
     else if (has_time_for(BRIEF_REPEATS, now) && !repeat_briefly(&trace, now) &&
              has_time_for(LONG_REPEATS, now))
         repeat_at_length(&trace, now);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+void run_engine_input(const uint8_t *bytes, size_t size)
 {
     /* AFL++'s driver makes a dummy call before it forks, and a timer would not survive that. */
     if (!raw_has_signature(bytes, size)) {
         observe_next_run();
         show_features();
-        return 0;
+        return;
     }
     if (status == NULL)
         set_up();
-    if (stands_alone()) {
-        run_alone(bytes, size);
-    } else {
-        run_batch(bytes, size, run_in_campaign);
-        run_in_campaign(bytes, size);
-    }
-    return 0;
+    (stands_alone() ? run_alone : run_in_campaign)(bytes, size);
 }

@@ -5,9 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-/* Comes before each input of a campaign. An engine that is slow to start a run makes more of it. */
-void run_batch(const uint8_t *bytes, size_t size, void (*run)(const uint8_t *bytes, size_t size));
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size); /* each engine's own */
+void run_engine_input(const uint8_t *bytes, size_t size);
 
 #endif

@@ -15,11 +15,6 @@ static inline bool wants_excerpts(void)
     return !(profile.allowed_kinds >> KIND_LOST_MEMORY & 1);
 }
 
-static inline bool starts_large(const struct trace *excerpt)
-{
-    return excerpt->length > 0 && excerpt->calls->size >> LARGE_BITS != 0;
-}
-
 /* Each thread of the excerpt ends, perhaps with a call that comes after its destructors. */
 static inline void append_exits(struct random *random, struct trace *excerpt, struct call request,
                                 uint32_t threads)

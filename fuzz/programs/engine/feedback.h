@@ -4,7 +4,7 @@
 #define PROGRAMS_ENGINE_FEEDBACK_H
 
 #include "system/threads/scheduler.h"
-#include "trace/operations.h"
+#include "target/target.h"
 
 enum {
     LIVE_FEATURES = 1,
@@ -21,6 +21,12 @@ enum {
     EDGE_FEATURES = PAUSE_FEATURES + PAUSE_HASHES,
     FEATURES = EDGE_FEATURES + HASHED_EDGES,
 };
+
+/* The last two kinds are for threads only. */
+static inline size_t feature_count(void)
+{
+    return has_threads() ? FEATURES : PAUSE_FEATURES;
+}
 
 struct counters {
     uint8_t *bytes;

@@ -2,6 +2,7 @@
 #include "programs/engine/entry.h"
 #include "programs/engine/excerpt.h"
 #include "programs/engine/feedback.h"
+#include "programs/engine/pace.h"
 
 #include <string.h>
 
@@ -17,17 +18,25 @@ struct counters edge_counters(void)
 
 void publish_features(const uint8_t *features)
 {
-    memcpy(extra, features, sizeof extra);
+    memcpy(extra, features, feature_count());
 }
 
-void run_batch(const uint8_t *bytes, size_t size, void (*run)(const uint8_t *bytes, size_t size))
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    (void)bytes, (void)size, (void)run;
+    run_engine_input(bytes, size);
+    return 0;
+}
+
+static struct input parent_of(const uint8_t *bytes, size_t size, unsigned seed)
+{
+    struct input input = {bytes, size};
+    return is_worth_mutating(input, seed) ? input : (struct input){0};
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
 {
-    return mutant_or_excerpt((struct input){bytes, size}, (struct input){0}, bytes, capacity, seed);
+    return mutant_or_excerpt(parent_of(bytes, size, seed), (struct input){0}, bytes, capacity,
+                             seed);
 }
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_t *other,
@@ -35,5 +44,5 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
 {
     /* libFuzzer calls this every other time, which is more grafting than pays. */
     struct input donor = {other, seed % 4 == 0 ? other_size : 0};
-    return mutant_or_excerpt((struct input){bytes, size}, donor, out, capacity, seed);
+    return mutant_or_excerpt(parent_of(bytes, size, seed), donor, out, capacity, seed);
 }

@@ -33,7 +33,7 @@ void observe_next_run(void)
 {
     for (size_t op = 1; op < OP_COUNT && rank_of[OP_COUNT - 1] == 0; op++)
         rank_of[op] = rank_of[op - 1] + has_trait(op - 1, REQUESTS);
-    memset(features, 0, FEATURES);
+    memset(features, 0, feature_count());
 }
 
 void clear_edges(void)
@@ -52,7 +52,7 @@ void give_feedback(const struct outcome *outcome, struct status *status)
     features[LIVE_FEATURES + magnitude(live) % (CALL_FEATURES - LIVE_FEATURES)] = 1;
     if (!outcome->finished && outcome->cut != CUT_DECLINED) {
         clear_edges();
-        memset(features, 0, FEATURES);
+        memset(features, 0, feature_count());
     }
     show_features();
 }

@@ -1,5 +1,6 @@
 #include "programs/engine/pace.h"
 
+#include "base/random.h"
 #include "target/target.h"
 
 #define COSTLY_SIZE ((uint64_t)1 << 20)
@@ -33,6 +34,46 @@ bool has_time_for(enum slow_work work, double now)
 void spend(enum slow_work work, double seconds)
 {
     spent[work] += seconds;
+}
+
+/* An input is slow once a call of it takes this many times the usual. Its cost in a reset counts as
+   so many calls. */
+enum { SLOW_FACTOR = 4, RESET_CALLS = 128, RAREST = 16, REMEMBERED = 1 << 14 };
+
+static struct {
+    uint32_t key;
+    uint8_t rarity;
+} slow_inputs[REMEMBERED];
+
+/* A few words of it, since reading all would take as long as decoding it. */
+static uint32_t key_of(struct input input)
+{
+    uint64_t key = input.size, word;
+    for (size_t at = 0; at + sizeof word <= input.size;
+         at += sizeof word * (1 + input.size / 256)) {
+        __builtin_memcpy(&word, input.bytes + at, sizeof word);
+        key = key * 31 + word;
+    }
+    return (uint32_t)mix(key);
+}
+
+void note_duration(struct input input, double seconds, size_t calls)
+{
+    static double usual = 1e-6; /* it drifts to the median */
+    double each = seconds / (double)(calls + RESET_CALLS), excess = each / usual / SLOW_FACTOR;
+    usual *= each > usual ? 1.02 : 0.98;
+    if (excess < 1)
+        return;
+    uint32_t key = key_of(input);
+    slow_inputs[key % REMEMBERED].key = key;
+    slow_inputs[key % REMEMBERED].rarity = (uint8_t)(excess < RAREST ? 1 + excess : RAREST);
+}
+
+bool is_worth_mutating(struct input input, uint64_t seed)
+{
+    uint32_t key = key_of(input);
+    return slow_inputs[key % REMEMBERED].key != key ||
+           one_in(&(struct random){seed}, slow_inputs[key % REMEMBERED].rarity);
 }
 
 bool is_costly_input(const struct trace *trace)

@@ -2,6 +2,7 @@
 #ifndef PROGRAMS_ENGINE_PACE_H
 #define PROGRAMS_ENGINE_PACE_H
 
+#include "mutator/mutate.h"
 #include "trace/trace.h"
 
 enum slow_work {
@@ -21,5 +22,9 @@ void spend(enum slow_work work, double seconds);
 
 /* Whether the trace may be granted more memory than can be cleared or copied in a moment. */
 bool is_costly_input(const struct trace *trace);
+
+/* The mutants of a slow input are mostly slow too, so it is mutated that much more rarely. */
+void note_duration(struct input input, double seconds, size_t calls);
+bool is_worth_mutating(struct input input, uint64_t seed);
 
 #endif

@@ -60,7 +60,7 @@ static void shrink_in_child(struct run *run, const struct trace *original)
     shrunk->is_finished = true;
 }
 
-/* A fork takes a hundred times as long as a short trace. False if each run needs one all the same,
+/* A fork takes far longer than a short trace. False if each run needs one all the same,
    as it does for what a sanitizer reports. */
 static bool shrink_in_one_process(const struct search *search, struct trace *trace)
 {
