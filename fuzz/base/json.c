@@ -1,6 +1,17 @@
 #include "base/json.h"
 
+#include <err.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
+
+struct json json_on_standard_output(void)
+{
+    FILE *out = fdopen(dup(STDOUT_FILENO), "w");
+    if (out == NULL || dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0)
+        err(2, "standard output");
+    return (struct json){.out = out};
+}
 
 static void begin_value(struct json *json, const char *name)
 {

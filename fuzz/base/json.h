@@ -12,6 +12,9 @@ struct json {
     bool needs_comma;
 };
 
+/* Takes standard output, and sends whatever else is printed there, as by a target, nowhere. */
+struct json json_on_standard_output(void);
+
 /* In each of these, the name is NULL unless the value is a member of an object. */
 void json_open(struct json *json, const char *name, char bracket);
 void json_close(struct json *json, char bracket);

@@ -31,6 +31,13 @@
 #endif
 #define PAGE_BYTES ((size_t)KERNEL_PAGE_BYTES)
 
+/* The system call behind mmap, and the bytes in a unit of its offset. */
+#ifdef SYS_mmap2
+enum { MMAP_CALL = SYS_mmap2, MMAP_OFFSET_UNIT = 4096 };
+#else
+enum { MMAP_CALL = SYS_mmap, MMAP_OFFSET_UNIT = 1 };
+#endif
+
 struct fault_registers {
     uintptr_t instruction, stack;
     bool writes;

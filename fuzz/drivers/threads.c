@@ -13,10 +13,10 @@ static void *take_line(void *argument)
     struct run *run = current_run();
     const void *channel = (const void *)((uintptr_t)line->call.block + 1);
     if (uses_block(&line->call))
-        take_over(&run->system, channel);
+        sync_acquire(&run->system, channel);
     run_step(run, line->call, line->name);
     if (has_trait(line->call.op, GIVES_BLOCK))
-        hand_over(&run->system, channel);
+        sync_release(&run->system, channel);
     return NULL;
 }
 

@@ -78,7 +78,7 @@ void reset_target(struct run *run, const struct environment *environment, uint64
     system_reset(&run->system, environment, pool);
     /* A library has no ASan, and page protection is too slow for every input. */
     protect_near_parts(&run->system.space,
-                       profile.reset == RESET_LIBRARY && run->options.depth != QUICK);
+                       profile.is_simulated_library && run->options.depth != QUICK);
 }
 
 bool start_target(struct run *run, uint32_t variables, bool runs_constructors)
@@ -93,7 +93,7 @@ bool start_target(struct run *run, uint32_t variables, bool runs_constructors)
     if (accepted && target.thread_start != NULL)
         target.thread_start();
     leave_target();
-    hand_over(&run->system, &run->system); /* to each thread that starts */
+    sync_release(&run->system, &run->system); /* to each thread that starts */
     check_locks_released(&run->system);
     check_canaries(&run->system);
     return accepted;

@@ -32,7 +32,7 @@ static void jump_now(struct system *system, uint64_t bytes)
 void jump_break(struct system *system, uint64_t bytes, uint64_t after)
 {
     /* A prebuilt library runs on glibc, whose sbrk two threads may not call at once. */
-    after = profile.reset == RESET_LIBRARY ? 0 : after;
+    after = profile.is_simulated_library ? 0 : after;
     system->brk.jump_after = after;
     system->brk.jump_bytes = after == 0 ? 0 : bytes;
     if (after == 0)

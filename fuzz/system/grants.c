@@ -72,7 +72,7 @@ void grant(struct system *system, uintptr_t start, uintptr_t end, uint8_t fill)
 void count_granted(struct system *system, uintptr_t start, uintptr_t end)
 {
     struct grants *grants = &system->grants;
-    take_over(system, grants);
+    sync_acquire(system, grants);
     range_exclude(&grants->canaries, start, end);
     grants->counts.held += range_include(&grants->held, start, end);
     grants->latest_found = (struct range){0};
@@ -88,7 +88,7 @@ void count_released(struct system *system, uintptr_t start, uintptr_t end)
     system->grants.latest_found = (struct range){0};
     system->grants.counts.releases++;
     lift_annotations(&system->annotations, start, end);
-    hand_over(system, &system->grants);
+    sync_release(system, &system->grants);
 }
 
 void take_back(struct system *system, uintptr_t start, uintptr_t end)

@@ -56,12 +56,8 @@ static void protect(uintptr_t start, uintptr_t end, int access)
 
 uintptr_t real_mmap(uintptr_t at, size_t size, int access, int flags, int file, int64_t offset)
 {
-#ifdef SYS_mmap2
-    return (uintptr_t)syscall(SYS_mmap2, at, size, access, flags, file,
-                              (long)(offset / PAGE_BYTES));
-#else
-    return (uintptr_t)syscall(SYS_mmap, at, size, access, flags, file, offset);
-#endif
+    return (uintptr_t)syscall(MMAP_CALL, at, size, access, flags, file,
+                              (long)(offset / MMAP_OFFSET_UNIT));
 }
 
 /* 0 if there is no room. */

@@ -22,14 +22,9 @@ static long or_errno(int error)
 long simulated_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     switch (number) {
-#ifdef SYS_mmap2
-    case SYS_mmap2:
+    case MMAP_CALL:
         return (long)simulated_mmap64((void *)a, b, (int)c, (int)d, (int)e,
-                                      (int64_t)f * PAGE_BYTES);
-#else
-    case SYS_mmap:
-        return (long)simulated_mmap64((void *)a, b, (int)c, (int)d, (int)e, f);
-#endif
+                                      (int64_t)f * MMAP_OFFSET_UNIT);
     case SYS_munmap:
         return simulated_munmap((void *)a, b);
     case SYS_mremap:

@@ -30,18 +30,12 @@ enum memory {
     MEMORY_REAL = 1 << 3,   /* it asks the real system, as a library does while it is timed */
 };
 
-enum reset {
-    RESET_OBJECTS, /* its static objects are put back before each sequence */
-    RESET_LIBRARY, /* so are those of a prebuilt library, and of its own copy of libc */
-    RESET_NOTHING, /* only a new process gives it a fresh start, as while a library is timed */
-};
-
 /* What the target offers and promises, and what the user ruled out. Plain data, so that AFL++'s
    mutator can have it without the target. */
 struct profile {
-    uint64_t operations; /* a bit for each enum op that means something to this target */
-    unsigned memory;     /* enum memory */
-    enum reset reset;
+    uint64_t operations;       /* a bit for each enum op that means something to this target */
+    unsigned memory;           /* enum memory */
+    bool is_simulated_library; /* prebuilt, and not being timed on the real system */
     struct {
         unsigned threads;   /* above 1 only in the build for threads */
         bool ignores_races; /* they are allowed, or atomics in assembly would look like them */

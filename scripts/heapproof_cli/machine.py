@@ -1,4 +1,4 @@
-"""All that the command knows of the processor. The harness's side of this is fuzz/base/machine.h."""
+"""All that the command knows of the processor. The harness's side is fuzz/base/machine.h."""
 import os
 import platform
 from dataclasses import dataclass

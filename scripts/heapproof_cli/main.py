@@ -14,12 +14,12 @@ from .tools import PACKAGE_OF_MODULE, missing
 
 DESCRIPTION = "Fuzz any allocator, and prove the reference heap."
 COMMANDS = {
-    "fuzz": "run a campaign",
-    "replay": "run a trace, or a folder of them, under the same rules and explain it",
-    "prove": "run the proof obligations",
-    "record": "capture a real program's allocation calls",
-    "compare": "footprint, fragmentation and speed on a trace, one row per target",
-    "build": "leave plain libFuzzer and AFL++ programs and a seed corpus",
+    "fuzz": "run a campaign: search for calls that make an allocator break a rule",
+    "replay": "run a trace, or a folder of them, on an allocator and explain any finding",
+    "prove": "prove the contracts of our allocators, or of your own code, in Frama-C",
+    "record": "write a real program's allocation calls to a trace",
+    "compare": "measure the footprint, fragmentation and speed of allocators on a trace",
+    "build": "build plain libFuzzer and AFL++ programs, and a seed corpus for them",
     "doctor": "say which tools were found, and what to install",
 }
 

@@ -20,3 +20,9 @@ def cache_dir() -> Path:
     if chosen:
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heapproof"
+
+
+def shown_path(path: str | Path) -> str:
+    """Relative, if it lies below the current folder."""
+    relative = os.path.relpath(path)
+    return str(path) if relative.startswith("..") else relative

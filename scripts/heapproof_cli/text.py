@@ -1,7 +1,14 @@
 """Text for people. It needs no package, since `build` runs in images that lack rich."""
+import codecs
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .errors import CannotRun
+
+LARGEST_LIST = 1 << 20
 
 
 def printable(text: str) -> str:
@@ -28,3 +35,23 @@ def csv_of(records: Sequence[Mapping[str, object]]) -> str:
 def for_spreadsheets(table: str) -> str:
     """Excel reads a CSV file as UTF-8 only if it starts with a byte order mark."""
     return table if table.isascii() else "\ufeff" + table
+
+
+def lines_of_list(path: Path, what: str) -> list[str]:
+    """Of a short file that a person has typed. Windows may have saved it as UTF-16."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_LIST + 1)
+    except OSError as error:
+        raise CannotRun(f"{path}: {error.strerror}") from error
+    if len(content) > LARGEST_LIST:
+        raise CannotRun(f"{path}: a list of {what} may have at most {LARGEST_LIST >> 20} MiB")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace").splitlines()
+    return content.decode("utf-8-sig", errors="surrogateescape").splitlines()
+
+
+def names_in_rule(rule: str) -> list[str]:
+    """The prerequisites of a rule that a compiler wrote for make, without make's quoting."""
+    words = re.findall(r"(?:\\.|[^\s\\])+", rule)[1:]
+    return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]

@@ -21,7 +21,7 @@ def add_trace_argument(parser: argparse.ArgumentParser) -> None:
         "trace",
         type=Path,
         metavar="TRACE",
-        help="our text, a .rep file, an mtrace log, an engine's input, or a folder",
+        help="a text trace, a .rep file, an mtrace log, an engine's input, or a folder of them",
     )
 
 

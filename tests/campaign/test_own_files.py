@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from heapproof_cli import output
+from heapproof_cli.campaign.claim import make_way
 from heapproof_cli.errors import CannotRun
 from heapproof_cli.main import main
 from heapproof_cli.paths import CORPUS
@@ -93,6 +94,15 @@ def test_a_killed_campaign_of_the_release_resumes(heapproof, allocator, tmp_path
     assert heapproof(*FUZZ).status == 2
     assert [file.name for file in out.iterdir() if file.is_file()] == [output.LEDGER]
     assert (finding / "trace.txt").exists()
+
+
+@pytest.mark.parametrize("name", ["default.profraw", "threads.blocks", "logins", "tmp/sshlogin/a"])
+def test_what_a_killed_campaign_leaves_is_not_in_the_way(tmp_path, name):
+    plant(tmp_path / ".work" / name)
+    make_way(tmp_path)
+    plant(tmp_path / ".work" / f"my {name}")
+    with pytest.raises(CannotRun, match="is in the way"):
+        make_way(tmp_path)
 
 
 def test_programs_and_recordings_of_ours_are_replaced(heapproof, allocator):

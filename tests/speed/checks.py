@@ -19,7 +19,6 @@ from heapproof_cli.target.options import Options  # noqa: E402
 from heapproof_cli.target.resolve import builtin  # noqa: E402
 
 EVERYTHING = ["-fsanitize=address,undefined,fuzzer-no-link"]
-GOALS = {"no checks": 0.4, "ordinary": 50}
 
 
 def relink(target, folder, name, calls_flags):
@@ -107,7 +106,7 @@ def main():
     for name, own in rates.items():
         ratios = [ours / theirs for ours, theirs in zip(rates["heapproof"], own)]
         text = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-        comparison = f"{text}, goal {GOALS[name]}" if name in GOALS else ""
+        comparison = text if name != "heapproof" else ""
         print(f"{name:<12}{statistics.median(own) / 1e6:>10.3f}   {comparison}")
 
 

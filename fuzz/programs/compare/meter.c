@@ -5,7 +5,6 @@
 #include "programs/compare/timing.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -91,10 +90,8 @@ static void measure(struct json *out, const struct workload *workload)
 int main(void)
 {
     static char path[PATH_MAX + 1];
-    /* What the target prints must not get into the JSON. */
-    struct json out = {.out = fdopen(dup(STDOUT_FILENO), "w")};
-    if (out.out == NULL || read(STDIN_FILENO, path, PATH_MAX) <= 0 ||
-        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0)
+    struct json out = json_on_standard_output();
+    if (read(STDIN_FILENO, path, PATH_MAX) <= 0)
         errx(2, "this program is run by the heapproof command");
     const struct workload *workload = load_workload(path);
     if (workload->error[0] != '\0')

@@ -1,4 +1,4 @@
-/* glibc's malloc reaches the kernel by no name that could be replaced, so a library is traced. */
+/* A library is timed on the real system, so its calls to that are counted by tracing it. */
 #include "programs/compare/observation.h"
 
 #include "run/guard.h"
@@ -11,12 +11,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#ifdef SYS_mmap2
-#define SYS_MAP SYS_mmap2
-#else
-#define SYS_MAP SYS_mmap
-#endif
 
 enum { AT_SYSTEM_CALL = SIGTRAP | 0x80 };
 
@@ -39,11 +33,11 @@ static void note_call(struct observation *seen, uint64_t number, const uint64_t 
             note_release(seen, start, *own_break - start);
         *own_break = (uintptr_t)start;
     } else if (number == SYS_munmap || number == SYS_mremap ||
-               (number == SYS_MAP && (arguments[3] & MAP_FIXED)) ||
+               (number == MMAP_CALL && (arguments[3] & MAP_FIXED)) ||
                (number == SYS_mprotect && detail == PROT_NONE) ||
                (number == SYS_madvise && (detail == MADV_DONTNEED || detail == MADV_FREE))) {
         note_release(seen, start, size);
-    } else if (number != SYS_MAP && number != SYS_mprotect && number != SYS_madvise) {
+    } else if (number != MMAP_CALL && number != SYS_mprotect && number != SYS_madvise) {
         return;
     }
     seen->source_calls++;

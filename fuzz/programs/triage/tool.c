@@ -15,7 +15,6 @@
 #include "trace/read.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,17 +74,13 @@ int main(int count, char **arguments)
 {
     if (count < 2)
         errx(2, "this program is run by the heapproof command");
-    /* What the target prints must not get into the JSON. */
-    FILE *out = fdopen(dup(STDOUT_FILENO), "w");
-    if (out == NULL || dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0)
-        err(2, "standard output");
+    struct json json = json_on_standard_output();
     struct trial trial = trial_create();
-    struct json json = {.out = out};
 
     char *path = NULL;
     size_t capacity = 0;
     for (size_t index = 0; getdelim(&path, &capacity, '\0', stdin) > 0; index++)
         handle(&json, trial, arguments + 1, path, index);
     free(path);
-    return fclose(out) == 0 ? 0 : 2;
+    return fclose(json.out) == 0 ? 0 : 2;
 }

@@ -126,12 +126,12 @@ void __tsan_write_range(uintptr_t address, size_t size)
 /* An allocator's own annotations for the sanitizer. */
 void __tsan_acquire(const void *channel)
 {
-    take_over(current_system, channel);
+    sync_acquire(current_system, channel);
 }
 
 void __tsan_release(const void *channel)
 {
-    hand_over(current_system, channel);
+    sync_release(current_system, channel);
 }
 
 /* An engine's own counters would look like the target's accesses, and shift its scheduling points.

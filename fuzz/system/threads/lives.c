@@ -96,7 +96,7 @@ static void *live_as_own_thread(void *argument)
     void *result = self->start(argument);
     run_thread_destructors(current_system);
     leave_target();
-    hand_over(current_system, self);
+    sync_release(current_system, self);
     wake(current_system, self, INT_MAX);
     return result;
 }
@@ -149,7 +149,7 @@ int simulated_pthread_join(pthread_t id, void **result)
         return ESRCH;
     while (is_in_a_call(thread))
         await_wake(current_system, thread, NEVER, CALLER, "waits for a thread");
-    take_over(current_system, thread);
+    sync_acquire(current_system, thread);
     if (result != NULL)
         *result = thread->result;
     thread->is_detached = true;

@@ -74,9 +74,9 @@ static int take_lock(const void *lock, bool is_shared, enum relocking relocking,
         (struct hold){lock, running_thread(&system->scheduler), 1, is_shared};
     context.locks_held++;
     note_write(system, (uintptr_t)lock);
-    take_over(system, lock);
+    sync_acquire(system, lock);
     if (!is_shared) /* readers order only the writer that follows them */
-        take_over(system, (const char *)lock + 1);
+        sync_acquire(system, (const char *)lock + 1);
     leave_system();
     scheduling_point(&system->scheduler, site, "after the lock");
     return 0;
@@ -91,7 +91,7 @@ static int release_lock(const void *lock, bool checks_owner, uintptr_t site)
                 "this thread has not locked it");
     context.locks_held -= hold != NULL;
     if (hold != NULL && --hold->depth == 0) {
-        hand_over(system, (const char *)lock + hold->is_shared);
+        sync_release(system, (const char *)lock + hold->is_shared);
         *hold = system->locks.holds[--system->locks.count];
         wake(system, lock, INT_MAX);
     }

@@ -80,7 +80,7 @@ static void grow_channels(struct races *races)
     leave_system();
 }
 
-/* NULL if nothing was ever handed over there, and it is not to be made. */
+/* NULL if nothing was ever released there, and it is not to be made. */
 static struct vector_clock *channel_at(struct races *races, uintptr_t address, bool makes)
 {
     if (2 * races->channel_count >= races->channel_capacity)
@@ -129,7 +129,7 @@ void order_before_all_threads(struct system *system)
     now[0].of[0]++;
 }
 
-void hand_over(struct system *system, const void *channel)
+void sync_release(struct system *system, const void *channel)
 {
     struct races *races = &system->races;
     unsigned thread = running_thread(&system->scheduler);
@@ -139,7 +139,7 @@ void hand_over(struct system *system, const void *channel)
     races->now[thread].of[thread]++;
 }
 
-void take_over(struct system *system, const void *channel)
+void sync_acquire(struct system *system, const void *channel)
 {
     const struct vector_clock *clock =
         has_threads() ? channel_at(&system->races, (uintptr_t)channel, false) : NULL;
@@ -259,18 +259,18 @@ void atomic_access(uintptr_t address, size_t size, enum atomic_kind kind, int or
     struct races *races = &system->races;
     unsigned thread = running_thread(&system->scheduler);
     bool stores = kind & ATOMIC_STORE,
-         hands_over = stores && (releases(order) || races->has_fenced[thread]);
-    struct vector_clock *clock = channel_at(races, address, hands_over);
+         is_release = stores && (releases(order) || races->has_fenced[thread]);
+    struct vector_clock *clock = channel_at(races, address, is_release);
     if (clock != NULL && (kind & ATOMIC_LOAD))
         join(acquires(order) ? &races->now[thread] : &races->before_fence[thread], clock);
     check_bytes(system, address, size, stores, kind == VOLATILE_STORE ? VOLATILE_WRITE : ATOMIC,
                 site);
     /* A releasing store takes the place of earlier releases, and an update adds to them. */
-    if (hands_over && kind != ATOMIC_UPDATE)
+    if (is_release && kind != ATOMIC_UPDATE)
         *clock = releases(order) ? races->now[thread] : races->at_fence[thread];
-    else if (hands_over)
+    else if (is_release)
         join(clock, releases(order) ? &races->now[thread] : &races->at_fence[thread]);
-    races->now[thread].of[thread] += hands_over;
+    races->now[thread].of[thread] += is_release;
 }
 
 void atomic_fence(int order)

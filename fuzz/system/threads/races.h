@@ -29,10 +29,10 @@ void order_thread_start(struct system *system, unsigned thread);
 void order_after_all_threads(struct system *system);
 void order_before_all_threads(struct system *system);
 
-/* What a thread did before it handed a channel over comes before what follows a take-over of it.
-   Any address or small number is a channel. */
-void hand_over(struct system *system, const void *channel);
-void take_over(struct system *system, const void *channel);
+/* What a thread did before it released a channel comes before what follows an acquire of it. Any
+   address or small number is a channel. */
+void sync_release(struct system *system, const void *channel);
+void sync_acquire(struct system *system, const void *channel);
 
 /* Comes before an access of the target's. It is also a step towards the end of the thread's turn. */
 void plain_access(uintptr_t address, size_t size, bool writes, uintptr_t site);

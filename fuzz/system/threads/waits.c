@@ -92,7 +92,7 @@ static int take_semaphore(sem_t *semaphore, uint64_t deadline, uintptr_t site)
         if (deadline == 0 ||
             !await_wake(current_system, semaphore, deadline, site, "waits for a semaphore"))
             return (int)fail_with(deadline == 0 ? EAGAIN : ETIMEDOUT);
-    take_over(current_system, semaphore);
+    sync_acquire(current_system, semaphore);
     return 0;
 }
 
@@ -113,7 +113,7 @@ int simulated_sem_timedwait(sem_t *semaphore, const struct timespec *time)
 
 int simulated_sem_post(sem_t *semaphore)
 {
-    hand_over(current_system, semaphore);
+    sync_release(current_system, semaphore);
     int result = sem_post(semaphore);
     wake(current_system, semaphore, INT_MAX);
     scheduling_point(&current_system->scheduler, CALLER, "after the semaphore");
@@ -126,14 +126,14 @@ static bool begin_once(volatile char *guard, uintptr_t site)
     scheduling_point(&current_system->scheduler, site, "before the once");
     while (!guard[0] && guard[1])
         await_wake(current_system, (const void *)guard, NEVER, site, "waits for a once");
-    take_over(current_system, (const void *)guard);
+    sync_acquire(current_system, (const void *)guard);
     guard[1] = (char)!guard[0];
     return !guard[0];
 }
 
 static void end_once(volatile char *guard, bool is_done)
 {
-    hand_over(current_system, (const void *)guard);
+    sync_release(current_system, (const void *)guard);
     guard[0] = (char)is_done;
     guard[1] = false;
     wake(current_system, (const void *)guard, INT_MAX);

@@ -19,6 +19,7 @@ from ..target.options import as_declared
 from ..target.profile import Build, profile_source
 from ..target.signatures import Function
 from ..target.target import Target
+from ..text import names_in_rule
 from .harness import Harness, compile_command
 from .missing import missing_symbols
 from .object_cache import compile_object
@@ -33,8 +34,7 @@ COVER = "cover"  # a second tool, where the first cannot count lines
 def files_listed(listing: Path) -> list[Path]:
     """In what the compiler wrote for -MMD. A prebuilt file has no such list."""
     text = os.fsdecode(listing.read_bytes()) if listing.exists() else ""
-    names = re.findall(r"(?:\\.|[^\s\\])+", text)
-    files = (Path(re.sub(r"\\(.)|\$(\$)", r"\1\2", name)) for name in names)
+    files = map(Path, names_in_rule(text))
     return [file for file in files if file.is_absolute() and file.is_file()]
 
 

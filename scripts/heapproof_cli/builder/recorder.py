@@ -10,6 +10,7 @@ from .harness import compile_command
 from .run_tool import in_parallel, run_tool
 from .workspace import cached_folder
 
+RECORDING = b"# Recorded by heapproof."  # starts each trace that it writes
 RECORDER = ["programs/record/record*.c", "base/range_set.c", "trace/operations.c", "trace/trace.c",
             "trace/write.c"]
 LIBRARY = ["programs/record/preload*.c"]

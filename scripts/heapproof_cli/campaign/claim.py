@@ -15,21 +15,22 @@ from .folders import Folders
 RESULTS = ("summary.json", "report.html", *CI_FILES)
 # All that a killed campaign may leave in .suspects and in .work, as patterns.
 SHA1 = "[0-9a-f]{40}"
-SUSPECT_FILES = rf"[a-z-]+-{SHA1}|[a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw(\.partial)?"
+UNCONFIRMED_FILES = rf"[a-z-]+-{SHA1}|[a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw(\.partial)?"
 WORK_FILES = (
     rf"seeds/(\d{{4,}}|{SHA1})|worker\d+\.[\w.-]+|afl-worker[\d-]+/.*|exchange|partial"
-    r"|coverage\.(prof(raw|data)|blocks)|bundle\.tar\.gz|tmp\w{8}/((draft|whole)/.*|former\.txt)"
+    r"|[a-z]+\.(prof(raw|data)|blocks)|tmp\w{8}/((draft|whole)/.*|former\.txt)"
+    r"|bundle\.tar\.gz|logins|tmp/sshlogin/.*"
 )
 
 
 def make_way(out: Path) -> None:
     """Removes an earlier campaign's results, and refuses if this one would harm a user's file.
-    The corpus may hold any: libFuzzer deletes only inputs that the same process has written."""
+    The corpus may hold any, since the engines only add to it."""
     folders = Folders(out)
     remove_results(out, RESULTS)
     require_folder(out / folders.corpus.name)
     require_replaceable_findings(out)
-    require_only(out / folders.unconfirmed_inputs.name, SUSPECT_FILES)
+    require_only(out / folders.unconfirmed_inputs.name, UNCONFIRMED_FILES)
     copied = [re.escape(f"seeds/{file.name}") for file in folders.corpus.glob("*")
               if not re.fullmatch(SHA1, file.name)]
     require_only(out / folders.work.name, "|".join([WORK_FILES, *copied]))

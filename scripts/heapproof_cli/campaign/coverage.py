@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..builder.programs import COVER, Built, Programs
-from ..findings.decode import is_the_targets, shown_path, symbolize
+from ..findings.decode import is_the_targets, symbolize
 from ..findings.model import Place
 from ..harness_tool import ToolRun
-from ..paths import FUZZ
+from ..paths import FUZZ, shown_path
 from ..report.summary import FileCoverage, Line
 from ..target.target import language_of
 from ..tools import require

@@ -1,6 +1,7 @@
 """How each engine is started, and where it leaves what it found."""
 import hashlib
 import zlib
+from functools import cache
 from pathlib import Path
 
 from ..builder.programs import Programs
@@ -29,6 +30,7 @@ AFL_SETTINGS = {
 }
 
 
+@cache
 def afl_settings() -> dict[str, str]:
     """From 4.40c on, a further stage changes bytes. Before, its switch would cost a warning and a
     sleep of two seconds."""

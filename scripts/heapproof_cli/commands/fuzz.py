@@ -38,21 +38,17 @@ def job_count(text: str) -> int:
 def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the campaign").add_argument
     add("--engine", choices=ENGINES, default="libfuzzer", help="default libfuzzer")
-    add("--time", type=duration, metavar="SECONDS", help="default 20, and 5 for each with --each")
+    add("--time", type=duration, metavar="SECONDS",
+        help="how long to search; default 20, or 5 for each target with --each")
     add("--jobs", type=job_count, metavar="N",
-        help="workers; default 1 for each build, or for each core with --each or --hosts")
+        help="how many workers; default one for each build, or each core with --each or --hosts")
     add("--hosts", type=Path, metavar="FILE",
         help="run the workers on these machines: one ssh login a line, as for GNU parallel")
     add("--seed", type=int, metavar="N", help="random by default, and always printed")
-    add(
-        "--out",
-        type=Path,
-        default=Path("heapproof-out"),
-        metavar="DIR",
-        help="the same folder again resumes",
-    )
+    add("--out", type=Path, default=Path("heapproof-out"), metavar="DIR",
+        help="the folder for the results, default heapproof-out; a campaign in it is resumed")
     add("--first", action="store_true", help="stop at the first finding")
-    add("--each", action="store_true", help="every TARGET is one of its own; one table")
+    add("--each", action="store_true", help="test each TARGET separately, and print one table")
     add("--row", help=argparse.SUPPRESS)  # how --each narrows the command line to one target
 
 

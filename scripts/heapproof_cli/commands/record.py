@@ -1,6 +1,7 @@
 """heapproof record"""
 import argparse
 import os
+import re
 import shutil
 import signal
 import stat
@@ -9,13 +10,11 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError  # type: ignore[import]
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
-from ..builder.recorder import recorder_folder
+from ..builder.recorder import RECORDING, recorder_folder
 from ..errors import CannotRun, Exit
 from ..machine import machine
 from ..output import require_ours
 from ..tools import missing
-
-RECORDING = rb"# Recorded by heapproof\."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,7 +81,7 @@ def run(args: argparse.Namespace) -> Exit:
     if os.path.isdir(args.output) or not args.output:
         raise CannotRun(f"-o {args.output}: name a file, not a folder")
     if os.path.isfile(args.output) and not args.output.startswith(("/dev/std", "/dev/fd/")):
-        require_ours(Path(args.output).resolve(), RECORDING)  # the recorder follows a link
+        require_ours(Path(args.output).resolve(), re.escape(RECORDING))  # it follows a link
     folder = recorder_folder()
     check_program(command[0], folder)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which exec would keep

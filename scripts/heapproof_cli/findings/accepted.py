@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..tables import RULES
+from ..text import lines_of_list
 from .model import Finding, Place
 from .source import lines_of
 
 NAME = re.compile(r"(?P<rule>[a-z-]+):[\w+]+:[0-9a-f]{8}")
-LARGEST_FILE = 1 << 20
 
 
 def identity_of(place: Place) -> str:
@@ -37,19 +37,14 @@ def name_of(finding: Finding) -> str:
 
 def add_accept_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--accept", type=Path, metavar="FILE",
-                        help="the names of known findings, one a line; only others fail")
+                        help="a list of known findings, one name a line, which do not fail the run")
 
 
 def read_accepted(file: Path | None) -> frozenset[str]:
     if file is None:
         return frozenset()
-    with file.open("rb") as stream:
-        content = stream.read(LARGEST_FILE + 1)
-    if len(content) > LARGEST_FILE:
-        raise CannotRun(f"{file}: a list of accepted findings may have at most 1 MiB")
-    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     names = set()
-    for number, line in enumerate(content.decode(encoding, "replace").splitlines(), start=1):
+    for number, line in enumerate(lines_of_list(file, "accepted findings"), start=1):
         if not (name := line.partition("#")[0].strip()):
             continue
         match = NAME.fullmatch(name)

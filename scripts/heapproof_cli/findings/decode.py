@@ -9,7 +9,7 @@ from typing import Any
 
 from ..builder.programs import Programs
 from ..builder.rust import RUST_FILES
-from ..paths import FUZZ, OWN_ADAPTERS
+from ..paths import FUZZ, OWN_ADAPTERS, shown_path
 from ..tables import RULES
 from ..tools import require
 from .accepted import name_of
@@ -23,11 +23,7 @@ STOPPING_HELPER = re.compile(
     r"_?(handler|hook|func|called|msg|exit|f)?_*$", re.IGNORECASE)
 # The sources of Rust's standard library, where they are installed, and our own beside it.
 RUNTIME = re.compile(rf"/rust(c-[\d.]+)?/library/|^{re.escape(str(RUST_FILES))}/")
-
-
-def shown_path(path: str) -> str:
-    relative = os.path.relpath(path)
-    return path if relative.startswith("..") else relative
+SYSTEM_HEADER = re.compile(r"^/usr/include/|/lib(64)?/(clang|gcc)/.*/include/")
 
 
 def symbolize(module: str, offsets: list[int], is_library: bool) -> list[list[Place]]:
@@ -82,18 +78,20 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
     return places[:SHOWN_FRAMES]
 
 
-def places_of_stops(steps: list[Step], programs: Programs) -> dict[int, Place]:
-    sites = sorted({step.address for step in steps if step.op == "stopped"})
-    # Each is a return address. An atomic's own line may be in a header of the compiler's.
+def places_by_site(sites: set[int], programs: Programs) -> dict[int, Place | None]:
+    """A site is a return address, so the instruction before it has the line."""
     stacks = symbolize(str(programs.tool), [site - 1 for site in sites], False) if sites else []
-    return {site: replace(place, file=shown_path(place.file))
-            for site, stack in zip(sites, stacks) for place in reversed(stack)
-            if is_the_targets(place) and not place.file.startswith("/usr/")}
+    shown = {place: replace(place, file=shown_path(place.file))
+             for place in {place for stack in stacks for place in stack}
+             if is_the_targets(place) and not SYSTEM_HEADER.search(os.path.normpath(place.file))}
+    return {site: next((shown[place] for place in stack if place in shown), None)
+            for site, stack in zip(sites, stacks)}
 
 
 def steps_from(record: dict[str, Any], programs: Programs) -> list[Step]:
     steps = [Step(**step) for step in record.get("steps", [])]
-    return with_stops(steps, places_of_stops(steps, programs))
+    stops = {step.address for step in steps if step.op == "stopped"}
+    return with_stops(steps, places_by_site(stops, programs))
 
 
 def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:

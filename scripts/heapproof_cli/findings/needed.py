@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..builder.programs import Programs
+from ..builder.recorder import RECORDING
 from ..paths import CORPUS
 from ..tables import CUTS, RULES
 from ..target.target import Target
@@ -12,7 +13,6 @@ from .store import stored_finding
 
 NEEDS = "# needs "  # starts the last line of a saved trace
 LONGEST_LINE = 200
-RECORDING = b"# Recorded by heapproof"
 CORPUS_ENTRY = re.compile(r"[0-9a-f]{40}|id:.*")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from .model import GOES_ON, Place, Step
 
 
-def with_stops(steps: list[Step], places: dict[int, Place]) -> list[Step]:
+def with_stops(steps: list[Step], places: dict[int, Place | None]) -> list[Step]:
     """The harness gives a call with its result where it begins, and each stop as a step. Here a
     stop becomes part of its line, and the result moves to the line at which the call returns."""
     shown: list[Step] = []

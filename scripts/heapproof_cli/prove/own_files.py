@@ -9,13 +9,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..paths import shown_path
+from ..text import names_in_rule
 from ..tools import require
 from . import heap_user
 from .plan import AllowedWarning, Plan, Trusted, Unit
 from .program import Program, reachable
 from .proof import Proof, private_folders
 from .runner import Configuration
-from .tree import PROVERS, Tree, relative_if_near
+from .tree import PROVERS, Tree
 from .wp import Task
 
 FOLDER = "yours"
@@ -47,8 +49,7 @@ def files_read(home: Path, request: Request) -> set[Path]:
             result = subprocess.run([*command, file.absolute()], capture_output=True, text=True)
             if result.returncode != 0:
                 raise CannotRun(result.stderr.strip())
-            for word in re.findall(r"(?:\\.|[^\s\\])+", result.stdout)[1:]:  # as make quotes them
-                found.add(Path(os.path.abspath(re.sub(r"[\\$]([ #$])", r"\1", word))))
+            found |= {Path(os.path.abspath(name)) for name in names_in_rule(result.stdout)}
     return {path for path in found if path.is_file()}
 
 
@@ -82,7 +83,7 @@ class OwnTree(Tree):
         names = "|".join(map(re.escape, sorted(self.own, key=len, reverse=True)))
 
         def original(match: re.Match[str]) -> str:
-            return relative_if_near(self.own.get(match[1], self.home / match[1]))
+            return shown_path(self.own.get(match[1], self.home / match[1]))
 
         text = re.sub(r"(?:proofs/\.\./|\./)(?=yours/)", "", text).replace(UNIT, "your files")
         return re.sub(rf"(?<![\w/])({names}|(?:allocator|proofs)/[\w/-]*\.\w+)", original, text)

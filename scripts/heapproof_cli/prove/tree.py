@@ -10,6 +10,7 @@ import shutil
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..paths import shown_path
 from .amalgamation import adapt, is_amalgamation
 
 TOPS = ("allocator", "proofs")
@@ -50,10 +51,6 @@ def other_files(folder: str, names: list[str]) -> list[str]:
                     or name.endswith((".c", ".h", ".toml", ".conf", ".drv", ".gen")))]
 
 
-def relative_if_near(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
 class Tree:
     def __init__(self, home: Path, source: Path | None, top: Path) -> None:
         self.home = home
@@ -91,7 +88,7 @@ class Tree:
     def shown(self, text: str) -> str:
         """The text, with each path of the copy replaced by the file that the user can edit."""
         def original(match: re.Match[str]) -> str:
-            return relative_if_near(self.origin(os.path.normpath(match[0])).absolute())
+            return shown_path(self.origin(os.path.normpath(match[0])).absolute())
 
         return re.sub(r"(?<![\w/])(allocator|proofs)/[\w/-]*\.\w+", original, text)
 

@@ -26,7 +26,7 @@ class Interface:
     operations: dict[str, str]  # for a bound symbol, the word of the operation that calls it
 
 
-def size_text(size: int) -> str:
+def exact_size(size: int) -> str:
     units = {"GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10, "bytes": 1}
     return next(f"{size // unit} {name}" for name, unit in units.items() if size % unit == 0)
 
@@ -37,14 +37,14 @@ def memory_sources(target: Target, binding: Binding, contents: Contents) -> list
         least, most = pool_range(target, binding)
         step = target.options.pool_align
         address = "any address" if step == 1 else f"a multiple of {step}"
-        sources.append(f"pools of {size_text(least)} to {size_text(most)} at {address}")
+        sources.append(f"pools of {exact_size(least)} to {exact_size(most)} at {address}")
     used = ["sbrk", "mmap"] if uses_glibcs_malloc(target, contents) else sources_used(contents)
     sources += [f"{name} (simulated)" for name in used]
     if any(row.simulated == "heap_start" and row.name in contents.needed
            for row in SIMULATED_CALLS.values()):
         sources.append("the linker's heap (simulated)")
     if target.lab:
-        sources.append(f"at most {size_text(target.lab.heap_limit)}")
+        sources.append(f"at most {exact_size(target.lab.heap_limit)}")
     return sources or ["its own static arrays"]
 
 

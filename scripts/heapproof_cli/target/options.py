@@ -66,53 +66,35 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
         "targets",
         nargs="*",
         metavar="TARGET",
-        help="source files or a folder of them, .o and .a files, a compile_commands.json, a Rust "
-        "crate, a shared library, or a name: "
+        help="the allocator to test: source files or a folder of them, .o and .a files, a "
+        "compile_commands.json, a Rust crate, a shared library, or one of the names "
         f"{', '.join([*BUILTINS, *LIBRARIES])}. The default is reference",
     )
     add = parser.add_argument_group("building the target", COMPILER_FLAGS).add_argument
     add("--prefix", metavar="P", help="the functions are called Pmalloc, Pfree, ...")
     add("--bits", type=int, choices=(32, 64), help="default 64, and 32 for the 2002 malloc lab")
     add("--lab", type=int, choices=LAB_GENERATIONS, help="which malloc lab; detected by default")
-    add("--source", type=Path, metavar="DIR", help="an edited copy of allocator/, for reference")
+    add("--source", type=Path, metavar="DIR",
+        help="build our own allocators from this edited copy of allocator/")
 
-    add = parser.add_argument_group("what the target is held to").add_argument
+    add = parser.add_argument_group("what the target requires and promises").add_argument
     add("--align", type=power_of_two, metavar="N", help="the alignment that its malloc promises")
-    add("--sizes", type=size_range, metavar="MIN..MAX", help="it takes only these sizes, or one")
+    add("--sizes", type=size_range, metavar="MIN..MAX",
+        help="it accepts only sizes in this range, or only one size")
     add("--stack-order", action="store_true", help="only the newest block may be freed or resized")
-    add("--stops-when-full", action="store_true", help="it asserts or aborts instead of failing")
+    add("--stops-when-full", action="store_true",
+        help="when it runs out of memory, it asserts or aborts and does not return NULL")
     add("--misuse", action="store_true", help="it catches a double free and a foreign pointer")
     add("--pool", type=size_range, metavar="MIN..MAX", help="the pool sizes that its init accepts")
-    add(
-        "--pool-align",
-        type=power_of_two,
-        default=0,
-        metavar="N",
-        help="their address and size are multiples of N",
-    )
-    add(
-        "--threads",
-        type=thread_count,
-        metavar="N",
-        help="it is thread-safe: test that too",
-    )
-    add("--strict", action="store_true", help="count notes (errno, policy) as findings")
-    add(
-        "--allow",
-        action="append",
-        default=[],
-        choices=KINDS,
-        metavar="KIND",
-        help="do not count this kind of finding: " + ", ".join(KINDS),
-    )
-    add(
-        "--without",
-        action="append",
-        default=[],
-        choices=list(STIMULI),
-        metavar="WHAT",
-        help="never do this to it: " + ", ".join(STIMULI),
-    )
+    add("--pool-align", type=power_of_two, default=0, metavar="N",
+        help="a pool's address and size must be multiples of N")
+    add("--threads", type=thread_count, metavar="N",
+        help="it is thread-safe, so test it on N threads too")
+    add("--strict", action="store_true", help="count notes, such as an unset errno, as findings")
+    add("--allow", action="append", default=[], choices=KINDS, metavar="KIND",
+        help="do not count this kind of finding: " + ", ".join(KINDS))
+    add("--without", action="append", default=[], choices=list(STIMULI), metavar="STIMULUS",
+        help="turn off a stimulus that your platform rules out: " + ", ".join(STIMULI))
 
 
 @dataclass(frozen=True)

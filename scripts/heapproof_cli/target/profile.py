@@ -124,14 +124,13 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
     operations = [op for op in OPERATIONS.values()
                   if op.needs in offered and not (build.threads > 1 and "ALONE" in op.traits)]
     size_min, size_max = options.sizes or (0, 0)
-    library_reset = "RESET_LIBRARY" if build.is_simulated else "RESET_NOTHING"
     # A prebuilt library runs on Linux, whose new memory is zero.
     only_in_firmware = {"dirt"} if target.library and "pool" not in memory else set()
     alignment = promised_alignment(target, binding, contents)
     fields = {
         "operations": hex(sum(1 << op.number for op in operations)),
         "memory": " | ".join(f"MEMORY_{kind.upper()}" for kind in memory) or 0,
-        "reset": library_reset if target.library else "RESET_OBJECTS",
+        "is_simulated_library": int(bool(target.library) and build.is_simulated),
         "machine.threads": build.threads,
         "machine.ignores_races": int(build.has_hidden_atomics or "race" in options.allow),
         # Code that was not compiled here may spin, unseen, on a lock that a paused thread holds.

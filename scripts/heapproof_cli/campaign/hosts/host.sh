@@ -71,9 +71,8 @@ list_files() {
 report() {
     cat .work/*.status >totals
     list_files >present
-    comm -23 sent present >removed
     printf 'report %s\n' "$(comm -13 sent present |
-        tar -czf - --ignore-failed-read jobs totals removed -T - 2>/dev/null | base64 -w 0)"
+        tar -czf - --ignore-failed-read jobs totals -T - 2>/dev/null | base64 -w 0)"
     mv present sent
 }
 

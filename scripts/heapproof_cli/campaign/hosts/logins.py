@@ -1,14 +1,13 @@
 """Reads a file in the syntax of GNU parallel's --sshloginfile."""
-import codecs
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import CannotRun
+from ...text import lines_of_list
 
 MOST_HOSTS = 200  # parallel holds five files open for each
 MOST_JOBS = 1024
-LARGEST_FILE = 1 << 20
 
 ENTRY = re.compile(r"(?:@(?P<groups>[^/]+)/?)?(?:(?P<cores>\d{1,9})/)?(?P<login>.*)")
 # parallel would give up on all hosts for one that it cannot parse.
@@ -32,19 +31,6 @@ class Login:
         return re.sub(r"(^| )([^ @:]+):[^ @]*@(?=\S+$)", r"\1\2@", self.text)
 
 
-def lines_of(path: Path) -> list[str]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise CannotRun(f"--hosts {path}: {error.strerror}") from error
-    if len(content) > LARGEST_FILE:
-        raise CannotRun(f"--hosts {path}: over {LARGEST_FILE >> 20} MiB is no list of hosts")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace").splitlines()
-    return content.decode("utf-8-sig", errors="surrogateescape").splitlines()
-
-
 def entries_in(line: str) -> list[str]:
     line = re.sub(r"(^|\s)#.*", "", line).replace("\t", " ")
     entries = re.sub(r"\\,|,,", "\n", line).split(",")
@@ -55,7 +41,7 @@ def read_logins(path: Path) -> tuple[Login, ...]:
     logins: dict[str, Login] = {}
     groups_of: dict[str, set[str]] = {}
     chosen_groups: set[str] = set()
-    for number, line in enumerate(lines_of(path), start=1):
+    for number, line in enumerate(lines_of_list(path, "hosts"), start=1):
         for match in filter(None, map(ENTRY.fullmatch, entries_in(line))):
             text, groups = match["login"].strip(), set((match["groups"] or "").split("+")) - {""}
             cores = int(match["cores"]) if match["cores"] else None

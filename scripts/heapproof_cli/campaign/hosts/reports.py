@@ -11,7 +11,6 @@ from ..folders import Folders
 from ..status import STATUS, Totals, totals_from
 
 REPORT = b"report "
-INPUT = re.compile(r"corpus/[0-9a-f]{40}")
 UNCONFIRMED = re.compile(r"\.suspects/([a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw)")
 STALLED = re.compile(r"\.suspects/([a-z]+)/stalled-\d+")
 
@@ -33,7 +32,7 @@ def unpack(line: bytes) -> dict[str, bytes]:
 def merge_report(line: bytes, folders: Folders) -> tuple[int, list[Totals]]:
     """Returns the host's number of jobs, and the totals of each of its workers."""
     files = unpack(line)
-    jobs, totals, removed = (files.pop(name, b"") for name in ("jobs", "totals", "removed"))
+    jobs, totals = files.pop("jobs", b""), files.pop("totals", b"")
     for name, content in files.items():
         if saved := UNCONFIRMED.fullmatch(name):
             folders.put(folders.unconfirmed_inputs / saved[1], content)
@@ -42,8 +41,5 @@ def merge_report(line: bytes, folders: Folders) -> tuple[int, list[Totals]]:
         else:
             folder = PurePosixPath(name).parent.name
             keep_input(folders, content, is_crash=folder not in ("corpus", "queue"))
-    # libFuzzer drops an input of its own once it has a shorter one that does as much.
-    for name in INPUT.findall(removed.decode(errors="replace")):
-        (folders.out / name).unlink(missing_ok=True)
     starts = range(0, len(totals) - STATUS.size + 1, STATUS.size)
     return int(jobs or 0), [totals_from(totals, start) for start in starts]

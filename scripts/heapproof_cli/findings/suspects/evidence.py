@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from ...builder.programs import Programs
 from ...tables import table
-from ..decode import is_the_targets, shown_path, symbolize
+from ..decode import places_by_site
 from ..model import Place, Step
 
 ACTIONS = [name for _, name in table("actions")]
@@ -45,15 +45,6 @@ class Evidence:
     is_whole: bool  # the log has every store since the start
     runs: Runs
     contrasts: list[Contrast]  # in the order in which they first happened
-
-
-def places_by_site(sites: set[int], watched: Programs) -> dict[int, Place | None]:
-    """A site is a return address, so the instruction before it has the line."""
-    stacks = symbolize(str(watched.tool), [site - 1 for site in sites], is_library=False)
-    shown = {place: Place(shown_path(place.file), place.line, place.function)
-             for place in {place for stack in stacks for place in stack} if is_the_targets(place)}
-    return {site: next((shown[place] for place in stack if place in shown), None)
-            for site, stack in zip(sites, stacks)}
 
 
 def decode_evidence(record: dict[str, Any], watched: Programs) -> Evidence:

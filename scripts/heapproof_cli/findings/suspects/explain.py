@@ -13,7 +13,7 @@ from ..accepted import name_of
 from ..model import Finding, Write
 from .clues import clues_of
 from .evidence import Evidence, decode_evidence
-from .rank import ranked, rare_lines
+from .rank import ranked, rare_lines, strongest
 
 EVIDENCE_SECONDS = 20
 MOST_WATCHED_CALLS = 10_000
@@ -84,7 +84,7 @@ class Explainer:
         symptom = [finding.rule, str(finding.call), str(record["line"])]
         is_short = finding.call <= MOST_WATCHED_CALLS
         evidence = self.evidence_for(programs, symptom, trace) if is_short else None
-        clues = list(clues_of(finding, evidence))
+        clues = strongest(clues_of(finding, evidence))
         finding.suspects, finding.rare_lines = ranked(clues), rare_lines(clues)
         finding.writes = writes_of(finding, evidence) if evidence else []
         finding.name = name_of(finding)

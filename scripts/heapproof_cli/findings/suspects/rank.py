@@ -69,8 +69,7 @@ def weight_on_its_line(clue: Clue) -> float:
     return LINE_WEIGHTS[clue.sort] * clue.strength
 
 
-def ranked(clues: Iterable[Clue]) -> list[Suspect]:
-    lines = strongest(clues)
+def ranked(lines: dict[Place, Strongest]) -> list[Suspect]:
     functions = by_function(lines)
     best_lines: dict[tuple[str, str], Place] = {}
     weights = {place: sum(map(weight_on_its_line, each.values())) for place, each in lines.items()}
@@ -83,9 +82,8 @@ def ranked(clues: Iterable[Clue]) -> list[Suspect]:
             for clue in best[:MOST_SUSPECTS]]
 
 
-def rare_lines(clues: Iterable[Clue]) -> dict[str, float]:
+def rare_lines(lines: dict[Place, Strongest]) -> dict[str, float]:
     """Ordinary traces are the better contrast, unless a shallow fault fails them all."""
-    lines = strongest(clues)
     sort = "unusual" if any("unusual" in each for each in lines.values()) else "runs"
     weights = sorted(((each[sort].strength**4, f"{place.file}:{place.line}")
                       for place, each in lines.items() if sort in each), reverse=True)
