@@ -44,6 +44,7 @@ static bool map_up_to(struct space *space, uintptr_t end)
         return false;
     }
     set_mapped_end(space, end);
+    space->may_get_huge_pages = true; /* many kernels make them unasked */
     return true;
 }
 
@@ -93,10 +94,8 @@ static bool grow(struct space *space, size_t increment)
     size_t step = huge ? HUGE_PAGE : tuning.least_step;
     if (!map_up_to(space, needed + smaller(-needed % step, last - needed)))
         return map_up_to(space, needed);
-    if (huge) {
+    if (huge)
         want_huge_pages(from, space->mapped_end - from, true);
-        space->has_huge_pages = true;
-    }
     return true;
 }
 
@@ -131,9 +130,9 @@ void *space_move_break(void *context, intptr_t increment)
 bool space_discard(struct space *space, uintptr_t start, uintptr_t end)
 {
     /* Or the kernel would by and by fill the discarded pages again, to make huge ones. */
-    if (space->has_huge_pages)
+    if (space->may_get_huge_pages)
         want_huge_pages(space->start, space->mapped_end - space->start, false);
-    space->has_huge_pages = false;
+    space->may_get_huge_pages = false;
     discard_marks(space, start, end);
     return discard_pages(start, end);
 }

@@ -30,7 +30,7 @@ struct space {
     enum kind kind;
     enum outcome shortage; /* why it last could not grow */
     uintptr_t start, brk, mapped_end, marks_end;
-    bool has_huge_pages;
+    bool may_get_huge_pages;
 };
 
 /* The addresses that have marks, by slot number modulo SLOTS. They only ever grow. */

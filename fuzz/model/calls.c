@@ -1,156 +1,23 @@
 #include "model/calls.h"
 
+#include "model/attempt.h"
 #include "model/order.h"
 #include "model/policy.h"
 
 #include <errno.h>
 
-enum { BLOCK_OVERHEAD_GUESS = 64, FOREIGN_BYTES = 2 * PAGE_BYTES };
-
-/* One call, while it is being made and judged. */
-struct attempt {
-    struct model *model;
-    const struct call *call;
-    const char *name;
-    struct block old; /* the block that it is given */
-    struct entry *entry;
-    struct grant_counts before;
-    int error; /* errno after the call */
-};
-
-static void begin(struct attempt *attempt)
-{
-    struct model *model = attempt->model;
-    const struct call *call = attempt->call;
-    struct outcome *outcome = model->verdict->outcome;
-    context.number = ++outcome->calls;
-    context.call = *call;
-    context.phase = IN_CALL;
-    outcome->has_huge_request |= call->size > HUGE_SIZE || is_huge(call);
-    attempt->entry = journal_call(model->verdict->journal, call, attempt->name);
-    attempt->before = model->system->grants.counts;
-    if (profile.stops_when_full && has_trait(call->op, REQUESTS) && !is_huge(call))
-        model->bytes_requested += bytes_asked(call) +
-                                  (has_trait(call->op, ALIGNS) ? call->extra : 0) +
-                                  BLOCK_OVERHEAD_GUESS;
-    if (profile.sets_errno)
-        *target_errno() = 0;
-    enter_target(model->system);
-    struct thread *thread = model->system->scheduler.running;
-    if (thread != NULL && thread->is_new) {
-        thread->is_new = false;
-        if (target.thread_start != NULL)
-            target.thread_start();
-    }
-}
-
-static void return_from_target(struct model *model)
-{
-    leave_target();
-    check_locks_released(model->system);
-}
-
-static void end(struct attempt *attempt, const void *result)
-{
-    struct model *model = attempt->model;
-    const struct call *call = attempt->call;
-    attempt->error = result == NULL && profile.sets_errno ? *target_errno() : 0;
-    leave_target();
-    journal_result(model->system, attempt->entry, (uintptr_t)result, 0);
-    check_locks_released(model->system);
-    bool succeeded = result != NULL || !has_trait(call->op, ANSWERS);
-    model->verdict->outcome->succeeded |= (uint64_t)(succeeded && !passes_null(call)) << call->op;
-    if (!has_trait(call->op, REQUESTS))
-        return;
-    model->freed_count = 0;
-    /* No memory need have run out for a resize in place to fail. */
-    model->verdict->outcome->failed += !succeeded && call->size != 0 && call->op != OP_RESIZE;
-    if (model->observe != NULL)
-        model->observe(call, succeeded,
-                       model->system->grants.counts.grants != attempt->before.grants);
-}
-
-static size_t ask_usable_size(struct model *model, const struct block *block)
-{
-    if (target.usable_size == NULL)
-        return block->size;
-    enter_target(model->system);
-    size_t usable = target.usable_size((void *)block->address);
-    return_from_target(model);
-    return usable;
-}
-
-/* Enters the target's answer in the model. NULL if that leaves no live block. */
-static struct block *receive(const struct attempt *attempt, void *result, size_t size)
-{
-    struct model *model = attempt->model;
-    struct outcome *outcome = model->verdict->outcome;
-    const struct call *call = attempt->call;
-    /* A block that was aligned at an offset may stay where it is. */
-    bool is_like_old = call->op == OP_RESIZE || call->op == OP_REALLOC_ALIGNED ||
-                       (attempt->old.offset != 0 && (uintptr_t)result == attempt->old.address);
-    struct block answer = {
-        .address = (uintptr_t)result,
-        .size = size,
-        .alignment = is_like_old                   ? attempt->old.alignment
-                     : has_trait(call->op, ALIGNS) ? (size_t)call->extra
-                                                   : 0,
-        .offset = is_like_old                  ? attempt->old.offset
-                  : call->op == OP_MEMALIGN_AT ? (uint16_t)call->third
-                                               : 0,
-        .made_by = call->op,
-        .number = context.number,
-        .name = attempt->name,
-        .variable = call->block,
-    };
-    if (result == NULL) {
-        block_in(model, call->block)->state = BLOCK_NULL;
-        policy_failed(model, size, attempt->error, &attempt->before);
-        return NULL;
-    }
-    outcome->blocks++;
-    journal_result(model->system, attempt->entry, answer.address, size);
-    check_new_block(model, &answer);
-    size_t usable = ask_usable_size(model, &answer);
-    if (usable > size && usable - size < HUGE_SIZE)
-        journal_result(model->system, attempt->entry, answer.address, usable);
-    struct block *block = block_in(model, call->block);
-    *block = answer;
-    if (!adopt(model, block, usable))
-        return NULL;
-    policy_allocated(model, block);
-    if (profile.frees_in_stack_order)
-        push_block(model, block);
-    if (model->on_block != NULL)
-        model->on_block(model->listener, block);
-    if (model->live.count > outcome->most_live)
-        outcome->most_live = model->live.count;
-    return block;
-}
-
-/* SIZE_MAX if the product of its numbers overflows, and then the call must have failed. */
-static size_t size_asked(const struct attempt *attempt, const void *result)
-{
-    size_t size;
-    if (!__builtin_mul_overflow((size_t)count_of(attempt->call), (size_t)attempt->call->size,
-                                &size))
-        return size;
-    if (result != NULL)
-        fail(attempt->model->verdict, RULE_PRODUCT_WRAPS, (struct bytes){(uintptr_t)result, size},
-             "the product wraps to %zu; it should have failed", size);
-    return SIZE_MAX;
-}
+enum { FOREIGN_BYTES = 2 * PAGE_BYTES };
 
 static void receive_and_fill(const struct attempt *attempt, void *result)
 {
-    struct block *block = receive(attempt, result, size_asked(attempt, result));
+    struct block *block = receive_block(attempt, result, size_asked(attempt, result));
     if (block != NULL)
         write_contents(attempt->model, block);
 }
 
 static void end_with_block(struct attempt *attempt, void *result)
 {
-    end(attempt, result);
+    end_call(attempt, result);
     receive_and_fill(attempt, result);
 }
 
@@ -159,37 +26,37 @@ static void end_with_block(struct attempt *attempt, void *result)
 static void check_malloc(struct attempt *attempt, size_t size, size_t unused)
 {
     (void)unused;
-    begin(attempt);
+    begin_call(attempt);
     end_with_block(attempt, target.malloc(size));
 }
 
 static void check_memalign(struct attempt *attempt, size_t size, size_t alignment)
 {
-    begin(attempt);
+    begin_call(attempt);
     end_with_block(attempt, target.memalign(alignment, size));
 }
 
 static void check_aligned_alloc(struct attempt *attempt, size_t size, size_t alignment)
 {
-    begin(attempt);
+    begin_call(attempt);
     end_with_block(attempt, target.aligned_alloc(alignment, size));
 }
 
 static void check_memalign_at(struct attempt *attempt, size_t size, size_t alignment)
 {
-    begin(attempt);
+    begin_call(attempt);
     end_with_block(attempt, target.memalign_at(alignment, (size_t)attempt->call->third, size));
 }
 
 static void check_calloc(struct attempt *attempt, size_t item_size, size_t count)
 {
     struct model *model = attempt->model;
-    begin(attempt);
+    begin_call(attempt);
     void *result = target.calloc(count, item_size);
-    end(attempt, result);
+    end_call(attempt, result);
 
     size_t size = size_asked(attempt, result);
-    struct block *block = receive(attempt, result, size);
+    struct block *block = receive_block(attempt, result, size);
     if (block == NULL)
         return;
     size_t at =
@@ -218,10 +85,10 @@ static void check_posix_memalign(struct attempt *attempt, size_t size, size_t al
     static char preset;
     struct verdict *verdict = attempt->model->verdict;
     void *output = &preset;
-    begin(attempt);
+    begin_call(attempt);
     int code = target.posix_memalign(&output, alignment, size);
     void *result = code != 0 || output == &preset ? NULL : output;
-    end(attempt, result);
+    end_call(attempt, result);
 
     judge_error_code(verdict, code, alignment);
     if (code == 0 && (output == &preset || (output == NULL && size != 0)))
@@ -256,7 +123,7 @@ static void keep_after_failure(const struct attempt *attempt)
 static void receive_resized(const struct attempt *attempt, void *result, size_t size)
 {
     const struct block *old = &attempt->old;
-    struct block *block = receive(attempt, result, size);
+    struct block *block = receive_block(attempt, result, size);
     if (block == NULL)
         return;
     size_t common = old->size < size ? old->size : size;
@@ -271,7 +138,7 @@ static void receive_resized(const struct attempt *attempt, void *result, size_t 
 
 static void end_resizing(struct attempt *attempt, void *result)
 {
-    end(attempt, result);
+    end_call(attempt, result);
     size_t size = size_asked(attempt, result);
     if (passes_null(attempt->call))
         receive_and_fill(attempt, result);
@@ -286,7 +153,7 @@ static void end_resizing(struct attempt *attempt, void *result)
 static void check_realloc(struct attempt *attempt, size_t size, size_t extra)
 {
     (void)extra;
-    begin(attempt);
+    begin_call(attempt);
     end_resizing(attempt, target.realloc((void *)attempt->old.address, attempt->old.size, size));
 }
 
@@ -294,7 +161,7 @@ static void check_reallocarray(struct attempt *attempt, size_t size, size_t extr
 {
     (void)extra;
     size_t count = (size_t)attempt->call->third;
-    begin(attempt);
+    begin_call(attempt);
     end_resizing(attempt, target.reallocarray((void *)attempt->old.address, count, size));
 }
 
@@ -302,7 +169,7 @@ static void check_realloc_aligned(struct attempt *attempt, size_t size, size_t e
 {
     (void)extra;
     const struct block *old = &attempt->old;
-    begin(attempt);
+    begin_call(attempt);
     end_resizing(attempt,
                  target.realloc_aligned((void *)old->address, old->size, old->alignment, size));
 }
@@ -311,7 +178,7 @@ static void check_resize(struct attempt *attempt, size_t size, size_t extra)
 {
     (void)extra;
     void *block = (void *)attempt->old.address;
-    begin(attempt);
+    begin_call(attempt);
     end_resizing(attempt, target.resize(block, attempt->old.size, size) ? block : NULL);
 }
 
@@ -334,12 +201,12 @@ static void call_free_sized(const struct block *block)
 static inline void free_with(struct attempt *attempt, void (*call)(const struct block *block))
 {
     struct model *model = attempt->model;
-    begin(attempt);
+    begin_call(attempt);
     if (profile.sets_errno)
         *target_errno() = EDOM;
     call(&attempt->old);
     int error = profile.sets_errno ? *target_errno() : EDOM;
-    end(attempt, NULL);
+    end_call(attempt, NULL);
     if (error != EDOM)
         note(model->verdict, RULE_FREE_ERRNO, NO_BYTES, "it is now %d; POSIX has free keep it",
              error);
@@ -363,9 +230,9 @@ static void check_free_sized(struct attempt *attempt, size_t unused, size_t extr
 static void free_wrongly(struct attempt *attempt, const struct block *block)
 {
     attempt->model->was_misused = true;
-    begin(attempt);
+    begin_call(attempt);
     call_free(block);
-    end(attempt, NULL);
+    end_call(attempt, NULL);
 }
 
 static void check_free_again(struct attempt *attempt, size_t steps, size_t extra)
@@ -394,9 +261,9 @@ static void check_mark(struct attempt *attempt, size_t unused, size_t extra)
 {
     (void)unused, (void)extra;
     struct model *model = attempt->model;
-    begin(attempt);
+    begin_call(attempt);
     void *value = target.mark();
-    end(attempt, NULL);
+    end_call(attempt, NULL);
     model->marks[model->mark_count++] = (struct mark){value, context.number};
 }
 
@@ -406,9 +273,9 @@ static void check_rewind(struct attempt *attempt, size_t steps, size_t extra)
     (void)extra;
     struct mark mark = *mark_before(attempt->model, steps);
     end_blocks_after(attempt->model, mark.number);
-    begin(attempt);
+    begin_call(attempt);
     target.rewind(mark.value);
-    end(attempt, NULL);
+    end_call(attempt, NULL);
     journal_result(attempt->model->system, attempt->entry, 0, mark.number);
 }
 
@@ -416,9 +283,9 @@ static void check_reset(struct attempt *attempt, size_t unused, size_t extra)
 {
     (void)unused, (void)extra;
     end_blocks_after(attempt->model, 0);
-    begin(attempt);
+    begin_call(attempt);
     target.reset();
-    end(attempt, NULL);
+    end_call(attempt, NULL);
 }
 
 static void check_extend(struct attempt *attempt, size_t bytes, size_t extra)
@@ -426,9 +293,9 @@ static void check_extend(struct attempt *attempt, size_t bytes, size_t extra)
     (void)extra;
     struct system *system = attempt->model->system;
     resize_pool(system, system->pieces.first_pool.size + bytes);
-    begin(attempt);
+    begin_call(attempt);
     target.extend(bytes);
-    end(attempt, NULL);
+    end_call(attempt, NULL);
     check_canaries(system);
 }
 
@@ -437,9 +304,9 @@ static void check_truncate(struct attempt *attempt, size_t unused, size_t extra)
     (void)unused, (void)extra;
     struct system *system = attempt->model->system;
     struct bytes pool = system->pieces.first_pool;
-    begin(attempt);
+    begin_call(attempt);
     void *new_end = target.truncate();
-    end(attempt, new_end);
+    end_call(attempt, new_end);
     size_t kept = (uintptr_t)new_end - pool.start;
     if (kept > pool.size)
         fail(system->verdict, RULE_RELEASED_FOREIGN, NO_BYTES,
@@ -450,17 +317,17 @@ static void check_truncate(struct attempt *attempt, size_t unused, size_t extra)
 static void check_inspect(struct attempt *attempt, size_t unused, size_t extra)
 {
     (void)unused, (void)extra;
-    begin(attempt);
+    begin_call(attempt);
     target.inspect();
-    end(attempt, NULL);
+    end_call(attempt, NULL);
 }
 
 static void check_trim(struct attempt *attempt, size_t unused, size_t extra)
 {
     (void)unused, (void)extra;
-    begin(attempt);
+    begin_call(attempt);
     target.trim();
-    end(attempt, NULL);
+    end_call(attempt, NULL);
 }
 
 static void check_region(struct attempt *attempt, size_t size, size_t offset)
@@ -470,8 +337,8 @@ static void check_region(struct attempt *attempt, size_t size, size_t offset)
     system->verdict->outcome->skipped += start == 0;
     if (start == 0)
         return;
-    begin(attempt);
-    end(attempt, target.add_region((void *)start, size) ? (void *)start : NULL);
+    begin_call(attempt);
+    end_call(attempt, target.add_region((void *)start, size) ? (void *)start : NULL);
     check_canaries(system);
 }
 
@@ -479,19 +346,19 @@ static void check_region(struct attempt *attempt, size_t size, size_t offset)
 static void check_destructors(struct attempt *attempt, size_t unused, size_t extra)
 {
     (void)unused, (void)extra;
-    begin(attempt);
+    begin_call(attempt);
     run_thread_destructors(attempt->model->system);
-    end(attempt, NULL);
+    end_call(attempt, NULL);
 }
 
 static void check_exit(struct attempt *attempt, size_t unused, size_t extra)
 {
     (void)unused, (void)extra;
-    begin(attempt);
+    begin_call(attempt);
     if (target.thread_exit != NULL)
         target.thread_exit();
     run_thread_destructors(attempt->model->system);
-    end(attempt, NULL);
+    end_call(attempt, NULL);
 }
 
 void checked_call(struct model *model, const struct call *call, const char *name)

@@ -48,7 +48,7 @@ static void end_at_memory_limit(void)
 }
 
 /* A jump out of the harness's own code would leave its tables, or libc's heap, half changed. */
-static void end_call(void (*ending)(void))
+static void interrupt_call(void (*ending)(void))
 {
     if (context.harness_depth == 0 && context.in_target)
         ending();
@@ -73,10 +73,10 @@ static void watch_memory(struct run *run, size_t resident)
     size_t growth = resident > first ? resident - first : 0;
     size_t total = run->outcome->has_huge_request ? resident : first;
     if (!run->outcome->has_huge_request && growth > growth_limit(run))
-        end_call(end_runaway);
+        interrupt_call(end_runaway);
     else if ((run->options.limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
              (run->outcome->has_huge_request && is_hasty(run) && growth > HASTY_GROWTH_LIMIT))
-        end_call(end_at_memory_limit);
+        interrupt_call(end_at_memory_limit);
 }
 
 static void watch_stall(struct run *run, size_t resident)
@@ -92,7 +92,7 @@ static void watch_stall(struct run *run, size_t resident)
     }
     run->stall.seconds += ran < ASLEEP_SECONDS ? TICK_SECONDS : ran;
     if (run->stall.seconds >= timeout_for(run, resident))
-        end_call(end_hang);
+        interrupt_call(end_hang);
 }
 
 static void note_progress(struct run *run)

@@ -22,7 +22,7 @@ def cases(program, names, *arguments):
     *cases("interface", "first_calloc", 8100, 8200, 80000),
     *cases("interface", "looks_freed", SMALL, CACHED_MEDIUM, MEDIUM),
     *cases("memory", "goes_back", 200, CACHED_MEDIUM, LARGE),
-    *cases("memory", "trims blocked_growth", 500, CACHED_MEDIUM),
+    *cases("memory", "trims discarded_stays_so blocked_growth", 500, CACHED_MEDIUM),
     *cases("memory", "nothing_to_trim phases untouched_stays_so beyond_one_heap"),
     *cases("memory", "address_space_limit limit_with_pinned_top limit_with_realloc"),
     *cases("idle", "sleeping_threads sleeping_producers", 200, CACHED_MEDIUM, MEDIUM),

@@ -3,13 +3,14 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable, Iterable
+from typing import Callable, Iterable, TypeVar
 
 from ..errors import CannotRun
 from ..toolchain import build_environment
 
 BUILD_SECONDS = 300
 SHOWN_LINES = 24
+T = TypeVar("T")
 
 
 class ToolFailed(CannotRun):
@@ -32,10 +33,9 @@ def run_tool(command: list[str], folder: Path, failure: str) -> None:
         raise ToolFailed(failure, done.stdout.decode(errors="replace"))
 
 
-def in_parallel(jobs: Iterable[Callable[[], None]]) -> None:
+def in_parallel(jobs: Iterable[Callable[[], T]]) -> list[T]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         try:
-            for future in [pool.submit(job) for job in jobs]:
-                future.result()
+            return [future.result() for future in [pool.submit(job) for job in jobs]]
         finally:
             pool.shutdown(cancel_futures=True)

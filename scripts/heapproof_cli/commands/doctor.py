@@ -119,7 +119,7 @@ def examine(need: Need) -> tuple[bool, str]:
     except CannotRun as error:
         print(f"  {need.name:22}{'unusable':10}{error}")
         return False, ""
-    print(f"  {need.name:22}{version or 'found':10}{place}")
+    print(f"  {need.name:22}{version or 'found':9} {place}")
     return True, ""
 
 

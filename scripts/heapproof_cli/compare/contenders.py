@@ -1,11 +1,13 @@
 """From the TARGET words of a comparison to its rows."""
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ..attaching.attached import attached
 from ..builder.optimised import built_optimised
 from ..builder.programs import Built, Programs
+from ..builder.run_tool import in_parallel
 from ..errors import CannotRun
 from ..target.builtins import BUILTINS
 from ..target.database import is_database
@@ -52,6 +54,12 @@ def build(words: list[str], options: Options, stack: ExitStack) -> Contender | U
         return Unbuilt(" ".join(words), " ".join([first, *details[:1]]))
 
 
+def build_each(words: list[str], options: Options, stack: ExitStack) -> list[Contender | Unbuilt]:
+    """The first is built alone, so that the harness is compiled only once."""
+    jobs = [partial(build, [word], options, stack) for word in words]
+    return in_parallel(jobs[:1]) + in_parallel(jobs[1:])
+
+
 def is_loose_file(word: str) -> bool:
     return not (word in BUILTINS or is_library(word) or Path(word).is_dir())
 
@@ -66,7 +74,7 @@ def check_words(words: list[str]) -> None:
 def build_loose(files: list[str], options: Options, stack: ExitStack) -> list[Contender | Unbuilt]:
     """Files are one target if no two of them are targets by themselves, and they build as one."""
     alone = [file for file in files if Path(file).suffix not in HEADER_SUFFIXES] or files
-    apart = [build([file], options, stack) for file in alone]
+    apart = build_each(alone, options, stack)
     if len(alone) > 1 and sum(isinstance(each, Contender) for each in apart) <= 1:
         together = build(files, options, stack)
         if isinstance(together, Contender):
@@ -80,5 +88,5 @@ def build_all(
     """The programs exist while the stack lasts."""
     words = list(dict.fromkeys(words or DEFAULT_TARGETS))
     loose = [] if each else [word for word in words if is_loose_file(word)]
-    whole = [build([word], options, stack) for word in words if word not in loose]
+    whole = build_each([word for word in words if word not in loose], options, stack)
     return build_loose(loose, options, stack) + whole

@@ -42,7 +42,7 @@ static void goes_back(void)
     size_t before = bytes_now(RESIDENT);
     for (int round = 0; round < 3; round++) {
         fill_volume();
-        CHECK(bytes_now(RESIDENT) > before + VOLUME - MIB);
+        CHECK(bytes_now(RESIDENT) > before + count * given_size - MIB);
         written(given_size < MIB ? given_size : 1);
         if (round > 0)
             shuffle();
@@ -69,6 +69,33 @@ static void trims(void)
         free(blocks[i]);
     }
     CHECK(malloc_trim(0) == 1 && bytes_now(RESIDENT) < before + MIB);
+}
+
+static bool refuses_huge_pages(const void *address)
+{
+    char line[512], *rest;
+    bool is_inside = false, refuses = false;
+    FILE *file = fopen("/proc/self/smaps", "r");
+    while (fgets(line, sizeof line, file) != NULL) {
+        uintptr_t start = strtoul(line, &rest, 16);
+        if (*rest == '-')
+            is_inside = (uintptr_t)address - start < strtoul(rest + 1, NULL, 16) - start;
+        refuses |= is_inside && strncmp(line, "VmFlags:", 8) == 0 && strstr(line, " nh") != NULL;
+    }
+    CHECK(fclose(file) == 0);
+    return refuses;
+}
+
+/* Many kernels make huge pages unasked, and for one they fill discarded pages again. */
+static void discarded_stays_so(void)
+{
+    void *own = mmap(NULL, MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool kernel_has_huge_pages = madvise(own, MIB, MADV_NOHUGEPAGE) == 0;
+    for (count = 0; count < 4 * MIB / given_size; count++)
+        blocks[count] = written(given_size);
+    void *top = blocks[--count];
+    free_all(NULL);
+    CHECK(malloc_trim(0) == 1 && refuses_huge_pages(top) == kernel_has_huge_pages);
 }
 
 static void nothing_to_trim(void)
@@ -188,6 +215,6 @@ static void limit_with_realloc(void)
 
 /* NOLINTEND(clang-analyzer-*) */
 
-SCENARIOS(NAMED(goes_back), NAMED(trims), NAMED(nothing_to_trim), NAMED(phases),
-          NAMED(untouched_stays_so), NAMED(beyond_one_heap), NAMED(blocked_growth),
+SCENARIOS(NAMED(goes_back), NAMED(trims), NAMED(discarded_stays_so), NAMED(nothing_to_trim),
+          NAMED(phases), NAMED(untouched_stays_so), NAMED(beyond_one_heap), NAMED(blocked_growth),
           NAMED(address_space_limit), NAMED(limit_with_pinned_top), NAMED(limit_with_realloc))
