@@ -21,7 +21,7 @@ GOALS := all fuzz prove prove-all test test-unit test-python test-arm64 lint typ
 all: build/libheapproof.a build/libheapproof-malloc.so ## build the libraries into build/
 
 help: ## list the goals
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-14s%s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-14s%s\n", $$1, $$2 }'
 
 setup: ## install the Debian packages that the other goals on the line need
 	@scripts/setup $(filter-out setup,$(MAKECMDGOALS))

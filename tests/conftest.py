@@ -28,10 +28,10 @@ class Run:
 def heapproof(tmp_path):
     """heapproof("fuzz", file, "--time", 1) runs in tmp_path, so --out is tmp_path/heapproof-out."""
 
-    def run(*arguments, **settings):
+    def run(*arguments, timeout=300, **settings):
         done = subprocess.run(
             [ROOT / "scripts/heapproof", *map(str, arguments)], cwd=tmp_path, text=True,
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300, **settings,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=timeout, **settings,
         )
         assert "Traceback" not in done.stdout, done.stdout
         return Run(done.returncode, done.stdout, tmp_path / "heapproof-out")

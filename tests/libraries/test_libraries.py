@@ -33,8 +33,9 @@ def test_a_known_defect_is_found(heapproof, tmp_path, name, kind):
 def test_jemalloc_loses_addresses(heapproof, tmp_path):
     if not shows_without_heapproof("jemalloc", tmp_path, "addresses"):
         pytest.skip("this jemalloc does not have the defect")
-    (tmp_path / "trace.txt").write_text("repeat\na = memalign 524288 46\nb = memalign 524288 7\n"
-                                        "c = memalign 131072 35\nfree c\nfree a\nfree b\n")
+    (tmp_path / "trace.txt").write_text(
+        "repeat\ntop-down\na = memalign 524288 46\nb = memalign 524288 7\n"
+        "c = memalign 131072 35\nfree c\nfree a\nfree b\n")
     assert "lost-memory: " in heapproof("replay", "trace.txt", "jemalloc").output
 
 

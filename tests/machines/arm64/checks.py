@@ -2,6 +2,7 @@
 processor. Emulation is slow, so campaigns stop at a finding, and only verdicts are asserted."""
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,11 @@ void *malloc(size_t size) {
 }
 void free(void *block) {}
 """
+
+
+@pytest.fixture
+def heapproof(heapproof):
+    return partial(heapproof, timeout=1800)  # compiling a target takes minutes here
 
 
 @pytest.mark.parametrize("engine", ["libfuzzer", "afl"])

@@ -6,7 +6,7 @@ ln -s /proc/self/fd /dev/fd
 rm -rf /tmp && mkdir /tmp
 cd /tree || exit
 uname -srm
-sed '/^$/d' arguments | xargs -d '\n' python3 -m pytest -v -p no:cacheprovider --color=no \
+sed '/^$/d' arguments | xargs -d '\n' python3 -m pytest -v --color=no \
     --durations=0 --tb=short tests/machines/arm64/checks.py
 echo "pytest exited with $?"
 mount -o remount,ro /
