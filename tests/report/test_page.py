@@ -1,4 +1,5 @@
 """report.html in Chromium, opened from a file."""
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,14 @@ def test_nothing_overflows_when_the_window_narrows(show):
         const frames = count => count ? requestAnimationFrame(() => frames(count - 1))
             : arguments[0]([...document.querySelectorAll("html, .strip")].every(fits));
         frames(4);""")
+
+
+def test_the_place_of_a_pause_stays_clear_of_the_picture(show):
+    finding = overlap()
+    finding.steps[0] = replace(finding.steps[0], stop=f"pauses before the write at {'x' * 80}.c:9")
+    call = show(campaign(finding)).find_element(By.CSS_SELECTOR, "li:not(.scale) > .call")
+    assert "x.c:9" in call.text
+    assert call.get_property("scrollWidth") <= call.get_property("clientWidth")
 
 
 def luminance(colour):
