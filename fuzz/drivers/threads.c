@@ -29,9 +29,15 @@ static struct thread *thread_numbered(struct run *run, unsigned number)
     return thread;
 }
 
+static unsigned started_threads(struct run *run)
+{
+    unsigned present = run->system.scheduler.present;
+    return present < profile.machine.threads ? present : profile.machine.threads;
+}
+
 void finish_calls(struct run *run)
 {
-    for (unsigned number = 0; has_threads() && number < profile.machine.threads; number++)
+    for (unsigned number = 0; has_threads() && number < started_threads(run); number++)
         finish_thread(&run->system, thread_numbered(run, number));
     if (has_threads()) /* the checker and the probes come after all that */
         order_after_all_threads(&run->system);
@@ -41,7 +47,7 @@ void finish_calls(struct run *run)
 /* The thread that is in a call on the same variable, or NULL. */
 static struct thread *thread_in_the_way(struct run *run, const struct call *call)
 {
-    for (unsigned number = 0; has_variable(call) && number < profile.machine.threads; number++) {
+    for (unsigned number = 0; has_variable(call) && number < started_threads(run); number++) {
         const struct call *other = &run->lines[number].call;
         if (is_in_a_call(&run->system.scheduler.threads[number]) && has_variable(other) &&
             other->block == call->block)
@@ -62,6 +68,7 @@ static void start_call(struct run *run, struct call call, const char *name)
 {
     struct system *system = &run->system;
     struct thread *in_the_way = thread_in_the_way(run, &call);
+    count_trace_step(system);
     if (system->environment.stand_ins && in_the_way != NULL)
         return;
     if (in_the_way != NULL)
@@ -77,8 +84,11 @@ static void start_call(struct run *run, struct call call, const char *name)
     run->lines[call.thread] = (struct line){call, name};
     assign_job(system, thread, take_line, &run->lines[call.thread]);
     run_thread(system, thread, call.pause);
-    if (system->environment.seeks_aba)
-        resume_after_aba(system);
+    /* The journal does not show a call that was skipped, so it must not have started a thread. */
+    if (thread->is_new) {
+        end_thread(&system->scheduler, thread);
+        system->scheduler.last_id--;
+    }
 }
 
 void run_line(struct run *run, struct call call, const char *name)
@@ -105,7 +115,7 @@ void run_line(struct run *run, struct call call, const char *name)
 void finish_threads(struct run *run)
 {
     finish_calls(run);
-    for (unsigned number = 1; target.check != NULL && number < profile.machine.threads; number++)
+    for (unsigned number = 1; target.check != NULL && number < started_threads(run); number++)
         run_line(run, (struct call){.op = OP_EXIT, .thread = (uint8_t)number}, NULL);
     finish_calls(run);
 }

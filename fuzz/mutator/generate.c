@@ -344,7 +344,12 @@ static uint64_t any_setting(struct random *random, enum setting setting)
         /* They matter most where the race detector cannot speak for them. */
         return one_in(random, profile.machine.ignores_races ? 2 : 8);
     case SETTING_SEEKS_ABA:
+    case SETTING_SAME_CPU:
         return one_in(random, 2);
+    case SETTING_PCT:
+        return one_in(random, 2) ? below(random, UINT16_MAX + 1) : 0;
+    case SETTING_MIGRATE:
+        return one_in(random, 2) ? of_magnitude(random, 0, 6) : 0;
     case SETTING_STAND_INS:
         return !one_in(random, 8);
     case SETTING_REPEAT: /* the engine decides when there is time for these two */

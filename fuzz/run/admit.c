@@ -288,6 +288,8 @@ void admit_environment(struct environment *environment)
         environment->page_shift = LARGEST_PAGE_SHIFT;
     if (!has_threads())
         environment->plain_points = environment->stand_ins = environment->seeks_aba = 0;
+    if (!has_threads() || environment->repeat)
+        environment->pct = 0;
     if (!may_use(STIMULUS_REFUSAL) || !has_memory(MEMORY_SOURCE) || environment->repeat)
         environment->limit = 0;
     if (!may_use(STIMULUS_DIRT) || !(has_memory(MEMORY_POOL) || has_memory(MEMORY_SOURCE)))

@@ -20,7 +20,11 @@ int simulated_get_nprocs(void)
 
 int simulated_sched_getcpu(void)
 {
-    return (int)(running_thread(&current_system->scheduler) % PROCESSORS);
+    const struct environment *environment = &current_system->environment;
+    unsigned number = running_thread(&current_system->scheduler);
+    unsigned queries = current_system->scheduler.threads[number].processor_queries++;
+    uint64_t moves = environment->migrate == 0 ? 0 : queries / environment->migrate;
+    return (int)(((environment->same_cpu ? 0 : number) + moves) % PROCESSORS);
 }
 
 long simulated_sysconf(int name)

@@ -16,6 +16,7 @@ void system_reset(struct system *system, const struct environment *environment, 
     system->new_refused_in = SIZE_MAX;
     system->locks.count = 0;
     scheduler_reset(&system->scheduler);
+    picker_reset(system);
     races_reset(&system->races);
     signals_reset(&system->signals);
     mappings_reset(system);

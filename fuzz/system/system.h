@@ -13,6 +13,7 @@
 #include "system/space.h"
 #include "system/statics.h"
 #include "system/threads/locks.h"
+#include "system/threads/picker.h"
 #include "system/threads/races.h"
 #include "system/threads/scheduler.h"
 
@@ -47,6 +48,7 @@ struct system {
     struct descriptors descriptors;
     struct locks locks;
     struct scheduler scheduler;
+    struct picker picker;
     struct races races;
 };
 

@@ -16,7 +16,7 @@ enum entry_type {
 struct entry {
     enum entry_type type;
     bool returned;
-    bool is_pause;      /* a thread has stopped because the trace said so */
+    bool is_pause;      /* the call's pause changed what happened */
     bool between_calls; /* memory that changed hands while the target was not running */
     size_t number;      /* of the call, or of the call that it follows */
     struct call call;

@@ -10,6 +10,7 @@ PROOFS = ROOT / "proofs"
 # Each path into fuzz/ is named once: here, or in the lists of builder/harness.py.
 PUBLIC_HEADERS = FUZZ / "include"
 ATTACH = FUZZ / "system/attach.sh"
+COMPILE_FOR_THREADS = ATTACH.parent / "threads/compile.sh"
 SIMULATED = ATTACH.with_name("simulated.txt")
 LAB_FILES = FUZZ / "adapters/lab"
 OWN_ADAPTERS = FUZZ / "adapters"

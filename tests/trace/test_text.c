@@ -148,7 +148,7 @@ static void wrong_lines_name_their_cause(void **state)
         {"pool 8K offset 4096", ":1: an offset must be from 0 to 4095"},
         {"repeat 3", ":1: expected no more arguments"},
         {"free-all 3", ":1: the order must be from 0 to 2"},
-        {"thread 16: trim", ":1: a thread number must be from 0 to 15"},
+        {"thread 64: trim", ":1: a thread number must be from 0 to 63"},
         {"thread 1 trim", ":1: expected ':'"},
         {"thread 1: dirt 0", ":1: expected a call"},
         {"trim\n/* trim\ntrim", ":2: this /* comment never ends"},

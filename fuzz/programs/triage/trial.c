@@ -70,13 +70,9 @@ bool leads_up_to(const struct journal *journal, const struct entry *entry,
 
 bool pause_matters(const struct journal *journal, size_t index)
 {
+    const struct entry *entry = journal_at(journal, index);
     /* The journal shows neither a later round nor the allocator's own threads. */
-    if (journal->round_entries != 0 || journal_at(journal, index)->call.op == OP_BACKGROUND)
-        return true;
-    while (++index < journal->count && journal_at(journal, index)->type != ENTRY_CALL)
-        if (journal_at(journal, index)->type == THREAD_STOPPED)
-            return journal_at(journal, index)->is_pause;
-    return false;
+    return entry->is_pause || journal->round_entries != 0 || entry->call.op == OP_BACKGROUND;
 }
 
 bool recorded_calls(const struct journal *journal, struct trace *trace,
@@ -94,7 +90,7 @@ bool recorded_calls(const struct journal *journal, struct trace *trace,
             trace_append(trace, call);
     }
     /* The lines now say which thread made each call, and when it went on. */
-    trace->environment.stand_ins = trace->environment.seeks_aba = false;
+    trace->environment.stand_ins = trace->environment.seeks_aba = trace->environment.pct = 0;
     return true;
 }
 

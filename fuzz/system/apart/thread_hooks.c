@@ -87,6 +87,14 @@ void __tsan_atomic_thread_fence(int order)
     atomic_fence(order & ORDER_MASK);
 }
 
+/* threads/compile.sh puts this before what the sanitizer leaves out, such as inline assembly. */
+void __tsan_unseen_access(bool may_order)
+{
+    scheduling_point(&current_system->scheduler, CALLER, "before the assembly or atomic");
+    if (may_order)
+        order_everything(&current_system->races);
+}
+
 /* Old code makes its atomics of volatile words. On x86 such a load acquires, and a store releases. */
 static void volatile_access(uintptr_t address, size_t size, bool writes, uintptr_t site)
 {

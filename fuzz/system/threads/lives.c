@@ -106,7 +106,8 @@ int simulated_pthread_create(pthread_t *id, const void *attributes, void *(*star
 {
     (void)attributes;
     struct system *system = enter_kernel(CALLER);
-    struct thread *thread = system->scheduler.threads + MAX_THREADS, *end = thread + OWN_THREADS;
+    struct thread *thread = system->scheduler.threads + profile.machine.threads;
+    const struct thread *end = thread + OWN_THREADS;
     while (thread < end && thread->state != THREAD_ABSENT &&
            !(thread->state == THREAD_IDLE && thread->is_detached))
         thread++;
@@ -127,9 +128,10 @@ int simulated_thrd_create(pthread_t *id, void *(*start)(void *), void *argument)
 
 static struct thread *own_thread_called(pthread_t id)
 {
-    struct thread *threads = current_system->scheduler.threads;
-    for (struct thread *thread = threads + MAX_THREADS; thread < threads + ALL_THREADS; thread++)
-        if (thread->state != THREAD_ABSENT && thread->self == id)
+    struct scheduler *scheduler = &current_system->scheduler;
+    FOR_EACH_THREAD(thread, scheduler)
+        if (is_own_thread(scheduler, thread) && thread->state != THREAD_ABSENT &&
+            thread->self == id)
             return thread;
     return NULL;
 }

@@ -25,15 +25,41 @@ struct access {
 
 struct shadow_cell {
     uintptr_t word;
-    uint32_t generation, next_victim;
+    uint32_t epoch, next_victim;
     struct access accesses[ACCESSES_IN_A_CELL];
 };
 
 struct channel {
     uintptr_t address;
     uint32_t generation;
-    struct vector_clock clock;
+    struct vector_clock clock; /* cut off after the threads that this build can have */
 };
+
+enum { CLOCK_STEP = 4 }; /* widths are multiples of it, for vector instructions */
+
+static size_t channel_bytes(void)
+{
+    size_t width = round_up(profile.machine.threads + OWN_THREADS, CLOCK_STEP);
+    return offsetof(struct channel, clock.of) + width * sizeof(uint32_t);
+}
+
+static void widen(struct vector_clock *clock, size_t width)
+{
+    for (; clock->width < width; clock->width += CLOCK_STEP)
+        for (size_t i = 0; i < CLOCK_STEP; i++)
+            clock->of[clock->width + i] = 0;
+}
+
+static void start_clocks(struct races *races, unsigned count)
+{
+    for (; races->started < count; races->started++) {
+        unsigned thread = races->started;
+        races->now[thread].width = races->before_fence[thread].width = 0;
+        widen(&races->now[thread], thread + 1);
+        races->now[thread].of[thread] = 1;
+        races->has_fenced[thread] = false;
+    }
+}
 
 void races_reset(struct races *races)
 {
@@ -42,25 +68,30 @@ void races_reset(struct races *races)
     if (races->cells == NULL)
         races->cells = grow_array(NULL, 0, CELLS, sizeof *races->cells);
     races->generation++;
-    races->channel_count = 0;
-    for (size_t thread = 0; thread < ALL_THREADS; thread++) {
-        races->now[thread] = races->before_fence[thread] = (struct vector_clock){0};
-        races->now[thread].of[thread] = 1;
-        races->has_fenced[thread] = false;
-    }
+    races->epoch++;
+    races->channel_count = races->started = 0;
+    start_clocks(races, 1);
 }
 
 static void join(struct vector_clock *restrict to, const struct vector_clock *restrict from)
 {
-    for (size_t i = 0; i < ALL_THREADS; i++)
-        to->of[i] = (int32_t)from->of[i] > (int32_t)to->of[i] ? from->of[i] : to->of[i];
+    widen(to, from->width);
+    for (size_t first = 0; first < from->width; first += CLOCK_STEP)
+        for (size_t i = first; i < first + CLOCK_STEP; i++)
+            to->of[i] = (int32_t)from->of[i] > (int32_t)to->of[i] ? from->of[i] : to->of[i];
+}
+
+static struct channel *channel_in(char *channels, size_t place)
+{
+    return (struct channel *)(channels + place * channel_bytes());
 }
 
 /* Where it is, or where it would go. */
 static struct channel *place_of_channel(struct races *races, uintptr_t address)
 {
     for (size_t place = address * UINT64_C(0x9E3779B97F4A7C15) >> 40;; place++) {
-        struct channel *channel = &races->channels[place & (races->channel_capacity - 1)];
+        struct channel *channel =
+            channel_in(races->channels, place & (races->channel_capacity - 1));
         if (channel->generation != races->generation || channel->address == address)
             return channel;
     }
@@ -68,14 +99,16 @@ static struct channel *place_of_channel(struct races *races, uintptr_t address)
 
 static void grow_channels(struct races *races)
 {
-    struct channel *old = races->channels;
+    char *old = races->channels;
     size_t count = races->channel_capacity;
     enter_system();
     races->channel_capacity = count == 0 ? FIRST_CHANNELS : 2 * count;
-    races->channels = grow_array(NULL, 0, races->channel_capacity, sizeof *old);
-    for (size_t i = 0; i < count; i++)
-        if (old[i].generation == races->generation)
-            *place_of_channel(races, old[i].address) = old[i];
+    races->channels = grow_array(NULL, 0, races->channel_capacity, channel_bytes());
+    for (size_t i = 0; i < count; i++) {
+        const struct channel *channel = channel_in(old, i);
+        if (channel->generation == races->generation)
+            memcpy(place_of_channel(races, channel->address), channel, channel_bytes());
+    }
     free(old);
     leave_system();
 }
@@ -90,7 +123,9 @@ static struct vector_clock *channel_at(struct races *races, uintptr_t address, b
         return &channel->clock;
     if (!makes)
         return NULL;
-    *channel = (struct channel){address, races->generation};
+    channel->address = address;
+    channel->generation = races->generation;
+    channel->clock.width = 0;
     races->channel_count++;
     return &channel->clock;
 }
@@ -101,8 +136,9 @@ void order_thread_start(struct system *system, unsigned thread)
     unsigned parent = running_thread(&system->scheduler);
     if (!has_threads())
         return;
+    start_clocks(races, thread + 1);
     /* The trace's threads follow only init, and the thread that had their number before. */
-    if (thread < MAX_THREADS) {
+    if (thread < profile.machine.threads) {
         const struct vector_clock *init = channel_at(races, (uintptr_t)system, false);
         if (init != NULL)
             join(&races->now[thread], init);
@@ -112,10 +148,15 @@ void order_thread_start(struct system *system, unsigned thread)
     }
 }
 
+static unsigned threads_of_trace(const struct races *races)
+{
+    return races->started < profile.machine.threads ? races->started : profile.machine.threads;
+}
+
 void order_after_all_threads(struct system *system)
 {
     struct vector_clock *now = system->races.now;
-    for (size_t thread = 1; thread < MAX_THREADS; thread++) {
+    for (size_t thread = 1; thread < threads_of_trace(&system->races); thread++) {
         join(&now[0], &now[thread]);
         now[thread].of[thread]++;
     }
@@ -124,9 +165,14 @@ void order_after_all_threads(struct system *system)
 void order_before_all_threads(struct system *system)
 {
     struct vector_clock *now = system->races.now;
-    for (size_t thread = 1; thread < MAX_THREADS; thread++)
+    for (size_t thread = 1; thread < threads_of_trace(&system->races); thread++)
         join(&now[thread], &now[0]);
-    now[0].of[0]++;
+    sync_release(system, system); /* to those that start later */
+}
+
+void order_everything(struct races *races)
+{
+    races->epoch++;
 }
 
 void sync_release(struct system *system, const void *channel)
@@ -177,16 +223,16 @@ static bool may_race(struct access a, struct access b)
 static void check_word(struct system *system, uintptr_t word, struct access now)
 {
     struct races *races = &system->races;
-    const uint32_t *known = races->now[now.thread].of;
+    const struct vector_clock *known = &races->now[now.thread];
     struct shadow_cell *cell =
         &races->cells[(word / WORD ^ word / WORD / CELLS % 64 * 509) % CELLS];
-    if (cell->word != word || cell->generation != races->generation) {
-        *cell = (struct shadow_cell){word, races->generation, .accesses = {now}};
+    if (cell->word != word || cell->epoch != races->epoch) {
+        *cell = (struct shadow_cell){word, races->epoch, .accesses = {now}};
         return;
     }
     struct access *place = NULL;
     for (struct access *old = cell->accesses; old < cell->accesses + ACCESSES_IN_A_CELL; old++) {
-        bool is_ordered = old->time <= known[old->thread];
+        bool is_ordered = old->thread < known->width && old->time <= known->of[old->thread];
         if (!is_ordered && (old->bytes & now.bytes) != 0 && (old->writes || now.writes) &&
             may_race(*old, now))
             note_race(word + (unsigned)__builtin_ctz(old->bytes & now.bytes), now, *old);
@@ -203,11 +249,8 @@ static void check_word(struct system *system, uintptr_t word, struct access now)
 
 void note_write(struct system *system, uintptr_t address)
 {
-    struct scheduler *scheduler = &system->scheduler;
-    for (uint32_t paused = scheduler->paused; paused != 0; paused &= paused - 1) {
-        struct thread *thread = &scheduler->threads[__builtin_ctz(paused)];
+    for (struct thread *thread = system->scheduler.paused; thread; thread = thread->next_paused)
         thread->watched_writes += thread->watched == round_down(address, WORD);
-    }
 }
 
 static void check_bytes(struct system *system, uintptr_t address, size_t size, bool writes,
@@ -267,8 +310,8 @@ void atomic_access(uintptr_t address, size_t size, enum atomic_kind kind, int or
                 site);
     /* A releasing store takes the place of earlier releases, and an update adds to them. */
     if (is_release && kind != ATOMIC_UPDATE)
-        *clock = releases(order) ? races->now[thread] : races->at_fence[thread];
-    else if (is_release)
+        clock->width = 0;
+    if (is_release)
         join(clock, releases(order) ? &races->now[thread] : &races->at_fence[thread]);
     races->now[thread].of[thread] += is_release;
 }
@@ -280,7 +323,8 @@ void atomic_fence(int order)
     if (acquires(order))
         join(&races->now[thread], &races->before_fence[thread]);
     if (releases(order)) {
-        races->at_fence[thread] = races->now[thread];
+        races->at_fence[thread].width = 0;
+        join(&races->at_fence[thread], &races->now[thread]);
         races->has_fenced[thread] = true;
         races->now[thread].of[thread]++;
     }

@@ -5,18 +5,22 @@
 
 #include "system/threads/scheduler.h"
 
+/* Only the first `width` times are ever touched, so a sequence pays for the threads that it has. */
 struct vector_clock {
+    uint32_t width;
     uint32_t of[ALL_THREADS];
 };
 
 struct races {
     uint32_t generation; /* of the sequence; what has an older one is empty */
+    uint32_t epoch;      /* the same for the cells, which can also be emptied on the way */
+    unsigned started;    /* the threads below this have their clocks */
     struct vector_clock now[ALL_THREADS];
     struct vector_clock at_fence[ALL_THREADS];     /* which a relaxed store releases */
     struct vector_clock before_fence[ALL_THREADS]; /* which relaxed loads have brought */
     bool has_fenced[ALL_THREADS];
     struct shadow_cell *cells;
-    struct channel *channels;
+    char *channels;
     size_t channel_count, channel_capacity;
 };
 
@@ -48,6 +52,9 @@ enum atomic_kind {
 void atomic_access(uintptr_t address, size_t size, enum atomic_kind kind, int order,
                    uintptr_t site);
 void atomic_fence(int order);
+
+/* For an access whose order is unknown: all that came before it is taken to be ordered. */
+void order_everything(struct races *races);
 
 /* Tells the paused threads that watch this word. */
 void note_write(struct system *system, uintptr_t address);

@@ -9,38 +9,26 @@
 /* A thread that passes this many points or steps may be spinning, so the others get a turn. */
 enum { POINTS_IN_A_TURN = 128, STEPS_IN_A_TURN = 4096, FIRST_ID = 1000 };
 
-static uint32_t bit_of(const struct scheduler *scheduler, const struct thread *thread)
-{
-    return UINT32_C(1) << (thread - scheduler->threads);
-}
-
-static struct thread *next_in(struct scheduler *scheduler, uint32_t *set)
-{
-    struct thread *thread = *set == 0 ? NULL : &scheduler->threads[__builtin_ctz(*set)];
-    *set &= *set - 1;
-    return thread;
-}
-
-#define FOR_EACH_THREAD(each, scheduler, set)                                                      \
-    for (uint32_t rest = (set); rest != 0;)                                                        \
-        for (struct thread * (each); ((each) = next_in(scheduler, &rest)) != NULL;)
+/* A wait of so many turns is most likely a hang. The journal then keeps only its first few. */
+enum { MOST_RECORDED_TURNS = 4096, ENTRIES_OF_A_HANG = 64 };
 
 void end_thread(struct scheduler *scheduler, struct thread *thread)
 {
     thread->state = THREAD_ABSENT;
-    thread->exit_handler_count = 0;
+    thread->exit_handler_count = thread->processor_queries = thread->watched_writes = 0;
     for (size_t key = 0; key < scheduler->key_count; key++)
         thread->key_values[key] = NULL;
-    scheduler->present &= ~bit_of(scheduler, thread);
 }
 
 void scheduler_reset(struct scheduler *scheduler)
 {
-    FOR_EACH_THREAD(thread, scheduler, scheduler->present | 1)
+    end_thread(scheduler, scheduler->threads);
+    FOR_EACH_THREAD(thread, scheduler)
         end_thread(scheduler, thread);
     scheduler->outside.state = THREAD_RUNNABLE;
     scheduler->threads[0].id = scheduler->last_id = FIRST_ID;
-    scheduler->key_count = scheduler->paused = 0;
+    scheduler->key_count = scheduler->present = scheduler->turns = 0;
+    scheduler->paused = NULL;
 }
 
 void leave_coroutines(struct scheduler *scheduler)
@@ -140,25 +128,36 @@ void assign_job(struct system *system, struct thread *thread, void *(*job)(void 
         thread->context = (struct context){.harness_depth = 1};
         thread->is_new = thread != scheduler->threads;
         thread->id = thread->is_new ? ++scheduler->last_id : thread->id;
-        scheduler->present |= bit_of(scheduler, thread);
-        order_thread_start(system, (unsigned)(thread - scheduler->threads));
+        unsigned number = (unsigned)(thread - scheduler->threads);
+        scheduler->present = number < scheduler->present ? scheduler->present : number + 1;
+        order_thread_start(system, number);
     }
     thread->job = job;
     thread->argument = argument;
+    thread->priority = TOP_PRIORITY;
+    thread->last_turn = scheduler->turns;
     thread->state = THREAD_RUNNABLE;
 }
 
-static bool can_run(struct system *system, const struct thread *thread)
+bool can_run(struct system *system, const struct thread *thread)
 {
     return thread->state == THREAD_RUNNABLE ||
            (thread->state == THREAD_BLOCKED && thread->deadline <= system->nanoseconds);
 }
 
-static void begin_turn(struct scheduler *scheduler)
+static bool follows_pct(struct system *system)
 {
-    uint32_t pause = scheduler->points_to_pause;
-    scheduler->points_left = pause != 0 && pause < POINTS_IN_A_TURN ? pause : POINTS_IN_A_TURN;
-    scheduler->steps_left = STEPS_IN_A_TURN;
+    return system->environment.pct != 0 && profile.machine.may_pause &&
+           !is_own_thread(&system->scheduler, system->scheduler.running);
+}
+
+static void plan_next_look(struct system *system)
+{
+    struct scheduler *scheduler = &system->scheduler;
+    uint32_t next = scheduler->points + 1;
+    uint32_t look = follows_pct(system) ? next : (uint32_t)round_up(next, POINTS_IN_A_TURN);
+    scheduler->next_look =
+        scheduler->pause >= next && scheduler->pause < look ? scheduler->pause : look;
 }
 
 void run_thread(struct system *system, struct thread *thread, uint32_t pause)
@@ -167,39 +166,36 @@ void run_thread(struct system *system, struct thread *thread, uint32_t pause)
     if (!can_run(system, thread))
         return;
     thread->state = THREAD_RUNNABLE;
-    scheduler->points_to_pause = profile.machine.may_pause ? pause : 0;
-    begin_turn(scheduler);
+    thread->last_turn = ++scheduler->turns;
     scheduler->running = thread;
+    scheduler->pause = profile.machine.may_pause ? pause : 0;
+    scheduler->points = 0;
+    scheduler->steps_left = STEPS_IN_A_TURN;
+    plan_next_look(system);
     switch_between(&scheduler->outside, thread);
 }
 
-/* The journal shows it as a line of the trace, which then needs no such help. */
-static bool give_turn(struct system *system, struct thread *thread)
+/* The journal can show the turn as a line of the trace, which then needs no such help. */
+static void give_turn(struct system *system, struct thread *thread, bool is_recorded)
 {
-    if (!can_run(system, thread))
-        return false;
-    size_t number = (size_t)(thread - system->scheduler.threads);
-    struct entry *entry =
-        number < MAX_THREADS ? journal_event(system->verdict->journal, ENTRY_CALL) : NULL;
-    if (entry != NULL) {
-        entry->call = (struct call){.op = OP_GOES_ON, .thread = (uint8_t)number};
+    bool is_own = is_own_thread(&system->scheduler, thread);
+    struct call line = {.op = is_own ? OP_BACKGROUND : OP_GOES_ON,
+                        .thread = is_own ? 0 : (uint8_t)(thread - system->scheduler.threads)};
+    struct entry *entry = is_recorded ? journal_call(system->verdict->journal, &line, NULL) : NULL;
+    if (entry != NULL && !is_own)
         entry->number = thread->context.number;
-    }
-    run_thread(system, thread, 0);
-    return true;
+    if (is_own)
+        run_own_threads(system, 0);
+    else
+        run_thread(system, thread, 0);
 }
 
-/* False if every thread waits, and none for a time. */
-static bool give_turns(struct system *system, const struct thread *except, uint64_t deadline)
+/* For when no thread can run. False if none waits for a time. */
+static bool skip_to_deadline(struct system *system, uint64_t deadline)
 {
-    bool has_run = false;
-    FOR_EACH_THREAD(thread, &system->scheduler, system->scheduler.present) {
-        has_run |= thread != except && give_turn(system, thread);
-        deadline = thread->state == THREAD_BLOCKED && thread->deadline < deadline ? thread->deadline
-                                                                                  : deadline;
-    }
-    if (has_run || (except != NULL && can_run(system, except)))
-        return true;
+    FOR_EACH_THREAD(thread, &system->scheduler)
+        if (thread->state == THREAD_BLOCKED && thread->deadline < deadline)
+            deadline = thread->deadline;
     if (deadline != NEVER && deadline > system->nanoseconds)
         system->nanoseconds = deadline;
     return deadline != NEVER;
@@ -219,25 +215,35 @@ static _Noreturn void fail_for_deadlock(struct system *system, uintptr_t site)
 
 void finish_thread(struct system *system, struct thread *thread)
 {
-    context.events = 0;
-    while (is_in_a_call(thread)) {
-        give_turn(system, thread);
-        if (is_in_a_call(thread) && !give_turns(system, thread, NEVER)) {
+    struct journal *journal = system->verdict->journal;
+    size_t kept = journal == NULL ? 0 : journal->count + ENTRIES_OF_A_HANG;
+    for (unsigned turns = 0;; turns++) {
+        if (turns == MOST_RECORDED_TURNS && journal != NULL && journal->count > kept)
+            journal->count = kept;
+        system->picker.is_plain = turns >= MOST_RECORDED_TURNS;
+        struct thread *next = next_thread(system, thread);
+        if (next == thread && !is_in_a_call(thread))
+            break;
+        if (next != NULL) {
+            give_turn(system, next, turns < MOST_RECORDED_TURNS);
+        } else if (!skip_to_deadline(system, NEVER)) {
             context = thread->context;
             fail_for_deadlock(system, thread->paused_at);
         }
     }
+    system->picker.is_plain = false;
 }
 
 bool has_own_threads(const struct scheduler *scheduler)
 {
-    return scheduler->present >> MAX_THREADS != 0;
+    return scheduler->present > profile.machine.threads;
 }
 
 void run_own_threads(struct system *system, uint32_t pause)
 {
-    FOR_EACH_THREAD(thread, &system->scheduler,
-                    system->scheduler.present >> MAX_THREADS << MAX_THREADS) {
+    struct scheduler *scheduler = &system->scheduler;
+    for (unsigned number = profile.machine.threads; number < scheduler->present; number++) {
+        struct thread *thread = &scheduler->threads[number];
         bool runs = can_run(system, thread);
         thread->context.number = system->verdict->outcome->calls;
         run_thread(system, thread, pause);
@@ -248,13 +254,12 @@ void run_own_threads(struct system *system, uint32_t pause)
 static void stop_running(struct system *system, uintptr_t site, const char *why)
 {
     struct thread *self = system->scheduler.running;
-    struct entry *entry = running_thread(&system->scheduler) < MAX_THREADS
-                              ? journal_event(system->verdict->journal, THREAD_STOPPED)
-                              : NULL;
+    struct entry *entry = is_own_thread(&system->scheduler, self)
+                              ? NULL
+                              : journal_event(system->verdict->journal, THREAD_STOPPED);
     if (entry != NULL) {
         entry->address = site;
         entry->returned = true;
-        entry->is_pause = system->scheduler.paused & bit_of(&system->scheduler, self);
         snprintf(entry->where, sizeof entry->where, "%s", why);
     }
     self->paused_at = site;
@@ -263,19 +268,21 @@ static void stop_running(struct system *system, uintptr_t site, const char *why)
 
 void yield_thread(struct system *system, uintptr_t site, const char *why)
 {
-    struct scheduler *scheduler = &system->scheduler;
-    bool has_company = false;
-    enter_system();
-    FOR_EACH_THREAD(thread, scheduler, scheduler->present)
-        has_company |= thread != scheduler->running && is_in_a_call(thread);
-    system->nanoseconds += 1000; /* so that a thread which sleeps gets its turn in the end */
-    if (scheduler->running == NULL && has_company)
-        give_turns(system, NULL, NEVER);
-    else if (scheduler->running != NULL &&
-             (has_company || running_thread(scheduler) >= MAX_THREADS))
+    struct scheduler *scheduler = &enter_system()->scheduler;
+    struct thread *self = scheduler->running, *next;
+    bool has_company = self != NULL && is_own_thread(scheduler, self);
+    FOR_EACH_THREAD(thread, scheduler)
+        has_company |= thread != self && is_in_a_call(thread);
+    scheduler->steps_left = STEPS_IN_A_TURN;
+    system->nanoseconds += has_company ? 1000 : 0; /* so that a sleeper gets its turn in the end */
+    if (has_company && self != NULL) {
+        self->priority = 0;
         stop_running(system, site, why);
-    else
-        begin_turn(scheduler);
+    } else if (has_company && (next = next_thread(system, NULL)) != NULL) {
+        give_turn(system, next, false);
+    } else if (has_company) {
+        skip_to_deadline(system, NEVER);
+    }
     leave_system();
 }
 
@@ -285,53 +292,71 @@ static uint64_t word_at(struct system *system, uintptr_t address)
 }
 
 /* Two writes that undo each other leave all as it was, so harm takes a third. */
-static bool has_changed_back(struct system *system, const struct thread *thread)
+bool has_changed_back(struct system *system, const struct thread *thread)
 {
     return thread->watched_writes > 2 && word_at(system, thread->watched) == thread->watched_value;
 }
 
-void resume_after_aba(struct system *system)
+/* Tells the line that began this turn which pause it needs in order to have the same effect. */
+static void record_pause(struct system *system, uint32_t pause)
 {
-    FOR_EACH_THREAD(thread, &system->scheduler, system->scheduler.paused)
-        if (has_changed_back(system, thread))
-            give_turn(system, thread);
+    struct journal *journal = system->verdict->journal;
+    if (journal == NULL || is_own_thread(&system->scheduler, system->scheduler.running))
+        return;
+    size_t index = journal->count - 1;
+    while (journal_at(journal, index)->type != ENTRY_CALL)
+        index--;
+    journal->entries[index % journal->capacity].call.pause = (uint16_t)pause;
+    journal->entries[index % journal->capacity].is_pause = true;
 }
 
 static void pause_thread(struct system *system, uintptr_t site, const char *where,
                          uintptr_t address)
 {
     struct scheduler *scheduler = &system->scheduler;
-    struct thread *self = scheduler->running;
+    struct thread *self = scheduler->running, **link = &scheduler->paused;
     char why[sizeof((struct entry *)NULL)->where] = "";
     if (system->verdict->journal != NULL)
         snprintf(why, sizeof why, "pauses %s", where);
+    record_pause(system, scheduler->points);
     self->watched = round_down(address, sizeof(uint64_t));
-    self->watched_writes = 0;
     self->watched_value = word_at(system, self->watched);
-    scheduler->paused |= bit_of(scheduler, self);
+    self->next_paused = scheduler->paused;
+    scheduler->paused = self;
     stop_running(system, site, why);
-    scheduler->paused &= ~bit_of(scheduler, self);
-    if (scheduler->observe == NULL)
-        return;
+    while (*link != self)
+        link = &(*link)->next_paused;
+    *link = self->next_paused;
     uint32_t meanwhile = (self->watched_writes > 0) + has_changed_back(system, self);
-    scheduler->observe((uint32_t)mix(site * 8 + (*where == 'a') * 4 + meanwhile));
+    self->watched_writes = 0;
+    if (scheduler->observe != NULL)
+        scheduler->observe((uint32_t)mix(site * 8 + (*where == 'a') * 4 + meanwhile));
 }
 
 void take_scheduling_point(uintptr_t site, const char *where, uintptr_t address)
 {
     struct system *system = current_system;
     struct scheduler *scheduler = &system->scheduler;
-    uint32_t pause = scheduler->points_to_pause;
-    scheduler->points_to_pause = pause > POINTS_IN_A_TURN ? pause - POINTS_IN_A_TURN : 0;
+    uint32_t point = scheduler->points;
+    bool may_spin = point % POINTS_IN_A_TURN == 0;
+    plan_next_look(system);
+    if (may_spin)
+        scheduler->steps_left = STEPS_IN_A_TURN;
     /* The harness's own work for the target is never split. */
-    if (!context.in_target || context.harness_depth > 0 || pause > POINTS_IN_A_TURN) {
-        begin_turn(scheduler);
-    } else if (pause == 0) {
-        yield_thread(system, site, "spins");
-    } else {
+    if (!context.in_target || context.harness_depth > 0)
+        return;
+    if (point == scheduler->pause ||
+        (follows_pct(system) && point <= UINT16_MAX && is_change_point(system, site))) {
+        if (point == scheduler->pause) /* it waits as long as the trace lets it */
+            scheduler->running->priority = 1;
         enter_system();
         pause_thread(system, site, where, address);
         leave_system();
+    } else if (may_spin && point < scheduler->pause) {
+        /* A pause keeps the turn from ending early, even if the call never reaches it. */
+        record_pause(system, scheduler->pause);
+    } else if (may_spin) {
+        yield_thread(system, site, "spins");
     }
 }
 
@@ -346,9 +371,13 @@ bool await_wake(struct system *system, const void *address, uint64_t deadline, u
     self->was_woken = false;
     if (scheduler->running != NULL)
         stop_running(system, site, why);
-    while (!can_run(system, self))
-        if (!give_turns(system, NULL, deadline) && !can_run(system, self))
+    while (!can_run(system, self)) {
+        struct thread *next = next_thread(system, NULL);
+        if (next != NULL)
+            give_turn(system, next, false);
+        else if (!skip_to_deadline(system, deadline))
             fail_for_deadlock(system, site);
+    }
     self->state = THREAD_RUNNABLE;
     leave_system();
     return self->was_woken;
@@ -366,7 +395,7 @@ int wake(struct system *system, const void *address, int most)
 {
     struct scheduler *scheduler = &system->scheduler;
     int count = most > 0 && wake_thread(&scheduler->outside, address);
-    FOR_EACH_THREAD(thread, scheduler, scheduler->present)
+    FOR_EACH_THREAD(thread, scheduler)
         count += count < most && wake_thread(thread, address);
     return count;
 }

@@ -4,17 +4,17 @@
 #define SYSTEM_THREADS_SCHEDULER_H
 
 #include "base/bytes.h"
+#include "target/target.h"
 #include "verdict/context.h"
 
-#include <time.h>
-
 #include <pthread.h>
+#include <time.h>
 
 struct system;
 
 /* The trace's threads come first, then those that the allocator starts. */
 enum { OWN_THREADS = 4, ALL_THREADS = MAX_THREADS + OWN_THREADS, MOST_KEYS = 128 };
-enum { HASHED_EDGES = 4096 };
+enum { HASHED_EDGES = 4096, TOP_PRIORITY = 1 << 16 };
 
 enum thread_state {
     THREAD_ABSENT,
@@ -30,6 +30,8 @@ struct exit_handler {
 
 struct thread {
     enum thread_state state;
+    uint32_t priority; /* the top one when a call starts, and 0 once it has yielded */
+    uint32_t last_turn;
     struct bytes stack;
     uintptr_t pointer; /* the thread pointer */
     pthread_t self;    /* what pthread_self makes of that */
@@ -42,6 +44,7 @@ struct thread {
     bool is_new;                    /* it has made no call yet */
     bool is_detached;
     int id;
+    unsigned processor_queries;
 
     const void *awaited;
     uint64_t deadline;
@@ -51,6 +54,7 @@ struct thread {
     uintptr_t paused_at, watched;
     uint64_t watched_value;
     unsigned watched_writes;
+    struct thread *next_paused;
 
     void *key_values[MOST_KEYS];
     struct exit_handler *exit_handlers; /* the destructors of C++'s thread-local objects */
@@ -61,13 +65,14 @@ struct scheduler {
     struct thread threads[ALL_THREADS];
     struct thread outside;  /* the process's own stack. It shares thread 0's identity */
     struct thread *running; /* NULL for that one */
-    uint32_t present;       /* a bit for each thread that is not absent */
-    uint32_t paused;
+    struct thread *paused;  /* the first of a list */
+    unsigned present;       /* above the number of every thread that has started */
     int last_id;
+    uint32_t turns;
 
-    /* The running thread is looked at again when one of these runs out. */
-    uint32_t points_left, steps_left;
-    uint32_t points_to_pause; /* 0 if it is not to pause */
+    /* Of the running thread's turn. The scheduler looks again at that point, or after those steps. */
+    uint32_t points, next_look, steps_left;
+    uint32_t pause; /* the point, or 0 */
 
     void (*key_destructors[MOST_KEYS])(void *value);
     size_t key_count;
@@ -76,6 +81,10 @@ struct scheduler {
     void (*observe)(uint32_t hash);
     uint8_t *edges; /* if set, HASHED_EDGES counters of the edges that the threads take */
 };
+
+#define FOR_EACH_THREAD(each, scheduler)                                                           \
+    for (struct thread * (each) = (scheduler)->threads;                                            \
+         (each) < (scheduler)->threads + (scheduler)->present; (each)++)
 
 /* For the trace's threads, so that not every child process has to. */
 void make_stacks(struct scheduler *scheduler);
@@ -95,6 +104,16 @@ static inline bool is_in_a_call(const struct thread *thread)
     return thread->state == THREAD_RUNNABLE || thread->state == THREAD_BLOCKED;
 }
 
+static inline bool is_own_thread(const struct scheduler *scheduler, const struct thread *thread)
+{
+    return thread >= scheduler->threads + profile.machine.threads;
+}
+
+bool can_run(struct system *system, const struct thread *thread);
+
+/* Whether it is paused, and its word has changed and changed back, as in an ABA bug. */
+bool has_changed_back(struct system *system, const struct thread *thread);
+
 bool is_on_a_stack(const struct scheduler *scheduler, uintptr_t address);
 
 /* Makes the job the thread's next, and the thread itself if it is absent. */
@@ -103,11 +122,8 @@ void assign_job(struct system *system, struct thread *thread, void *(*job)(void 
 /* Runs it until its job is done, it blocks or yields, or it reaches that scheduling point. */
 void run_thread(struct system *system, struct thread *thread, uint32_t pause);
 
-/* Runs the threads in turn until this one's job is done. A deadlock is a finding. */
+/* Runs threads until this one may take another job. A deadlock is a finding. */
 void finish_thread(struct system *system, struct thread *thread);
-
-/* Gives a turn to each paused thread whose word has changed and changed back, as in an ABA bug. */
-void resume_after_aba(struct system *system);
 
 /* Gives each of the allocator's own threads a turn, and pauses the first as run_thread does. */
 void run_own_threads(struct system *system, uint32_t pause);
@@ -131,7 +147,7 @@ void take_scheduling_point(uintptr_t site, const char *where, uintptr_t address)
 static inline void scheduling_point_at(struct scheduler *scheduler, uintptr_t site,
                                        const char *where, uintptr_t address)
 {
-    if (scheduler->running != NULL && --scheduler->points_left == 0)
+    if (scheduler->running != NULL && ++scheduler->points == scheduler->next_look)
         take_scheduling_point(site, where, address);
 }
 

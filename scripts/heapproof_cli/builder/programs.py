@@ -13,7 +13,7 @@ from ..target.binding import bind, is_of_adapter, may_be_bound
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, catching_source
 from ..target.libraries import LIBRARY_ENVIRONMENT, is_glibc
-from ..target.machine_code import compared_constants, disassembly, has_atomic_instructions
+from ..target.machine_code import compared_constants, disassembly, hidden_atomics
 from ..target.objects import read_contents
 from ..target.options import as_declared
 from ..target.profile import Build, profile_source
@@ -138,10 +138,11 @@ def write_binding(programs: Programs) -> Interface:
     binding = bind(target, contents)
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})
     variant, code, processor = programs.variant, disassembly(objects), machine(target.bits)
+    hidden = hidden_atomics(code, processor) if variant.has_threads else []
     build = Build(
         threads=target.options.threads if variant.has_threads else 1,
         is_simulated=variant.is_checked or not target.library,
-        has_hidden_atomics=variant.has_threads and has_atomic_instructions(code, processor),
+        has_hidden_atomics=bool(hidden),
         constants=compared_constants(code, processor) + sorted(contents.array_sizes),
     )
     (programs.folder / "binding.c").write_text(binding_source(target, binding, build.is_simulated))
@@ -153,7 +154,11 @@ def write_binding(programs: Programs) -> Interface:
         commands.append([*clang(True), f"-m{target.bits}", *flags, CATCHING])
     for command in commands:
         run_tool(command, programs.folder, "the target cannot be bound")
-    return interface_of(target, binding, contents)
+    interface = interface_of(target, binding, contents)
+    if hidden:
+        why = f"data races, since the atomic instructions in {hidden[0]} cannot be seen"
+        interface.description.append(("left out", why))
+    return interface
 
 
 def link(programs: Programs, name: str, harness: Harness) -> None:
@@ -172,4 +177,7 @@ def link(programs: Programs, name: str, harness: Harness) -> None:
 def link_all(variants: list[Programs], harness: Harness) -> Built:
     interfaces = [write_binding(programs) for programs in variants]
     in_parallel(partial(link, each, name, harness) for each in variants for name in each.recipes)
+    lines = interfaces[0].description
+    lines += [line for other in interfaces[1:] for line in other.description
+              if line[0] == "left out" and line not in lines]
     return Built(variants, interfaces[0])

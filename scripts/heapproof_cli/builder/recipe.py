@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..machine import machine
-from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS
+from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, LAB_FILES, PUBLIC_HEADERS
 from ..target.target import Target, language_of
 from ..tools import require
 from .rust import RUST_FILES, RUST_LIBRARIES, coverage_flags, rust_arguments
@@ -120,8 +120,12 @@ class Recipe:
         if language is None:
             return ["ld", "-r", "-d", "--whole-archive", str(source), "-o", output,
                     "-m", machine(target.bits).emulation]
-        return [*self.compiler(language == "c++"), *self.compile_flags, *self.source_flags(source),
-                "-x", language, "-c", str(source), "-o", output]
+        command = [*self.compiler(language == "c++"), *self.compile_flags]
+        command += self.source_flags(source)
+        if self.variant.has_threads:
+            wrapper = str(self.in_harness(COMPILE_FOR_THREADS))
+            return ["sh", wrapper, language, str(source), output, *command]
+        return [*command, "-x", language, "-c", str(source), "-o", output]
 
     def attach(self) -> list[str]:
         setting = ["env", f"SIMULATED={self.simulated}"] if self.simulated else []

@@ -7,7 +7,7 @@ from ..builder.harness import HARNESS_FLAGS, PARTS, UNITS, Unit
 from ..builder.programs import CATCHING, GENERATED, Programs
 from ..builder.recipe import Recipe
 from ..builder.rust import RUST_FILES, SCRIPTS
-from ..paths import ATTACH, FUZZ, LAB_FILES, PUBLIC_HEADERS, SIMULATED
+from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, LAB_FILES, PUBLIC_HEADERS, SIMULATED
 from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..tools import clang_major
 from .debugger import gdb_commands
@@ -17,15 +17,19 @@ COPY = Path("../harness")  # from the folder in which the commands run
 GDB_FILE = "debug.gdb"
 
 
+class Variable(str):
+    """One of make's. No text of the user's is one."""
+
+
 def words(arguments: list[str]) -> str:
-    """Quoted for the shell, and then for make. The first may be one of make's variables."""
-    if arguments[:1] in (compiler(False), compiler(True)):
-        return f"{arguments[0]} {words(arguments[1:])} $(UNOPTIMISED)"
-    return shlex.join(arguments).replace("$", "$$")
+    """Quoted for the shell, and then for make."""
+    text = " ".join(word if isinstance(word, Variable) else shlex.quote(word).replace("$", "$$")
+                    for word in arguments)
+    return f"{text} $(UNOPTIMISED)" if arguments and isinstance(arguments[0], Variable) else text
 
 
 def compiler(is_cxx: bool) -> list[str]:
-    return ["$(CXX)" if is_cxx else "$(CC)"]
+    return [Variable("$(CXX)" if is_cxx else "$(CC)")]
 
 
 def recipe_of(programs: Programs) -> Recipe:
@@ -42,7 +46,8 @@ def copy_harness(folder: Path, programs: Programs) -> None:
     folders = [FUZZ / "target", *(source.parent for source in sources)]
     folders += [LAB_FILES] if programs.target.lab else []
     headers = [file for each in set(folders) for file in each.glob("*.[hd]*")]
-    for file in {*sources, *headers, *PUBLIC_HEADERS.rglob("*.h"), ATTACH, SIMULATED}:
+    attaching = [ATTACH, SIMULATED, COMPILE_FOR_THREADS]
+    for file in {*sources, *headers, *PUBLIC_HEADERS.rglob("*.h"), *attaching}:
         copy = folder / file.relative_to(FUZZ)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)

@@ -22,9 +22,17 @@ def disassembly(objects: list[Path]) -> str:
     return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
 
 
-def has_atomic_instructions(code: str, machine: Machine) -> bool:
-    """In the build for threads, only assembly leaves any: the compiler's own have become calls."""
-    return bool(re.search(machine.atomic_instruction, code))
+def functions_with(instruction: str, code: str, unless: str = "(?!)") -> list[str]:
+    """Both are patterns for the listing."""
+    parts = re.split(r"(?m)^\w+ <(.*)>:$", code)
+    return sorted({name for name, body in zip(parts[1::2], parts[2::2])
+                   if re.search(instruction, body) and not re.search(unless, body)})
+
+
+def hidden_atomics(code: str, machine: Machine) -> list[str]:
+    """In the build for threads, the functions whose atomic instructions the harness is not told of.
+    They come from prebuilt objects, from Rust or from assembly outside any function of C."""
+    return functions_with(machine.atomic_instruction, code, unless="__tsan_unseen_access")
 
 
 def compared_constants(code: str, machine: Machine) -> list[int]:

@@ -1,0 +1,35 @@
+/* Picks the thread that runs next, and the pauses that the trace leaves to PCT. */
+#ifndef SYSTEM_THREADS_PICKER_H
+#define SYSTEM_THREADS_PICKER_H
+
+#include "base/random.h"
+#include "system/threads/scheduler.h"
+
+enum { KNOWN_SITES = 1024 };
+
+struct picker {
+    bool is_plain; /* neither PCT nor the search for ABA has a say for now */
+    struct random random;
+    uint32_t trace_priority;
+    uint32_t generation; /* of the sequence; a site that has an older one is not yet known */
+    size_t site_count;
+    struct known_site {
+        uintptr_t address;
+        uint32_t generation;
+        uint32_t rarity; /* one visit in so many is a change point; 0 if none is */
+    } sites[2 * KNOWN_SITES];
+};
+
+void picker_reset(struct system *system);
+
+/* Comes before each call of the trace. */
+void count_trace_step(struct system *system);
+
+/* The trace's next call is for `wanted`. Returns it if it is free and the call may start. Otherwise
+   returns a thread that is in a call, or NULL if none can run. `wanted` may be NULL. */
+struct thread *next_thread(struct system *system, struct thread *wanted);
+
+/* Whether PCT pauses the running thread at this scheduling point. */
+bool is_change_point(struct system *system, uintptr_t site);
+
+#endif
