@@ -2,6 +2,7 @@
 import argparse
 import importlib
 import os
+import shutil
 import sys
 import traceback
 from collections.abc import Callable
@@ -32,7 +33,11 @@ def keep_bytecode() -> None:
 
 def load(name: str) -> ModuleType:
     """Imported late, so that one command does not need another's packages."""
-    return importlib.import_module(f".commands.{name}", __package__)
+    try:
+        return importlib.import_module(f".commands.{name}", __package__)
+    except (EOFError, ValueError):  # from damaged bytecode
+        shutil.rmtree(cache_dir() / "python", ignore_errors=True)
+        return importlib.import_module(f".commands.{name}", __package__)
 
 
 def top_parser() -> argparse.ArgumentParser:
@@ -95,6 +100,8 @@ def main(job: Callable[[], int] = dispatch) -> int:
         reason = str(missing(f"Python's {module}", package)) if package else own_fault(error)
     except (CannotRun, OSError) as error:
         reason = str(error)
+        if str(getattr(error, "filename", "")).startswith(str(cache_dir())):
+            reason += "; set HEAPPROOF_CACHE to a folder that heapproof can write"
     except KeyboardInterrupt:
         reason = "interrupted"
     except Exception as error:  # Python would exit with 1, which means a finding

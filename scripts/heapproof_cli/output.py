@@ -65,7 +65,7 @@ def digest_of(path: Path) -> str:
 
 def read_ledger(folder: Path) -> dict[str, list[str]]:
     """One that a full disk or a kill cut short lists nothing."""
-    with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, RecursionError):
         return dict(json.loads((folder / LEDGER).read_bytes()))
     return {}
 

@@ -1,6 +1,5 @@
 """The harness's own objects. They do not depend on the target, so they are compiled once."""
 import hashlib
-import tempfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from ..paths import FUZZ, OWN_ADAPTERS, PUBLIC_HEADERS, cache_dir
 from ..toolchain import require_runtime
 from ..tools import require
 from .run_tool import run_tool
+from .workspace import cached_folder, is_whole
 
 # The harness has no sanitizer and no coverage: both would only slow it down. Its own loops must
 # stay loops, since the sanitizers intercept memcpy and the like.
@@ -93,20 +93,18 @@ class Harness:
         self.folder = cache_dir() / "harness" / digest.hexdigest()[:16]
 
     def objects(self, part: str) -> list[Path]:
-        return [self.folder / f"{name}.o" for name in PARTS[part]]
+        return [self.folder / name / f"{name}.o" for name in PARTS[part]]
 
-    def compile(self, unit: Unit, output: Path) -> None:
-        with tempfile.TemporaryDirectory(dir=output.parent) as folder:
-            Path(folder, "unit.c").write_text(unit.text)
-            command = [*self.command, *unit.flags, "-c", "unit.c"]
-            run_tool(command, Path(folder), "the harness does not compile")
-            Path(folder, "unit.o").replace(output)
+    def compile(self, name: str, folder: Path) -> None:
+        (folder / f"{name}.c").write_text(UNITS[name].text)
+        command = [*self.command, *UNITS[name].flags, "-c", f"{name}.c"]
+        run_tool(command, folder, "the harness does not compile")
 
-    def jobs(self, parts: list[str]) -> list[Callable[[], None]]:
+    def jobs(self, parts: list[str]) -> list[Callable[[], object]]:
         """What is left to compile, the slowest first."""
-        outputs = dict.fromkeys(output for part in parts for output in self.objects(part))
-        absent = [output for output in outputs if not output.exists()]
+        names = dict.fromkeys(name for part in parts for name in PARTS[part])
+        absent = [name for name in names if not is_whole(self.folder / name)]
         if absent:
             require_runtime(self.bits)
-            self.folder.mkdir(parents=True, exist_ok=True)
-        return [partial(self.compile, UNITS[output.stem], output) for output in absent]
+        return [partial(cached_folder, self.folder / name, partial(self.compile, name))
+                for name in absent]

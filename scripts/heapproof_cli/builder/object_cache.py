@@ -36,5 +36,5 @@ def compile_object(recipe: Recipe, index: int, folder: Path) -> None:
     key = repr((command, Path(command[0]).resolve().stat().st_mtime)).encode()
     kept = cache_dir() / "objects" / hashlib.sha256(key + own_sources_digest()).hexdigest()[:24]
     cached_folder(kept, lambda scratch: run_tool(command, scratch, failure))
-    for file in kept.iterdir():  # with the list of its headers
+    for file in kept.glob(f"{index}.*"):  # with the list of its headers
         shutil.copyfile(file, folder / file.name)

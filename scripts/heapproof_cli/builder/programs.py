@@ -119,7 +119,7 @@ def compile_all(variants: list[Programs], harness: Harness, more: Iterable[str] 
     """`more` are further parts of the harness to compile."""
     parts = [part for programs in variants for recipe in programs.recipes.values()
              for part in recipe.parts]
-    jobs: list[Callable[[], None]] = harness.jobs([*parts, "marks", *more])
+    jobs: list[Callable[[], object]] = harness.jobs([*parts, "marks", *more])
     for programs in variants:
         for name, recipe in programs.recipes.items():
             (programs.folder / name).mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import time
+import zlib
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import Callable, Iterator
 from ..paths import cache_dir
 
 PREFIX = "target-"
+CHECKSUMS = ".checksums"
 SETTLED_SECONDS = 60  # a folder any newer may not have been locked yet
 
 
@@ -33,15 +35,30 @@ def remove_abandoned() -> None:
                     shutil.rmtree(folder)
 
 
+def checksums(folder: Path) -> bytes:
+    files = sorted(file for file in folder.rglob("*") if file.is_file() and file.name != CHECKSUMS)
+    return repr([(file.name, zlib.crc32(file.read_bytes())) for file in files]).encode()
+
+
+def is_whole(folder: Path) -> bool:
+    with suppress(OSError):
+        return (folder / CHECKSUMS).read_bytes() == checksums(folder)
+    return False
+
+
 def cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
-    """Made if it is not there. No other process sees it before it is whole."""
-    if not folder.exists():
+    """Made if it is absent or damaged. No other process sees it before it is whole."""
+    if not is_whole(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with workspace() as scratch:
-            (scratch / "new").mkdir()
-            fill(scratch / "new")
+            new = scratch / "new"
+            new.mkdir()
+            fill(new)
+            (new / CHECKSUMS).write_bytes(checksums(new))
             with suppress(OSError):  # another process was first
-                (scratch / "new").rename(folder)
+                if folder.exists() and not is_whole(folder):
+                    folder.rename(scratch / "damaged")
+                new.rename(folder)
     return folder
 
 

@@ -21,7 +21,7 @@ def read_database(word: str) -> dict[Path, CompilerLine]:
             file = Path(os.path.realpath(folder / entry["file"]))
             arguments = entry.get("arguments") or split_command(entry["command"])
             lines.setdefault(file, read_compiler_line(arguments[1:], folder))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise CannotRun(f"{word} is no list of entries with directory, file, and command or "
                         f"arguments ({type(error).__name__}: {error})") from error
     return lines

@@ -46,8 +46,10 @@ def read_symbols(elf: Any, path: Path, contents: Contents, with_static: bool) ->
     """Returns those of its functions. pyelftools is too slow for the sanitizers' many symbols."""
     is_object, functions = elf["e_type"] == "ET_REL", set()
     command = [require("readelf"), "--wide", "--symbols" if is_object else "--dyn-syms", str(path)]
-    table = subprocess.run(command, capture_output=True, env={"LC_ALL": "C"}).stdout
-    for address, size, kind, bind, section, name in SYMBOL_ROW.findall(os.fsdecode(table)):
+    done = subprocess.run(command, capture_output=True, env={"LC_ALL": "C"})
+    if done.returncode != 0:
+        raise CannotRun(f"readelf cannot list the symbols of {path}: {os.fsdecode(done.stderr)}")
+    for address, size, kind, bind, section, name in SYMBOL_ROW.findall(os.fsdecode(done.stdout)):
         if section == "UND":
             contents.needed.add(name)
             continue
