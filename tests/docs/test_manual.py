@@ -35,11 +35,13 @@ def anchors(text):
 
 
 def test_links_lead_somewhere():
-    for page, text in PAGES.items():
-        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
-            target = (page.parent / file).resolve() if file else page
-            assert target.exists(), f"{page.name}: {file}"
-            assert not anchor or anchor in anchors(PAGES[target]), f"{page.name}: {file}#{anchor}"
+    links = [(page, *link) for page, text in PAGES.items()
+             for link in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text)]
+    assert len(links) > 50
+    for page, file, anchor in links:
+        target = (page.parent / file).resolve() if file else page
+        assert target.exists(), f"{page.name}: {file}"
+        assert not anchor or anchor in anchors(PAGES[target]), f"{page.name}: {file}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
@@ -96,7 +98,7 @@ def test_the_walk_through_the_heap_quotes_its_source():
     assert len(code) > 3 and [excerpt for excerpt in code if excerpt not in source] == []
     assert set((clauses + behaviours).splitlines()) <= set(contract.splitlines())
     named = set(re.findall(r"`(\w+)`", text))
-    assert named - set(re.findall(r"\w+", source)) == set()
+    assert named and named - set(re.findall(r"\w+", source)) == set()
 
 
 def test_the_worked_change_to_the_proof(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from heapproof_cli.builder.harness import UNITS
+from heapproof_cli.paths import FUZZ
 
 DECLARATION = re.compile(r"^static (?:[^(;{=]*\{[^}]*\})?([^(;{]*)[;{]", re.MULTILINE)
 
@@ -16,6 +17,7 @@ def static_variables(source):
 
 @pytest.mark.parametrize("name", UNITS)
 def test_static_variables_differ_within_a_unit(name):
+    assert all(any(FUZZ.glob(pattern)) for pattern in UNITS[name].patterns)
     counts = Counter(v for source in UNITS[name].sources for v in static_variables(source))
     assert [variable for variable, count in counts.items() if count > 1] == []
     assert name != "runtime" or {"noise", "transcript"} <= counts.keys()

@@ -74,6 +74,7 @@ def test_the_man_page_has_every_option(installed):
     for command in COMMANDS:
         section = page.partition(f"HEAPPROOF {command.upper()}\n")[2].partition("\nHEAPPROOF")[0]
         options = re.findall(r"^  (-[\w-]+)", installed.run("heapproof", command, "-h"), re.M)[1:]
+        assert options or command == "doctor"
         assert section and all(option in section for option in options), section
 
 

@@ -38,6 +38,7 @@ def test_a_schedule_shows_the_fault_and_only_the_fault(heapproof, tmp_path, faul
     assert faulty.status == 1 and all(text in faulty.output for text in words), faulty.output
     if " # pauses" in faulty.output and "goes on" in lines:  # it can be pasted back in
         lines = "\n".join(re.findall(r"(?m)^ +\d+  thread.*", faulty.output))
+        assert lines
     sound = replay(heapproof, tmp_path, fault.split("/")[0], lines)
     assert sound.status == 0, sound.output
 
