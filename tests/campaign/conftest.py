@@ -29,7 +29,7 @@ def reproduce(tmp_path):
     def run(folder, *arguments):
         copy = shutil.copytree(folder, tmp_path / "elsewhere", dirs_exist_ok=True)
         done = subprocess.run(["make", "-C", copy, *arguments], capture_output=True, text=True)
-        assert (copy / "build/repro").exists(), done.stderr
+        assert (copy / ".heapproof-build/repro").exists(), done.stderr
         return done
 
     return run

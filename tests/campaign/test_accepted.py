@@ -1,5 +1,6 @@
 """--accept sets known findings aside, and no others."""
 import json
+import re
 
 import pytest
 
@@ -33,8 +34,48 @@ def test_only_new_findings_fail(heapproof, allocator, tmp_path):
     run = heapproof("replay", run.out / known["folder"], source, "--accept", "known.txt",
                     "--out", "replayed")
     assert run.status == 0 and "accepted" in run.output
-    [result] = json.loads((tmp_path / "replayed/results.sarif").read_text())["runs"][0]["results"]
-    assert result["suppressions"] and "<skipped" in (tmp_path / "replayed/junit.xml").read_text()
+    assert json.loads((tmp_path / "replayed/results.sarif").read_text())["runs"][0]["results"] == []
+    assert "<skipped" in (tmp_path / "replayed/junit.xml").read_text()
+
+
+SEVERAL_BUGS = """
+#include <assert.h>
+#include <stdlib.h>
+static _Alignas(16) char scratch[2][1000];
+static int counts[30];
+static size_t rounded(size_t size)
+{
+    %s
+    return (size + 31) & ~(size_t)15;
+}
+void *target_malloc(size_t size)
+{
+    assert(size != 777 && size != 1 << 30);
+    if (size == 1000)
+        return scratch[0];
+    if (size == 8)
+        return scratch[1];
+    return malloc(rounded(size));
+}
+"""
+ELSEWHERE = "\n".join(["if (counts[0] < 0)", "assert(size != 777 && size != 1 << 30);",
+                       "if (counts[0] < 0)", "return scratch[0];",
+                       *(f"counts[{number}]++;" for number in range(30))])
+
+
+def test_each_bug_has_its_own_name_which_survives_an_edit_elsewhere(heapproof, tmp_path):
+    traces = ["malloc 1000\nmalloc 1000", "malloc 8\nmalloc 8", "malloc 777", "malloc 2^30",
+              "malloc SIZE_MAX"]
+    (tmp_path / "traces").mkdir()
+    for number, text in enumerate(traces):
+        (tmp_path / f"traces/{number}.txt").write_text(text)
+    names = []
+    for edit in ("", ELSEWHERE):
+        (tmp_path / "heap.c").write_text(SEVERAL_BUGS % edit)
+        output = heapproof("replay", "traces", "heap.c", "-UNDEBUG").output
+        names.append(re.findall(r"--accept: (\S+)", output))
+    assert len(set(names[0])) == len(traces) and names[0] == names[1]
+    assert 0 < output.index("give its name to --accept") < output.index("use --without huge")
 
 
 @pytest.mark.parametrize("options", [["-DSTEP=<<= 1"], ["-DSTEP=++", "--threads", 2]],

@@ -22,7 +22,7 @@ def finding(rule, calls, rare, needs="", *lines):
                    (0, 0), needs.split(), places, [], steps,
                    suspects=[Suspect("a.c", place.line, place.function) for place in places],
                    rare_lines=dict.fromkeys(rare.split(), 1.0))
-    return replace(made, name=name_of(made))
+    return replace(made, name=name_of(made, Place("a.c", 0, rare)))
 
 
 @pytest.mark.parametrize("known, new", [
@@ -30,6 +30,8 @@ def finding(rule, calls, rare, needs="", *lines):
     (OVERLAP, ("crash", "malloc free malloc free malloc", "merge split unlink", "", 7)),
     (("corrupted", "malloc realloc", "realloc take", "refusal huge"),
      ("overlap", "malloc realloc malloc", "take realloc", "refusal")),
+    (("assertion", "malloc", "grow", "refusal", 7),
+     ("assertion", "malloc", "grow", "refusal zero", 7)),
     (("undefined", "malloc", "take", "", 7), ("undefined", "calloc", "clear", "huge", 7)),
     (("wrote-outside", "calloc", "", "refusal", 7), ("crash", "calloc", "", "huge", 7)),
     (("overlap", "malloc malloc", ""), ("overlap", "malloc free malloc malloc", "")),
@@ -76,3 +78,22 @@ def test_a_cause_needs_only_what_all_its_symptoms_need(tmp_path):
     leader = filed(tmp_path, finding(*OVERLAP, "dirt"),
                    finding("crash", "malloc free malloc", "merge split", "", 7))
     assert leader.needs == ["dirt"] and advice_for(leader) == []
+
+
+def test_a_name_is_listed_once(tmp_path):
+    crashes = [finding("crash", calls, rare, "", 7) for calls, rare in [
+        ("malloc malloc malloc", "merge"), ("malloc malloc", "split"), ("malloc", "grow")]]
+    assert filed(tmp_path, *crashes).names == [crashes[0].name]
+
+
+def test_a_symptom_that_takes_the_lead_is_no_longer_a_symptom(tmp_path):
+    long, short = (finding("crash", calls, "merge", "", 7) for calls in ("malloc " * 3, "malloc"))
+    other = finding("crash", "malloc malloc", "merge", "", 9)
+    assert filed(tmp_path, other, long, short).names == [short.name, other.name]
+
+
+def test_every_symptom_is_kept(tmp_path):
+    crashes = [finding("crash", "malloc", "merge", "", line) for line in range(1, 12)]
+    leader = filed(tmp_path, *crashes)
+    assert leader.names == [each.name for each in crashes]
+    assert len([*tmp_path.glob("findings/*/also-*.txt")]) == 10

@@ -41,14 +41,19 @@ def test_each_engine_finds_a_size_that_no_seed_has(heapproof, allocator, engine)
     ("RELEASE", None, []),
     ("RACE", "race", ["--threads", "2"]),
 ])
-def test_repro_fails_until_the_bug_is_fixed(heapproof, allocator, reproduce, bug, kind, options):
+def test_repro_fails_until_the_bug_is_fixed(
+    heapproof, allocator, reproduce, tmp_path, bug, kind, options
+):
     run = heapproof("fuzz", allocator(bug), *options, *FIRST)
     finding = only_finding(run)
     assert kind in (finding["kind"], None)
     before = reproduce(run.out / finding["folder"])
     assert before.returncode != 0 and f"{finding['kind']}: " in before.stderr
     allocator()
+    (tmp_path / "elsewhere/build").mkdir()
+    (tmp_path / "elsewhere/build/mine").touch()
     assert reproduce(run.out / finding["folder"]).returncode == 0
+    assert (tmp_path / "elsewhere/build/mine").exists()
 
 
 def test_file_names_and_macros_stay_text(heapproof, allocator, reproduce, tmp_path):

@@ -130,4 +130,4 @@ def test_a_machine_with_only_clang_19(run, tmp_path):
     repro = run("make", "-C", "heapproof-out/findings/overlap-1", cwd=tmp_path, status=2, PATH=path)
     assert "overlap:" in repro
     assert "version 19" in run("readelf", "-p.comment",
-                               tmp_path / "heapproof-out/findings/overlap-1/build/0.o")
+                               tmp_path / "heapproof-out/findings/overlap-1/.heapproof-build/0.o")

@@ -22,6 +22,7 @@ from .folders import Folders
 from .hosts.workers import HostWorkers, NoHostLeft
 from .plan import Plan
 from .resume import resume
+from .sightings import Sighting
 from .triage import Triage
 from .untested import untested
 from .verdict import needs_more_inputs, verdict
@@ -30,7 +31,9 @@ from .workers import STALL_SECONDS, LocalWorkers
 POLL_SECONDS = 0.02
 UPDATE_SECONDS = 0.25
 SAVE_SECONDS = 2.0
-LATE_TRIAGE_SECONDS = 3.0  # for variations of what is known; a new rule is always triaged
+# After the search, for new places of a known rule. A new rule is always triaged.
+LATE_TRIAGE_SECONDS, LATE_TRIAGE_SHARE = 3.0, 0.5
+LATE_REPLAY_SECONDS = 20.0
 STARTUP_SECONDS = 30.0  # however short a campaign is, it gets this long to run its seeds
 HOPELESS_SECONDS, HOPELESS_INPUTS = 4.0, 5000
 MOST_SAMPLES = 600
@@ -123,20 +126,26 @@ class Campaign:
                 time.sleep(POLL_SECONDS)
 
     def finish_triage(self) -> None:
-        triage = self.triage
+        """There is a time limit only once the campaign has failed, so none can let it pass."""
+        triage, start = self.triage, time.monotonic()
+        late_seconds = max(LATE_TRIAGE_SECONDS, self.plan.seconds * LATE_TRIAGE_SHARE)
+
+        def has_time(seconds: float) -> bool:
+            return not self.interrupted and time.monotonic() < start + seconds
+
+        def is_wanted(sighting: Sighting) -> bool:
+            return (not self.store.findings or triage.tried[sighting.rule] == 0
+                    or (triage.is_new(sighting) and has_time(late_seconds)))
+
         if self.interrupted:
             self.display.stopping()
-            triage.drop_if_explained()
-        deadline = time.monotonic() + (0 if self.interrupted else LATE_TRIAGE_SECONDS)
-        while not self.has_its_first and triage.advance(
-            lambda saved: triage.is_unexplained(saved)
-            or (time.monotonic() < deadline and triage.tried[saved.signature] == 0),
-            haste=4 if self.interrupted else 1,
-        ):
+        if triage.job and not is_wanted(triage.job.saved):
+            triage.drop_job()
+        while not self.has_its_first and triage.advance(is_wanted, 4 if self.interrupted else 1):
+            if self.store.findings and not triage.job and not has_time(LATE_REPLAY_SECONDS):
+                break
             time.sleep(POLL_SECONDS)
         triage.close()
-        if not self.interrupted:
-            shutil.rmtree(self.folders.unconfirmed_inputs)
 
     def add_coverage(self) -> None:
         """A target that wrecks the process which measures it still has its findings reported."""
@@ -171,6 +180,7 @@ class Campaign:
         except (CannotRun, OSError) as error:
             summary.problem = f"the campaign ended early: {error}"
         self.take_stock(summary.seconds)
+        summary.untriaged = self.triage.left_over()
         shutil.rmtree(self.folders.seeds, ignore_errors=True)  # room for the results on a full disk
         status = self.verdict()
         try:

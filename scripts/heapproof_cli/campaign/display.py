@@ -112,7 +112,8 @@ class Display:
             lines = sum(file.lines for file in summary.coverage)
             reached = lines - sum(len(file.unreached) for file in summary.coverage)
             say(self.console, f"reached {reached} of the target's {lines} lines")
-        for line in filter(None, [summary.coverage_problem, *summary.cut_lines]):
+        waiting = "" if plan.first else summary.untriaged_line
+        for line in filter(None, [waiting, summary.coverage_problem, *summary.cut_lines]):
             say(self.console, line, "yellow")
         for line in summary.untested_lines:
             say(self.console, f"untested, {line}", "yellow")

@@ -80,6 +80,7 @@ class RowRun:
         if summary.exists():
             content = json.loads(summary.read_bytes())
             row.calls, row.findings = content["calls"], content["findings"]
+            row.result = "findings" if row.findings and self.process.returncode < 0 else row.result
         if row.result == "error":
             output = (self.out / "output.txt").read_text(errors="replace")
             lines = output.rpartition("heapproof: ")[2].splitlines() or ["it did not finish"]

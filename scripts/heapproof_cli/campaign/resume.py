@@ -1,25 +1,26 @@
 """Replays what earlier campaigns in the same folder found."""
+from dataclasses import replace
 from pathlib import Path
 
 from ..findings.model import Finding, Symptom
 from ..findings.needed import why_no_pass
 from ..findings.store import Filed
 from ..harness_tool import ToolRun
-from .triage import SHRINK_SECONDS, Job, Unconfirmed, Triage
+from .sightings import Sighting
+from .triage import SHRINK_SECONDS, Job, Triage
 
 
-def replayed_in(
-    triage: Triage, saved: Unconfirmed, name: str, passed_over: tuple[int, ...] = ()
-) -> tuple[Finding, Job] | None:
+def replayed_in(triage: Triage, saved: Sighting, name: str) -> tuple[Finding, Job] | None:
     """Of the trace's findings of that rule, the one with the name, or else the last."""
-    job = Job(saved, triage, 0, passed_over)
+    job = Job(saved, triage, 0)
     finding = job.finding()
     is_shown = finding is not None and finding.is_confirmed
     is_another = finding is not None and name not in ("", finding.name)
     if finding and is_shown and not (is_another and job.has_more):
         return finding, job
     job.discard()
-    return replayed_in(triage, saved, name, (*passed_over, job.site)) if is_shown else None
+    further = replace(saved, other_sites=(*saved.other_sites, job.site))
+    return replayed_in(triage, further, name) if is_shown else None
 
 
 def replayed(
@@ -27,7 +28,7 @@ def replayed(
 ) -> tuple[Finding, Job] | None:
     own_build_first = sorted(triage.variants, key=lambda p: p.variant.name != earlier.build)
     for programs in own_build_first:
-        if result := replayed_in(triage, Unconfirmed(trace, programs, shown.rule), shown.name):
+        if result := replayed_in(triage, Sighting(trace, programs, shown.rule), shown.name):
             return result
     return None
 
@@ -38,12 +39,30 @@ def file_anew(triage: Triage, result: tuple[Finding, Job] | None) -> None:
         return
     finding, job = result
     if triage.store.cause_of(finding) is None:
-        saved = Unconfirmed(job.draft / "trace.txt", job.saved.programs, job.saved.rule)
-        again = Job(saved, triage, SHRINK_SECONDS, job.passed_over)
+        again = Job(replace(job.saved, path=job.draft / "trace.txt"), triage, SHRINK_SECONDS)
         shrunk = again.finding()
-        if shrunk is not None:
-            triage.file(shrunk, again)
-    job.discard()
+        if shrunk is not None and shrunk.is_confirmed:
+            job.discard()
+            finding, job = shrunk, again
+    triage.file(finding, job)
+
+
+def keep_symptoms(
+    triage: Triage, finding: Finding, earlier: Finding, has_changed: bool
+) -> list[tuple[Finding, Job]]:
+    """Gives the finding its earlier symptoms, under the names that they now have. Returns those
+    that cannot stay with it, since only one of the two is accepted."""
+    store, apart = triage.store, []
+    for symptom in earlier.also:
+        trace = store.out / earlier.folder / symptom.trace
+        result = replayed(triage, earlier, trace, symptom) if has_changed else None
+        name = result[0].name if result else symptom.name
+        if result and (name in store.accepted_names) != finding.accepted:
+            apart.append(result)
+        elif store.holder_of(name) is None:
+            finding.also.append(replace(symptom, name=name))
+            store.seen_names.update([name] if result else [])
+    return apart
 
 
 def why_not_retested(triage: Triage, earlier: Finding, trace: Path) -> str | None:
@@ -61,7 +80,8 @@ def why_not_retested(triage: Triage, earlier: Finding, trace: Path) -> str | Non
 
 
 def resume(triage: Triage) -> None:
-    store, leftovers = triage.store, []
+    store = triage.store
+    leftovers: list[tuple[Finding, Job] | None] = []
     for earlier, origin in store.earlier():
         folder = store.out / earlier.folder
         result = replayed(triage, earlier, folder / "trace.txt", earlier)
@@ -72,19 +92,20 @@ def resume(triage: Triage) -> None:
             and (result[0].kind, result[0].counts) == (earlier.kind, earlier.counts)
         ):
             finding, job = result
-            finding.folder, finding.also = earlier.folder, earlier.also
-            finding.shrunk_from = earlier.shrunk_from
-            store.update(finding, job.draft)
-            store.keep(finding)
-            triage.announce(finding, Filed.NEW)
-            if finding.accepted:  # its symptoms are accepted only under their own names
-                leftovers += [replayed(triage, earlier, folder / s.trace, s) for s in earlier.also]
-            continue
-        if origin == store.origin and earlier.is_confirmed and not earlier.is_steady:
+            if store.holder_of(finding.name) is None:
+                finding.folder, finding.shrunk_from = earlier.folder, earlier.shrunk_from
+                store.keep(finding)
+                has_changed = origin != store.origin or finding.name != earlier.name
+                leftovers += keep_symptoms(triage, finding, earlier,
+                                           has_changed or bool(store.accepted_names))
+                store.update(finding, job.draft)
+                triage.announce(finding, Filed.NEW)
+                continue
+        elif origin == store.origin and earlier.is_confirmed and not earlier.is_steady:
             store.keep(earlier)  # nothing has changed, so it is still there
             triage.announce(earlier, Filed.NEW)
             continue
-        if same_target and earlier.counts:
+        elif same_target and earlier.counts:
             if why := why_not_retested(triage, earlier, folder / "trace.txt"):
                 store.not_retested.append((earlier, why))
             elif earlier.is_confirmed:

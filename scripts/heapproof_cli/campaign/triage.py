@@ -1,11 +1,12 @@
 """Takes the inputs that broke a rule, one at a time, through confirming, shrinking and filing."""
 import shutil
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Callable, Iterable
+from typing import Callable
 
 from ..builder.programs import Programs
 from ..errors import CannotRun
@@ -18,38 +19,30 @@ from ..findings.suspects.explain import Explainer
 from ..harness_tool import ToolRun
 from ..tables import RULES
 from .folders import Folders
+from .sightings import Replay, Sighting, in_default_first, saved_inputs
 
 SHRINK_SECONDS = 8.0
 REPEAT_SHRINK_SECONDS = 3.0  # for a rule that has been seen before
-MOST_PER_SIGNATURE = 4
+REPLAYED_AT_ONCE = 32
+MOST_TURNS = 4  # for sightings that look alike
+MOST_KILLS = 2
 
 
-@dataclass(frozen=True)
-class Unconfirmed:
-    """Named by the harness's unconfirmed.c, or by an engine after a crash that it missed."""
-
-    path: Path
-    programs: Programs
-    rule: str = "any"
-    signature: str = ""
-    calls: int = 0
-    own_build: Programs | None = None  # to try next, while `programs` is the default build
+def described(rule: str, finding: Finding | None) -> str:
+    return f"{rule} at {finding.places[0]}" if finding and finding.places else rule
 
 
 class Job:
     """One run of triage, with the folder that it writes to."""
 
-    def __init__(
-        self, saved: Unconfirmed, triage: "Triage", seconds: float, passed_over: Iterable[int] = ()
-    ) -> None:
-        """An input may break its rule at several sites. Those to pass over are taken last."""
-        self.saved, self.seconds, self.passed_over = saved, seconds, tuple(passed_over)
+    def __init__(self, saved: Sighting, triage: "Triage", seconds: float) -> None:
+        self.saved = saved
         self.site, self.has_more = 0, False  # the one that it took, and whether others are left
         self.scratch = Path(tempfile.mkdtemp(dir=triage.folders.work))
         self.draft = self.scratch / "draft"
         self.draft.mkdir()
         arguments = ["triage", saved.rule, str(self.draft), str(seconds)]
-        arguments += map(str, self.passed_over)
+        arguments += map(str, saved.other_sites)
         self.run = ToolRun(saved.programs, arguments, [saved.path])
         self.triage = triage
         self.result: Future[Finding | None] | None = None
@@ -90,6 +83,8 @@ class Job:
 
 
 class Triage:
+    """A saved input is deleted only after a replay. What is left waits for the next campaign."""
+
     def __init__(
         self,
         variants: list[Programs],
@@ -99,63 +94,65 @@ class Triage:
     ) -> None:
         self.variants, self.folders, self.store, self.announce = variants, folders, store, announce
         self.started_at = 0.0  # the time of day, to compare with files
-        self.tried: Counter[str] = Counter()  # by rule, and by signature
-        self.sites: defaultdict[tuple[str, str], set[int]] = defaultdict(set)  # by build and rule
+        self.tried: Counter[str] = Counter()  # by rule, and by look
+        self.kills: Counter[Path] = Counter()
         self.explainer, self.background = Explainer(), ThreadPoolExecutor(1)
+        self.inherited = {saved.path for saved in self.saved_inputs()}
+        self.taken: set[Path] = set()  # the inputs that the waiting sightings come from
+        self.waiting: list[Sighting] = []
+        self.replay: Replay | None = None
         self.job: Job | None = None
-        self.never_replayed: tuple[Finding, Job] | None = None
+        self.never_replayed: dict[str, tuple[Finding, Job]] = {}  # by rule
 
-    def waiting_inputs(self) -> list[Unconfirmed]:
-        found = [
-            Unconfirmed(p, self.variants[0], "crash" if p.name.startswith("crash-") else "any")
-            for p in self.folders.unconfirmed_inputs.glob("*-*") if p.is_file()
-        ]
-        for programs in self.variants:
-            for path in (self.folders.unconfirmed_inputs / programs.variant.name).glob("*.raw"):
-                rule, signature, calls = path.name.split(".")[:3]
-                saved = Unconfirmed(path, programs, rule, f"{rule}.{signature}", int(calls))
-                # A bug that the default build has too is best shown there.
-                if programs is not self.variants[0] and rule != "race":
-                    saved = replace(saved, programs=self.variants[0], own_build=programs)
-                found.append(saved)
-        return found
+    def saved_inputs(self) -> list[Sighting]:
+        return saved_inputs(self.folders.unconfirmed_inputs, self.variants)
 
-    def is_settled(self, saved: Unconfirmed) -> bool:
-        noted = any(note.rule == saved.rule for note in self.store.notes)
-        return noted or self.tried[saved.signature] >= MOST_PER_SIGNATURE
+    def is_settled(self, sighting: Sighting) -> bool:
+        if any(note.rule == sighting.rule for note in self.store.notes):
+            return True
+        if sighting.shown is None or self.tried[sighting.look] < MOST_TURNS:
+            return False
+        # Without a place, very different bugs look alike, and one of them may not be accepted.
+        return bool(sighting.shown.places or self.store.findings)
 
-    def is_unexplained(self, saved: Unconfirmed) -> bool:
-        return self.tried[saved.rule] == 0 or (
-            self.tried[saved.signature] == 0 and not self.store.findings
-        )
+    def is_new(self, sighting: Sighting) -> bool:
+        return self.tried[sighting.look] == 0
 
-    def urgency(self, saved: Unconfirmed) -> tuple[int, ...]:
-        rule = RULES.get(saved.rule, RULES["crash"])
-        is_last = rule.severity == "NOTE" or saved.rule == "hang"
+    def urgency(self, sighting: Sighting) -> tuple[int, ...]:
+        rule = RULES.get(sighting.rule, RULES["crash"])
+        is_last = rule.severity == "NOTE" or sighting.rule == "hang"
         rank = 0 if "TELLING" in rule.traits else 2 if is_last else 1
-        seen_before = self.tried[saved.rule] > 0
-        return (
-            seen_before,
-            self.tried[saved.signature],
-            rank,
-            self.tried[saved.rule],
-            saved.calls,
-        )
+        return (self.tried[sighting.rule] > 0, self.tried[sighting.look], rank,
+                self.tried[sighting.rule], sighting.calls)
 
-    def start_next(self, wanted: Callable[[Unconfirmed], bool], haste: float) -> None:
-        waiting = []
-        for saved in self.waiting_inputs():
-            if self.is_settled(saved):
-                saved.path.unlink()
-            elif wanted(saved):
-                waiting.append(saved)
-        if waiting:
-            saved = min(waiting, key=self.urgency)
-            seconds = REPEAT_SHRINK_SECONDS if self.tried[saved.rule] else SHRINK_SECONDS
-            self.job = Job(saved, self, seconds / haste, self.known_sites(saved))
+    def strike_off(self, done: list[Sighting]) -> None:
+        identities = set(map(id, done))
+        self.waiting = [each for each in self.waiting if id(each) not in identities]
+        for path in {each.path for each in done} - {each.path for each in self.waiting}:
+            path.unlink()
+            self.taken.remove(path)
 
-    def known_sites(self, saved: Unconfirmed) -> set[int]:
-        return self.sites[saved.programs.variant.name, saved.rule]
+    def take_saved_inputs(self) -> None:
+        if self.replay is not None and self.replay.is_done:
+            replay, self.replay = self.replay, None
+            self.waiting += replay.sightings(trusts_fatal=not self.store.accepted_names)
+        if self.replay is not None:
+            return
+        fresh = [saved for saved in self.saved_inputs() if saved.path not in self.taken]
+        slow = [saved for saved in fresh if saved.is_slow]
+        quick = sorted((saved for saved in fresh if not saved.is_slow), key=self.urgency)
+        quick = [saved for saved in quick if saved.programs is quick[0].programs][:REPLAYED_AT_ONCE]
+        self.waiting += [in_default_first(saved, self.variants[0]) for saved in slow]
+        self.taken.update(saved.path for saved in slow + quick)
+        self.replay = Replay(quick, self.variants[0]) if quick else None
+
+    def start_next(self, wanted: Callable[[Sighting], bool], haste: float) -> None:
+        self.strike_off(list(filter(self.is_settled, self.waiting)))
+        due = [each for each in self.waiting if wanted(each) and self.kills[each.path] < MOST_KILLS]
+        if due:
+            sighting = min(due, key=self.urgency)
+            seconds = REPEAT_SHRINK_SECONDS if self.tried[sighting.rule] else SHRINK_SECONDS
+            self.job = Job(sighting, self, seconds / haste)
 
     def file(self, finding: Finding, job: Job) -> None:
         self.announce(finding, self.store.file(finding, job.draft))
@@ -163,47 +160,63 @@ class Triage:
 
     def conclude(self, job: Job) -> None:
         saved = job.saved
-        killed = job.was_killed  # by someone else; the input gets another turn
-        finding = None if killed else job.finding()
+        if job.was_killed:  # most likely by someone else, so the input gets another turn
+            self.kills[saved.path] += 1
+            job.discard()
+            return
+        finding = job.finding()
         if saved.own_build and (finding is None or not finding.is_confirmed):
             job.discard()
-            own = replace(saved, programs=saved.own_build, own_build=None)
-            self.job = Job(own, self, job.seconds, self.known_sites(own))
+            self.waiting.append(replace(saved, programs=saved.own_build, own_build=None))
+            self.strike_off([saved])
             return
-        # The input may have been saved for one of its other sites, so it gets a turn for each.
-        has_more = job.has_more and job.site not in self.known_sites(saved)
-        self.known_sites(saved).add(job.site)
-        self.tried.update({saved.rule} if has_more else {saved.rule, saved.signature})
+        self.tried.update({saved.rule, saved.look})
         if finding is not None:
             finding.seconds = max(0.0, saved.path.stat().st_mtime - self.started_at)
         if finding is not None and finding.is_confirmed:
             self.file(finding, job)
-        elif finding is not None and self.never_replayed is None:
-            self.never_replayed = (finding, job)
+        # The code may have been fixed since an earlier campaign saved the input.
+        elif finding and saved.path not in self.inherited and saved.rule not in self.never_replayed:
+            self.never_replayed[saved.rule] = (finding, job)
         else:
             job.discard()
-        if not killed and not has_more:
-            saved.path.unlink()
+        self.strike_off([saved])
 
     def advance(
-        self, wanted: Callable[[Unconfirmed], bool] = lambda _: True, haste: float = 1
+        self, wanted: Callable[[Sighting], bool] = lambda _: True, haste: float = 1
     ) -> bool:
         """Never waits. Returns whether there is work in hand."""
+        self.take_saved_inputs()
         if self.job is not None and self.job.is_done:
             job, self.job = self.job, None
             self.conclude(job)
         if self.job is None:
             self.start_next(wanted, haste)
-        return self.job is not None
+        return self.job is not None or self.replay is not None
 
-    def drop_if_explained(self) -> None:
-        if self.job is not None and not self.is_unexplained(self.job.saved):
+    def drop_job(self) -> None:
+        if self.job is not None:
             self.job.discard()
             self.job = None
 
+    def left_over(self) -> list[str]:
+        """What the inputs that still wait may show, besides what has been reported."""
+        replayed = {each.path for each in self.waiting}
+        unseen = [*self.waiting, *(s for s in self.saved_inputs() if s.path not in replayed)]
+        texts = {described(each.rule, each.shown) for each in unseen if not self.is_settled(each)
+                 and (self.is_new(each) or not self.store.findings)}
+        return sorted(texts - {described(each.rule, each) for each in self.store.findings
+                               if each.places})
+
     def close(self) -> None:
-        """What never replayed is most often an echo of a finding, so it is kept only alone."""
-        if self.job is not None:
-            self.job.discard()
-        if self.never_replayed is not None and not self.store.findings:
-            self.file(*self.never_replayed)
+        self.drop_job()
+        if self.replay is not None:
+            self.replay.cancel()
+        # What never replayed is most often an echo of a finding of its rule.
+        for rule in sorted(self.never_replayed.keys() - {f.rule for f in self.store.findings}):
+            self.file(*self.never_replayed[rule])
+        if self.store.findings:
+            self.strike_off([each for each in self.waiting if each.shown and not self.is_new(each)])
+        for folder in [*self.folders.unconfirmed_inputs.iterdir(), self.folders.unconfirmed_inputs]:
+            with suppress(OSError):  # something is left in it
+                folder.rmdir()

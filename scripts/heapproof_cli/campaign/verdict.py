@@ -34,6 +34,8 @@ def why_not_clean(summary: Summary, interrupted: bool, stalled_seconds: float) -
     for finding in summary.unconfirmed:
         return (f"an input broke the rule {finding.rule} once, and in no replay, so there is no "
                 f"verdict. It is kept in {finding.folder}")
+    if summary.untriaged:
+        return summary.untriaged_line
     if 2 * stalled_seconds > summary.seconds:
         return f"a worker stood still for {stalled_seconds:.0f} of {summary.seconds:.0f} seconds"
     return None

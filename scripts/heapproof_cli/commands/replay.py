@@ -87,7 +87,7 @@ def show_trace(
         for entry in record["findings"]:
             if alone or entry["counts"]:
                 place = entry["site"] if entry["rule"] == "race" else entry["line"]
-                findings[entry["rule"], entry["call"], place] = (entry, programs)
+                findings[entry["rule"], entry["call"], entry["file"], place] = (entry, programs)
     decoded = sorted((decode(*pair) for pair in findings.values()), key=lambda f: f.call)
     failed = any(finding.counts for finding in decoded)
     has_threads = runs[0][1]["threads"] > 1 and runs[-1][0].variant.has_threads

@@ -15,24 +15,31 @@ NAME = re.compile(r"(?P<rule>[a-z-]+):[\w+]+:[0-9a-f]{8}")
 
 def identity_of(place: Place) -> str:
     """It stays the same when the file moves, or when other lines change."""
-    lines = ["".join(line.split()) for line in lines_of(place.file)[:place.line]]
+    lines = lines_of(place.file)[:place.line]
     if not lines:
         return f"{place.function} {Path(place.file).name}"
-    return f"{place.function} {lines[-1]} {lines.count(lines[-1])}"
+    # Equal lines are told apart by their order within the function.
+    head = re.compile(rf"\b{re.escape(place.function)}\s*\(")
+    start = max((number for number, line in enumerate(lines) if head.search(line)), default=0)
+    texts = ["".join(line.split()) for line in lines[start:]]
+    return f"{place.function} {texts[-1]} {texts.count(texts[-1])}"
 
 
-def name_of(finding: Finding) -> str:
+def name_of(finding: Finding, blamed: Place | None = None) -> str:
+    """A finding's identity: its rule, its line, and what it takes to break the rule there. Many
+    bugs can end on one line, and they mostly differ in the calls and stimuli that they need.
+    `blamed` is the line of a finding that has no place, since the model noticed it."""
     places = finding.places[:2 if finding.rule == "race" else 1]
-    if places:
-        words, facts = [place.function for place in places], sorted(map(identity_of, places))
-    else:
-        step = finding.step_at_fault
-        called = [step.op] if step else []
-        words = [suspect.function for suspect in finding.suspects[:1]] or called
-        facts = [*words, *called, *sorted(finding.stimuli), *{finding.build} & {"threads"}]
+    needed = finding.triggers if finding.fatal or not places else finding.stimuli
+    facts = [] if finding.rule == "race" else sorted(needed)
+    called = [step.op for step in [finding.step_at_fault] if step]
+    if not places:
+        places = [blamed] if blamed else []
+        facts += [*called, *{finding.build} & {"threads"}]
+    words = [place.function for place in places] or called
     label = "+".join(sorted({re.sub(r"\W+", "_", word, flags=re.ASCII) for word in words if word}))
-    digest = hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]
-    return f"{finding.rule}:{label or 'heap'}:{digest}"
+    digest = hashlib.sha256(ascii(sorted(map(identity_of, places)) + facts).encode()).hexdigest()
+    return f"{finding.rule}:{label or 'heap'}:{digest[:8]}"
 
 
 def add_accept_argument(parser: argparse.ArgumentParser) -> None:

@@ -10,11 +10,14 @@ ADVICE = {
     "--pool-align N",
     "pool-size": "needs a pool of this size; if init demands a range, use --pool MIN..MAX",
 }
+ACCEPT_FIRST = "if this bug is known, give its name to --accept, since --without hides others too"
 BUILDS = {"release": "shows only in a build with -DNDEBUG"}
 
 
 def advice_for(finding: Finding) -> list[str]:
     lines = [ADVICE[need] for need in finding.shared_needs]
+    if finding.fails and STIMULI.keys() & finding.shared_needs:
+        lines.insert(0, ACCEPT_FIRST)
     if finding.build in BUILDS:
         lines.append(BUILDS[finding.build])
     shown, runs = finding.replays

@@ -1,22 +1,14 @@
 """Decides whether two shrunk findings have one cause. docs/suspects.md gives the reasoning."""
 import math
 
-from ..tables import RULES, operations_with
+from ..tables import RULES
 from .model import Finding
 
-ALIGNED_CALLS = operations_with("ALIGNS")
 LEAST_SIMILARITY = 0.7
 # What any damage may come to, from the kind that says the most about its cause to the least. A
 # rule of another kind, or in EXACT_RULES, names the mistake itself.
 VAGUE_KINDS = ("corrupted", "overlap", "checker", "out-of-bounds", "misaligned", "crash", "hang")
 EXACT_RULES = ("failed-realloc", "released-live", "released-foreign", "misaligned")
-
-
-def triggers(finding: Finding) -> set[str]:
-    """What the trace needs beyond malloc and free. Shrinking has removed all that it could."""
-    calls = {"memalign" if step.op in ALIGNED_CALLS else step.op
-             for step in finding.steps if step.is_call}
-    return (calls - {"malloc", "free"}) | finding.stimuli
 
 
 def share_a_line(known: Finding, new: Finding) -> bool:
@@ -41,7 +33,7 @@ def seem_alike(known: Finding, new: Finding) -> bool:
         return known.rule == new.rule or (known.fatal and new.fatal)
     ours, theirs = ([suspect.place for suspect in each.suspects[:1]] for each in (known, new))
     return ours == theirs and (
-        bool(ours) or (known.kind, triggers(known)) == (new.kind, triggers(new)))
+        bool(ours) or (known.kind, known.triggers) == (new.kind, new.triggers))
 
 
 def same_cause(known: Finding, new: Finding) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -49,19 +50,29 @@ def is_the_targets(place: Place) -> bool:
     return place.line > 0 and file.is_file() and not (in_harness or is_runtime)
 
 
+@cache
+def known_places(tool: Path, built_at: int) -> dict[int, list[Place]]:
+    """By offset, as far as they have been looked up."""
+    return {}
+
+
 def places_of(frames: list[dict[str, Any]], programs: Programs) -> list[Place]:
     library = programs.target.library
+    known = known_places(programs.tool, programs.tool.stat().st_mtime_ns)
     offsets = [f["offset"] for f in frames if f["offset"] and f["module"] == str(library or "")]
-    if not offsets:
-        return []
-    places = []
-    stacks = symbolize(str(library or programs.tool), offsets, is_library=library is not None)
-    for offset, inlined in zip(offsets, stacks):
-        known = [replace(p, file=shown_path(p.file)) for p in inlined if is_the_targets(p)]
-        if library and not known:
-            known = [Place(f"{library.name}+{offset:#x}", 0, inlined[0].function)]
-        places += known
-    return places
+    if new := list(set(offsets) - known.keys()):
+        stacks = symbolize(str(library or programs.tool), new, is_library=library is not None)
+        for offset, inlined in zip(new, stacks):
+            places = [replace(p, file=shown_path(p.file)) for p in inlined if is_the_targets(p)]
+            if library and not places:
+                places = [Place(f"{library.name}+{offset:#x}", 0, inlined[0].function)]
+            known[offset] = places
+    return [place for offset in offsets for place in known[offset]]
+
+
+def look_up_frames(records: list[dict[str, Any]], programs: Programs) -> None:
+    """For many findings at once, since starting the symbolizer takes longer than a replay."""
+    places_of([frame for record in records for frame in record["frames"]], programs)
 
 
 def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:

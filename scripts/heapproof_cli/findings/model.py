@@ -8,6 +8,7 @@ MEMORY_EVENTS = ("granted", "released", "refused", "foreign")
 # Any damage may happen to need these in order to show.
 INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SYSTEM_LINES = operations_with("EVENT")
+ALIGNED_CALLS = operations_with("ALIGNS")
 GOES_ON = "goes on"
 ANSWERING = operations_with("ANSWERS", "ALLOCATES")
 
@@ -121,6 +122,10 @@ class Finding:
         return self.counts and not self.accepted
 
     @property
+    def names(self) -> list[str]:
+        return [self.name, *(other.name for other in self.also)]
+
+    @property
     def calls(self) -> int:
         return sum(step.is_call for step in self.steps)
 
@@ -132,8 +137,16 @@ class Finding:
 
     @property
     def stimuli(self) -> set[str]:
-        """The needs that tell of the cause. A huge size may be only a way to be refused."""
-        return set(self.needs) - INCIDENTAL_NEEDS - ({"huge"} if "refusal" in self.needs else set())
+        """The needs that tell of the cause. A call that is refused may have any size."""
+        sizes = {"huge", "zero"} if "refusal" in self.needs else set()
+        return set(self.needs) - INCIDENTAL_NEEDS - sizes
+
+    @property
+    def triggers(self) -> set[str]:
+        """What the trace needs beyond malloc and free. Shrinking has removed all that it could."""
+        calls = {"memalign" if step.op in ALIGNED_CALLS else step.op
+                 for step in self.steps if step.is_call}
+        return (calls - {"malloc", "free"}) | self.stimuli
 
     @property
     def is_confirmed(self) -> bool:

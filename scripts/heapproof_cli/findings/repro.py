@@ -14,6 +14,7 @@ from .debugger import gdb_commands
 from .model import Finding
 
 COPY = Path("../harness")  # from the folder in which the commands run
+BUILD = ".heapproof-build"  # that folder, which each run empties
 GDB_FILE = "debug.gdb"
 
 
@@ -101,12 +102,12 @@ def makefile(programs: Programs) -> str:
         "CXX := $(if $(findstring clang,$(CC)),$(CC) --driver-mode=g++,c++)\n"
         "endif\n\n"
         ".PHONY: run build debug\n"
-        f"run: build\n\t@{settings} build/repro\n\n"
+        f"run: build\n\t@{settings} {BUILD}/repro\n\n"
         "# Opens gdb, stopped at the first suspect.\n"
         f"debug: UNOPTIMISED = {unoptimised}\n"
-        f"debug: build\n\t@{settings} gdb -q -x harness/{GDB_FILE} build/repro\n\n"
-        "build:\n\t@rm -rf build && mkdir build\n"
-        + "".join(f"\t@cd build && {words(line)}\n" for line in commands(programs))
+        f"debug: build\n\t@{settings} gdb -q -x harness/{GDB_FILE} {BUILD}/repro\n\n"
+        f"build:\n\t@rm -rf {BUILD} && mkdir {BUILD}\n"
+        + "".join(f"\t@cd {BUILD} && {words(line)}\n" for line in commands(programs))
     )
 
 

@@ -15,7 +15,6 @@ from .regressions import REGRESSIONS
 
 FORMAT = 1
 RECORD = "finding.json"
-MOST_SYMPTOMS = 6
 
 
 class Filed(Enum):
@@ -53,7 +52,7 @@ def stored_finding(trace: Path) -> tuple[Finding | None, list[str]]:
         record = json.loads(trace.with_name(RECORD).read_bytes())
         arguments = [str(word) for word in record["origin"].get("arguments", [])]
         return finding_from_stored(record["finding"]), arguments
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None, []
 
 
@@ -93,7 +92,7 @@ class Store:
                 finding = finding_from_stored(record["finding"])
                 finding.folder = str(path.parent.relative_to(self.out))
                 stored.append((finding, Origin(**record["origin"])))
-            except (ValueError, KeyError, TypeError) as error:
+            except (ValueError, KeyError, TypeError, RecursionError) as error:
                 raise CannotRun(f"{path} is damaged ({error}): move its folder away") from error
         return stored
 
@@ -123,9 +122,7 @@ class Store:
         (self.found if finding.is_confirmed else self.unconfirmed).append(finding)
 
     def add_symptom(self, known: Finding, other: Finding, trace: Path) -> None:
-        if other.name == known.name:
-            return
-        if len(known.also) >= MOST_SYMPTOMS or any(other.name == s.name for s in known.also):
+        if other.name in known.names:
             return
         names = (f"also-{number}.txt" for number in count(len(known.also) + 1))
         name = next(name for name in names if not os.path.lexists(self.out / known.folder / name))
@@ -134,7 +131,12 @@ class Store:
         known.also.append(Symptom(message, other.rule, name, other.name, other.needs))
         self.record(known, self.out / known.folder)
 
+    def holder_of(self, name: str) -> Finding | None:
+        return next((known for known in self.found if name in known.names), None)
+
     def cause_of(self, finding: Finding) -> Finding | None:
+        if holder := self.holder_of(finding.name):
+            return holder
         is_accepted = finding.name in self.accepted_names
         alike_first = sorted(self.found, key=lambda known: (not share_a_line(known, finding),
                                                             known.kind != finding.kind))
@@ -159,7 +161,8 @@ class Store:
             self.add(finding, draft)
             return Filed.NEW
         if finding.is_steady and burden(finding) < burden(known):
-            finding.folder, finding.also = known.folder, known.also
+            finding.folder = known.folder
+            finding.also = [other for other in known.also if other.name != finding.name]
             finding.seconds = min(known.seconds, finding.seconds)
             former_trace = draft.with_name("former.txt")
             shutil.copyfile(self.out / known.folder / "trace.txt", former_trace)

@@ -11,6 +11,7 @@ from ..tables import CUTS
 from ..text import plural
 
 FORMAT = 1
+SHOWN_UNTRIAGED = 10
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Summary:
     fixed: list[Finding] = field(default_factory=list)  # of an earlier campaign; they replay clean
     not_retested: list[tuple[Finding, str]] = field(default_factory=list)  # and why not
     unconfirmed: list[Finding] = field(default_factory=list)  # seen once, and never again
+    untriaged: list[str] = field(default_factory=list)  # rules and places, of inputs that wait
     samples: list[Sample] = field(default_factory=list)
     coverage: list[FileCoverage] | None = None  # None for a library, or if it was not measured
     problem: str | None = None  # why the campaign could not do its job
@@ -76,6 +78,12 @@ class Summary:
     def cut_lines(self) -> list[str]:
         return [f"{plural(count, 'input')} cut short ({cause}): {CUTS[cause]}"
                 for cause, count in self.cut_short.items()]
+
+    @property
+    def untriaged_line(self) -> str:
+        more = len(self.untriaged) - SHOWN_UNTRIAGED
+        listed = "; ".join(self.untriaged[:SHOWN_UNTRIAGED]) + (f"; {more} more" * (more > 0))
+        return listed and f"saved inputs wait for the next campaign in this folder: {listed}"
 
     @property
     def untested_lines(self) -> list[str]:
@@ -126,6 +134,7 @@ def summary_json(summary: Summary) -> str:
         "fixed": [finding_entry(finding) for finding in summary.fixed],
         "not_retested": [finding_entry(f) | {"why": why} for f, why in summary.not_retested],
         "unconfirmed": [finding_entry(finding) for finding in summary.unconfirmed],
+        "untriaged": summary.untriaged,
         "problem": summary.problem,
         "hosts": [asdict(host) for host in summary.hosts],
         "coverage": coverage,

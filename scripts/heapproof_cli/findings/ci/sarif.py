@@ -58,7 +58,6 @@ def result(finding: Finding, case: Case, target: str, locator: Locator) -> Json:
     return {
         "ruleId": finding.kind,
         "level": "error" if finding.fails else "note",
-        "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
         "partialFingerprints": {"heapproofName/v1": finding.name},
         "message": message(finding_text(finding, case.hint)),
         "locations": [location(place, locator)],
@@ -92,6 +91,7 @@ def sarif_run(suite: Suite, locator: Locator | None) -> Json:
             result(finding, case, suite.target, locator)
             for case in suite.cases
             for finding in case.findings
+            if not finding.accepted  # GitHub ignores suppressions, and would keep it open
         ],
     }
 

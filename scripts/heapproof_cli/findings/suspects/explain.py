@@ -84,7 +84,10 @@ class Explainer:
         symptom = [finding.rule, str(finding.call), str(record["line"])]
         is_short = finding.call <= MOST_WATCHED_CALLS
         evidence = self.evidence_for(programs, symptom, trace) if is_short else None
-        clues = strongest(clues_of(finding, evidence))
+        found = list(clues_of(finding, evidence))
+        clues = strongest(found)
         finding.suspects, finding.rare_lines = ranked(clues), rare_lines(clues)
         finding.writes = writes_of(finding, evidence) if evidence else []
-        finding.name = name_of(finding)
+        # The length of another function must not change a name.
+        blamed = ranked(strongest(clue for clue in found if clue.sort != "size"))
+        finding.name = name_of(finding, blamed[0].place if blamed else None)
