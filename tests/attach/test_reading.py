@@ -54,6 +54,7 @@ CASES = [
      "size_t a_strlen(const char *s); void a_peak_reset(heap *a)", "a_alloc(handle,size)"),
     ("void my_init(uintptr_t start, uintptr_t end); void *my_malloc(size_t n)",
      "my_malloc(size) my_init(memory,end)"),
+    ("void *a_alloc(heap *a, size_t n); bool a_check_available(heap *a)", "a_alloc(handle,size)"),
     ("void *heap_take(size_t a, size_t b)", "what to pass as b of heap_take"),
     ("void h_init(void *mem, size_t words); void *h_alloc(size_t n)", "whether words of h_init"),
     ("void *red_alloc(size_t n); void *blue_alloc(size_t n)", "that allocates, or"),

@@ -80,3 +80,46 @@ def test_a_lower_alignment_must_be_stated_and_an_edited_adapter_is_kept(heapproo
     assert heapproof(*arguments, "--align", 4).status == 0
     (run.out / "adapter.c").write_text("/* corrected */")
     assert "adapter.c is in the way" in heapproof(*arguments, "--align", 4).output
+
+
+ARENA = """
+#include <stdbool.h>
+#include <stddef.h>
+typedef struct { char *top, *end; } heap;
+static void *bump(heap *h, size_t room)
+{
+    return room > (size_t)(h->end - h->top) ? NULL : (h->top += room) - room;
+}
+void heap_init(heap *h, void *memory, size_t n) { h->top = memory, h->end = h->top + UNIT * n; }
+void *heap_alloc(heap *h, size_t n) { return n >> 20 ? NULL : bump(h, ROOM); }
+"""
+USUAL = {"UNIT": "1", "ROOM": "(n + 7) / 8 * 8"}
+
+
+@pytest.mark.parametrize("macros, more, doubt", [
+    ({}, "void heap_release(heap *h, void *p) { h->top = p; }", "one block or all that follow"),
+    ({}, "bool heap_check(heap *h) { return h->end - h->top > 64; }", "or asks for room"),
+    ({"UNIT": "8"}, "", "the pool's size in bytes or in larger units"),
+    ({"ROOM": "n * 8"}, "", "takes a size in bytes or in larger units"),
+    ({"ROOM": "64"}, "", "how large a size heap_alloc takes"),
+])
+def test_what_another_reading_explains_is_a_draft(heapproof, tmp_path, macros, more, doubt):
+    (tmp_path / "heap.c").write_text(ARENA + more)
+    flags = [f"-D{name}={value}" for name, value in (USUAL | macros).items()]
+    run = heapproof("fuzz", "heap.c", *flags, *QUICK)
+    assert run.status == 2 and doubt in run.output, run.output
+
+
+def test_an_init_that_can_say_no_gets_bad_pools(heapproof, tmp_path):
+    check = "if ((size_t)memory % 16 || bytes < 100) return NULL; lists_start("
+    source = edited(tmp_path, "handle.c", "lists_start(", check) / "handle.c"
+    run = heapproof("fuzz", source, *FIRST)
+    assert run.status == 1 and "pool-size" in run.summary["findings"][0]["needs"], run.output
+
+
+def test_an_adapter_includes_the_copy_that_is_named(heapproof, tmp_path):
+    folder = edited(tmp_path, "class.cpp", "namespace store", "#error the copy\nnamespace store")
+    (tmp_path / "one.txt").write_text("a = malloc 8\n")
+    assert heapproof("replay", "one.txt", SHAPES / "class.cpp", "--out", ".").status == 0
+    assert str(SHAPES) not in (tmp_path / "adapter.cpp").read_text()
+    assert "the copy" in heapproof("replay", "one.txt", folder / "class.cpp", "adapter.cpp").output

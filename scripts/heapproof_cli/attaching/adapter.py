@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..target.calls import Call, returns_handle
 from ..target.generate import c_string
 from ..target.signatures import Function, Value
-from .calls import Call, returns_handle
 from .reading import Reading
 
-# Many an init does not check what it gets, so it gets only what nearly all can take.
+# Many an init does not check what it gets, and so gets only what nearly all can take.
 POOL_ALIGNMENT, SMALLEST_POOL = 64, 32 << 10
 LARGEST_POOL, LARGEST_CHECKED_POOL = 128 << 10, 4 << 20
 CONSTANTS = {"BLOCK_SIZE": 64, "BLOCK_COUNT": 256, "CAPACITY": 64 << 10}
@@ -52,6 +52,8 @@ class Adapter:
     included: Path | None = None  # a header, or the source of a class
     has_exceptions: bool = True
     zero_is_success: bool = True
+    offers: frozenset[str] = frozenset()  # keys of trial.BAD_POOLS
+    is_trial: bool = False  # it takes every pool, and the choice shrinks the size that init gets
 
     @property
     def calls(self) -> dict[str, Call]:
@@ -63,15 +65,21 @@ class Adapter:
 
     @property
     def file_name(self) -> str:
-        return "adapter.cpp" if self.owner else "adapter.c"
+        name = "adapter.cpp" if self.owner else "adapter.c"
+        return f"written-{name}" if self.included and self.included.name == name else name
 
     @property
     def setup(self) -> list[Call]:
         return [self.calls[role] for role in SETUP_ROLES if role in self.calls]
 
     @property
-    def takes_pool(self) -> bool:
-        return any(call.takes("memory") for call in self.setup)
+    def pool_taker(self) -> Call | None:
+        return next((call for call in self.setup if call.takes("memory")), None)
+
+    @property
+    def can_decline(self) -> bool:
+        taker = self.pool_taker
+        return bool(taker and taker.result.c_type not in ("void", "struct"))
 
     @property
     def with_status(self) -> list[str]:
@@ -154,13 +162,18 @@ class Adapter:
         used |= set() if self.calls["malloc"].takes("size") else {"BLOCK_SIZE"}
         if constants := [f"{name} = {value}" for name, value in CONSTANTS.items() if name in used]:
             parts.append(f"enum {{ {', '.join(constants)} }};\n")
-        if self.takes_pool:
-            taker = next(call for call in self.setup if call.takes("memory"))
-            most = LARGEST_POOL if taker.result.c_type == "void" else LARGEST_CHECKED_POOL
+        if taker := self.pool_taker:
+            most = LARGEST_CHECKED_POOL if self.can_decline else LARGEST_POOL
             most = min([most, *(value.largest for value, argument
                                 in zip(taker.parameters, taker.arguments) if argument == "size")])
-            parts.append(f"const size_t target_pool_min = {min(SMALLEST_POOL, most // 2)}, "
-                         f"target_pool_max = {most}, target_pool_alignment = {POOL_ALIGNMENT};\n")
+            limits = {"min": min(SMALLEST_POOL, most // 2), "max": most,
+                      "alignment": POOL_ALIGNMENT}
+            if (self.is_trial or "small" in self.offers) and taker.takes("size", "end"):
+                del limits["min"]
+            if self.is_trial or "misaligned" in self.offers:
+                del limits["alignment"]
+            listed = ", ".join(f"target_pool_{name} = {value}" for name, value in limits.items())
+            parts.append(f"const size_t {listed};\n")
         failure = "throw std::bad_alloc()" if self.has_exceptions else "abort()"
         parts += [UPSTREAM.replace("FAIL", failure)] if self.uses_upstream else []
         if self.owner:
@@ -188,8 +201,11 @@ class Adapter:
 
     def start(self) -> list[str]:
         statements = ["std::pmr::set_default_resource(&upstream);"] if self.uses_upstream else []
+        if self.is_trial and self.pool_taker:
+            statements += ["const size_t parts[] = {size, size / 4 * 3, size / 16, size / 1024};",
+                           "size = parts[heapproof_choice(4)];"]
         statements += [line for call in self.setup for line in self.setting_up(call)]
-        head = "target_init(void *memory, size_t size)" if self.takes_pool else "target_start(void)"
+        head = "target_init(void *memory, size_t size)" if self.pool_taker else "target_start(void)"
         body = [*self.guarded(statements, "false"), "return true;"]
         return [function_text(f"bool {head}", body)] if statements else []
 
@@ -269,10 +285,10 @@ class Adapter:
         headers = ["heapproof/target.h", "stdint.h", *(["new"] if self.owner else []),
                    *(["memory_resource", "stdlib.h"] if self.uses_upstream else [])]
         parts = ["".join(f"#include <{header}>\n" for header in headers)]
-        if self.included and '"' in str(self.included):
+        if self.included and '"' in self.included.name:
             raise CannotRun(f'an adapter cannot include {self.included}, whose name has a "')
-        if self.included:
-            return [*parts, f'#include "{self.included}"\n']
+        if self.included:  # by its name, so that a copy of the sources tests that copy
+            return [*parts, f'#include "{self.included.name}"\n']
         functions = list(dict.fromkeys(call.function for call in self.calls.values()))
         parts += [f"struct returned {{ uint64_t words[{-(-call.result.size // 8)}]; }};\n"
                   for call in self.setup if call.result.c_type == "struct"]

@@ -11,13 +11,13 @@ from ..builder.workspace import workspace
 from ..errors import CannotRun
 from ..output import make_folder, write_whole
 from ..target.binding import Unbound
+from ..target.names import strength
 from ..target.rust import GLOBAL_ALLOCATOR, OWN_ADAPTER, RustFile
 from ..target.target import HEADER_SUFFIXES, Target
 from .adapter import Adapter
-from .names import strength
 from .reading import read_allocator
 from .survey import functions_of, without_programs
-from .trial import NO_BLOCK, grants_a_block, objection
+from .trial import NO_BLOCK, Trial
 
 
 def write_adapter(file: Path, text: str) -> Path:
@@ -47,6 +47,7 @@ def with_adapter(target: Target, adapter: Adapter, home: Path, file: Path,
                *(("assumed", text) for text in adapter.assumed)]
     flags = [flag for flag in target.file_flags.get(home, ())
              if adapter.included or not flag.startswith("-std=")]
+    flags += [f"-iquote{home.parent}"] if adapter.included else []
     return replace(
         target, sources=(*(each for each in target.sources if each != adapter.included), file),
         options=replace(target.options, prefix=None), adapter=file,
@@ -70,11 +71,15 @@ def build_inferred(
     # A status code does not say which value is success, but only one of the two grants a block.
     readings = [adapter, replace(adapter, zero_is_success=False)][:1 + bool(adapter.with_status)]
     for number, each in enumerate([] if doubts else readings):
-        file = write_adapter((out or folder) / each.file_name, each.text())
-        build = build_checked(with_adapter(target, each, home, file, out), engine,
-                              folder / str(number))
-        if not (doubt := objection(build, reading.is_by_name)):
-            return build
+        file = write_adapter(folder / str(number) / each.file_name,
+                             replace(each, is_trial=True).text())
+        trial = Trial(build_checked(with_adapter(target, each, home, file, out), None,
+                                    file.parent, is_trial=True))
+        if not (doubt := trial.objection(reading)):
+            each = replace(each, offers=trial.pools_to_offer()) if each.can_decline else each
+            file = write_adapter((out or folder) / each.file_name, each.text())
+            return build_checked(with_adapter(target, each, home, file, out), engine,
+                                 folder / "adapted")
         doubts = doubts or [doubt]
         if NO_BLOCK not in doubt:
             break
@@ -104,7 +109,7 @@ def lacks_its_init(build: Built) -> bool:
             function.name.startswith("target_") for function in bound):
         return False
     has_init = any(strength(each.name, "init") for each in build.interface.public)
-    return has_init and not grants_a_block(build)
+    return has_init and not Trial(build).grants_a_block()
 
 
 def build_attached(target: Target, engine: str | None, folder: Path, out: Path | None) -> Built:

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..target import names
+from ..target.calls import RESOURCE
 from ..target.signatures import Function, Value
-from . import names
-from .calls import RESOURCE
 
 Node = dict[str, Any]
 MOST_CLASSES = 16  # each costs a run of the compiler

@@ -1,9 +1,9 @@
 """Which of an allocator's functions plays which role. What cannot be told becomes a doubt."""
 from dataclasses import dataclass, field
 
+from ..target import names
+from ..target.calls import RESOURCE, Call, guess, returns_handle
 from ..target.signatures import Function, Value
-from . import names
-from .calls import RESOURCE, Call, fit, returns_handle
 
 OPTIONAL_ROLES = ("calloc", "realloc", "usable_size", "check")
 
@@ -65,7 +65,7 @@ def best_of(calls: list[Call], what: str, reading: Reading, family: str = "") ->
 
 
 def choose_malloc(functions: list[Function]) -> Reading | None:
-    calls = [call for each in functions if (call := fit(each, "malloc", handle_of(each)))
+    calls = [call for each in functions if (call := guess(each, "malloc", handle_of(each)))
              if call.takes("size") or (call.strength and (call.takes("handle") or each.owner))]
     plain = [call for call in calls if not call.takes("alignment")]
     strongest = max((call.strength for call in calls), default=0)
@@ -91,7 +91,7 @@ def candidates(functions: list[Function], role: str, reading: Reading) -> list[C
         return has_handle or (is_kin and not (role != "init" and call.doubts and any(
             value.size for value in call.parameters)))
 
-    calls = (fit(function, role, reading.handle) for function in functions
+    calls = (guess(function, role, reading.handle) for function in functions
              if function.owner == malloc.owner and function not in used)
     return [call for call in calls if call and belongs(call)]
 
@@ -151,6 +151,9 @@ def choose_others(functions: list[Function], reading: Reading) -> None:
     sure["reset"] = [] if free else [
         call for call in candidates(functions, "reset", reading) if not call.assumed
         and set(names.words_in(call.function.name)[:-1]) <= set(names.words_in(family))]
+    usual = {*names.words_in(family), *names.VERBS["check"], *names.HEAP_WORDS}
+    sure["check"] = [call for call in sure["check"]
+                     if set(names.words_in(call.function.name)[1:]) <= usual]
     for role, calls in sure.items():
         trial = Reading(None)
         best = best_of([c for c in calls if not c.doubts and (c.strength or c is malloc)], role,

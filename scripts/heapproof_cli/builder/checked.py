@@ -62,7 +62,10 @@ def check_combination(target: Target, engine: str | None) -> None:
         raise CannotRun(f"a 32-bit target{why_32} runs on one thread only: leave out --threads")
 
 
-def build_checked(target: Target, engine: str | None, folder: Path) -> Built:
+def build_checked(
+    target: Target, engine: str | None, folder: Path, is_trial: bool = False
+) -> Built:
+    """A trial needs only the default build."""
     def programs_of(variant: Variant) -> Programs:
         parts = ["tool", *filter(None, [engine])]
         programs = Programs.of(folder, *(checked_recipe(target, variant, part) for part in parts))
@@ -76,6 +79,7 @@ def build_checked(target: Target, engine: str | None, folder: Path) -> Built:
     others = {RELEASE: "with -DNDEBUG"} if differs_in_release(default) else {}
     if target.options.threads > 1:
         others[THREADS] = f"on {target.options.threads} threads"
+    others = {} if is_trial else others
     variants = [default, *map(programs_of, others)]
     compile_all(variants[1:], harness)
     build = link_all(variants, harness)

@@ -68,7 +68,7 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
     lines += [
         ("assumed", f"{bound.function.name} takes the size before the alignment")
         for bound in binding.members.values()
-        if bound.arguments == ("size", "alignment") and not bound.function.name.startswith("mi_")
+        if bound.arguments == ["size", "alignment"] and not bound.function.name.startswith("mi_")
     ]
     lines += [
         ("choice", f"modulo {len(ways)} picks from {', '.join(way.function.name for way in ways)}")

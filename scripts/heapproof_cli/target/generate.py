@@ -2,7 +2,8 @@
 import os
 
 from ..tables import FUNCTIONS, SIMULATED_CALLS
-from .binding import Binding, Bound, own_shape
+from .binding import Binding, shape_of
+from .calls import Call
 from .target import Target
 
 HEADER = '/* Written by heapproof for this target. */\n#include "target/target.h"\n'
@@ -53,11 +54,11 @@ def c_string(text: str) -> str:
     )
 
 
-def own_names(binding: Binding, member: str) -> dict[str, Bound]:
+def own_names(binding: Binding, member: str) -> dict[str, Call]:
     return {f"own_{member}_{number}": bound for number, bound in enumerate(binding.ways(member))}
 
 
-def declaration(name: str, bound: Bound, is_library: bool) -> str:
+def declaration(name: str, bound: Call, is_library: bool) -> str:
     types = ", ".join(parameter.c_type for parameter in bound.parameters) or "void"
     if is_library:
         return f"static {bound.result.c_type} (*{name})({types});\n"
@@ -65,8 +66,8 @@ def declaration(name: str, bound: Bound, is_library: bool) -> str:
     return f"{bound.result.c_type} {name}({types}) __asm__({label});\n"
 
 
-def calling(name: str, bound: Bound, result: str) -> str:
-    call = f"{name}({', '.join(bound.arguments)})"
+def calling(name: str, bound: Call, result: str) -> str:
+    call = f"{name}({', '.join(map(str, bound.arguments))})"
     if result == "void":
         return f"{call}; return;"
     if bound.result.c_type == "void":
@@ -116,7 +117,7 @@ def catching_source(binding: Binding) -> str:
     text = CATCHING_HEADER
     for member in binding.members:
         result, parameters = FUNCTIONS[member]
-        call = f"call_{member}({', '.join(own_shape(member).arguments)})"
+        call = f"call_{member}({', '.join(shape_of(member).operands)})"
         refusal = None if member == "check" else REFUSALS.get(result)
         body = f"runs_out(false, [&] {{ {call}; }});"
         if result != "void":

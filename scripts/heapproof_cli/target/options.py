@@ -144,8 +144,9 @@ def as_declared(options: Options, declared: dict[str, int]) -> Options:
     for name, value in declared.items():
         if name.endswith("alignment") and (value or 1).bit_count() != 1:
             raise CannotRun(f"{name} is {value}, not a power of two")
-    least, most = declared.get("target_pool_min"), declared.get("target_pool_max")
-    pool = (least or 1, min(most or LARGEST_POOL, LARGEST_POOL)) if least or most else None
+    least = declared.get("target_pool_min")
+    most = min(declared.get("target_pool_max") or LARGEST_POOL, LARGEST_POOL)
+    pool = (least or min(16, most), most) if least or declared.get("target_pool_max") else None
     if pool and pool[0] > pool[1]:
         raise CannotRun(f"target_pool_min is {least}, above target_pool_max or 16 GiB")
     step = options.pool_align or declared.get("target_pool_alignment")

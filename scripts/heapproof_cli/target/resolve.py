@@ -1,5 +1,4 @@
 """From the TARGET words of a command line to the files that they mean."""
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -59,16 +58,26 @@ def sources_in(word: str) -> list[Path]:
     return [path]
 
 
-def includes_in(source: Path) -> list[Path]:
+def includes_in(source: Path, others: list[Path]) -> list[Path]:
+    """Each is looked for beside the source, and then beside the others."""
     text = source.read_text(errors="surrogateescape") if language_of(source) else ""
-    return [Path(os.path.realpath(source.parent / name)) for name in INCLUDE.findall(text)]
+    places = ([file.parent / name for file in (source, *others)] for name in INCLUDE.findall(text))
+    return [file.resolve() for each in places if (file := next(filter(Path.is_file, each), None))]
 
 
-def not_included(sources: list[Path]) -> tuple[Path, ...]:
-    """An adapter may include the source that it adapts, which is then not compiled again."""
-    adapters = [source for source in sources if b"target_malloc" in source.read_bytes()]
-    included = {file for source in adapters for file in includes_in(source)}
-    return tuple(source for source in sources if source.resolve() not in included)
+def is_adapter(source: Path) -> bool:
+    return b"target_malloc" in source.read_bytes()
+
+
+def with_adapters(target: Target, named: list[Path]) -> Target:
+    """An adapter may include any of the files by its name. A source is then not compiled again."""
+    adapters = list(filter(is_adapter, target.sources))
+    included = {file for source in adapters for file in includes_in(source, named)}
+    folders = tuple(dict.fromkeys(f"-iquote{file.parent}" for file in named
+                                  if file.resolve() in included))
+    flags = {source: target.file_flags.get(source, ()) + folders for source in adapters if folders}
+    sources = tuple(source for source in target.sources if source.resolve() not in included)
+    return replace(target, sources=sources, file_flags=target.file_flags | flags)
 
 
 def from_database(database: str, words: list[str], options: Options) -> Target:
@@ -85,17 +94,18 @@ def from_database(database: str, words: list[str], options: Options) -> Target:
     for file in (file for file in named if file not in lines):
         # It gets the flags of a source that it includes, or else of the first in its language.
         alike = [each for each in chosen if language_of(each) == language_of(file)]
-        model = next(filter(lines.__contains__, includes_in(file)), (alike or chosen)[0])
+        model = next(filter(lines.__contains__, includes_in(file, chosen)), (alike or chosen)[0])
         flags[file] = flags_in(lines[model]) if alike else tuple(lines[model].flags)
-    sources = not_included([file for file in flags if file.suffix not in HEADER_SUFFIXES])
+    sources = tuple(file for file in flags if file.suffix not in HEADER_SUFFIXES)
     unknown = (flag for file in chosen for flag in lines[file].unknown)
     linking = dict.fromkeys(flag for file in chosen for flag in lines[file].link_flags
                             if flag.startswith("-Wl,"))
     options = replace(options, unknown_flags=(*options.unknown_flags, *unknown),
                       link_flags=(*options.link_flags, *linking))
     bits = options.bits or lines[chosen[0]].bits or 64
-    return Target(" ".join([database, *words]), options, bits, sources, file_flags=flags,
-                  unsorted=() if taken else tuple(chosen))
+    target = Target(" ".join([database, *words]), options, bits, sources, file_flags=flags,
+                    unsorted=() if taken else tuple(chosen))
+    return with_adapters(target, list(flags))
 
 
 def with_archives(target: Target) -> Target:
@@ -110,7 +120,7 @@ def with_archives(target: Target) -> Target:
 
 def from_sources(words: list[str], options: Options) -> Target:
     files = (file for word in words if not is_rust(word) for file in sources_in(word))
-    sources = list(dict.fromkeys(files))
+    sources = named = list(dict.fromkeys(files))
     if any("\n" in text for text in [*map(str, sources), *options.compiler_flags]):
         raise CannotRun("a Makefile cannot name a file or macro with a line break: rename it")
     # A header beside sources is theirs to include. Alone, it is the allocator.
@@ -120,7 +130,8 @@ def from_sources(words: list[str], options: Options) -> Target:
     name = " ".join(words)
     if lab is None or not sources:
         rust = rust_code(crates) if (crates := list(filter(is_rust, words))) else None
-        return Target(name, options, options.bits or 64, not_included(sources), rust=rust)
+        return with_adapters(Target(name, options, options.bits or 64, tuple(sources), rust=rust),
+                             named)
     if any(Path(word).is_dir() for word in words):  # it may hold earlier attempts too
         own = [source for source in own if source.name == "mm.c"] or own
         lab = LABS[options.lab] if options.lab else detect_lab(own) or lab

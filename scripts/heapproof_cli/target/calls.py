@@ -1,30 +1,49 @@
-"""How one function would be called in one role, going by its signature."""
-from dataclasses import dataclass, field
+"""Matches a function's parameters to the operands of a role. A function that is bound by its name
+and one whose role is a guess both go through fit()."""
+from dataclasses import dataclass, field, replace
 
-from ..target.signatures import Function, Value
 from . import names
+from .signatures import Function, Value
 
 RESOURCE = "memory_resource"
-# For each role, the operands that a function must take, and the numbers that it may, in order.
-NEEDED = {"malloc": (), "calloc": ("count", "size"), "realloc": ("block", "size"),
-          "free": ("block",), "usable_size": ("block",), "check": (), "init": (),
-          "add": ("memory",), "reset": ()}
-NUMBERS: dict[str, list[str]] = {
-    "malloc": ["size"], "calloc": ["count", "size"], "realloc": ["old_size", "size"],
-    "free": ["size"], "usable_size": [], "check": [], "init": ["size"], "add": ["size"],
-    "reset": [],
-}
+POINTER, NUMBER = Value("void *"), Value("uintptr_t")
+POINTER_OPERANDS = ("block", "memory", "output", "mark")
 SETTING_UP = ("init", "add")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One way in which a function may play a role."""
+
+    role: str
+    written: str  # its operands, in the usual order. One with a ? may be absent
+    result: Value | None = None  # if the function's name settles the role
+
+    @property
+    def operands(self) -> list[str]:
+        return self.written.replace("?", "").split()
+
+    @property
+    def needed(self) -> list[str]:
+        return [word for word in self.written.split() if "?" not in word]
+
+
+GUESSES = {role: Shape(role, written) for role, written in {
+    "malloc": "size?", "calloc": "count size", "realloc": "block old_size? size",
+    "free": "block size?", "usable_size": "block", "check": "", "init": "memory? size?",
+    "add": "memory size?", "reset": "",
+}.items()}
 
 
 @dataclass
 class Call:
     function: Function
-    strength: int  # of its name
+    strength: int = 0  # of its name
     # For each parameter, an operand such as size or &block, or a constant. None takes the default.
     arguments: list[str | None] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    success: str = "{} != 0"  # for a role that returns bool
 
     @property
     def result(self) -> Value:
@@ -51,12 +70,15 @@ def returns_handle(call: Call, handle: Value | None) -> bool:
         (result.points_to, result.is_bytes) == (handle.points_to, handle.is_bytes))
 
 
-def pointer_operand(call: Call, value: Value, role: str, handle: Value | None) -> str | None:
-    name, sets_up = value.name.lower(), role in SETTING_UP
+def pointer_operand(call: Call, value: Value, shape: Shape, handle: Value | None) -> str | None:
+    name, sets_up = value.name.lower(), shape.role in SETTING_UP
+    if shape.result:
+        return next((operand for operand in shape.operands
+                     if operand in POINTER_OPERANDS and not call.takes(operand)), None)
     if is_handle(value, handle) and not call.takes("handle", "&handle"):
         if value.is_output:
             return "&handle"
-        if role != "init" or not value.is_bytes:  # a void * that init gets is the pool itself
+        if shape.role != "init" or not value.is_bytes:  # a void * that init gets is the pool itself
             return "handle"
     if value.points_to == RESOURCE:
         return "&upstream"
@@ -72,13 +94,16 @@ def pointer_operand(call: Call, value: Value, role: str, handle: Value | None) -
     return "block" if value.is_bytes and not call.takes("block") else None
 
 
-def named_operand(call: Call, value: Value, role: str) -> str | None:
+def named_operand(call: Call, value: Value, shape: Shape) -> str | None:
     """For a number whose name says what it is."""
-    name = value.name.lower()
-    if names.ALIGNMENT.search(name):
+    name, role = value.name.lower(), shape.role
+    aligning = [each for each in call.parameters if names.ALIGNMENT.search(each.name.lower())]
+    if aligning == [value] and (not shape.result or "alignment" in shape.operands):
         return "alignment"
-    if value.c_type == "bool" or names.NO_OPTION.search(name):
+    if "0" not in shape.operands and (value.c_type == "bool" or names.NO_OPTION.search(name)):
         return "0"
+    if shape.result:
+        return None
     if role in SETTING_UP and not names.BYTES.search(name):  # an address, given as a number
         if call.takes("memory") and names.END.search(name):
             return "end"
@@ -90,20 +115,22 @@ def named_operand(call: Call, value: Value, role: str) -> str | None:
     return "BLOCK_COUNT" if has_block_size and names.BLOCK_COUNT.search(name) else None
 
 
-def place_numbers(call: Call, role: str) -> None:
-    """Gives the role's sizes to the numbers that are left, in order."""
+def place_numbers(call: Call, shape: Shape) -> None:
+    """Gives the shape's other numbers to the parameters that are left, in order."""
+    role, is_guess = shape.role, not shape.result
     places = [place for place, value in enumerate(call.parameters)
               if call.arguments[place] is None and value.is_number]
-    wanted = [] if call.takes("end") else NUMBERS[role]
+    wanted = [operand for operand in shape.operands
+              if operand not in POINTER_OPERANDS and not call.takes(operand, "end")]
 
     def name_at(place: int) -> str:
         return call.parameters[place].name.lower()
 
-    if len(places) > len(wanted) or role in ("free", *SETTING_UP):
+    if is_guess and (len(places) > len(wanted) or role in ("free", *SETTING_UP)):
         sized = [place for place in places if names.BYTES.search(name_at(place))]
         is_needed = role == "malloc" or call.takes("memory")  # then a rival number is a doubt
         places = (sized or (places if is_needed else []))[:len(wanted)]
-    if role == "realloc" and len(places) == 2:
+    if "old_size?" in shape.written and len(places) == 2:
         first, second = map(name_at, places)
         if names.OLD_SIZE.search(second) or names.NEW_SIZE.search(first):
             places.reverse()
@@ -113,11 +140,12 @@ def place_numbers(call: Call, role: str) -> None:
         call.arguments[place] = operand
         name = name_at(place)
         counts_blocks = role in SETTING_UP and names.BLOCK_COUNT.search(name)
-        if (counts_blocks or names.OTHER_UNIT.search(name)) and not names.BYTES.search(name):
+        is_other_unit = counts_blocks or names.OTHER_UNIT.search(name)
+        if is_guess and is_other_unit and not names.BYTES.search(name):
             call.doubts.append(f"whether {name} of {call.function.name} counts bytes")
 
 
-def fill_the_rest(call: Call) -> None:
+def fill_the_rest(call: Call, shape: Shape) -> None:
     for place, value in enumerate(call.parameters):
         what = f"{value.name or f'parameter {place + 1}'} of {call.function.name}"
         if value.has_default and call.arguments[place] in (None, "0"):
@@ -125,7 +153,7 @@ def fill_the_rest(call: Call) -> None:
         elif call.arguments[place] is None:
             call.arguments[place] = "0"
             call.doubts.append(f"what to pass as {what}")
-        elif call.arguments[place] == "0":
+        elif call.arguments[place] == "0" and "0" not in shape.operands:
             call.assumed.append(f"{what} may be 0")
 
 
@@ -136,13 +164,17 @@ def gives_block(call: Call, handle: Value | None) -> bool:
     return call.result.is_bytes and not call.result.is_output and not is_typed_handle
 
 
-def suits(call: Call, role: str, handle: Value | None) -> bool:
-    result = call.result
-    if not all(map(call.takes, NEEDED[role])) or any(p.c_type == "struct" for p in call.parameters):
+def suits(call: Call, shape: Shape, handle: Value | None) -> bool:
+    result, role = call.result, shape.role
+    if not all(map(call.takes, shape.needed)) or any(p.c_type == "struct" for p in call.parameters):
         return False
+    if shape.result:  # then nothing may be left to a guess
+        is_alike = result.is_pointer == shape.result.is_pointer
+        return (is_alike or shape.result not in (POINTER, NUMBER)) and not (
+            call.doubts or call.assumed or result.c_type == "struct")
     if role in SETTING_UP:
         return result.c_type != "struct" or returns_handle(call, handle)
-    if call.takes("block") != ("block" in NEEDED[role]) or call.takes("&handle"):
+    if call.takes("block") != ("block" in shape.needed) or call.takes("&handle"):
         return False
     if role in ("malloc", "calloc", "realloc"):
         return gives_block(call, handle)
@@ -151,14 +183,22 @@ def suits(call: Call, role: str, handle: Value | None) -> bool:
             "reset": result.c_type == "void"}[role]
 
 
-def fit(function: Function, role: str, handle: Value | None) -> Call | None:
+def fit(function: Function, shape: Shape, handle: Value | None = None) -> Call | None:
+    if function.parameters is None:  # without debug information, the name has to be trusted
+        usual = tuple(POINTER if each in POINTER_OPERANDS else NUMBER for each in shape.needed)
+        function = replace(function, result=shape.result, parameters=usual)
+    call = Call(function)
+    for value in call.parameters:
+        call.arguments.append(pointer_operand(call, value, shape, handle) if value.is_pointer
+                              else named_operand(call, value, shape) if value.is_number else None)
+    place_numbers(call, shape)
+    fill_the_rest(call, shape)
+    return call if suits(call, shape, handle) else None
+
+
+def guess(function: Function, role: str, handle: Value | None) -> Call | None:
     strength = 2 if function.is_constructor else names.strength(function.name, role)
     if strength is None or (function.is_constructor and role != "init"):
         return None
-    call = Call(function, strength)
-    for value in call.parameters:
-        call.arguments.append(pointer_operand(call, value, role, handle) if value.is_pointer
-                              else named_operand(call, value, role) if value.is_number else None)
-    place_numbers(call, role)
-    fill_the_rest(call)
-    return call if suits(call, role, handle) else None
+    call = fit(function, GUESSES[role], handle)
+    return call and replace(call, strength=strength)

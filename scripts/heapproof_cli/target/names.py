@@ -24,14 +24,19 @@ OTHER_WORK = set(
     "equal upstream corrupt corrupted error errors".split())
 # Allocators with these names may demand that the last block is freed first.
 STACK_WORDS = {"stack", "lifo", "obstack", "push", "ring", "fifo"}
+# With these, a free may be a release of all that was made since.
+ARENA_WORDS = STACK_WORDS | set("arena bump linear region scratch frame mark marker pos".split())
+# What a checker's name may say besides. Any other word may make it a question of another kind.
+HEAP_WORDS = set("heap pool arena mem memory allocator is do all integrity consistency sanity "
+                 "state structure list lists blocks".split())
 
-ALIGNMENT = re.compile(r"align|boundary")
+ALIGNMENT = re.compile(r"align|^bound")
 OLD_SIZE = re.compile(r"old|prev|cur|orig|^osize")
 NEW_SIZE = re.compile(r"new|^nsize")
 BYTES = re.compile(r"size|bytes|len|sz|amount|capacity|^n$|^$")
 OTHER_UNIT = re.compile(r"order|page|word|cell|unit|index|idx|class|type|kind|level|^id$")
 BLOCK_SIZE = re.compile(r"(block|blk|chunk|slot|obj(ect)?|elem(ent)?|item|node)_?(size|sz|bytes)")
-BLOCK_COUNT = re.compile(r"count|num|blocks|chunks|slots|objects|items|elements|^n$")
+BLOCK_COUNT = re.compile(r"count|num|blocks|chunks|slots|objects|items|elements|nelem|nmemb|^n$")
 NO_OPTION = re.compile(r"flag|wait|timeout|option|^line")
 LABEL = re.compile(r"name|file|func|label|^tag$")
 BLOCK = re.compile(r"^(p|pv|ptr|pointer|block|blk|old.*|obj(ect)?)$")
