@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-void *memcpy(void *restrict to, const void *restrict from, size_t count);
+void *memcpy(void *to, const void *from, size_t count);
 void *memset(void *to, int value, size_t count);
 
 static inline void copy_chars(char *memory, size_t to, size_t from, size_t count)

@@ -60,3 +60,18 @@ def shared_cache(tmp_path_factory):
 def tiny(tmp_path, shared_cache, monkeypatch):
     monkeypatch.setenv("HEAPPROOF_CACHE", str(shared_cache))
     return Project(tmp_path)
+
+
+@pytest.fixture
+def prove(tmp_path, shared_cache, monkeypatch):
+    monkeypatch.setenv("HEAPPROOF_CACHE", str(shared_cache))
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        result = subprocess.run([ROOT / "scripts/heapproof", "prove", "--steps", "100000", *words],
+                                capture_output=True, text=True, timeout=600)
+        report = tmp_path / "heapproof-out/proofs.json"
+        result.summary = json.loads(report.read_text()) if report.exists() else None
+        return result
+
+    return run

@@ -45,9 +45,9 @@ def test_assumed_facts(tiny):
         /*@ ghost /@ terminates \\true; assigns \\nothing; @/
             void haunted(void) { /@ admit \\false; @/ } */
     """)
-    expect(tiny.problems(), "twice uses `admit`", "store uses `admit`", "Magic uses `axiomatic`",
-           "granted uses `axiom`", "Odd uses `inductive`", "Endless is recursive",
-           "haunted uses `admit`")
+    expect(tiny.problems(), "twice assumes n == 0", "store assumes six", "Magic uses `axiomatic`",
+           "granted is an axiom", "anything is an axiom", "Odd uses `inductive`",
+           "Endless is recursive", "haunted assumes")
 
 
 def test_functions_without_a_proof(tiny):

@@ -1,7 +1,5 @@
 """heapproof prove FILE.c: anyone's files, and programs that use the heap."""
-import json
 import re
-import subprocess
 
 import pytest
 
@@ -17,21 +15,6 @@ struct point { int x; long long y; };
 static char buffer[4096];
 static hp_heap one;
 """
-
-
-@pytest.fixture
-def prove(tmp_path, shared_cache, monkeypatch):
-    monkeypatch.setenv("HEAPPROOF_CACHE", str(shared_cache))
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        result = subprocess.run([ROOT / "scripts/heapproof", "prove", "--steps", "100000", *words],
-                                capture_output=True, text=True, timeout=600)
-        report = tmp_path / "heapproof-out/proofs.json"
-        result.summary = json.loads(report.read_text()) if report.exists() else None
-        return result
-
-    return run
 
 
 def write(folder, name, text):
@@ -83,7 +66,7 @@ def test_the_guards_hold_for_anyone(prove, tmp_path):
     result = prove(name)
     assert result.returncode == 1 and opened(result) == {"spins", "helper", "reads", "aliases"}
     assert f"{name}:11: mem_access" in result.stdout and f"{name}:12: Cast with" in result.stdout
-    for text in ("calls outside, which is neither", "says_so lets it run", "admits uses `admit`"):
+    for text in ("calls outside, which is neither", "says_so lets it run", "admits assumes"):
         assert text in result.stdout
     result = prove(name, "--trust", "outside", "--function", "calls")
     assert "outside" not in "".join(result.summary["problems"])

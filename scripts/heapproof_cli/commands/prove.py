@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-heap", type=positive, metavar="BYTES",
         help="the heap's largest size, HP_MAX_HEAP (default: the most that the machine allows)")
     add("--smoke", action="store_true",
-        help="also look for contradictory preconditions and dead code")
+        help="also look for dead code, and for contradictory preconditions in our allocators")
     add("--steps", type=positive, default=DEFAULT_STEPS, metavar="N",
         help="z3's limit for one goal (default %(default)s)")
     add("--jobs", type=positive, default=len(os.sched_getaffinity(0)), metavar="N",
@@ -121,9 +121,9 @@ def run_tasks(proof: Proof, report: Report, jobs: int, smoke: bool) -> None:
             report.add_outcome(task, outcome)
         else:
             unproved.append(task)
-        if smoke and not task.lemmas:
-            if (tests := proof.recall_smoke(task)) is None:
-                unsmoked.append(task)
+        if smoked := proof.smoke_task(task, smoke):
+            if (tests := proof.recall_smoke(smoked)) is None:
+                unsmoked.append(smoked)
             report.smoke_tests += tests or 0
     reporting = threading.Lock()
 

@@ -6,10 +6,10 @@ out of memory that is not its own. A plain p[i] would pass the proof.
 from collections.abc import Iterator
 
 from .plan import Accessor
+from .pointers import ARITHMETIC
 from .program import words
 from .syntax import Node, ShippedSource, descendants, place_of, type_of
 
-ARITHMETIC = {"+", "-", "+=", "-=", "++", "--"}
 REINTERPRETING = {"BitCast", "IntegralToPointer", "PointerToIntegral"}
 
 

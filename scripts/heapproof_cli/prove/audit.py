@@ -3,10 +3,11 @@ import re
 from collections.abc import Iterator
 
 from .plan import Plan
-from .program import Program, reachable, words
+from .program import Function, Program, reachable, words
 from .wp import Task
 
-ASSUMING = re.compile(r"\b(axiom|axiomatic|admit|inductive)\b(?!:)")
+ASSUMING = re.compile(r"\b(axiomatic|inductive)\b(?!:)")  # their definitions become axioms
+BELIEVED = "which the prover would believe without proof"
 
 
 def audit(plan: Plan, programs: dict[str, Program], tasks: dict[str, Task]) -> Iterator[str]:
@@ -26,14 +27,21 @@ def audit(plan: Plan, programs: dict[str, Program], tasks: dict[str, Task]) -> I
 
 
 def assumed_facts(plan: Plan, program: Program) -> Iterator[str]:
-    annotations = dict(program.logic)
-    annotations |= {name: program.annotations(name) for name in program.functions}
-    for name, text in annotations.items():
+    for kind, name in program.statements:
+        if name not in program.lemmas and kind != "Axiomatic":
+            yield (f"{name} is an axiom, {BELIEVED}" if kind == "Axiom"
+                   else f"WP does not check the {kind.lower()} {name}")
+    for each in program.properties:
+        # The contract of a function without a body counts only if it is called.
+        if each.is_assumed and each.function not in plan.trusted_functions \
+                and program.functions.get(each.function, Function()).body:
+            yield f"{each.file}:{each.line}: {each.function} assumes {each.text}, {BELIEVED}"
+    for name, text in program.logic.items():
         if name not in program.library and (keyword := ASSUMING.search(text)):
-            yield f"{name} uses `{keyword[1]}`, which the prover would believe without proof"
+            yield f"{name} uses `{keyword[1]}`, {BELIEVED}"
     # WP turns a definition into an axiom, and f(x) = f(x) + 1 proves anything.
     for name, text in program.logic.items():
-        recursive = re.search(rf"\s=\s.*\b{re.escape(name)}[({{]", text)
+        recursive = re.search(rf"\s=\s.*(?<![.>])\b{re.escape(name)}\b", text)
         if recursive and name not in {*plan.trusted_functions, *program.lemmas, *program.library}:
             yield (f"the logic definition {name} is recursive, and WP does not check that it is "
                    "well founded: name it with --trust, or under [[trusted]] in its plan.toml")

@@ -27,7 +27,10 @@ def context(program: Program, task: Task) -> list[str]:
         if task.name in reachable([name], program.callees)
     ]
     bodies = [program.functions[name].body for name in cycle]
-    named = reachable(words(" ".join([*cycle, *bodies, *program.lemmas])),
+    # These count without being named.
+    everywhere = [name for name, text in program.logic.items()
+                  if text.startswith(("type ", "axiom"))]
+    named = reachable(words(" ".join([*cycle, *bodies, *program.lemmas, *everywhere])),
                       lambda name: words(meaning(name)))
     return [*sorted(program.declarations), *aliased_globals(program), *bodies,
             *filter(None, map(meaning, sorted(named)))]

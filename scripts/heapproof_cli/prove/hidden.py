@@ -11,18 +11,25 @@ Tokens = list[tuple[str, int]]  # each with its line
 TOKEN = re.compile(r'''"(?:\\.|[^"\\])*"|[\w.]+|[-+*/%&|^<>=!]+|\S''')
 
 
-def preprocess(runner: Runner, source: str, *flags: str) -> dict[str, Tokens]:
-    """The tokens of each file of the tree that the source reads.
-
-    Both views use Frama-C's headers, so that NULL and its like expand alike.
-    """
+def preprocessed(runner: Runner, source: str, *flags: str) -> str:
+    """Both views use Frama-C's headers, so that NULL and its like expand alike."""
     bits = runner.configuration.bits
-    text = runner.output(["gcc", "-E", "-nostdinc", f"-m{bits}", "-I.", f"-I{runner.libc}",
-                          f"-D__FC_MACHDEP_GCC_X86_{bits}", *flags, *runner.compiler_flags, source])
+    return runner.output(["gcc", "-E", "-nostdinc", f"-m{bits}", "-I.", f"-I{runner.libc}",
+                          f"-D__FC_MACHDEP_GCC_X86_{bits}", "-D__FC_FILENAME__=__FILE__", *flags,
+                          *runner.compiler_flags, source])
+
+
+def libc_headers(runner: Runner, source: str) -> set[str]:
+    names = re.findall(r'^# \d+ "(.*)"', preprocessed(runner, source, "-D__FRAMAC__"), re.M)
+    return {name for name in names if name.startswith(runner.libc)}
+
+
+def preprocess(runner: Runner, source: str, *flags: str) -> dict[str, Tokens]:
+    """The tokens of each file of the tree that the source reads."""
     files: dict[str, Tokens] = {}
     tokens: Tokens = []
     number = 0
-    for line in text.splitlines():
+    for line in preprocessed(runner, source, *flags).splitlines():
         if marker := re.match(r'# (\d+) "(.*)"', line):
             number, tokens = int(marker[1]), files.setdefault(os.path.normpath(marker[2]), [])
         else:

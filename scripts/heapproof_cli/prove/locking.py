@@ -48,19 +48,42 @@ def access_in(node: Node, lock: Lock, types: set[str]) -> str | None:
     return None
 
 
+def is_on_own_block(call: Node, caller: Node, lock: Lock) -> bool:
+    """Its second argument is the block of a pointer, or the one that `caller` was given."""
+    if callee_of(call) not in lock.on_own_block:
+        return bool(lock.own_block) and callee_of(call) == lock.own_block
+    block = bare(call["inner"][2])
+    if block.get("opcode") == "+" and bare(block["inner"][1]).get("value") == "1":  # its payload
+        block = bare(block["inner"][0])
+    if callee_of(block) == lock.own_block:
+        return bool(name_in(block["inner"][-1]))
+    return [name_in(block)] == [each["name"] for each in parts_of(caller, "ParmVarDecl")[1:2]]
+
+
+def foreign_read(node: Node, lock: Lock, types: set[str]) -> str | None:
+    """What such a function writes is bounded by its proved `assigns` clause."""
+    read = bare(node) if node.get("castKind") == "LValueToRValue" else {}
+    return None if read.get("name") in lock.own_members else access_in(read, lock, types)
+
+
 def unlocked_accesses(sources: list[ShippedSource], lock: Lock) -> Iterator[str]:
     functions = {name: node for source in sources for name, node in source.functions.items()}
     types = {name for source in sources for each in lock.types
              for name in source.names_of_type(each)}
     exposed = {name: list(outside_critical_sections(node)) for name, node in functions.items()}
 
-    def first_access(name: str, seen: set[str]) -> str | None:
-        seen.add(name)
+    def first_access(name: str, seen: set[tuple[str, bool]], is_own: bool = False) -> str | None:
+        """`is_own` says that the function was given the caller's own block."""
+        seen.add((name, is_own))
+        own_calls = {id(part) for node in exposed[name]
+                     if is_on_own_block(node, functions[name] if is_own else {}, lock)
+                     for part in (node["inner"][0], *descendants(node["inner"][0]))}
         for node in exposed[name]:
-            if what := access_in(node, lock, types):
+            if what := (foreign_read if is_own else access_in)(node, lock, types):
                 return f"{what} at {place_of(node)}"
-            other = name_in(node)
-            if other in exposed and other not in seen and (what := first_access(other, seen)):
+            other, stays_own = name_in(node), id(node) in own_calls
+            if other in exposed and (other, stays_own) not in seen \
+                    and (what := first_access(other, seen, stays_own)):
                 return what
         return None
 

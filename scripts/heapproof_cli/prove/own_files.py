@@ -12,17 +12,22 @@ from ..errors import CannotRun
 from ..paths import shown_path
 from ..text import names_in_rule
 from ..tools import require
-from . import heap_user
+from . import constructs, heap_user, hidden
 from .plan import AllowedWarning, Plan, Trusted, Unit
-from .program import Program, reachable
+from .pointers import punned_pointers, types_behind_void
+from .program import Program, reachable, words
 from .proof import Proof, private_folders
 from .runner import Configuration
-from .tree import PROVERS, Tree
+from .syntax import Node, ShippedSource, place_of
+from .tree import Tree
 from .wp import Task
 
 FOLDER = "yours"
 UNIT = "proofs/yours.c"
 PUBLIC = "allocator/include"
+COMMON = "proofs/common"
+ONLY_PRECONDITIONS = tuple(f"-wp-no-smoke-dead-{kind}"
+                           for kind in ("assumes", "call", "code", "loop"))
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class OwnTree(Tree):
         folders = [os.path.abspath(folder)
                    for folder in [*(path.parent for path in own), *request.includes]]
         self.root = Path(os.path.commonpath(folders))
-        self.origins = {part: home / part for part in (PUBLIC, PROVERS, heap_user.FOLDER)}
+        self.origins = {part: home / part for part in (PUBLIC, COMMON, heap_user.FOLDER)}
         for part, origin in self.origins.items():
             self.copy(origin, top / part)
         self.own = {self.name_of(path): path for path in own}
@@ -117,25 +122,74 @@ class OwnProof(Proof):
                                     "which is proved unless it is trusted.", ["*"])])
 
     def parse(self, source: str) -> Program:
-        text = "".join(f'#include "{name}"\n'
-                       for name in dict.fromkeys(map(self.tree.name_of, self.request.files)))
+        names = list(dict.fromkeys(map(self.tree.name_of, self.request.files)))
+        text = "".join(f'#include "{name}"\n' for name in names)
         macros = "".join("#define {} {}\n".format(*(macro.split("=", 1) + ["1"]))
                          for macro in self.request.defines)
+        self.refusals += self.differences_alone(names, macros)
         ours: set[str] = set()
         if self.tree.uses_heap:
-            ours, self.refusals = heap_user.prepare(self.runner, UNIT, macros, text)
+            ours, refusals = heap_user.prepare(self.runner, UNIT, macros, text)
+            self.refusals += refusals
         else:
             (self.tree.top / UNIT).write_text(macros + text)
-        own, whole = self.listing(source), super().parse(source)
+        own = self.listing(source)
+        whole = self.parse_with_masks(own)
         libc = {*whole.functions, *whole.logic} - {*own.functions, *own.logic}
-        whole.library, whole.lemmas = libc | ours, own.lemmas
+        whole.library = libc | ours
         called = {callee for name in own.functions for callee in whole.callees(name)}
         if used := sorted(called & libc):
             self.plan.trusted.append(Trusted("Frama-C's contracts and axioms for libc.", used))
         if self.tree.uses_heap:
             self.refusals += heap_user.refusals_in_listing(own, whole.library)
+        elif len(types_behind_void(ShippedSource(self.runner, source), whole)) == 1:
+            self.plan.unit[0] = replace(self.plan.unit[0], model="Typed+cast")
+            self.plan.warning.extend(
+                AllowedWarning(f"({side}: sint8*)", "Each void * stands for one type.", ["*"])
+                for side in ("source", "target"))
+        if any(each.kind == "from clause" and each.function in own.functions.keys() - ours
+               for each in own.properties):
+            self.plan.trusted.append(Trusted("WP neither checks nor uses \\from."))
         self.variables = own.variables()
         return whole
+
+    def parse_with_masks(self, own: Program) -> Program:
+        texts = [each.contract + each.body for each in own.functions.values()]
+        if re.search(r" &=? ", " ".join([*texts, *own.logic.values()])):
+            with open(self.tree.top / UNIT, "a") as unit:
+                unit.write(f'#include "{COMMON}/masks.h"\n')
+            self.plan.trusted.append(Trusted(f"The rules for & in {COMMON}/masks.h."))
+        whole = super().parse(UNIT)
+        whole.statements = own.statements
+        return whole
+
+    def differences_alone(self, names: list[str], macros: str) -> Iterator[str]:
+        """The files are proved as one, and compiled one by one."""
+        def view(included: list[str]) -> dict[str, hidden.Tokens]:
+            (self.tree.top / UNIT).write_text(
+                macros + "".join(f'#include "{name}"\n' for name in included))
+            return hidden.preprocess(self.runner, UNIT)
+
+        sources = [name for name in names[1:] if name.endswith(".c")]
+        together = view(names) if sources else {}
+        for alone in (view([name]) for name in sources):
+            # A header without a guard is there several times.
+            last = {name: together.get(name, [])[-len(tokens):] if tokens else []
+                    for name, tokens in alone.items()}
+            for difference in hidden.differences(alone, [last]):
+                yield f"{difference}, because a macro of an earlier file reaches it"
+
+    def refused_constructs(self, sources: list[ShippedSource], files: dict[str, hidden.Tokens],
+                           functions: dict[str, Node]) -> constructs.Refusals:
+        yield from super().refused_constructs(sources, files, functions)
+        if not self.tree.uses_heap:  # which has a stricter rule
+            yield from punned_pointers(sources[0], self.programs[UNIT])
+        homes: dict[str, str] = {}
+        for _, node in sources[0].own_declarations():
+            place = place_of(node)
+            if node.get("storageClass") == "static" and place.file.endswith(".c") \
+                    and homes.setdefault(node["name"], place.file) != place.file:
+                yield "", f"{place}: two files have a static {node['name']}, which would be one"
 
     def assign_tasks(self) -> dict[str, Task]:
         program = self.programs[UNIT]
@@ -144,16 +198,28 @@ class OwnProof(Proof):
             raise CannotRun(f"{self.request.files[0]}: there is no function to prove")
         specified = {name for name in tasks if tasks[name].lemmas
                      or program.functions[name].contract}
-        must_end = reachable(specified & program.functions.keys(), program.callees)
-        # WP would assume that no pointer leads to a variable whose address is not taken here. That
-        # is sure only of a static one, and the heap's contracts speak of those by pointer too.
-        aliased = [name for name, is_static in self.variables.items()
-                   if (self.tree.uses_heap or not is_static) and name != heap_user.MODEL]
-        options = ("-wp-no-warn-memory-model", *(f"-wp-alias-vars={name}" for name in aliased),
+        # Ghost code that did not end would hide the run-time errors after it.
+        with_ghosts = {name for name in tasks if "ghost" in words(program.annotations(name))}
+        must_end = reachable((specified | with_ghosts) & program.functions.keys(), program.callees)
+        # WP would assume that no pointer leads to a variable whose address this function does not
+        # take. It warns of each one that is left, and only the heap's counts are out of reach.
+        options = (*(f"-wp-alias-vars={name}" for name in self.variables
+                     if name != heap_user.MODEL),
+                   *["-wp-no-warn-memory-model"] * self.tree.uses_heap,
                    "-wp-declarations-terminate", "-wp-frama-c-stdlib-terminate")
         return {name: replace(task, has_contract=name in specified,
+                              starts_program=name == "main" and self.has_precondition(name),
                               options=options + ("-wp-definitions-terminate",) * (name in must_end))
                 for name, task in tasks.items()}
+
+    def has_precondition(self, name: str) -> bool:
+        return any(each.function == name and each.kind == "precondition"
+                   for each in self.programs[UNIT].properties)
+
+    def smoke_task(self, task: Task, in_full: bool) -> Task | None:
+        if in_full or not self.has_precondition(task.name):
+            return super().smoke_task(task, in_full)
+        return replace(task, options=task.options + ONLY_PRECONDITIONS)
 
     def problems_of_contracts(self) -> Iterator[str]:
         """A contract needs no `terminates`, which is proved anyway, and no `assigns`."""

@@ -50,6 +50,9 @@ class Lock:
     types: list[str]
     constant: list[str] = field(default_factory=list)
     unlocked: list[str] = field(default_factory=list)
+    own_block: str = ""
+    on_own_block: list[str] = field(default_factory=list)
+    own_members: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Plan:
         lists += [entry.functions for entry in self.warning]
         lists += [entry.functions for entry in self.accessor]
         lists += [entry.functions for entry in self.ghost]
-        lists += [entry.unlocked for entry in self.lock]
+        lists += [entry.unlocked + entry.on_own_block for entry in self.lock]
         lists += [[entry.function, *entry.exceptions] for entry in self.bound]
         return self.trusted_functions.union(self.pointer_callers, *lists) - {"*"}
 

@@ -3,6 +3,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from .ledger import Property
+
 ANNOTATION = r"/\*@.*?\*/|/@.*?@/"
 PIECE = re.compile(rf"""{ANNOTATION}|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\S""", re.S)
 LOGIC = re.compile(
@@ -42,9 +44,14 @@ class Function:
 class Program:
     functions: dict[str, Function] = field(default_factory=dict)
     logic: dict[str, str] = field(default_factory=dict)
-    lemmas: list[str] = field(default_factory=list)
     declarations: list[str] = field(default_factory=list)  # types and variables
     library: set[str] = field(default_factory=set)  # what a user's file takes from libc and from us
+    properties: list[Property] = field(default_factory=list)
+    statements: list[tuple[str, str]] = field(default_factory=list)  # those outside functions
+
+    @property
+    def lemmas(self) -> list[str]:
+        return [name for kind, name in self.statements if kind.lower().endswith("lemma")]
 
     def callees(self, name: str) -> set[str]:
         """Every function that the body names, so also those that it calls through a pointer."""
@@ -57,23 +64,18 @@ class Program:
         inner = [function.body] if function.is_ghost else re.findall(ANNOTATION, function.body)
         return " ".join([function.contract, *inner])
 
-    def variables(self) -> dict[str, bool]:
-        """The global variables, and whether each is static."""
-        found = {}
+    def variables(self) -> list[str]:
+        found = []
         for text in self.declarations:
             head = re.sub(r"\{.*\}|\[[^]]*\]", "", ATTRIBUTE.sub("", text).partition("=")[0])
             named = re.search(r"\(\*+ ?(\w+)\)|(\w+) *;?$", head)
             if named and not re.match(r"typedef\b|(struct|union|enum) \w+ *;", head):
-                found[named[1] or named[2]] = text.startswith("static ")
+                found.append(named[1] or named[2])
         return found
 
     def add_logic(self, text: str) -> None:
-        if lemma := re.match(r"(?:check )?lemma (\w+)", text):
-            name = lemma[1]
-            self.lemmas.append(name)
-        else:
-            named = re.search(r"(\w+) ?[({<=:;]", text)
-            name = named[1] if named else text
+        named = re.search(r"(\w+) ?(?:<[\w ,]*> ?)?[({=:;]", text)
+        name = named[1] if named else text
         self.logic[name] = f"{self.logic.get(name, '')}\n{text}".strip()
 
     def add_declaration(self, contract: str, head: str, body: str, is_ghost: bool) -> None:
@@ -129,5 +131,5 @@ def top_level(listing: str) -> Iterator[tuple[str, str]]:
 
 def parse(listing: str) -> Program:
     program = Program()
-    program.read(listing)
+    program.read(re.sub(r"(?m)^#.*", "", listing))  # libc's headers, and pragmas
     return program

@@ -1,5 +1,6 @@
 """The whole proof of one tree: its tasks, and all that is wrong with it besides open goals."""
 import math
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,16 +9,18 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..paths import cache_dir
-from . import hidden, plan, program, wp
+from . import constructs, hidden, ledger, plan, program, wp
 from .accessors import bypasses
 from .audit import audit, weak_obligations
 from .cache import Cache
 from .locking import unlocked_accesses
 from .messages import warnings_in
+from .order import open_orders
 from .plan import PLANS
+from .pointers import pointers_to_members
 from .runner import Configuration, Runner
 from .steps import Unbounded, most_steps
-from .syntax import ShippedSource
+from .syntax import Node, ShippedSource
 from .tree import Tree
 from .trust import edited_trusted_functions, uses_of_the_record
 from .wp import Outcome, Task
@@ -57,12 +60,23 @@ class Proof:
 
     def listing(self, source: str, *options: str) -> program.Program:
         with self.runner.launch([*self.runner.frama_c(source), "-print", *options,
-                                 "-ocode", "listing.c"]) as process:
+                                 "-ocode", "listing.c", "-report-untried", "-report",
+                                 "-report-csv", "listing.csv"]) as process:
             log = process.communicate()[0]
         if process.returncode != 0:
-            raise CannotRun(self.tree.shown(f"Frama-C cannot read {source}:\n{log}".strip()))
+            complaint = log.partition("[report]")[0].strip()
+            raise CannotRun(self.tree.shown(f"Frama-C cannot read {source}:\n{complaint}"))
         self.parse_warnings += warnings_in(log)
-        return program.parse(self.tree.read("listing.c"))
+        parsed = program.parse(self.tree.read("listing.c"))
+        parsed.properties = ledger.read_table(self.tree.read("listing.csv"))
+        of_libc = self.axioms_of_libc(source)
+        parsed.statements = [(kind, name) for kind, name in ledger.global_properties(log)
+                             if name not in of_libc]
+        return parsed
+
+    def axioms_of_libc(self, source: str) -> set[str]:
+        headers = hidden.libc_headers(self.runner, source)
+        return set(re.findall(r"\baxiom\s+(\w+)", " ".join(map(self.tree.read, headers))))
 
     def assign_tasks(self) -> dict[str, Task]:
         """A unit that lists its functions proves those. The others take what is left."""
@@ -118,6 +132,25 @@ class Proof:
         yield from edited_trusted_functions(self.plan, functions, files)
         for parsed in self.programs.values():
             yield from uses_of_the_record(self.plan, parsed, set(functions))
+        for name, text in self.refused_constructs(sources, files, functions):
+            if name not in self.plan.trusted_functions and not self.plan.allows(text, name or None):
+                yield text
+
+    def refused_constructs(self, sources: list[ShippedSource], files: dict[str, hidden.Tokens],
+                           functions: dict[str, Node]) -> constructs.Refusals:
+        for name in (name for name in files if not name.startswith("proofs/")):
+            yield from constructs.refused_words(name, files[name], functions)
+        for name in sorted(set().union(*self.views)):
+            yield from constructs.mistyped_annotations(name, self.tree.read(name))
+        for parsed in self.programs.values():
+            proved = parsed.functions.keys() & self.tasks.keys()
+            yield from constructs.shared_unions(parsed, proved)
+            yield from constructs.unchecked_clauses(parsed, proved)
+            for source in sources:
+                if source.functions.keys() & proved:
+                    yield from constructs.unset_variables(source)
+                    yield from open_orders(source, parsed)
+                    yield from pointers_to_members(source, parsed, proved)
 
     def problems_of_bounds(self) -> Iterator[str]:
         for bound in self.plan.bound:
@@ -144,6 +177,10 @@ class Proof:
             if outcome.proved == outcome.goals and not warned:
                 self.cache.remember(self.programs[task.unit.source], task, outcome)
             yield task, outcome
+
+    def smoke_task(self, task: Task, in_full: bool) -> Task | None:
+        """What to run smoke tests on, if anything."""
+        return task if in_full and not task.lemmas else None
 
     def recall_smoke(self, task: Task) -> int | None:
         return self.cache.recall_smoke(self.programs[task.unit.source], task)

@@ -23,7 +23,7 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        return not self.problems and bool(self.outcomes) \
+        return not self.problems and len(self.outcomes) == len(self.tasks) \
             and self.total("proved") == self.total("goals")
 
     def total(self, count: str) -> int:
@@ -59,6 +59,8 @@ class Report:
         return asdict(goal) | {"file": self.proof.tree.shown(goal.file)}
 
     def conclude(self) -> None:
+        if self.total("goals") == 0:
+            self.add_problems(["there is no goal, so nothing is proved: write a contract"])
         for name, outcome in sorted(self.outcomes.items()):
             if outcome.open:
                 self.show_open(name, outcome)

@@ -2,14 +2,13 @@
 
 Frama-C takes longer to start than to prove a small function, so one run takes a batch of tasks.
 """
-import csv
 import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..errors import CannotRun
+from .ledger import NO_GOALS, Property, read_table
 from .messages import warnings_in
 from .plan import Unit
 from .runner import Runner, lines_of
@@ -34,6 +33,7 @@ class Task:
     unit: Unit
     lemmas: bool = False
     has_contract: bool = True  # or else only run-time errors are ruled out
+    starts_program: bool = False  # so its precondition is proved of the variables' initial values
     options: tuple[str, ...] = ()  # for WP
 
 
@@ -65,7 +65,7 @@ def wp_command(runner: Runner, task: Task) -> list[str]:
     # WP cannot state \\valid_function; the function's `calls` clause is proved instead.
     pointer_calls = ["-rte-no-pointer-call"] if task.name in runner.plan.pointer_callers else []
     return [
-        *runner.frama_c(task.unit.source), "-lib-entry",
+        *runner.frama_c(task.unit.source), *["-lib-entry"] * (not task.starts_program),
         "-warn-unsigned-overflow", "-warn-unsigned-downcast", "-warn-signed-downcast",
         *pointer_calls, "-wp-rte", "-wp-model", task.unit.model, "-wp-no-pruning",
         "-wp-warn-key", "pedantic-assigns=inactive", "-wp-timeout", str(BACKSTOP_SECONDS),
@@ -111,19 +111,19 @@ def prove(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
         command += stage(runner, task, runner.provers[:1], *brief)
         command += stage(runner, task, runner.provers[:2][-1:], *brief)
         command += stage(runner, task, last, "-wp-steps", str(steps), "-wp-par", "1", "-wp-print")
-    logs = stage_logs(runner, tasks, [*command, "-then", "-report-csv", table, "-report-no-proven"])
-    unfinished: list[tuple[Task, Outcome]] = []
+    logs = stage_logs(runner, tasks, [*command, "-then", "-report-csv", table, "-report-untried"])
+    outcomes = []
     start = time.monotonic()
     for *stages, task in zip(logs, logs, logs, tasks, strict=True):
         outcome = outcome_in(task, "".join(stages))
         outcome.seconds, start = time.monotonic() - start, time.monotonic()
-        if outcome.open or any(earlier.warnings for _, earlier in unfinished):
-            unfinished.append((task, outcome))
-        else:
-            yield task, outcome
-    for task, outcome in unfinished:  # the table that locates open goals is written last
-        if outcome.open:
-            outcome.open = open_clauses(runner, task, table) or outcome.open
+        outcomes.append(outcome)
+    properties = read_table(runner.tree.read(table))
+    for task, outcome in zip(tasks, outcomes):
+        clauses = open_clauses(runner, task, properties)
+        if not outcome.open:  # WP has made no goal of these
+            outcome.goals += len(clauses)
+        outcome.open = clauses or outcome.open
         yield task, outcome
 
 
@@ -189,23 +189,18 @@ def smoke_results(task: Task, log: str) -> tuple[int, list[str]]:
     ]
 
 
-def open_clauses(runner: Runner, task: Task, table: str) -> list[OpenGoal]:
-    rows = csv.DictReader(runner.tree.read(table).splitlines(), delimiter="\t",
-                          quoting=csv.QUOTE_NONE)
-    return [
-        open_clause(runner, row) for row in rows
-        if row["function"] == task.name and row["status"] == "Unknown"
-        # A function's own preconditions are its callers' goals, and WP has none for \from.
-        and row["property kind"] not in ("precondition", "from clause")
-    ]
+def open_clauses(runner: Runner, task: Task, properties: list[Property]) -> list[OpenGoal]:
+    no_goals = NO_GOALS - {"precondition"} if task.starts_program else NO_GOALS
+    return [open_clause(runner, each) for each in properties
+            if each.function == task.name and not each.is_proved and not each.is_assumed
+            and each.kind not in no_goals]
 
 
-def open_clause(runner: Runner, row: dict[str, str]) -> OpenGoal:
-    file, line = str(Path(row["directory"], row["file"])), int(row["line"])
-    text = row["property"].rstrip(";")
-    if row["property kind"] in ("user assertion", "loop invariant"):
+def open_clause(runner: Runner, clause: Property) -> OpenGoal:
+    text = clause.text
+    if clause.kind in ("user assertion", "loop invariant"):
         # The table leaves out the names of these.
-        written = "".join(runner.tree.read(file).splitlines()[line - 1:line])
+        written = "".join(runner.tree.read(clause.file).splitlines()[clause.line - 1:clause.line])
         if named := re.search(r"\b(?:assert|invariant)\s+(\w+)\s*:", written):
             text = f"{named[1]}: {text}"
-    return OpenGoal(f"{row['property kind']} {text}", file, line)
+    return OpenGoal(f"{clause.kind} {text}", clause.file, clause.line)
