@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/times.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,6 +25,14 @@ double seconds_now(void)
 double processor_seconds(void)
 {
     return seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+double seconds_with_children(void)
+{
+    struct tms used;
+    times(&used);
+    clock_t ticks = used.tms_utime + used.tms_stime + used.tms_cutime + used.tms_cstime;
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
 static void read_line(const char *path, char *text, size_t size)

@@ -12,6 +12,7 @@ struct process_memory {
 
 double seconds_now(void);
 double processor_seconds(void);
+double seconds_with_children(void); /* of processor time, with those that have ended */
 struct process_memory process_memory(void);
 
 struct activity {

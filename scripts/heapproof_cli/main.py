@@ -17,6 +17,7 @@ DESCRIPTION = "Fuzz any allocator, and prove the reference heap."
 COMMANDS = {
     "fuzz": "run a campaign: search for calls that make an allocator break a rule",
     "replay": "run a trace, or a folder of them, on an allocator and explain any finding",
+    "mutants": "make small edits in an allocator, and list those that a campaign does not notice",
     "prove": "prove the contracts of our allocators, or of your own code, in Frama-C",
     "record": "write a real program's allocation calls to a trace",
     "compare": "measure the footprint, fragmentation and speed of allocators on a trace",

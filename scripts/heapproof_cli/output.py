@@ -22,7 +22,8 @@ CSV_START = rb"(\xef\xbb\xbf)?"
 # A file's name, and what a file of ours by that name starts with.
 SIGNATURES = {
     r"summary\.json": JSON_START + rb'"target": [^\n]*\s*"engine": "(libfuzzer|afl)",\s*"seed"',
-    r"(report|compare)\.html": rb"\s*<!DOCTYPE html>.{,400}<title>[^<]* \xc2\xb7 heapproof</title>",
+    r"(report|compare|mutants)\.html":
+        rb"\s*<!DOCTYPE html>.{,400}<title>[^<]* \xc2\xb7 heapproof</title>",
     r"junit\.xml": rb'<\?xml [^>]*>\s*<testsuites name="heapproof"',
     r"results\.sarif": rb'\{.{,300}"driver": \{\s*"name": "heapproof"',
     r"each\.csv": CSV_START + rb"target,result,calls,findings,kinds,message,folder\r?\n",
@@ -31,6 +32,7 @@ SIGNATURES = {
     r"compare(-overall)?\.csv":
         CSV_START + rb"(trace,calls,peak_payload,)?target,status,rank,peak_footprint,",
     r"compare\.json": JSON_START + rb'"targets": \[\s*\{\s*"target"',
+    r"mutants\.json": JSON_START + rb'"target": [^\n]*\s*"fingerprint"',
     r"proofs\.json": JSON_START + rb'"passed": \w+,\s*"complete"',
     r"open-goals/.*\.log": rb".*\[wp\] Proved goals: ",
     r"finding\.json": JSON_START + rb'"origin"',

@@ -12,6 +12,7 @@ PUBLIC_HEADERS = FUZZ / "include"
 ATTACH = FUZZ / "system/attach.sh"
 COMPILE_FOR_THREADS = ATTACH.parent / "threads/compile.sh"
 SIMULATED = ATTACH.with_name("simulated.txt")
+EDIT_SWITCH = FUZZ / "run/edit_switch.h"
 LAB_FILES = FUZZ / "adapters/lab"
 OWN_ADAPTERS = FUZZ / "adapters"
 

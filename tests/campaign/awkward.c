@@ -98,8 +98,13 @@ void *target_realloc(void *block, size_t size)
     return block == NULL ? target_malloc(size) : NULL;
 }
 
-void heap_defragment(void)
+void heap_free_everything(void)
 {
     used = 0;
+}
+
+size_t heap_get_used(void)
+{
+    return used;
 }
 #endif

@@ -108,9 +108,12 @@ def test_nothing_that_a_sequence_opens_or_registers_reaches_the_next(heapproof):
 
 def test_functions_without_a_verdict_are_named(heapproof):
     run = heapproof("fuzz", AWKWARD, "-DHAS_IDLE_FUNCTIONS", "--time", 0.5)
-    assert run.summary["untested"] == ["heap_defragment", "target_realloc"]
-    assert "never called: heap_defragment" in run.output
+    assert run.summary["untested"] == ["heap_free_everything", "target_realloc"]
+    assert "never called: heap_free_everything" in run.output
     assert "never succeeded: target_realloc" in run.output
+    [file] = run.summary["coverage"]
+    assert not {"used = 0;", "return used;"} & {each["text"].strip() for each in file["unreached"]}
+    assert f"awkward.c: {file['lines'] - len(file['unreached'])} of {file['lines']}" in run.output
 
 
 def test_an_input_that_never_replays_is_kept_and_is_no_finding(heapproof, tmp_path):

@@ -1,38 +1,23 @@
-"""The mutants: small faults made from the allocators' sources, and those in the .toml files."""
+"""The mutants: the edits of heapproof mutants in our allocators, and those in the .toml files."""
 import hashlib
-import re
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from heapproof_cli.builder.programs import Programs
+from heapproof_cli.builder.recipe import DEFAULT, Recipe
+from heapproof_cli.edits.changes import slips_of
+from heapproof_cli.edits.switching import in_order
+from heapproof_cli.edits.syntax import read_functions
+from heapproof_cli.mutants.results import named
 from heapproof_cli.paths import ALLOCATOR, ROOT
 from heapproof_cli.prove import plan
+from heapproof_cli.target.options import Options
+from heapproof_cli.target.target import Target
 
 HERE = Path(__file__).parent
 ALLOCATORS = ("heap", "arena", "buddy", "aligned")
-# clang-format puts a function's braces, and no others, in the first column.
-FUNCTION = re.compile(r"^\w[^;{}#]*?(\w+)\([^;{}]*\)[ \t]*\n\{\n(.*?)^\}", re.M | re.S)
-OPERATORS = {
-    "+": "-", "-": "+", "*": "+", "/": "*", "%": "/", "<<": ">>", ">>": "<<", "&": "|",
-    "<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "==", "&&": "||", "||": "&&",
-    "+=": "=", "-=": "+=", "|=": "=", "&=": "|=",
-}
-NAMES = {
-    "true": "false", "false": "true", "HP_FREE": "HP_LIVE", "HP_LIVE": "HP_FREE",
-    "HP_GAP": "HP_LIVE", "HP_END": "HP_LIVE", "MIN_CELLS": "1U",
-    "LEFT": "RIGHT", "RIGHT": "LEFT", "LIVE": "FULL", "FULL": "LIVE",
-}
-# A call, an assignment or an early return that is all of one line.
-STATEMENT = (r"(?m)(?:(?<=[;{})])|(?<=else))\s*\n(?: {4,}(?!for\b|\w+ +\**\w)| {8,}(?=return))"
-             r"(?P<it>\w[^;\n]*;)")
-EDITS = [
-    ("operator", r"(?<=\S )[-+*/%<>=!&|]+(?=\s)", OPERATORS.get),
-    ("operator", r"!(?=\w)", lambda _: ""),
-    ("constant", r"\b\d+(?=U?\b)", lambda digits: str(int(digits) + 1)),
-    ("constant", r"\b\w+\b", NAMES.get),
-    ("constant", r"(?<=->)(?:next|previous)\b", {"next": "previous", "previous": "next"}.get),
-    ("statement", STATEMENT, lambda _: ";"),
-]
 
 
 @dataclass(frozen=True)
@@ -52,50 +37,35 @@ class Mutant:
         return next(name for name in ALLOCATORS if name in Path(self.file).with_suffix("").parts)
 
 
-def bodies():
-    """Each function's file, its text, name, and where its body starts and ends."""
-    for path in sorted(path for name in ALLOCATORS for path in ALLOCATOR.glob(f"{name}/*.[ch]")):
-        text = path.read_text()
-        for function in FUNCTION.finditer(without_comments(text)):
-            yield str(path.relative_to(ALLOCATOR)), text, function[1], *function.span(2)
-
-
-def without_comments(text):
-    return re.sub(r"/\*.*?\*/|//[^\n]*", lambda comment: re.sub(r"[^\n]", " ", comment[0]), text,
-                  flags=re.S)
-
-
-def line_at(text, position):
-    start = text.rfind("\n", 0, position) + 1
-    return " ".join(text[start:text.index("\n", position)].split())
+@cache
+def functions():
+    files = [path for name in ALLOCATORS for path in sorted(ALLOCATOR.glob(f"{name}/*.[ch]"))]
+    target = Target("allocators", Options(), 64, tuple(f for f in files if f.suffix == ".c"),
+                    (f"-I{ALLOCATOR / 'include'}",), is_builtin=True)
+    return read_functions(Programs(target, DEFAULT, ROOT, {"tool": Recipe(target, DEFAULT)}), files)
 
 
 def faults():
     """Any edit of a trusted function fails the proof, so those would be no test of it."""
     trusted = plan.joined([plan.load(path, path.name)
                            for path in ROOT.glob(plan.PLANS)]).trusted_functions
-    for file, text, function, start, end in bodies():
-        if function in trusted:
-            continue
-        code = without_comments(text)
-        seen = []
-        for kind, pattern, replace in EDITS:
-            for found in re.compile(pattern).finditer(code, start - 1, end):
-                before, after = found.span(found.lastgroup or 0)
-                old = code[before:after]
-                if (new := replace(old)) is None:
-                    continue
-                change = (f"drop {old}" if kind == "statement" else
-                          line_at(f"{code[:before]}[{old} => {new}]{code[after:]}", before))
-                seen.append(change)
-                change += f" #{seen.count(change)}" if seen.count(change) > 1 else ""
-                yield Mutant(kind, function, change, file, text[:before] + new + text[after:])
+    edits = in_order(edit for each in functions() if each.name not in trusted
+                     for edit in slips_of(each))
+    for name, edit in named(edits):
+        yield Mutant(edit.kind, edit.function.name, name.partition(": ")[2],
+                     str(edit.source.path.relative_to(ALLOCATOR)), edit.applied().decode())
+
+
+def body_of(name):
+    """Its file, that file's text, and where the lines between its braces start and end."""
+    function = next(each for each in functions() if each.name == name)
+    text, (start, end) = function.source.text, function.body.span
+    return str(function.source.path.relative_to(ALLOCATOR)), text, start + 2, end - 1
 
 
 def written_by_name(kind):
-    places = {function: (file, text, start, end) for file, text, function, start, end in bodies()}
     for entry in tomllib.loads((HERE / f"{kind}.toml").read_text())[kind]:
-        file, text, start, end = places[entry["function"]]
+        file, text, start, end = body_of(entry["function"])
         if "file" in entry:  # the edit lies outside the function whose proof must notice it
             file, text = entry["file"], (ALLOCATOR / entry["file"]).read_text()
             start, end = 0, len(text)

@@ -31,9 +31,9 @@ from mutants.judges import Fuzzer, Prover  # noqa: E402
 NOT_ASKED = "not asked"
 # One of each kind and each allocator, in functions that are quick to prove.
 FEW = [
-    "bump_padding: size_t excess = address [% => /] alignment;",
-    "bin_for: uint32_t shift = highest_bit(cells) - [2 => 3];",
-    "hp_aligned_set_max: drop aligned->max = max;",
+    "bump_padding: with `address / alignment` in place of `address % alignment`",
+    "bin_for: with `3` in place of `2`",
+    "hp_aligned_set_max: without `aligned->max = max`",
     "hp_buddy_free: does nothing",
 ]
 

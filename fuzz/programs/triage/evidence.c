@@ -1,10 +1,8 @@
 #include "programs/triage/evidence.h"
 
 #include "base/array.h"
+#include "base/process.h"
 #include "programs/triage/neighbours.h"
-
-#include <sys/times.h>
-#include <unistd.h>
 
 #define WATCHED_TIMEOUT 0.1
 #define NEIGHBOUR_TIMEOUT 0.015
@@ -24,14 +22,6 @@ struct runs {
     unsigned failing, passing; /* neighbours */
     unsigned ordinary;         /* traces that pass */
 };
-
-static double seconds_with_children(void)
-{
-    struct tms used;
-    times(&used);
-    clock_t ticks = used.tms_utime + used.tms_stime + used.tms_cutime + used.tms_cstime;
-    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
-}
 
 static void write_event(struct json *out, const struct event *event)
 {

@@ -6,7 +6,10 @@
                                    confirms, shrinks and explains the one trace; where it breaks
                                    the rule at several sites, it takes one that is not listed
      evidence RULE CALL LINE       in a watched build, what leads up to that finding of the trace
+     edits quick|full SECONDS EDIT...
+                                   in a build with edits, how each trace ends with each of them
    The paths of the traces come on standard input, each ended by a NUL. */
+#include "programs/triage/edited.h"
 #include "programs/triage/evidence.h"
 #include "programs/triage/replay.h"
 #include "programs/triage/triage.h"
@@ -76,6 +79,8 @@ int main(int count, char **arguments)
         errx(2, "this program is run by the heapproof command");
     struct json json = json_on_standard_output();
     struct trial trial = trial_create();
+    if (strcmp(arguments[1], "edits") == 0)
+        run_with_edits(&json, trial, arguments + 2); /* it reads all the paths */
 
     char *path = NULL;
     size_t capacity = 0;

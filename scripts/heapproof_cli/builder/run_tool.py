@@ -19,8 +19,8 @@ class ToolFailed(CannotRun):
         self.output = output
 
 
-def run_tool(command: list[str], folder: Path, failure: str) -> None:
-    """`failure` heads the message if the command fails."""
+def run_tool(command: list[str], folder: Path, failure: str) -> str:
+    """Returns what it printed. `failure` heads the message if the command fails."""
     environment = build_environment() | {"TMPDIR": str(folder), "LC_MESSAGES": "C"}
     try:
         done = subprocess.run(
@@ -31,6 +31,7 @@ def run_tool(command: list[str], folder: Path, failure: str) -> None:
         raise CannotRun(f"{failure}: {command[0]} took over {BUILD_SECONDS} seconds") from error
     if done.returncode != 0:
         raise ToolFailed(failure, done.stdout.decode(errors="replace"))
+    return os.fsdecode(done.stdout)
 
 
 def in_parallel(jobs: Iterable[Callable[[], T]]) -> list[T]:

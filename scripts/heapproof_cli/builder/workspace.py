@@ -46,7 +46,7 @@ def is_whole(folder: Path) -> bool:
     return False
 
 
-def cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
+def cached_folder(folder: Path, fill: Callable[[Path], object]) -> Path:
     """Made if it is absent or damaged. No other process sees it before it is whole."""
     if not is_whole(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,13 @@
-"""Which of the target's lines and branches a campaign reached, by llvm-cov on its corpus."""
+"""Which of the target's lines and branches a campaign reached, by llvm-cov on its corpus. Only the
+code that the bound functions can lead to counts."""
 import json
 import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
+from ..builder.call_graph import call_graph
 from ..builder.programs import COVER, Built, Programs
 from ..findings.decode import is_the_targets, symbolize
 from ..findings.model import Place
@@ -56,17 +58,32 @@ def file_coverage(file: dict[str, Any], lines: dict[int, int]) -> FileCoverage:
     return FileCoverage(shown_path(file["filename"]), len(lines), unreached, len(branches), untaken)
 
 
-def clang_coverage(tools: list[Path], raw: list[Path]) -> Coverage:
+def lines_within_reach(functions: list[dict[str, Any]], programs: Programs) -> dict[str, set[int]]:
+    """By file. A function that has run is within reach, even if only a prebuilt object calls it."""
+    def symbol(function: dict[str, Any]) -> str:
+        return str(re.split("[:;]", function["name"])[-1])  # a static one comes after its file
+
+    roots = [function.symbol for function in programs.bound.values()]
+    roots += [symbol(function) for function in functions if function["count"] > 0]
+    reachable, lines = call_graph(programs).reachable(roots), defaultdict[str, set[int]](set)
+    for function in (each for each in functions if symbol(each) in reachable):
+        for first, _, last, _, _, file, *_ in function["regions"]:
+            lines[function["filenames"][file]].update(range(first, last + 1))
+    return lines
+
+
+def clang_coverage(programs: Programs, tools: list[Path], raw: list[Path]) -> Coverage:
     merged = raw[0].with_suffix(".profdata")
     merge = [require("llvm-profdata"), "merge", *map(str, raw), "-o", str(merged)]
     subprocess.run(merge, capture_output=True, check=True)
     lines = line_counts(export(tools, merged, "lcov"))
     data = json.loads(export(tools, merged, "text"))["data"][0]
-    files = [
-        file_coverage(file, lines[file["filename"]])
-        for file in data["files"]
-        if not Path(file["filename"]).is_relative_to(FUZZ)
-    ]
+    within_reach, files = lines_within_reach(data["functions"], programs), []
+    for file in data["files"]:
+        name, kept = file["filename"], within_reach[file["filename"]]
+        if kept and not Path(name).is_relative_to(FUZZ):
+            file["branches"] = [branch for branch in file["branches"] if branch[0] in kept]
+            files.append(file_coverage(file, {n: c for n, c in lines[name].items() if n in kept}))
     return files, {function["name"] for function in data["functions"] if function["count"] > 0}
 
 
@@ -99,6 +116,7 @@ def measure_coverage(built: Built, folders: Folders) -> Coverage:
         ToolRun(programs, ["cover"], traces, folders.work, tool, LLVM_PROFILE_FILE=file.name,
                 HEAPPROOF_BLOCKS=file.with_suffix(".blocks").name).records(COVER_SECONDS)
     target = built.target
-    parts = [clang_coverage(tools, raw)] if any(map(language_of, target.sources)) else []
+    has_clang = any(map(language_of, target.sources))
+    parts = [clang_coverage(builds[0], tools, raw)] if has_clang else []
     parts += [rust_coverage(builds[0], raw[0].with_suffix(".blocks"))] if target.rust else []
     return [file for files, _ in parts for file in files], set().union(*(ran for _, ran in parts))

@@ -108,10 +108,8 @@ class Display:
             say(self.console, f"  {finding.folder}: unconfirmed: {finding.message}", "yellow")
         for note in summary.notes:
             say(self.console, f"  {note.folder}: note ({note.kind}): {note.message}", "yellow")
-        if summary.coverage:
-            lines = sum(file.lines for file in summary.coverage)
-            reached = lines - sum(len(file.unreached) for file in summary.coverage)
-            say(self.console, f"reached {reached} of the target's {lines} lines")
+        for line in summary.coverage_lines:
+            say(self.console, line)
         waiting = "" if plan.first else summary.untriaged_line
         for line in filter(None, [waiting, summary.coverage_problem, *summary.cut_lines]):
             say(self.console, line, "yellow")

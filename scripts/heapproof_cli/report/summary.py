@@ -12,6 +12,7 @@ from ..text import plural
 
 FORMAT = 1
 SHOWN_UNTRIAGED = 10
+SHOWN_FILES = 8
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,17 @@ class Summary:
         more = len(self.untriaged) - SHOWN_UNTRIAGED
         listed = "; ".join(self.untriaged[:SHOWN_UNTRIAGED]) + (f"; {more} more" * (more > 0))
         return listed and f"saved inputs wait for the next campaign in this folder: {listed}"
+
+    @property
+    def coverage_lines(self) -> list[str]:
+        """The total, and then the files with the most unreached lines."""
+        files = sorted(self.coverage or [], key=lambda file: -len(file.unreached))
+        lines, missed = sum(file.lines for file in files), sum(len(f.unreached) for f in files)
+        total = f"reached {lines - missed} of the {lines} lines that the bound functions lead to"
+        rows = [f"  {file.file}: {file.lines - len(file.unreached)} of {file.lines}"
+                for file in files]
+        rest = [f"  and {plural(len(rows) - SHOWN_FILES, 'more file')}"] * (len(rows) > SHOWN_FILES)
+        return [total, *rows[:SHOWN_FILES], *rest] if files else []
 
     @property
     def untested_lines(self) -> list[str]:

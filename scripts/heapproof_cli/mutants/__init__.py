@@ -1,0 +1,1 @@
+"""heapproof mutants: how many small edits of an allocator a campaign notices."""

@@ -1,0 +1,60 @@
+"""heapproof mutants, on an allocator whose lines say what becomes of their edits."""
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from heapproof_cli.paths import ROOT
+
+SLOTS = Path(__file__).with_name("slots.c")
+LINES = SLOTS.read_text().splitlines()
+WORDS = ["-DMISALIGNS_ONE", "--time", "0.1", "--jobs", "1", "--out", "out"]
+
+
+def run_mutants(folder, *words):
+    done = subprocess.run([ROOT / "scripts/heapproof", "mutants", "a <b>.c", *WORDS, *words],
+                          cwd=folder, text=True, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout, json.loads((folder / "out/mutants.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mutants")
+    shutil.copy(SLOTS, folder / "a <b>.c")
+    return folder, *run_mutants(folder, "--count", "1000", "--seed", "1")
+
+
+def on_lines(results, remark):
+    return [each for each in results["mutants"] if f"/* {remark} */" in LINES[each["line"] - 1]]
+
+
+def test_a_run_sorts_the_edits_and_resumes(first):
+    folder, output, results = first
+    for result in ("killed", "survived", "unreached"):
+        assert {each["result"] for each in on_lines(results, result)} == {result}
+    assert on_lines(results, "left out") == []
+    assert results["already_broken"] == ["misaligned"]
+    assert {each["changes"] for each in on_lines(results, "survived")} == {None}
+    [refusing] = [each for each in on_lines(results, "visible") if "16 + 4" in each["edit"]]
+    assert refusing["result"] == "survived" and "requests fail" in refusing["changes"]
+    assert output.index(refusing["edit"]) < output.index("`tally++`") < output.index("`tally = 0`")
+
+    page = (folder / "out/mutants.html").read_text()
+    assert "<mark>    tally++;" in page and "a &lt;b&gt;.c" in page and "<b>.c" not in page
+    assert sorted(path.name for path in folder.iterdir()) == ["a <b>.c", "out"]
+    assert (folder / "a <b>.c").read_bytes() == SLOTS.read_bytes()
+
+    kept = results["mutants"][:-1]
+    (folder / "out/.heapproof-digests").unlink()
+    (folder / "out/mutants.json").write_text(json.dumps(results | {"mutants": kept}, indent=1))
+    output, resumed = run_mutants(folder, "--count", "1000")
+    assert f"seed 1; {len(kept)} have a result already" in output
+    assert len(resumed["mutants"]) == len(kept) + 1 and resumed["mutants"][:-1] == kept
+
+
+def test_a_target_without_sources_is_refused(heapproof):
+    run = heapproof("mutants", "glibc")
+    assert run.status == 2 and "C and C++ sources" in run.output
