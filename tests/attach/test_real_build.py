@@ -1,14 +1,18 @@
 """A project's own flags, objects and compile_commands.json."""
+import argparse
 import json
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from heapproof_cli.commands import replay
 from heapproof_cli.errors import CannotRun
 from heapproof_cli.target.compiler_line import read_compiler_line
+from heapproof_cli.target.options import parse_with_flags
 
 SHAPES = Path(__file__).with_name("shapes")
 QUICK = ("--time", 0.3)
@@ -18,12 +22,79 @@ def test_a_compiler_line_keeps_what_changes_the_code():
     line = read_compiler_line(
         "-O2 -g3 -Wall -Werror=vla -pedantic -c a.c -o a.o -MMD -MF a.d -isystem sys -Iinc "
         "-UX -D X=1 -std=c99 -pthread -fwrapv -flto -fconserve-stack -mthumb=on -m32 "
+        "-mregparm=3 "
         "-L lib -lfoo b.a -Wl,--gc-sections --time 5".split(), Path("/p"))
-    assert line.flags == ["-isystem/p/sys", "-I/p/inc", "-UX", "-DX=1", "-pthread", "-fwrapv"]
+    assert line.flags == ["-O2", "-isystem/p/sys", "-I/p/inc", "-UX", "-DX=1", "-pthread",
+                          "-fwrapv", "-fconserve-stack", "-mthumb=on"]
     assert line.link_flags == ["-L/p/lib", "-Xlinker", "-rpath=/p/lib", "-lfoo"]
-    assert (line.standard, line.bits) == ("c99", 32)
-    assert line.unknown == ["-fconserve-stack", "-mthumb=on"]
+    assert (line.standard, line.bits, line.unshared) == ("c99", 32, ["-mregparm=3"])
     assert line.rest == ["a.c", "b.a", "--time", "5"]
+
+
+def test_long_forms_nested_files_and_precompiled_headers(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "all.h").touch()
+    (tmp_path / "sub/outer").write_text("--include-directory=. @sub/inner")
+    (tmp_path / "sub/inner").write_text("--define-macro A=1 --sysroot /s -x c++ a.c -x none b.c")
+    words = "ccache gcc @sub/outer -Xclang -include-pch -Xclang all.h.pch --include all.h"
+    line = read_compiler_line(words.split(), tmp_path)
+    assert [flag for flag in line.flags if flag != "-Xpreprocessor"] == [
+        f"-I{tmp_path}/.", "-DA=1", "-include", f"{tmp_path}/all.h"]
+    assert [(word, word.language) for word in line.rest] == [("a.c", "c++"), ("b.c", None)]
+    (tmp_path / "sub/inner").write_text("@sub/outer")
+    with pytest.raises(CannotRun, match="includes itself"):
+        read_compiler_line(words.split(), tmp_path)
+
+
+@pytest.mark.parametrize("words, bits, char", [
+    ("/absent/arm-none-eabi-gcc", 32, "unsigned"), ("-mcpu=cortex-m4 -mthumb", 32, "unsigned"),
+    ("riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32", 32, "unsigned"),
+    ("clang --target=powerpc64-linux-gnu", 64, "unsigned"), ("i686-elf-gcc", 32, "signed"),
+    ("xtensa-esp32-elf-gcc -mlongcalls", 32, "unsigned"),
+])
+def test_a_cross_compiler_decides_the_word_size_and_the_sign_of_char(words, bits, char):
+    line = read_compiler_line(words.split(), Path("/p"))
+    assert (line.foreign.bits, line.flags[0]) == (bits, f"-f{char}-char")
+    assert not any(flag in line.flags for flag in words.split())
+
+
+def test_a_file_of_options_names_files_from_its_own_folder(tmp_path, monkeypatch):
+    for name in ("ci/src", "ci/huge", "src"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "ci/heap.options").write_text(
+        "# it's shared\nsrc -I src --without huge --time 5 --first --accept known.txt")
+    monkeypatch.chdir(tmp_path)
+    parser = argparse.ArgumentParser()
+    replay.add_arguments(parser)
+    args = parse_with_flags(parser, ["t.txt", "@ci/heap.options"])
+    assert (args.targets, args.without, args.accept) == (["ci/src"], ["huge"], Path("ci/known.txt"))
+    assert args.compiler_line.flags == [f"-I{tmp_path}/ci/src"]
+
+
+ONE_BLOCK = """
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#define CHECK(truth) assert(truth)
+static _Alignas(16) char heap[64];
+__attribute__((noinline)) void *malloc(size_t size) { %s }
+"""
+
+
+@pytest.mark.parametrize("body, more, options, status, says", [
+    ("static char *volatile next = heap; return next;",
+     "void *calloc(size_t count, size_t size) { void *block = malloc(count * size);"
+     "if (block) memset(block, 0, count * size); return block; }", ["-O2"], 1, "your own compiler"),
+    ("int at = 1; CHECK(!--at); return heap + at;", "", [], 1, "only in a build with -DNDEBUG"),
+    ("int fits; return heap + !fits;", "", [], 1, "only if an unset local holds 0"),
+    ("void *first(void) { return heap; } return first();", "", [], 0, "clang rejects the code"),
+    ("return heap;", "", [], 0, r"(?s)\A(?!.*\nalso)"),
+], ids=["optimised", "release", "zeroed", "only-gcc", "one-build"])
+def test_each_build_that_differs_is_tested(heapproof, tmp_path, body, more, options, status, says):
+    (tmp_path / "heap.c").write_text(ONE_BLOCK % body + more)
+    (tmp_path / "one.txt").write_text("calloc 1 16" if more else "malloc 16")
+    run = heapproof("replay", "one.txt", "heap.c", *options)
+    assert run.status == status and re.search(says, run.output), run.output
 
 
 def test_any_words_are_read_or_refused():

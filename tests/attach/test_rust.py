@@ -88,3 +88,47 @@ def test_a_global_allocator_that_is_configured_out_is_not_tested(heapproof, tmp_
     (tmp_path / "heap.rs").write_text(HEAP.replace("#[global_a", "#[cfg(test)]\n#[global_a"))
     run = heapproof("fuzz", "heap.rs")
     assert run.status == 2 and "has no #[global_allocator]" in run.output
+
+
+AS_CARGO_BUILDS = """
+use std::alloc::{GlobalAlloc, Layout, System};
+struct Seat;
+impl Drop for Seat {
+    fn drop(&mut self) {
+        panic!("a destructor ran");
+    }
+}
+thread_local!(static SEAT: Seat = Seat);
+struct Heap;
+unsafe impl GlobalAlloc for Heap {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        SEAT.with(|_| System.alloc(layout))
+    }
+    #[cfg(all(feature = "fast", configured))]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        System.alloc(layout).add(helper::PATCHED)
+    }
+    unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
+}
+#[global_allocator]
+static HEAP: Heap = Heap;
+fn main() {}
+"""
+
+
+def test_a_program_gets_its_features_flags_patches_and_destructors(heapproof, tmp_path):
+    folder = crate(tmp_path, "main.rs", AS_CARGO_BUILDS)
+    for name, text in {
+        "my crate/Cargo.toml": MANIFEST + '[features]\ndefault = ["fast"]\nfast = []\n'
+        '[dependencies]\nhelper = "0.1"\n[patch.crates-io]\nhelper = { path = "../fork" }\n',
+        ".cargo/config.toml": 'build.rustflags = ["--cfg", "configured"]\nnet.offline = true\n',
+        "fork/Cargo.toml": MANIFEST.replace("my-heap", "helper"),
+        "fork/src/lib.rs": "pub const PATCHED: usize = 8;",
+        "traces/1.txt": "choice 1\nmemalign 64 8\n",
+        "traces/2.txt": "thread 1: malloc 8\nthread 1: exit\n",
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    output = heapproof("replay", "traces", folder, "--threads", 2).output
+    assert "call 1 returned a" in output and "at my crate/src/main.rs:6 in drop" in output, output
+    assert sorted(entry.name for entry in folder.iterdir()) == ["Cargo.toml", "src"]

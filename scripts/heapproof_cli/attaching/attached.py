@@ -5,14 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..builder.checked import build_checked
+from ..builder.object_cache import DoesNotCompile
 from ..builder.programs import Built
 from ..builder.rust import RUST_FILES, uses_system_allocator
 from ..builder.workspace import workspace
 from ..errors import CannotRun
 from ..output import make_folder, write_whole
 from ..target.binding import Unbound
+from ..target.compilers import own_compiler
 from ..target.names import strength
-from ..target.rust import GLOBAL_ALLOCATOR, OWN_ADAPTER, RustFile
+from ..target.rust import GLOBAL_ALLOCATOR, OWN_ADAPTER
 from ..target.target import HEADER_SUFFIXES, Target
 from .adapter import Adapter
 from .reading import read_allocator
@@ -46,7 +48,7 @@ def with_adapter(target: Target, adapter: Adapter, home: Path, file: Path,
     remarks = [("adapter", f"{shown(file, out)}: {roles}"),
                *(("assumed", text) for text in adapter.assumed)]
     flags = [flag for flag in target.file_flags.get(home, ())
-             if adapter.included or not flag.startswith("-std=")]
+             if adapter.included or not flag.startswith(("-std=", "-x"))]
     flags += [f"-iquote{home.parent}"] if adapter.included else []
     return replace(
         target, sources=(*(each for each in target.sources if each != adapter.included), file),
@@ -74,7 +76,7 @@ def build_inferred(
         file = write_adapter(folder / str(number) / each.file_name,
                              replace(each, is_trial=True).text())
         trial = Trial(build_checked(with_adapter(target, each, home, file, out), None,
-                                    file.parent, is_trial=True))
+                                    file.parent, only=()))
         if not (doubt := trial.objection(reading)):
             each = replace(each, offers=trial.pools_to_offer()) if each.can_decline else each
             file = write_adapter((out or folder) / each.file_name, each.text())
@@ -92,7 +94,7 @@ def build_global_allocator(
 ) -> Built:
     assert target.rust
     file = write_adapter((out or folder) / "adapter.rs", (RUST_FILES / "adapter.rs").read_text())
-    rust = replace(target.rust, files=(*target.rust.files, RustFile(file)))
+    rust = replace(target.rust, files=(*target.rust.files, file))
     remark = ("adapter", f"{shown(file, out)}: its #[global_allocator]")
     build = build_checked(replace(target, rust=rust, adapter=file,
                                   remarks=(*target.remarks, remark)), engine, folder)
@@ -130,7 +132,17 @@ def build_attached(target: Target, engine: str | None, folder: Path, out: Path |
 def attached(target: Target, engine: str | None = None, out: Path | None = None) -> Iterator[Built]:
     """The programs exist while the context lasts. An adapter that is written stays in `out`."""
     with workspace() as folder:
-        yield build_attached(target, engine, folder, out)
+        try:
+            build = build_attached(target, engine, folder, out)
+        except DoesNotCompile as error:
+            compiler = own_compiler(target.options.compiler)
+            remark = ("compiler", f"{compiler}, since clang rejects the code; so no coverage")
+            target = replace(target, compiler=compiler, remarks=(*target.remarks, remark))
+            try:
+                build = build_attached(target, engine, folder / "rejected", out)
+            except DoesNotCompile:
+                raise error from None
+        yield build
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from ..builder.workspace import workspace
 from ..errors import CannotRun
 from ..target.objects import Contents, read_contents
 from ..target.signatures import Function
-from ..target.target import HEADER_SUFFIXES, Target, language_of
+from ..target.target import HEADER_SUFFIXES, Target
 from .classes import class_methods
 
 PLAIN = Variant("survey", sanitizers=None)
@@ -81,10 +81,11 @@ def functions_of(target: Target) -> dict[Function, Path]:
         for index, source in enumerate(target.sources):
             file = folder / plain.objects[index]
             own = {each.resolve() for each in files_listed(file.with_suffix(".d"))}
-            contents = read_contents({file: source.name}, target.bits, bool, is_c_header(source))
+            contents = read_contents({file: source.name}, target.bits, bool, is_c_header(source),
+                                     relocate=bool(target.compiler))
             functions = [each for each in contents.functions.values()
                          if not own or Path(each.path).resolve() in own]
-            if language_of(source) == "c++":
+            if target.language(source) == "c++":
                 text = "".join(each.read_text(errors="replace") for each in own)
                 # What is inline is in the object only because another function happens to use it.
                 functions = [each for each in functions if each.symbol in contents.strong]

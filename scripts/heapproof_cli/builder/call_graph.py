@@ -35,7 +35,7 @@ class CallGraph:
 def front_end_output(programs: Programs, index: int, *flags: str) -> str:
     """Of the compiler on one of the sources, with the flags that the target is built with."""
     recipe, source = programs.recipes["tool"], programs.target.sources[index]
-    language = str(language_of(source))
+    language = str(programs.target.language(source))
     command = [*recipe.compiler(language == "c++"), *recipe.source_flags(source), *flags,
                "-x", language, str(source)]
     return run_tool(command, programs.folder, f"{source.name} does not compile")

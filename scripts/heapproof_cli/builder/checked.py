@@ -1,19 +1,18 @@
 """A target under sanitizers and coverage, as campaigns and replays run it."""
-import re
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from ..errors import CannotRun
 from ..target.target import Target, language_of
 from ..toolchain import afl_compiler, afl_driver
 from .harness import Harness
 from .programs import COVER, Built, Programs, compile_all, link_all
-from .recipe import DEFAULT, INLINE_STRINGS, RELEASE, THREADS, Recipe, Variant, clang
+from .recipe import DEFAULT, INLINE_STRINGS, Recipe, Variant, clang
 from .run_tool import run_tool
 from .rust import RUST_COVERAGE
+from .variants import further_variants
 from .workspace import workspace
 
 PROFILING = ("-fprofile-instr-generate", "-fcoverage-mapping")
@@ -24,12 +23,6 @@ INSTRUMENTATION = {
     "afl": (),
 }
 LINKING = {"tool": PROFILING, "libfuzzer": ("-fsanitize=fuzzer",)}
-# An #if on it, or an assert that may do work: one with a call, an assignment or an increment.
-DEPENDS_ON_NDEBUG = re.compile(
-    rb"^\s*#\s*(el)?if.*\bNDEBUG\b"
-    rb"|\bassert\s*\([^;\n]*(\b(?!sizeof)\w+\s*\(|[^=!<>]=[^=]|\+\+|--)",
-    re.MULTILINE,
-)
 
 
 def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
@@ -37,7 +30,7 @@ def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
     # Sanitizers make the accessors of our own allocators look too large to inline.
     inlining = ("-mllvm", "-inline-threshold=900") if target.is_builtin and part != "tool" else ()
     # A pause counts accesses, so a build for threads has the same code in every program.
-    compiler, flags = (clang, ()) if variant.has_threads else (
+    compiler, flags = (clang, ()) if variant.has_threads or variant.compiler else (
         linker, (*INSTRUMENTATION[part], *inlining))
     return Recipe(target, variant, part, compiler, linker,
                   compile_flags=(*flags, "-MMD", *INLINE_STRINGS),
@@ -45,15 +38,8 @@ def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
                   instrumenting_rust=() if variant.has_threads else RUST_COVERAGE[part])
 
 
-def differs_in_release(programs: Programs) -> bool:
-    flags = chain(programs.target.options.compiler_flags, *programs.target.file_flags.values())
-    if any(re.fullmatch(r"-[DU]NDEBUG(=.*)?", flag) for flag in flags):
-        return False
-    return any(DEPENDS_ON_NDEBUG.search(file.read_bytes()) for file in programs.files_read)
-
-
 def check_combination(target: Target, engine: str | None) -> None:
-    why_32 = "" if target.options.bits else " (as the 2002 malloc lab is; --bits 64 overrides that)"
+    why_32 = "" if target.options.bits else " (as its own build is; --bits 64 overrides that)"
     if target.bits == 32 and engine == "afl":
         raise CannotRun(
             f"Debian's AFL++ has no runtime for a 32-bit target{why_32}: use --engine libfuzzer"
@@ -63,9 +49,10 @@ def check_combination(target: Target, engine: str | None) -> None:
 
 
 def build_checked(
-    target: Target, engine: str | None, folder: Path, is_trial: bool = False
+    target: Target, engine: str | None, folder: Path, only: Iterable[Variant] | None = None
 ) -> Built:
-    """A trial needs only the default build."""
+    """`only` has the builds to make besides the default one, if not all that differ are wanted."""
+
     def programs_of(variant: Variant) -> Programs:
         parts = ["tool", *filter(None, [engine])]
         programs = Programs.of(folder, *(checked_recipe(target, variant, part) for part in parts))
@@ -76,18 +63,16 @@ def build_checked(
     check_combination(target, engine)
     harness, default = Harness(target.bits), programs_of(DEFAULT)
     compile_all([default], harness, ["afl-mutator"] if engine == "afl" else [])
-    others = {RELEASE: "with -DNDEBUG"} if differs_in_release(default) else {}
-    if target.options.threads > 1:
-        others[THREADS] = f"on {target.options.threads} threads"
-    others = {} if is_trial else others
+    others = dict.fromkeys(only, "") if only is not None else further_variants(
+        default.recipes["tool"], default.tool.parent, folder / "compared")
     variants = [default, *map(programs_of, others)]
     compile_all(variants[1:], harness)
     build = link_all(variants, harness)
     for programs in variants if engine == "afl" else []:
         command = [*clang(False), "-shared", *map(str, harness.objects("afl-mutator")), "profile.o"]
         run_tool([*command, "-o", "mutator.so"], programs.folder, "the mutator does not link")
-    if others:
-        build.description.append(("also", " and ".join(others.values())))
+    if others and only is None:
+        build.description.append(("also", ", and ".join(others.values())))
     return build
 
 

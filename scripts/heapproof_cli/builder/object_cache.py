@@ -7,9 +7,13 @@ from pathlib import Path
 from ..paths import ALLOCATOR, OWN_ADAPTERS, PUBLIC_HEADERS, cache_dir
 from ..target.target import language_of
 from .recipe import Recipe
-from .run_tool import run_tool
+from .run_tool import ToolFailed, run_tool
 from .rust import rust_tools
 from .workspace import cached_folder
+
+
+class DoesNotCompile(ToolFailed):
+    """Another compiler might accept the source."""
 
 
 @cache
@@ -25,13 +29,18 @@ def compile_object(recipe: Recipe, index: int, folder: Path) -> None:
     """Whatever reads a file of the user's is compiled anew."""
     target, command = recipe.target, recipe.compile(index)
     hint = "(-I, -D and -include may help)" if recipe.variant.is_checked else "with -O2 -DNDEBUG"
+    hint = f"with {recipe.own_compiler}" if recipe.own_compiler else hint
     problem = f"does not compile {hint}" if language_of(target.units[index]) else "does not build"
     failure = f"{target.labels[index]} {problem}"
     if target.rust and index == len(target.sources):
         command = ["env", *rust_tools(target.rust), *command]
     only_macros = all(flag.startswith(("-D", "-U")) for flag in target.options.compiler_flags)
     if not target.is_builtin or target.options.source or recipe.is_users or not only_macros:
-        run_tool(command, folder, failure)
+        try:
+            run_tool(command, folder, failure)
+        except ToolFailed as error:
+            is_c = language_of(target.units[index])
+            raise DoesNotCompile(failure, error.output) if is_c else error
         return
     key = repr((command, Path(command[0]).resolve().stat().st_mtime)).encode()
     kept = cache_dir() / "objects" / hashlib.sha256(key + own_sources_digest()).hexdigest()[:24]

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from ..machine import machine
@@ -108,8 +107,7 @@ class Built:
         """It changes with the target's code and options."""
         digest, target = hashlib.sha256(), self.target
         for programs in self.variants:
-            flags = chain(target.options.compiler_flags, *target.file_flags.values())
-            digest.update(repr(tuple(flags)).encode())
+            digest.update(repr(tuple(target.users_flags)).encode())
             for file in [*programs.files_read, programs.folder / "profile.c", target.library]:
                 digest.update(file.read_bytes() if file else b"")
         return digest.hexdigest()
@@ -133,7 +131,8 @@ def write_binding(programs: Programs) -> Interface:
     objects = [programs.tool.with_name(name) for name in programs.recipes["tool"].objects]
     files = dict(zip(objects, target.labels))
     contents = read_contents({target.library: str(target.library)} if target.library else files,
-                             target.bits, is_of_adapter if target.is_builtin else may_be_bound)
+                             target.bits, is_of_adapter if target.is_builtin else may_be_bound,
+                             relocate=bool(programs.recipes["tool"].own_compiler))
     target = replace(target, options=as_declared(target.options, contents.declared))
     binding = bind(target, contents)
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})

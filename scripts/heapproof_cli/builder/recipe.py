@@ -1,25 +1,28 @@
 """The commands that make a target's sources into a program. Campaigns, timing, OSS-Fuzz and the
 Makefile of a reproducer all run these, and differ only in what they put into the Recipe."""
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from ..machine import machine
 from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, LAB_FILES, PUBLIC_HEADERS
-from ..target.target import Target, language_of
+from ..target.compilers import driver_of, is_clang, takes
+from ..target.target import Target
 from ..tools import require
 from .rust import RUST_FILES, RUST_LIBRARIES, coverage_flags, rust_arguments
 
 TARGET_FLAGS = [
     "-g", "-gdwarf-4", "-w", "-fno-pie",
     "-fdata-sections", "-fno-common",  # for attach.sh
-    # Keep the code as written, faults included.
-    "-fno-delete-null-pointer-checks", "-fno-finite-loops",
     # Old C that clang refuses from version 16, 19 or 22 on, even under -w.
     "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
     "-Wno-incompatible-pointer-types", "-Wno-return-type",
     "-Wno-narrowing",  # g++ only warns of it
 ]
+# They keep the code as written, faults included.
+LITERAL_FLAGS = ["-fno-delete-null-pointer-checks", "-fno-finite-loops"]
 # With builtins, a calloc's malloc and memset would become a call to itself.
 CHECKED_FLAGS = ["-fno-builtin", "-fno-optimize-sibling-calls"]
 # Allocators compute with addresses, NULL's included, before they test them. Where that does harm,
@@ -27,6 +30,8 @@ CHECKED_FLAGS = ["-fno-builtin", "-fno-optimize-sibling-calls"]
 TOLERATED = "-fno-sanitize=null,pointer-overflow,object-size,vptr"
 # The optimiser would pick a harmless value for a local that is not initialised, and hide the bug.
 FOREIGN_CHECKS = [TOLERATED, "-ftrivial-auto-var-init=pattern"]
+# The driver of clang 14 refuses this one.
+ZERO_LOCALS = ("-Xclang", "-ftrivial-auto-var-init=zero")
 # So that the signatures can be read without relocating the debug information.
 INLINE_STRINGS = ("-mllvm", "-dwarf-inlined-strings=Enable")
 
@@ -38,10 +43,13 @@ class Variant:
     flags: tuple[str, ...] = ()
     has_threads: bool = False
     is_checked: bool = True
+    compiler: str = ""  # the user's, which then gets no flag of ours that changes the meaning
 
 
 DEFAULT = Variant("default")
-RELEASE = Variant("release", flags=("-DNDEBUG",))
+RELEASE = Variant("release", flags=("-DNDEBUG", *ZERO_LOCALS))
+ZEROED = Variant("zeroed", flags=ZERO_LOCALS)
+OWN = Variant("own", sanitizers=None)
 # The harness stands in for ThreadSanitizer's runtime: see fuzz/system/apart/thread_hooks.c.
 THREADS = Variant("threads", sanitizers="thread", has_threads=True, flags=(
     "-fsanitize-coverage=trace-pc", "-mllvm", "-tsan-distinguish-volatile",
@@ -52,6 +60,15 @@ Compiler = Callable[[bool], list[str]]  # gives the command for C++, or else for
 
 def clang(is_cxx: bool) -> list[str]:
     return [require("clang++" if is_cxx else "clang")]
+
+
+def taken_by(compiler: str, flags: list[str]) -> list[str]:
+    """gcc, clang and cross compilers each have flags of their own."""
+    if not is_clang(compiler):
+        flags = [flag for before, flag in pairwise(["", *flags])
+                 if "-mllvm" not in (before, flag) and flag != "-Xclang"]
+    return [flag for before, flag in pairwise(["", *flags]) if before == "-Xclang"
+            or not re.match(r"-[fO]|-m(?!llvm)", flag) or takes(compiler, flag)]
 
 
 @dataclass(frozen=True)
@@ -83,19 +100,35 @@ class Recipe:
     def in_harness(self, path: Path) -> Path:
         return self.harness / path.relative_to(FUZZ)
 
-    def source_flags(self, source: Path) -> list[str]:
+    @property
+    def own_compiler(self) -> str:
+        """The user's, if it takes the place of `compiler`."""
+        return "" if self.is_users else self.variant.compiler or self.target.compiler
+
+    def checking_flags(self) -> list[str]:
         target, variant = self.target, self.variant
-        flags = [f"-m{target.bits}", *TARGET_FLAGS, *(CHECKED_FLAGS if variant.is_checked else [])]
+        flags = [*LITERAL_FLAGS, *(CHECKED_FLAGS if variant.is_checked else [])]
         if variant.sanitizers:
             flags += [f"-fsanitize={variant.sanitizers}", "-O2" if target.is_builtin else "-O1"]
         if not target.is_builtin:
             flags += ["-fno-strict-aliasing", *(FOREIGN_CHECKS if variant.is_checked else [])]
-        standard, is_cxx = target.options.standard, language_of(source) == "c++"
-        flags += [*(["-std=gnu++17"] if is_cxx else []), *target.file_flags.get(source, ())]
+        return flags
+
+    def users_flags(self, flags: Iterable[str]) -> list[str]:
+        left_out = [*([] if self.variant.compiler else ["-O"]),
+                    *([] if self.variant.sanitizers else ["-fsanitize="])]
+        kept = [flag for flag in flags if not flag.startswith(tuple(left_out))]
+        return kept if self.own_compiler else taken_by(require("clang"), kept)
+
+    def source_flags(self, source: Path) -> list[str]:
+        target, variant = self.target, self.variant
+        flags = [f"-m{target.bits}", *TARGET_FLAGS]
+        flags += [] if variant.compiler else self.checking_flags()
+        standard, is_cxx = target.options.standard, target.language(source) == "c++"
+        flags += ["-std=gnu++17"] if is_cxx else []
+        flags += self.users_flags(target.file_flags.get(source, ()))
         flags += [f"-std={standard}"] if standard and ("++" in standard) == is_cxx else []
-        flags += [*target.flags, *variant.flags]
-        flags += [flag for flag in target.options.compiler_flags
-                  if variant.sanitizers or not flag.startswith("-fsanitize=")]
+        flags += [*target.flags, *variant.flags, *self.users_flags(target.options.compiler_flags)]
         headers = [PUBLIC_HEADERS, *([LAB_FILES] if target.lab else [])]
         return flags + [f"-I{self.in_harness(folder)}" for folder in headers]
 
@@ -116,12 +149,15 @@ class Recipe:
             script = (self.harness / "rust" if self.harness != FUZZ else RUST_FILES) / "build.sh"
             return ["sh", str(script), output,
                     *rust_arguments(target.rust, target.bits, self.rust_flags())]
-        language = language_of(source)
+        language = target.language(source)
         if language is None:
             return ["ld", "-r", "-d", "--whole-archive", str(source), "-o", output,
                     "-m", machine(target.bits).emulation]
-        command = [*self.compiler(language == "c++"), *self.compile_flags]
-        command += self.source_flags(source)
+        flags = [*self.compile_flags, *self.source_flags(source)]
+        if own := self.own_compiler:
+            command = [driver_of(own, language == "c++"), *taken_by(own, flags)]
+        else:
+            command = [*self.compiler(language == "c++"), *flags]
         if self.variant.has_threads:
             wrapper = str(self.in_harness(COMPILE_FOR_THREADS))
             return ["sh", wrapper, language, str(source), output, *command]

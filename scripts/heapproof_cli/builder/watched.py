@@ -23,7 +23,8 @@ COPIES = ("memcpy", "memmove", "memset")
 
 def can_be_watched(programs: Programs) -> bool:
     target = programs.target
-    return not (target.library or target.rust or programs.variant.has_threads)
+    return not (target.library or target.rust or programs.variant.has_threads
+                or programs.recipes["tool"].own_compiler)
 
 
 def watched_calls() -> str:

@@ -152,7 +152,7 @@ class Campaign:
         summary, called = self.summary, None
         if self.interrupted or self.has_its_first or summary.inputs == 0:
             return
-        if not self.built.target.library:
+        if not (self.built.target.library or self.built.target.compiler):
             try:
                 summary.coverage, called = measure_coverage(self.built, self.folders)
             except (CannotRun, subprocess.CalledProcessError) as error:

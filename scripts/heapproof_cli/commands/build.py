@@ -14,7 +14,7 @@ from pathlib import Path
 from ..attaching.attached import attached, with_own_adapter
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
 from ..builder.programs import Built, Programs
-from ..builder.recipe import DEFAULT, RELEASE, THREADS, Variant
+from ..builder.recipe import DEFAULT, OWN, RELEASE, THREADS, ZEROED, Variant
 from ..campaign.engines import AFL_LIMITS, afl_settings, ENGINES
 from ..errors import CannotRun, Exit
 from ..output import in_the_way, require_folder, require_ours
@@ -160,7 +160,8 @@ def build_plain(target: Target, engine: str | None, stem: Path) -> None:
     folder = Path(f"{stem}_seed_corpus")
     require_folder(folder)
     require_room(stem, [program_path(stem, variant, name)
-                        for variant in (DEFAULT, RELEASE, THREADS) for name in engines])
+                        for variant in (DEFAULT, RELEASE, ZEROED, OWN, THREADS)
+                        for name in engines])
     for name in engines:
         with attached(target, name, stem.parent) as build:
             if name == engines[0]:

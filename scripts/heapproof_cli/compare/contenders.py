@@ -39,7 +39,7 @@ def options_for(words: list[str], options: Options) -> Options:
     if words[0] in BUILTINS or words[0] in LIBRARIES:
         defines = tuple(flag for flag in options.compiler_flags if flag.startswith("-D"))
         return replace(options, compiler_flags=defines, standard=None, prefix=None, lab=None,
-                       link_flags=(), unknown_flags=())
+                       link_flags=(), unshared_flags=(), foreign=None)
     return options
 
 

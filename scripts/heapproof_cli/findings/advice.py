@@ -11,7 +11,11 @@ ADVICE = {
     "pool-size": "needs a pool of this size; if init demands a range, use --pool MIN..MAX",
 }
 ACCEPT_FIRST = "if this bug is known, give its name to --accept, since --without hides others too"
-BUILDS = {"release": "shows only in a build with -DNDEBUG"}
+BUILDS = {
+    "release": "shows only in a build with -DNDEBUG, in which an unset local holds 0",
+    "zeroed": "shows only if an unset local holds 0",
+    "own": "shows as your own compiler builds the code, and not in the default build",
+}
 
 
 def advice_for(finding: Finding) -> list[str]:

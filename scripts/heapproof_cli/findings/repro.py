@@ -24,6 +24,7 @@ class Variable(str):
 
 def words(arguments: list[str]) -> str:
     """Quoted for the shell, and then for make."""
+    arguments = [Variable("$(XCLANG)") if word == "-Xclang" else word for word in arguments]
     text = " ".join(word if isinstance(word, Variable) else shlex.quote(word).replace("$", "$$")
                     for word in arguments)
     return f"{text} $(UNOPTIMISED)" if arguments and isinstance(arguments[0], Variable) else text
@@ -100,7 +101,8 @@ def makefile(programs: Programs) -> str:
         "endif\n"
         "ifeq ($(origin CXX),default)\n"
         "CXX := $(if $(findstring clang,$(CC)),$(CC) --driver-mode=g++,c++)\n"
-        "endif\n\n"
+        "endif\n"
+        "XCLANG := $(if $(findstring clang,$(shell $(CC) --version)),-Xclang)\n\n"
         ".PHONY: run build debug\n"
         f"run: build\n\t@{settings} {BUILD}/repro\n\n"
         "# Opens gdb, stopped at the first suspect.\n"

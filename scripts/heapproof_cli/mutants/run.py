@@ -12,7 +12,6 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from ..builder.checked import build_checked
 from ..builder.programs import Built
-from ..builder.recipe import RELEASE
 from ..campaign.folders import Folders
 from ..campaign.plan import Plan
 from ..edits.changes import slips_of
@@ -37,12 +36,10 @@ def default_seconds(functions: list[Function]) -> float:
 
 
 def build_with(built: Built, edits: list[Edit], engine: str, folder: Path) -> Built:
-    """Without the build for -DNDEBUG, which has no code to edit that the default build lacks."""
+    """Only the build for threads runs code that the default build does not."""
     target = with_edits(built.variants[0], edits, folder / "sources")
-    if any(each.variant == RELEASE for each in built.variants):
-        flags = (*target.options.compiler_flags, "-UNDEBUG")
-        target = replace(target, options=replace(target.options, compiler_flags=flags))
-    return build_checked(target, engine, folder)
+    return build_checked(target, engine, folder,
+                         [each.variant for each in built.variants if each.variant.has_threads])
 
 
 def tried(judge: Judge, mutants: dict[int, Mutant], jobs: int) -> Iterator[Mutant]:

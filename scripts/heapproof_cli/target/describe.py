@@ -6,6 +6,7 @@ from itertools import groupby
 from ..tables import OPERATIONS, SIMULATED_CALLS
 from ..tools import reply, require
 from .binding import Binding
+from .compilers import takes
 from .objects import Contents
 from .profile import pool_range, promised_alignment, sources_used, takes_pool, uses_glibcs_malloc
 from .signatures import Function
@@ -60,8 +61,12 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
     lab = f", malloc lab {target.lab.generation}" if target.lab else ""
     lines = [("target", f"{target.name} ({target.bits}-bit{lab})")]
     lines += target.remarks
-    if unknown := dict.fromkeys(target.options.unknown_flags):
-        lines.append(("left out", f"{' '.join(unknown)}, which clang does not take"))
+    lines += [("processor", target.options.foreign.text)] if target.options.foreign else []
+    unknown = [flag for flag in target.users_flags
+               if flag.startswith(("-f", "-m")) and not takes(require("clang"), flag)]
+    for flags, why in ((unknown, "clang does not take"),
+                       (target.options.unshared_flags, "the harness cannot share")):
+        lines += [("left out", f"{' '.join(dict.fromkeys(flags))}, which {why}")] if flags else []
     functions = sorted(binding.functions, key=lambda function: function.file)
     for file, group in groupby(functions, key=lambda function: function.file):
         lines.append(("bound", f"{', '.join(function.name for function in group)} from {file}"))

@@ -71,13 +71,13 @@ def identifiers_in(symbol: str) -> list[str]:
     return [symbol[match.end():][:int(match[0])] for match in re.finditer(r"\d+", symbol)]
 
 
-def functions_in(elf: Any, label: str, symbols: set[str]) -> list[Function]:
+def functions_in(elf: Any, label: str, symbols: set[str], relocate: bool) -> list[Function]:
     """With their signatures, as far as its debug information gives them."""
     has_debug_information = elf["e_type"] == "ET_REL" and elf.get_section_by_name(".debug_info")
     if not has_debug_information or label == RUST_LABEL:
         return []
     # Our own objects are compiled so that they need no relocating, which is slow.
-    is_prebuilt = label.endswith((".o", ".a"))
+    is_prebuilt = relocate or label.endswith((".o", ".a"))
     try:
         return list(described_functions(elf.get_dwarf_info(is_prebuilt), label, symbols))
     except (ELFError, DWARFError, LookupError):
@@ -88,7 +88,7 @@ def functions_in(elf: Any, label: str, symbols: set[str]) -> list[Function]:
 
 def read_contents(
     files: dict[Path, str], bits: int, wanted: Callable[[str], bool] | None = None,
-    with_static: bool = False
+    with_static: bool = False, relocate: bool = False
 ) -> Contents:
     """Takes each file with the name that users know it by. Of two definitions the first counts.
     Signatures are slow to read, so a file gives them only if one of its names is wanted."""
@@ -103,7 +103,7 @@ def read_contents(
                 symbols = read_symbols(elf, path, contents, with_static)
                 names = (name for symbol in symbols for name in identifiers_in(symbol))
                 is_wanted = wanted is not None and any(map(wanted, names))
-                described = functions_in(elf, label, symbols) if is_wanted else []
+                described = functions_in(elf, label, symbols, relocate) if is_wanted else []
         except ELFError as error:
             raise CannotRun(f"{label} is not a shared library: {error}") from error
         contents.functions |= {name: Function(name, name, label) for name in sorted(symbols)}

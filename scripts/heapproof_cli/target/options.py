@@ -2,13 +2,17 @@
 import argparse
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..paths import shown_path
 from ..tables import KINDS, LIMITS, STIMULI
 from .builtins import BUILTINS
-from .compiler_line import is_compiler, read_compiler_line
+from .compiler_line import Word, read_compiler_line
+from .compilers import Foreign
 from .libraries import LIBRARIES
 
 LAB_GENERATIONS = (2002, 2015, 2016)
@@ -16,8 +20,12 @@ MOST_THREADS = LIMITS["MAX_THREADS"]
 LARGEST_POOL = 16 << 30
 UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 COMPILER_FLAGS = (
-    "A compiler's flags may be given as they are: -D, -U, -I, -isystem, -include, -std, -m..., "
-    "-f..., -pthread, -L and -l count, and -O, -W, -g, -c and -o are ignored.")
+    "A compiler's name and flags may be given as they are: -D, -U, -I, -isystem, -include, -std, "
+    "-m..., -f..., -pthread, -L and -l count, and -W, -g, -c and -o are ignored. With -O, your own "
+    "compiler's build is tested too. @FILE stands for the targets and options in that file.")
+# An @file may hold these for every command. One that lacks such an option passes over it.
+SHARED_OPTIONS = {"--engine": 1, "--time": 1, "--jobs": 1, "--hosts": 1, "--seed": 1, "--first": 0,
+                  "--accept": 1, "--score-on": 1}
 
 
 def byte_count(text: str) -> int:
@@ -51,13 +59,29 @@ def thread_count(text: str) -> int:
     return int(text)
 
 
+def with_paths_located(parser: argparse.ArgumentParser, words: list[Word]) -> Iterator[str]:
+    """What comes from an @file names files from there."""
+    actions = {name: action for action in parser._actions for name in action.option_strings}
+    following = iter(words)
+    for word in following:
+        option, equals, value = word.partition("=")
+        if len(word.folders) == 1:
+            yield word
+        elif option in actions and actions[option].nargs != 0:
+            value = value if equals else next(following, "")
+            is_path = actions[option].type is Path
+            yield f"{option}={shown_path(word.located(value)) if is_path else value}"
+        elif option in SHARED_OPTIONS.keys() - actions.keys():
+            list(islice(following, 0 if equals else SHARED_OPTIONS[option]))
+        else:
+            yield shown_path(path) if os.path.exists(path := word.located(word)) else word
+
+
 def parse_with_flags(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
     """argparse cannot read a compiler's flags, so they are taken out first."""
     line = read_compiler_line(words, Path.cwd())
-    args = parser.parse_intermixed_args(line.rest, argparse.Namespace(compiler_line=line))
-    if args.targets and is_compiler(args.targets[0]):
-        del args.targets[0]
-    return args
+    return parser.parse_intermixed_args([*map(str, with_paths_located(parser, line.rest))],
+                                        argparse.Namespace(compiler_line=line))
 
 
 def add_target_arguments(parser: argparse.ArgumentParser) -> None:
@@ -114,11 +138,18 @@ class Options:
     without: frozenset[str] = frozenset()
     names_threads: bool = False  # --threads was given, be it as 1
     link_flags: tuple[str, ...] = ()
-    unknown_flags: tuple[str, ...] = ()  # to clang, and so left out
+    unshared_flags: tuple[str, ...] = ()  # with the harness, and so left out
     sizes: tuple[int, int] | None = None
     stack_order: bool = False
     stops_when_full: bool = False
     misuse: bool = False
+    compiler: str | None = None
+    foreign: Foreign | None = None
+    languages: tuple[tuple[Path, str], ...] = ()  # of files for which the suffix does not count
+
+    @property
+    def word_size(self) -> int | None:
+        return self.bits or (self.foreign.bits if self.foreign else None)
 
 
 def options_from(args: argparse.Namespace) -> Options:
@@ -134,8 +165,10 @@ def options_from(args: argparse.Namespace) -> Options:
         tuple(line.flags), line.standard, args.prefix, args.bits or line.bits, args.lab,
         args.source, args.align, args.pool, args.pool_align, args.threads or 1, args.strict,
         frozenset(args.allow), frozenset(args.without), args.threads is not None,
-        tuple(line.link_flags), tuple(line.unknown),
-        args.sizes, args.stack_order, args.stops_when_full, args.misuse,
+        tuple(line.link_flags), tuple(line.unshared),
+        args.sizes, args.stack_order, args.stops_when_full, args.misuse, line.compiler,
+        line.foreign, tuple((Path(word.located(word)).resolve(), word.language)
+                            for word in line.rest if word.language),
     )
 
 

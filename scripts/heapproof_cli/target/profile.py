@@ -42,6 +42,8 @@ def promised_alignment(target: Target, binding: Binding, contents: Contents) -> 
     stated = target.options.align or contents.declared_alignment
     if stated or target.lab:
         return stated or (target.lab.alignment if target.lab else 0)
+    if target.options.foreign and target.bits == 32 and binding.prefix == "":
+        return 8  # no type needs more there
     return 0 if binding.prefix == "" else target.bits // 8
 
 

@@ -27,7 +27,8 @@ def builtin(name: str, options: Options) -> Target:
     if options.source and is_amalgamation(options.source):  # the adapter must see its header too
         flags += ["-include", str((options.source / HEADER).absolute())]
     sources += chosen.adapter_sources
-    return Target(name, options, options.bits or 64, tuple(sources), tuple(flags), is_builtin=True)
+    return Target(name, options, options.word_size or 64, tuple(sources), tuple(flags),
+                  is_builtin=True)
 
 
 def library(word: str, options: Options) -> Target:
@@ -97,12 +98,15 @@ def from_database(database: str, words: list[str], options: Options) -> Target:
         model = next(filter(lines.__contains__, includes_in(file, chosen)), (alike or chosen)[0])
         flags[file] = flags_in(lines[model]) if alike else tuple(lines[model].flags)
     sources = tuple(file for file in flags if file.suffix not in HEADER_SUFFIXES)
-    unknown = (flag for file in chosen for flag in lines[file].unknown)
+    unshared = (flag for file in chosen for flag in lines[file].unshared)
     linking = dict.fromkeys(flag for file in chosen for flag in lines[file].link_flags
                             if flag.startswith("-Wl,"))
-    options = replace(options, unknown_flags=(*options.unknown_flags, *unknown),
-                      link_flags=(*options.link_flags, *linking))
-    bits = options.bits or lines[chosen[0]].bits or 64
+    first = lines[chosen[0]]
+    options = replace(options, unshared_flags=(*options.unshared_flags, *unshared),
+                      link_flags=(*options.link_flags, *linking),
+                      compiler=options.compiler or first.compiler,
+                      foreign=options.foreign or first.foreign)
+    bits = options.bits or first.bits or options.word_size or 64
     target = Target(" ".join([database, *words]), options, bits, sources, file_flags=flags,
                     unsorted=() if taken else tuple(chosen))
     return with_adapters(target, list(flags))
@@ -130,12 +134,17 @@ def from_sources(words: list[str], options: Options) -> Target:
     name = " ".join(words)
     if lab is None or not sources:
         rust = rust_code(crates) if (crates := list(filter(is_rust, words))) else None
-        return with_adapters(Target(name, options, options.bits or 64, tuple(sources), rust=rust),
-                             named)
+        languages = dict(options.languages)
+        flags: dict[Path, tuple[str, ...]] = {
+            file: (f"-x{languages[file.resolve()]}",)
+            for file in sources
+            if languages.get(file.resolve()) in ("c", "c++") and not is_adapter(file)}
+        return with_adapters(Target(name, options, options.word_size or 64, tuple(sources),
+                                    file_flags=flags, rust=rust), named)
     if any(Path(word).is_dir() for word in words):  # it may hold earlier attempts too
         own = [source for source in own if source.name == "mm.c"] or own
         lab = LABS[options.lab] if options.lab else detect_lab(own) or lab
-    bits = options.bits or lab_bits(lab, own)
+    bits = options.word_size or lab_bits(lab, own)
     return Target(name, options, bits, tuple(own), tuple(lab_flags(lab, own)),
                   lab=as_the_course_set_it(lab, own, bits))
 

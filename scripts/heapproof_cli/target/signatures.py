@@ -115,7 +115,9 @@ def subprograms(scope: Any) -> Iterator[Any]:
     for entry in scope.iter_children():
         if entry.tag == "DW_TAG_namespace":
             yield from subprograms(entry)
-        elif entry.tag == "DW_TAG_subprogram" and "DW_AT_low_pc" in entry.attributes:
+        # An optimised copy of a function may have other parameters than its origin.
+        elif entry.tag == "DW_TAG_subprogram" and not (
+                {"DW_AT_declaration", "DW_AT_abstract_origin"} & entry.attributes.keys()):
             yield entry
 
 

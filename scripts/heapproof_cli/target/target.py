@@ -1,5 +1,6 @@
 """A target, once the words of the command line have become files."""
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from .lab import Lab
@@ -27,12 +28,22 @@ class Target:
     unsorted: tuple[Path, ...] = ()  # those sources that may belong to a program of the project
     rust: RustCode | None = None
     adapter: Path | None = None  # if heapproof wrote it
+    compiler: str = ""  # the user's, for every build of code that clang does not accept
     remarks: tuple[tuple[str, str], ...] = ()  # for the first lines of output, as label and text
 
     @property
     def has_cxx(self) -> bool:
         """A prebuilt file may hold C++."""
-        return any(language_of(source) != "c" for source in self.sources)
+        return any(self.language(source) != "c" for source in self.sources)
+
+    def language(self, source: Path) -> str | None:
+        """-x, and a compiler of C++, override the suffix."""
+        chosen = [flag[2:] for flag in self.file_flags.get(source, ()) if flag in ("-xc", "-xc++")]
+        return language_of(source) and (chosen[-1] if chosen else language_of(source))
+
+    @property
+    def users_flags(self) -> list[str]:
+        return [*chain(*self.file_flags.values()), *self.options.compiler_flags]
 
     @property
     def units(self) -> list[Path]:

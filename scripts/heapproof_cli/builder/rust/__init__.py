@@ -7,7 +7,8 @@ from ...target.rust import RustCode
 from ...tools import require
 
 RUST_FILES = Path(__file__).parent
-SCRIPTS = ("build.sh", "support.rs", "contended.rs")
+EDITION = "2021"  # of a file that belongs to no package
+SCRIPTS = ("build.sh", "rustc.sh", "support.rs", "contended.rs")
 # Rust's own runtime. Its panic handler yields to the one in support.rs, which comes first.
 RUST_LIBRARIES = ("support.o", "libheapproof_std.a", "-ldl", "-Wl,-z,muldefs")
 
@@ -36,20 +37,17 @@ def crate_name(file: Path, taken: set[str]) -> str:
 def rust_arguments(code: RustCode, bits: int, flags: list[str]) -> list[str]:
     """For build.sh."""
     words = [machine(bits).rust_target, machine(bits).emulation, " ".join(flags)]
-    words.append("".join(map("{}\\n".format, code.dependencies)))
-    folders = [code.workspace, *code.workspace.parents] if code.workspace else []
-    settings = (folder / ".cargo/config.toml" for folder in folders)
-    words += [str(code.workspace or ""), str(next(filter(Path.is_file, settings), ""))]
-    taken = {"std", "core", "alloc", "test"}
-    taken |= {line.partition(" ")[0].replace("-", "_") for line in code.dependencies}
+    for package in code.packages:
+        words += ["cargo", str(package.folder), str(package.workspace), package.built]
+    taken = {"std", "core", "alloc", "test", *(package.crate for package in code.packages)}
     for file in code.files:
-        words += [crate_name(file.path, taken), file.edition, str(file.path)]
+        words += ["rustc", crate_name(file, taken), EDITION, str(file)]
     return words
 
 
 def rust_tools(code: RustCode) -> list[str]:
     """As settings for build.sh."""
-    names = ["rustc", "cargo"] if code.dependencies else ["rustc"]
+    names = ["rustc", "cargo"] if code.packages else ["rustc"]
     return [f"{name.upper()}={require(name)}" for name in names]
 
 

@@ -8,6 +8,11 @@ use core::ptr::null_mut;
 
 const WORD: usize = core::mem::size_of::<usize>();
 
+extern "C" {
+    fn heapproof_choice(count: u32) -> u32;
+    fn heapproof_fail(message: *const u8) -> !;
+}
+
 fn layout(size: usize, alignment: usize) -> Option<Layout> {
     let is_allowed = size != 0 && size.checked_add(alignment - 1)? <= isize::MAX as usize;
     Layout::from_size_align(size, alignment).ok().filter(|_| is_allowed)
@@ -15,12 +20,25 @@ fn layout(size: usize, alignment: usize) -> Option<Layout> {
 
 #[no_mangle]
 pub unsafe extern "C" fn target_malloc(size: usize) -> *mut u8 {
-    target_memalign(WORD, size)
+    layout(size, WORD).map_or(null_mut(), |layout| alloc(layout))
 }
 
 #[no_mangle]
 pub unsafe extern "C" fn target_memalign(alignment: usize, size: usize) -> *mut u8 {
-    layout(size, alignment).map_or(null_mut(), |layout| alloc(layout))
+    let allocate = if heapproof_choice(2) == 0 { alloc } else { zeroed };
+    layout(size, alignment).map_or(null_mut(), |layout| allocate(layout))
+}
+
+/// calloc has no alignment, so this checks the two ends of a block that has one.
+unsafe fn zeroed(layout: Layout) -> *mut u8 {
+    let (block, size) = (alloc_zeroed(layout), layout.size());
+    let mut ends = (0..size.min(32)).flat_map(|offset| [offset, size - 1 - offset]);
+    let is_aligned = !block.is_null() && block as usize % layout.align() == 0;
+    let is_checked = is_aligned && layout.align() > WORD && size <= 1 << 24;
+    if is_checked && ends.any(|offset| *block.add(offset) != 0) {
+        heapproof_fail(b"alloc_zeroed returned memory that is not zeroed\0".as_ptr());
+    }
+    block
 }
 
 #[no_mangle]

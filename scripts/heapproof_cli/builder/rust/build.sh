@@ -1,14 +1,13 @@
 #!/bin/sh
-# build.sh OBJECT MACHINE EMULATION FLAGS DEPENDENCIES WORKSPACE CONFIG [CRATE EDITION FILE]...
+# build.sh OBJECT MACHINE EMULATION FLAGS [cargo FOLDER WORKSPACE WHAT | rustc CRATE EDITION FILE]...
 # Makes a target's Rust into one object that attach.sh can take, in the current folder.
-#  - cargo builds the DEPENDENCIES, which are lines of a Cargo.toml with \n between them. It gets
-#    the Cargo.lock of WORKSPACE and the settings in CONFIG, and writes nothing beside them.
+#  - cargo builds WHAT, such as --lib, of the package in FOLDER as it would for the user.
 #  - rustc compiles each FILE, which may use those and the files before it.
 # The standard library stays outside the object, in libheapproof_std.a, and so does support.o.
 set -eu
 here=$(dirname "$0")
-object=$1 machine=$2 emulation=$3 flags=$4 dependencies=$5 workspace=$6 config=$7
-shift 7
+object=$1 machine=$2 emulation=$3 flags=$4
+shift 4
 # Stable rustc has the sanitizers, but offers them only with this.
 export RUSTC_BOOTSTRAP=1 RUSTC="${RUSTC:-rustc}"
 common="-Cpanic=abort -Crelocation-model=static -Cembed-bitcode=no -Ccodegen-units=1
@@ -48,22 +47,32 @@ symbols() {
     "${NM:-nm}" --format=posix "$1" "$object" | cut -d' ' -f1
 }
 
-if [ -n "$dependencies" ]; then
-    mkdir -p cargo
-    : >cargo/lib.rs
-    {
-        printf '[package]\nname = "heapproof_target"\nversion = "0.0.0"\n[lib]\npath = "lib.rs"\n'
-        printf '[workspace]\nresolver = "2"\n[profile.dev]\nincremental = false\n[dependencies]\n'
-        printf '%s' "$dependencies" | sed 's/}\\n/}\n/g'
-    } >cargo/Cargo.toml
-    [ ! -e "$workspace/Cargo.lock" ] || cp "$workspace/Cargo.lock" cargo
-    env -u CARGO_ENCODED_RUSTFLAGS RUSTFLAGS="$(echo "$common $flags" | tr '\n' ' ')" "${CARGO:-cargo}" build --quiet \
-        --manifest-path cargo/Cargo.toml --target-dir cargo/target --target "$machine" ${config:+--config "$config"}
-    cp cargo/target/"$machine"/debug/deps/*.rlib crates
-fi
+# cargo writes Cargo.lock beside the manifest, so it gets a tree of links to the workspace and to all
+# that lies around it. It runs in the user's folder, where it looks for its settings.
+package() {
+    top=$PWD/cargo level=$2
+    mkdir -p "$top/links$level"
+    [ ! -e "$level/Cargo.lock" ] || cat "$level/Cargo.lock" >"$top/links$level/Cargo.lock"
+    while :; do
+        # Those that are there already, which lead to the workspace, make ln fail.
+        ln -s -t "$top/links$level" -- "$level"/* "$level"/.[!.]* 2>/dev/null || :
+        [ -n "$level" ] || break
+        level=${level%/*}
+    done
+    install "$here/rustc.sh" "$top/rustc"
+    status=0
+    (cd "$1" && HEAPPROOF_FLAGS="$common $flags" RUSTC_WRAPPER="$top/rustc" CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_LTO=false \
+        "${CARGO:-cargo}" build --quiet "$3" --manifest-path "$top/links$1/Cargo.toml" --target-dir "$top/target" --target "$machine") || status=$?
+    rm -r "$top/links"
+    [ $status = 0 ] && cp "$top/target/$machine"/debug/deps/*.rlib crates
+}
+
 while [ $# -gt 0 ]; do
-    compile "$1" "$2" "$3"
-    shift 3
+    case $1 in
+    cargo) package "$2" "$3" "$4" ;;
+    rustc) compile "$2" "$3" "$4" ;;
+    esac
+    shift 4
 done
 join
 
@@ -90,5 +99,8 @@ case $flags in *bool-flag*) set -- --cfg blocks ;; esac
 plain "$@" --edition 2021 -Copt-level=1 --crate-type rlib --emit obj=support.o "$here/support.rs"
 : >empty.rs
 plain --crate-type staticlib --crate-name heapproof_std empty.rs
-# Its locks wait on futexes, and only the scheduler can let another thread run meanwhile.
-case $flags in *sanitizer=thread*) "${OBJCOPY:-objcopy}" --redefine-sym syscall=simulated_syscall libheapproof_std.a ;; esac
+# The harness ends its threads itself, so it has to run their thread-local destructors. The locks
+# wait on futexes, and only the scheduler can let another thread run meanwhile.
+set -- --redefine-sym __cxa_thread_atexit_impl=simulated_cxa_thread_atexit
+case $flags in *sanitizer=thread*) set -- "$@" --redefine-sym syscall=simulated_syscall ;; esac
+"${OBJCOPY:-objcopy}" "$@" libheapproof_std.a

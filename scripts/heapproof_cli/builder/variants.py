@@ -1,0 +1,78 @@
+"""Which further builds a target needs. One that would have the same code is left out."""
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..target.compilers import own_compiler
+from ..target.machine_code import disassembly
+from ..target.target import Target, language_of
+from ..tools import require
+from .object_cache import DoesNotCompile, compile_object
+from .recipe import DEFAULT, OWN, RELEASE, THREADS, ZEROED, Recipe, Variant
+from .run_tool import in_parallel
+
+LINE_MARKER = re.compile(rb'^# \d+ "(.*)".*\n', re.MULTILINE)
+
+
+def outputs_of(recipe: Recipe, folder: Path) -> list[Path]:
+    """Of the sources in C and C++."""
+    folder.mkdir(parents=True)
+    indexes = [index for index, source in enumerate(recipe.target.sources) if language_of(source)]
+    in_parallel(partial(compile_object, recipe, index, folder) for index in indexes)
+    return [folder / recipe.objects[index] for index in indexes]
+
+
+def preprocessed(target: Target, folder: Path, *flags: str) -> list[bytes]:
+    """Less what assert.h itself declares, which depends on NDEBUG even if nothing uses it."""
+    words = []
+    for file in outputs_of(Recipe(target, replace(DEFAULT, flags=("-E", *flags))), folder):
+        _, *parts = LINE_MARKER.split(file.read_bytes())
+        words += [word for name, text in zip(parts[::2], parts[1::2])
+                  if not name.endswith(b"/usr/include/assert.h") for word in text.split()]
+    return words
+
+
+def depends_on_ndebug(target: Target, folder: Path) -> bool:
+    if any(re.fullmatch(r"-[DU]NDEBUG(=.*)?", flag) for flag in target.users_flags):
+        return False
+    return preprocessed(target, folder / "debug") != preprocessed(target, folder / "ndebug",
+                                                                  "-DNDEBUG")
+
+
+def reads_unset_locals(default: Recipe, built: Path, folder: Path) -> bool:
+    """Where the optimiser sees that every local is set before its use, the filling leaves no trace
+    in the code. `built` has the default build's objects."""
+    zeroed = outputs_of(replace(default, variant=ZEROED), folder / "locals")
+    codes = (disassembly(files) for files in (zeroed, [built / file.name for file in zeroed]))
+    return len({re.sub(r".*file format.*", "", code) for code in codes}) > 1
+
+
+def own_variant(target: Target, flags: tuple[str, ...], folder: Path) -> Variant:
+    """Where the user names no compiler, the code may be meant for clang alone."""
+    variant = replace(OWN, compiler=own_compiler(target.options.compiler), flags=flags)
+    try:
+        if not target.options.compiler:
+            checking = replace(variant, flags=(*flags, "-fsyntax-only"))
+            outputs_of(Recipe(target, checking), folder / "syntax")
+    except DoesNotCompile:
+        return replace(variant, compiler=require("clang"))
+    return variant
+
+
+def further_variants(default: Recipe, built: Path, folder: Path) -> dict[Variant, str]:
+    """Each with its description."""
+    target, variants = default.target, {}
+    is_users = not target.is_builtin or target.options.source
+    ndebug = ("-DNDEBUG",) if is_users and depends_on_ndebug(target, folder) else ()
+    if ndebug:
+        variants[RELEASE] = "with -DNDEBUG"
+    elif not target.is_builtin and reads_unset_locals(default, built, folder):
+        variants[ZEROED] = "with unset locals as 0"
+    levels = [flag for flag in target.users_flags if flag.startswith("-O")]
+    if (levels or target.compiler) and any(map(language_of, target.sources)):
+        own = own_variant(target, ndebug, folder)
+        variants[own] = " ".join(["as built by", Path(own.compiler).name, *levels[-1:], *ndebug])
+    if target.options.threads > 1:
+        variants[THREADS] = f"on {target.options.threads} threads"
+    return variants
