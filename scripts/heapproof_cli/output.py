@@ -26,7 +26,7 @@ SIGNATURES = {
         rb"\s*<!DOCTYPE html>.{,400}<title>[^<]* \xc2\xb7 heapproof</title>",
     r"junit\.xml": rb'<\?xml [^>]*>\s*<testsuites name="heapproof"',
     r"results\.sarif": rb'\{.{,300}"driver": \{\s*"name": "heapproof"',
-    r"each\.csv": CSV_START + rb"target,result,calls,findings,kinds,message,folder\r?\n",
+    r"each\.csv": CSV_START + rb"target,result,calls,findings,kinds,message,folder[,\r\n]",
     r"each\.json": JSON_START + rb'"engine": "(libfuzzer|afl)",\s*"seed"',
     r"output\.txt": rb"target    \S|heapproof: |usage: heapproof |Traceback ",
     r"compare(-overall)?\.csv":

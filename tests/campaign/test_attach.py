@@ -132,6 +132,15 @@ def test_each_gives_a_row_to_every_hand_in(heapproof, allocator, tmp_path):
     assert cells == [("class/zoë", ""), ("./-bob.c", "hang"), ("'=1+1.c", "")]
 
 
+def test_each_scores_a_lab_hand_in(heapproof, tmp_path):
+    trace = write(tmp_path, "a = malloc 100000\n", "trace.txt")
+    run = heapproof("fuzz", "--each", ROOT / "tests/targets/lab/2016", "--time", 0.1,
+                    "--score-on", trace)
+    [row] = json.loads((run.out / "each.json").read_text())["targets"]
+    assert 0.5 < row["utilisation"] < 1 and row["ns_per_call"] is not None
+    assert f"{row['utilisation']:.1%}" in run.output and "Kops/s" in run.output
+
+
 @pytest.mark.parametrize("options", [[], ["--align", 16], ["--bits", 32], ["glibc"]])
 def test_the_corpus_replays_clean(heapproof, options):
     run = heapproof("replay", CORPUS, *options)

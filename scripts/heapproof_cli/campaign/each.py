@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -37,6 +38,8 @@ class Row:
     calls: int = 0
     findings: list[dict[str, Any]] = field(default_factory=list)
     message: str = ""
+    utilisation: float | None = None  # these two only for a hand-in of the malloc lab
+    ns_per_call: float | None = None
 
     @property
     def kinds(self) -> str:
@@ -93,7 +96,8 @@ class RowRun:
 def write_tables(rows: list[Row], folders: Folders, plan: Plan) -> None:
     records = [{"target": row.target, "result": row.result, "calls": row.calls,
                 "findings": len(row.findings), "kinds": row.kinds, "message": row.message,
-                "folder": row.folder} for row in rows]
+                "folder": row.folder, "utilisation": row.utilisation,
+                "ns_per_call": row.ns_per_call} for row in rows]
     write_whole(folders.out / "each.csv", for_spreadsheets(csv_of(records)))
     content = {
         "format": 1,
@@ -115,15 +119,17 @@ def join_rows_for_ci(rows: list[Row], folders: Folders) -> None:
 
 def table_of(rows: list[Row]) -> Table:
     table = Table(box=None, pad_edge=False)
-    for heading in ("target", "result", "calls", "kinds", "first finding, or error"):
-        table.add_column(
-            heading, overflow="fold", justify="right" if heading == "calls" else "left"
-        )
+    scores = ["utilisation", "Kops/s"] if any(row.utilisation for row in rows) else []
+    for heading in ("target", "result", *scores, "calls", "kinds", "first finding, or error"):
+        is_number = heading in (*scores, "calls")
+        table.add_column(heading, overflow="fold", justify="right" if is_number else "left")
     for row in rows:
-        result = Text(row.result, style=STYLES.get(row.result, "yellow"))
+        figures = [f"{row.utilisation:.1%}" if row.utilisation else "",
+                   f"{1e6 / row.ns_per_call:,.0f}" if row.ns_per_call else ""]
         table.add_row(
             Text(printable(row.target)),
-            result,
+            Text(row.result, style=STYLES.get(row.result, "yellow")),
+            *figures[:len(scores)],
             f"{row.calls:,}",
             row.kinds,
             Text(printable(row.message)),
@@ -146,7 +152,7 @@ def prepare_rows(words: list[str], folders: Folders) -> list[Row]:
     return rows
 
 
-def run_each(rows: list[Row], plan: Plan, folders: Folders) -> Exit:
+def run_each(rows: list[Row], plan: Plan, folders: Folders, score: Callable[[Row], None]) -> Exit:
     console = make_console()
     waiting, done = list(rows), 0
     running: list[RowRun] = []
@@ -163,6 +169,8 @@ def run_each(rows: list[Row], plan: Plan, folders: Folders) -> Exit:
                 say(console, f"[{done}/{len(rows)}] {run.row.target}: {run.row.result}", "dim")
                 write_tables(rows, folders, plan)
             time.sleep(POLL_SECONDS)
+        for row in (row for row in rows if row.result != "error"):
+            score(row)  # only now, so that no campaign disturbs the timing
     except KeyboardInterrupt:
         say(console, "interrupted: the same command resumes")
     finally:

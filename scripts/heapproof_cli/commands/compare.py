@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.text import Text
 
 from ..compare import tables
-from ..compare.contenders import Contender, Unbuilt, build_all, check_words
-from ..compare.measure import measure
+from ..compare.contenders import build_all, check_words
+from ..compare.measure import row_of
 from ..compare.page import comparison_page
-from ..compare.results import DOES_NOT_BUILD, NOT_MEASURED, TOO_SLOW, Comparison, Results, Row
+from ..compare.results import DOES_NOT_BUILD, NOT_MEASURED, TOO_SLOW, Comparison, Results
 from ..errors import CannotRun, Exit
 from ..findings.terminal import make_console, say
 from ..output import make_folder, remove_results, write_whole
@@ -41,12 +41,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--time", type=duration, default=DEFAULT_SECONDS, metavar="SECONDS",
         help="give up on a target that needs longer for one trace; default 120")
     add_target_arguments(parser)
-
-
-def row_of(target: Contender | Unbuilt, file: Path, comparison: Comparison, seconds: float) -> Row:
-    if isinstance(target, Unbuilt):
-        return Row(target.name, DOES_NOT_BUILD, message=target.cause)
-    return measure(target, file, comparison, seconds)
 
 
 def compare(args: argparse.Namespace, traces: list[Path]) -> list[Comparison]:

@@ -3,24 +3,32 @@ import argparse
 import math
 import random
 import sys
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from ..attaching.attached import attached
 from ..campaign.campaign import Campaign
 from ..campaign.claim import claimed, reserved
 from ..campaign.display import Display
-from ..campaign.each import prepare_rows, run_each
+from ..campaign.each import Row, prepare_rows, run_each
 from ..campaign.engines import ENGINES
 from ..campaign.hosts.logins import MOST_JOBS, read_logins
 from ..campaign.plan import Plan
+from ..compare.contenders import build
+from ..compare.measure import row_of
+from ..compare.results import BROKE_A_RULE, OK, Comparison, overall_row
 from ..errors import Exit
 from ..findings.accepted import add_accept_argument, read_accepted
-from ..target.options import add_target_arguments, options_from
+from ..paths import CORPUS
+from ..target.options import Options, add_target_arguments, options_from
 from ..target.resolve import resolve
 from ..text import printable
+from ..trace_files import find_traces
 
 DEFAULT_SECONDS = 20.0
 DEFAULT_SECONDS_EACH = 5.0
+SCORING_TRACE, SCORING_SECONDS = CORPUS / "recorded/sqlite3.txt", 60.0
 
 
 def duration(text: str) -> float:
@@ -49,6 +57,8 @@ def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
         help="the folder for the results, default heapproof-out; a campaign in it is resumed")
     add("--first", action="store_true", help="stop at the first finding")
     add("--each", action="store_true", help="test each TARGET separately, and print one table")
+    add("--score-on", type=Path, metavar="TRACE", default=SCORING_TRACE,
+        help="with --each, measure lab hand-ins on this trace or folder, such as the lab's own")
     add("--row", help=argparse.SUPPRESS)  # how --each narrows the command line to one target
 
 
@@ -74,12 +84,30 @@ def plan_from(args: argparse.Namespace) -> Plan:
     return Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words, accepted)
 
 
+def score(row: Row, options: Options, traces: list[Path]) -> None:
+    """Gives a lab's hand-in the figures of `heapproof compare`."""
+    if not resolve([row.target], options).lab:
+        return
+    comparisons = [Comparison(trace.name) for trace in traces]
+    with ExitStack() as stack:
+        contender = build([row.target], options, stack)
+        overall = overall_row([row_of(contender, trace, comparison, SCORING_SECONDS)
+                               for trace, comparison in zip(traces, comparisons)], comparisons)
+    row.utilisation, row.ns_per_call = overall.utilisation, overall.ns_per_call
+    if overall.status != OK:
+        why = next((each.error for each in comparisons if each.error), overall.message)
+        row.message = "; ".join(filter(None, [row.message, f"no score: {why}"]))
+    if overall.status == BROKE_A_RULE:
+        row.result = "findings"
+
+
 def run(args: argparse.Namespace) -> Exit:
     if args.each and args.row is None:
         with reserved(args.out) as folders:
             rows = prepare_rows(list(dict.fromkeys(args.targets)), folders)
-            options_from(args)  # a wrong one is reported once, not for each row
-            return run_each(rows, plan_from(args), folders)
+            options = options_from(args)  # a wrong one is reported once, not for each row
+            scoring = partial(score, options=options, traces=find_traces(args.score_on))
+            return run_each(rows, plan_from(args), folders, scoring)
 
     with claimed(args.out) as folders:
         plan = plan_from(args)

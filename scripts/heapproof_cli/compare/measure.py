@@ -9,7 +9,7 @@ from ..harness_tool import ToolRun
 from ..tables import CUTS
 from . import results
 from .columns import size_text
-from .contenders import Contender
+from .contenders import Contender, Unbuilt
 from .results import Comparison, Row, Shape
 
 STAND_INS = {
@@ -94,3 +94,9 @@ def measure(contender: Contender, trace: Path, comparison: Comparison, seconds: 
             return Row(contender.name, results.TOO_SLOW, message=text)
         return Row(contender.name, results.NOT_MEASURED, message=str(error))
     return why_unranked(contender.name, figures, finding) or measured_row(contender.name, figures)
+
+
+def row_of(target: Contender | Unbuilt, file: Path, comparison: Comparison, seconds: float) -> Row:
+    if isinstance(target, Unbuilt):
+        return Row(target.name, results.DOES_NOT_BUILD, message=target.cause)
+    return measure(target, file, comparison, seconds)
