@@ -183,6 +183,36 @@ static inline void write_jump(uint8_t *code, void (*destination)(void))
 #error "the harness runs on x86-64, i386 and aarch64"
 #endif
 
+#ifdef __aarch64__
+#define reads_time_stamp(machine) false
+#define real_time_stamp() 0
+#define answer_time_stamp(machine, ticks, processor) ((void)0)
+#else
+#ifdef __x86_64__
+enum { INSTRUCTION = REG_RIP, LOW_HALF = REG_RAX, HIGH_HALF = REG_RDX, PROCESSOR_NUMBER = REG_RCX };
+#else
+enum { INSTRUCTION = REG_EIP, LOW_HALF = REG_EAX, HIGH_HALF = REG_EDX, PROCESSOR_NUMBER = REG_ECX };
+#endif
+#define real_time_stamp __builtin_ia32_rdtsc
+
+/* The length of the instruction that faulted if it is rdtsc or rdtscp, or else 0. */
+static inline int reads_time_stamp(const ucontext_t *machine)
+{
+    const uint8_t *code = (const uint8_t *)machine->uc_mcontext.gregs[INSTRUCTION];
+    return code[0] != 0x0F ? 0 : code[1] == 0x31 ? 2 : code[1] == 0x01 && code[2] == 0xF9 ? 3 : 0;
+}
+
+static inline void answer_time_stamp(ucontext_t *machine, uint64_t ticks, int (*processor)(void))
+{
+    greg_t *saved = machine->uc_mcontext.gregs;
+    if (reads_time_stamp(machine) == 3)
+        saved[PROCESSOR_NUMBER] = processor == NULL ? 0 : processor();
+    saved[LOW_HALF] = (greg_t)(uint32_t)ticks;
+    saved[HIGH_HALF] = (greg_t)(ticks >> 32);
+    saved[INSTRUCTION] += reads_time_stamp(machine);
+}
+#endif
+
 #if !HAS_COROUTINES
 #define thread_pointer() ((uintptr_t)0)
 #define set_thread_pointer(pointer) ((void)(pointer))

@@ -17,6 +17,8 @@ static void *take_line(void *argument)
     run_step(run, line->call, line->name);
     if (has_trait(line->call.op, GIVES_BLOCK))
         sync_release(&run->system, channel);
+    if (has_trait(line->call.op, ENDS_THREAD))
+        abandon_robust_locks(&run->system);
     return NULL;
 }
 

@@ -120,14 +120,15 @@ size_t bytes_owned(struct model *model, uintptr_t address, size_t size)
 
 static size_t promised_alignment(const struct block *block)
 {
-    if (block->alignment != 0)
+    /* C promises aligned_alloc's blocks what it promises malloc's, too. */
+    if (block->alignment != 0 && (block->made_by != OP_ALIGNED_ALLOC || profile.alignment != 0))
         return block->alignment;
     if (profile.alignment != 0)
         return profile.alignment;
     size_t alignment = _Alignof(max_align_t);
     while (alignment > 1 && alignment > block->size)
         alignment /= 2;
-    return alignment;
+    return alignment > block->alignment ? alignment : block->alignment;
 }
 
 static _Noreturn void fail_outside(struct model *model, const struct block *block, size_t owned)

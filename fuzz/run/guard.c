@@ -43,6 +43,8 @@ static void on_fault(int number, siginfo_t *info, void *machine)
     struct system *system = current_system;
     uintptr_t address = (uintptr_t)info->si_addr;
     bool is_access = (number == SIGSEGV || number == SIGBUS) && info->si_code != SI_KERNEL;
+    if (serve_time_stamp(system, info, machine))
+        return;
     if (system->verdict->is_running) {
         if (deliver_fault(&system->signals, number, info, machine))
             return;

@@ -50,6 +50,8 @@ struct stall {
     unsigned long progress;
     double seconds, clock;
     size_t first_resident, most_resident; /* 0 until a second tick finds the same call */
+    size_t first_grants;
+    bool is_asleep;
 };
 
 /* One serves for any number of sequences. A process has only one, since it has only one target. */

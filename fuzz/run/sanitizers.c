@@ -30,6 +30,17 @@ static bool is_running(void)
     return current_system != NULL && current_system->verdict->is_running;
 }
 
+/* The message reads "index 9 out of bounds for type 'chunk[8]'". */
+static bool may_be_longer(const char *message)
+{
+    const char *bound = strchr(message, '[');
+    for (const struct open_array *array = profile.open_arrays; array && array->element; array++)
+        if (bound != NULL && strstr(message, array->element) != NULL &&
+            strtoull(bound + 1, NULL, 10) == array->count && strstr(message, "ndex -") == NULL)
+            return true;
+    return false;
+}
+
 /* UBSan reports each place once in a process, and goes on. */
 void __ubsan_on_report(void)
 {
@@ -46,6 +57,8 @@ void __ubsan_on_report(void)
     if (misaligned && profile.machine.allows_misaligned_access)
         return;
     bool bad_index = strcmp(kind, "out-of-bounds-index") == 0;
+    if (bad_index && may_be_longer(message))
+        return;
     note_at(current_system->verdict, (struct site){0, file, line},
             misaligned  ? RULE_MISALIGNED_ACCESS
             : bad_index ? RULE_BAD_INDEX

@@ -29,9 +29,7 @@ static double timeout_for(struct run *run, size_t resident)
 
 static void end_hang(void)
 {
-    /* Without the hooks of the build for threads, a loop that waits for one never lets it run. */
-    if (!has_threads() && has_own_threads(&current_system->scheduler))
-        cut_short(current_system->verdict, CUT_OWN_THREAD);
+    cut_if_a_thread_was_due(current_system, current_run()->stall.is_asleep);
     fail(current_system->verdict, RULE_HANG, NO_BYTES,
          "it was still running when the watchdog ended it");
 }
@@ -71,8 +69,10 @@ static void watch_memory(struct run *run, size_t resident)
 {
     size_t first = run->stall.first_resident != 0 ? run->stall.first_resident : resident;
     size_t growth = resident > first ? resident - first : 0;
-    size_t total = run->outcome->has_huge_request ? resident : first;
-    if (!run->outcome->has_huge_request && growth > growth_limit(run))
+    /* A call that asks for no more, and only touches what it has, will come to an end. */
+    bool is_bounded = run->stall.first_grants == run->system.grants.counts.grants;
+    size_t total = run->outcome->has_huge_request || is_bounded ? resident : first;
+    if (!run->outcome->has_huge_request && !is_bounded && growth > growth_limit(run))
         interrupt_call(end_runaway);
     else if ((run->options.limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
              (run->outcome->has_huge_request && is_hasty(run) && growth > HASTY_GROWTH_LIMIT))
@@ -83,14 +83,17 @@ static void watch_stall(struct run *run, size_t resident)
 {
     double clock = processor_seconds(), ran = clock - run->stall.clock;
     run->stall.clock = clock;
-    if (run->stall.first_resident == 0)
+    if (run->stall.first_resident == 0) {
         run->stall.first_resident = resident;
+        run->stall.first_grants = run->system.grants.counts.grants;
+    }
     /* A call that still touches new pages is getting somewhere, as a large calloc does. */
     if (resident > run->stall.most_resident) {
         run->stall.most_resident = resident;
         return;
     }
-    run->stall.seconds += ran < ASLEEP_SECONDS ? TICK_SECONDS : ran;
+    run->stall.is_asleep = ran < ASLEEP_SECONDS;
+    run->stall.seconds += run->stall.is_asleep ? TICK_SECONDS : ran;
     if (run->stall.seconds >= timeout_for(run, resident))
         interrupt_call(end_hang);
 }

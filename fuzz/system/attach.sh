@@ -76,4 +76,18 @@ done | awk -v heap="$heap" '
         print ". += 256; } } INSERT AFTER .bss;"
     }' >target.ld
 awk 'NF >= 2 && !/^#/ { print "PROVIDE(redirected_" $1 " = simulated_" $2 ");" }' "$simulated" >>target.ld
+# For dlsym, a table of those names. Each has its text, and its function if this program has it.
+if grep -q '^dlv\?sym UND' target.symbols; then
+    word=$("${READELF:-readelf}" --file-header "$1" | awk '/Class:/ { print $2 == "ELF64" ? "QUAD" : "LONG" }')
+    awk -v word="$word" 'BEGIN { for (i = 32; i < 127; i++) code[sprintf("%c", i)] = i
+            print "SECTIONS { .simulated_symbols : {" }
+        NF >= 2 && !/^#/ {
+            printf "symbol%d = .;", NR
+            for (i = 1; i <= length($1); i++) printf " BYTE(%d)", code[substr($1, i, 1)]
+            print " BYTE(0)"
+            rows[NR] = word "(symbol" NR ") " word "(DEFINED(simulated_" $2 ") ? simulated_" $2 " : 0)" }
+        END { print ". = ALIGN(8); simulated_symbols = .;"
+            for (n in rows) print rows[n]
+            print "QUAD(0) } } INSERT AFTER .rodata;" }' "$simulated" >>target.ld
+fi
 rm target.symbols target.names target.renames

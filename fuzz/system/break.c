@@ -70,7 +70,15 @@ static void *grow(struct system *system, size_t size)
     if (!request_memory(system, size, fits_lab && size < system->brk.area->end - old))
         return (void *)-1;
     system->brk.now += size;
-    grant(system, old, system->brk.now, system->environment.dirt);
+    /* Under an operating system, only the page that the break was in can hold old bytes. */
+    uintptr_t fresh = round_up(old, PAGE_BYTES);
+    grant(system, old, system->brk.now, profile.has_fresh_pages ? 0 : system->environment.dirt);
+    if (profile.has_fresh_pages)
+        fill_bytes(old, fresh < system->brk.now ? fresh : system->brk.now,
+                   system->environment.dirt);
+    if (system->mappings.locks_new)
+        range_include(&system->mappings.locked, round_down(old, PAGE_BYTES),
+                      round_up(system->brk.now, PAGE_BYTES));
     guard_odd_start(system, old);
     system->brk.grants_in_call++;
     system->brk.asked_since_grant = false;
@@ -91,6 +99,8 @@ static void *shrink(struct system *system, size_t size)
              (struct bytes){system->brk.now, system->brk.own_from - system->brk.now},
              "sbrk(-%zu) passes memory that someone else took with sbrk", size);
     take_back(system, system->brk.now, old);
+    unlock_and_unguard(&system->mappings, round_up(system->brk.now, PAGE_BYTES),
+                       round_up(old, PAGE_BYTES));
     return (void *)old;
 }
 

@@ -1,10 +1,39 @@
 #include "system/system.h"
 
+#include <sys/prctl.h>
 #include <sys/time.h>
 
 #define BOOTED_AT (1700000000 * NANOSECONDS) /* on the calendar */
 #define LONGEST_SECONDS (100 * 365 * 24 * 3600LL)
 enum { LOOK_NANOSECONDS = 100 }; /* so that a loop which waits for the clock ends */
+
+enum { TICKS_IN_A_NANOSECOND = 3, VDSO_BYTES = 4 * PAGE_BYTES };
+
+void clock_reset(struct system *system)
+{
+    system->nanoseconds = UPTIME_AT_START;
+    if (profile.reads_time_stamps)
+        prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+}
+
+bool serve_time_stamp(struct system *system, const siginfo_t *info, void *machine)
+{
+    if (!profile.reads_time_stamps || info->si_code != SI_KERNEL || !reads_time_stamp(machine))
+        return false;
+    if (!system->verdict->is_running)
+        return prctl(PR_SET_TSC, PR_TSC_ENABLE) == 0;
+    /* The harness's own clock reads the counter too. */
+    if (registers_at_fault(machine).instruction - getauxval(AT_SYSINFO_EHDR) < VDSO_BYTES) {
+        prctl(PR_SET_TSC, PR_TSC_ENABLE);
+        answer_time_stamp(machine, real_time_stamp(), NULL);
+        prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
+    } else {
+        system->nanoseconds += LOOK_NANOSECONDS;
+        answer_time_stamp(machine, system->nanoseconds * TICKS_IN_A_NANOSECOND,
+                          simulated_sched_getcpu);
+    }
+    return true;
+}
 
 static uint64_t nanoseconds_of(const struct timespec *time)
 {

@@ -2,6 +2,8 @@
 #ifndef SYSTEM_CLOCK_H
 #define SYSTEM_CLOCK_H
 
+#include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -10,6 +12,12 @@
 #define NEVER UINT64_MAX
 
 struct system;
+
+void clock_reset(struct system *system);
+
+/* For a target that uses rdtsc, the kernel makes that instruction fault. This answers it from the
+   simulated clock. False if the signal has another cause. */
+bool serve_time_stamp(struct system *system, const siginfo_t *info, void *machine);
 
 /* The moment, on any of the simulated clocks, as a time since the machine started. NULL is NEVER. */
 uint64_t deadline_at(const struct timespec *moment);

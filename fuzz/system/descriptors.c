@@ -2,6 +2,7 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
@@ -63,13 +64,74 @@ static bool is_random_device(const char *path)
     return strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+#define NODE_FOLDER "/sys/devices/system/node/node"
+
+/* What the file holds on the simulated machine, or NULL if the real one serves. */
+static const char *machine_file(const char *path)
+{
+    static const char *const files[][2] = {
+        {"/sys/devices/system/cpu/online", "0-3\n"},
+        {"/sys/devices/system/cpu/possible", "0-3\n"},
+        {"/sys/devices/system/cpu/present", "0-3\n"},
+        {"/sys/devices/system/node/online", "0\n"},
+        {"/sys/devices/system/node/possible", "0\n"},
+        {NODE_FOLDER "0/cpulist", "0-3\n"},
+        {"/sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never\n"},
+        {"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", "2097152\n"},
+        {"/proc/sys/vm/overcommit_memory", "0\n"},
+        {"/proc/sys/vm/max_map_count", "65530\n"},
+        {"/proc/cpuinfo",
+         "processor\t: 0\n\nprocessor\t: 1\n\nprocessor\t: 2\n\nprocessor\t: 3\n\n"},
+    };
+    for (size_t i = 0; i < LENGTH_OF(files); i++)
+        if (strcmp(path, files[i][0]) == 0)
+            return files[i][1];
+    return NULL;
+}
+
+/* A file that the target makes outlasts the sequence. */
+static void name_real_file(const char *path, bool creates)
+{
+    bool is_harmless = is_random_device(path) || strcmp(path, "/dev/null") == 0 ||
+                       strcmp(path, "/dev/zero") == 0 || strcmp(path, "/proc/self/environ") == 0;
+    if (!is_harmless && (creates || starts_with(path, "/sys/") || starts_with(path, "/proc/") ||
+                         starts_with(path, "/dev/")))
+        name_unsimulated("%s", path);
+}
+
+int simulated_access(const char *path, int mode)
+{
+    static const char cpu_folder[] = "/sys/devices/system/cpu/cpu";
+    char *end;
+    bool is_node = starts_with(path, NODE_FOLDER);
+    if (is_node || starts_with(path, cpu_folder)) {
+        long number = strtol(path + strlen(is_node ? NODE_FOLDER : cpu_folder), &end, 10);
+        if (*end == '\0')
+            return or_errno(number < (is_node ? 1 : PROCESSORS) ? 0 : ENOENT);
+    }
+    if (machine_file(path) != NULL)
+        return 0;
+    name_real_file(path, false);
+    return or_errno(access(path, mode) == 0 ? 0 : errno);
+}
+
 int simulated_openat(int folder, const char *path, int flags, mode_t mode)
 {
     struct descriptors *open = &current_system->descriptors;
-    int descriptor = openat64(folder, path, flags, mode);
-    if (descriptor >= 0 && descriptor < KNOWN_DESCRIPTORS)
+    const char *text = machine_file(path);
+    if (text == NULL)
+        name_real_file(path, flags & O_CREAT);
+    int descriptor = text == NULL ? openat64(folder, path, flags, mode) : memfd_create("file", 0);
+    if (descriptor < 0 || (text != NULL && pwrite(descriptor, text, strlen(text), 0) < 0))
+        return (int)fail_with(errno);
+    if (descriptor < KNOWN_DESCRIPTORS)
         open->is_random[descriptor] = is_random_device(path);
-    return descriptor >= 0 ? descriptor : (int)fail_with(errno);
+    return descriptor;
 }
 
 int simulated_open(const char *path, int flags, mode_t mode)
@@ -77,11 +139,57 @@ int simulated_open(const char *path, int flags, mode_t mode)
     return simulated_openat(AT_FDCWD, path, flags, mode);
 }
 
+/* The descriptors are real, as a pipe's or an eventfd's are, but the wait lets other threads run. */
+int simulated_poll(struct pollfd *asked, nfds_t count, int milliseconds)
+{
+    struct system *system = current_system;
+    uint64_t deadline =
+        milliseconds < 0 ? NEVER : system->nanoseconds + milliseconds * (NANOSECONDS / 1000);
+    int ready;
+    while ((ready = poll(asked, count, 0)) <= 0) {
+        if (ready < 0 && errno != EINTR)
+            return (int)fail_with(errno);
+        if (ready == 0 && (milliseconds == 0 || !await_wake(system, &system->descriptors, deadline,
+                                                            CALLER, "waits for a descriptor")))
+            return 0;
+    }
+    sync_acquire(system, &system->descriptors);
+    return ready;
+}
+
+static void wake_readers(void)
+{
+    sync_release(current_system, &current_system->descriptors);
+    wake(current_system, &current_system->descriptors, INT_MAX);
+}
+
+ssize_t simulated_write(int descriptor, const void *buffer, size_t size)
+{
+    ssize_t length = write(descriptor, buffer, size);
+    int error = errno;
+    if (descriptor > STDERR_FILENO)
+        wake_readers();
+    return length >= 0 ? length : fail_with(error);
+}
+
+int simulated_eventfd_write(int descriptor, uint64_t value)
+{
+    return simulated_write(descriptor, &value, sizeof value) < 0 ? -1 : 0;
+}
+
+int simulated_eventfd_read(int descriptor, uint64_t *value)
+{
+    return simulated_read(descriptor, value, sizeof *value) < 0 ? -1 : 0;
+}
+
 ssize_t simulated_read(int descriptor, void *buffer, size_t size)
 {
     if (descriptor >= 0 && descriptor < KNOWN_DESCRIPTORS &&
         current_system->descriptors.is_random[descriptor])
         return simulated_getrandom(buffer, size);
+    if (current_system->scheduler.present > 1 && descriptor >= 0)
+        simulated_poll(&(struct pollfd){descriptor, POLLIN}, 1,
+                       fcntl(descriptor, F_GETFL) & O_NONBLOCK ? 0 : -1);
     ssize_t length = read(descriptor, buffer, size);
     return length >= 0 ? length : fail_with(errno);
 }
@@ -90,6 +198,7 @@ int simulated_close(int descriptor)
 {
     if (descriptor >= 0 && descriptor < KNOWN_DESCRIPTORS)
         current_system->descriptors.is_random[descriptor] = false;
+    wake(current_system, &current_system->descriptors, INT_MAX);
     return close(descriptor) == 0 ? 0 : (int)fail_with(errno);
 }
 
@@ -102,9 +211,12 @@ static ssize_t read_random(void *unused, char *buffer, size_t size)
 FILE *simulated_fopen(const char *path, const char *mode)
 {
     enter_system();
-    return kept(is_random_device(path)
-                    ? fopencookie(NULL, mode, (cookie_io_functions_t){.read = read_random})
-                    : fopen64(path, mode));
+    if (is_random_device(path))
+        return kept(fopencookie(NULL, mode, (cookie_io_functions_t){.read = read_random}));
+    if (machine_file(path) != NULL)
+        return kept(fdopen(simulated_open(path, O_RDONLY, 0), mode));
+    name_real_file(path, *mode != 'r');
+    return kept(fopen64(path, mode));
 }
 
 FILE *simulated_fdopen(int descriptor, const char *mode)

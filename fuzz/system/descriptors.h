@@ -1,4 +1,5 @@
-/* Closes what a sequence has opened, by whichever function, and stands in for /dev/urandom. */
+/* Closes what a sequence has opened, by whichever function, and stands in for /dev/urandom and for the
+   files that tell of the machine. */
 #ifndef SYSTEM_DESCRIPTORS_H
 #define SYSTEM_DESCRIPTORS_H
 
@@ -25,6 +26,7 @@ void close_new_descriptors(struct descriptors *open);
 int simulated_openat(int folder, const char *path, int flags, mode_t mode);
 ssize_t simulated_read(int descriptor, void *buffer, size_t size);
 int simulated_close(int descriptor);
-ssize_t simulated_getrandom(uint8_t *buffer, size_t size);
+int simulated_access(const char *path, int mode);
+ssize_t simulated_write(int descriptor, const void *buffer, size_t size);
 
 #endif

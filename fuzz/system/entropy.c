@@ -1,11 +1,22 @@
-/* Random numbers follow from the input, so that findings replay. */
 #include "system/system.h"
 
-#include <stdlib.h>
+void entropy_reset(struct system *system)
+{
+    system->entropy.random.state = system->environment.choice;
+    system->entropy.is_seeded = system->entropy.has_start_bytes = false;
+}
+
+const uint8_t *start_bytes(struct entropy *entropy)
+{
+    if (!entropy->has_start_bytes)
+        simulated_getrandom(entropy->start_bytes, sizeof entropy->start_bytes);
+    entropy->has_start_bytes = true;
+    return entropy->start_bytes;
+}
 
 uint32_t simulated_arc4random(void)
 {
-    return (uint32_t)random_next(&current_system->entropy);
+    return (uint32_t)random_next(&current_system->entropy.random);
 }
 
 uint32_t simulated_arc4random_uniform(uint32_t bound)
@@ -13,9 +24,22 @@ uint32_t simulated_arc4random_uniform(uint32_t bound)
     return bound == 0 ? 0 : simulated_arc4random() % bound;
 }
 
+void simulated_srandom(unsigned seed)
+{
+    struct entropy *entropy = &current_system->entropy;
+    entropy->is_seeded = true;
+    entropy->seeded = (struct random_data){0};
+    initstate_r(seed, (char *)entropy->seeded_state, sizeof entropy->seeded_state,
+                &entropy->seeded);
+}
+
 long simulated_random(void)
 {
-    return (long)(simulated_arc4random() % ((uint32_t)RAND_MAX + 1));
+    int32_t number;
+    if (!current_system->entropy.is_seeded)
+        return (long)(simulated_arc4random() % ((uint32_t)RAND_MAX + 1));
+    random_r(&current_system->entropy.seeded, &number);
+    return number;
 }
 
 /* Also stands for arc4random_buf. */

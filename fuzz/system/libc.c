@@ -4,31 +4,21 @@
 #include "system/last_words.h"
 
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-enum { PROCESSORS = 4 };
+/* As if glibc had not registered restartable sequences. */
+const unsigned simulated_rseq_size = 0;
 
 int simulated_getpagesize(void)
 {
     return (int)page_size(current_system, true);
 }
 
-int simulated_get_nprocs(void)
-{
-    return PROCESSORS;
-}
-
-int simulated_sched_getcpu(void)
-{
-    const struct environment *environment = &current_system->environment;
-    unsigned number = running_thread(&current_system->scheduler);
-    unsigned queries = current_system->scheduler.threads[number].processor_queries++;
-    uint64_t moves = environment->migrate == 0 ? 0 : queries / environment->migrate;
-    return (int)(((environment->same_cpu ? 0 : number) + moves) % PROCESSORS);
-}
-
 long simulated_sysconf(int name)
 {
+    if (name == _SC_PHYS_PAGES || name == _SC_AVPHYS_PAGES)
+        return sysconf(name) / (long)(page_size(current_system, true) / PAGE_BYTES);
     return name == _SC_PAGESIZE                                           ? simulated_getpagesize()
            : name == _SC_NPROCESSORS_CONF || name == _SC_NPROCESSORS_ONLN ? PROCESSORS
                                                                           : sysconf(name);
@@ -36,15 +26,28 @@ long simulated_sysconf(int name)
 
 unsigned long simulated_getauxval(unsigned long type)
 {
-    static uint8_t random_bytes[16];
-    if (type == AT_RANDOM)
-        simulated_getrandom(random_bytes, sizeof random_bytes);
     return type == AT_PAGESZ   ? (unsigned long)simulated_getpagesize()
-           : type == AT_RANDOM ? (uintptr_t)random_bytes
+           : type == AT_RANDOM ? (uintptr_t)start_bytes(&current_system->entropy)
                                : getauxval(type);
 }
 
-/* Stands for seeding the generator, for handlers at exit and at fork, and for timers. */
+/* A real setting would outlast the sequence. */
+int simulated_prctl(int option)
+{
+    if (option == PR_SET_VMA || option == PR_SET_NAME || option == PR_SET_THP_DISABLE ||
+        option == PR_GET_THP_DISABLE)
+        return 0;
+    name_unsimulated("prctl option %d", option);
+    return or_errno(EINVAL);
+}
+
+/* Stands for a function whose effect is missed, as a timer's is. The verdict names it. */
+int simulated_ignored(void)
+{
+    return 0;
+}
+
+/* Stands for one whose effect no sequence can see, as that of a handler at exit or at fork. */
 int simulated_nothing(void)
 {
     return 0;
@@ -73,6 +76,13 @@ static void report_stop(uintptr_t caller, const char *call)
 void simulated_abort(void)
 {
     report_stop(CALLER, "abort");
+}
+
+void simulated_pthread_exit(void *result)
+{
+    if (context.phase == IN_OWN_THREAD)
+        exit_own_thread(current_system, result);
+    report_stop(CALLER, "pthread_exit");
 }
 
 void simulated_exit(int status)

@@ -25,6 +25,8 @@ static void reclaim_all(struct system *system, struct range_set *set)
 void mappings_reset(struct system *system)
 {
     struct mappings *mappings = &system->mappings;
+    unlock_and_unguard(mappings, 0, UINTPTR_MAX);
+    mappings->locks_new = false;
     reclaim_all(system, &mappings->restricted);
     reclaim_all(system, &mappings->backed);
     range_clear(&mappings->mapped);
@@ -64,6 +66,7 @@ void unmap(struct system *system, uintptr_t start, uintptr_t end)
 {
     struct mappings *mappings = &system->mappings;
     count_released(system, start, end);
+    unlock_and_unguard(mappings, start, end);
     if (range_exclude(&mappings->restricted, start, end) +
             range_exclude(&mappings->backed, start, end) >
         0)
@@ -128,6 +131,7 @@ static intptr_t back_mapping(struct system *system, uintptr_t start, size_t size
 static intptr_t map_over_other_memory(struct system *system, uintptr_t start, size_t size,
                                       int access)
 {
+    unlock_and_unguard(&system->mappings, start, start + size);
     discard_pages(system, start, start + size);
     change_access(system, start, start + size, access);
     return (intptr_t)start;
@@ -174,6 +178,10 @@ static intptr_t map(struct system *system, uintptr_t wanted, size_t length, int 
         unmap(system, start, start + size);
     if (flags & MAP_HUGETLB)
         range_include(&mappings->huge, start, start + size);
+    if ((flags & MAP_LOCKED) || mappings->locks_new)
+        range_include(&mappings->locked, start, start + size);
+    if (flags & MAP_GROWSDOWN)
+        name_unsimulated("MAP_GROWSDOWN");
     if (!is_plain)
         return back_mapping(system, start, size, access, flags, file, offset);
     open_mapping(system, start, size, access);

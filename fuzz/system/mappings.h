@@ -18,8 +18,12 @@ struct mappings {
     struct range_set restricted; /* whose protection is not READ_WRITE, be they mapped or not */
     struct range_set backed;     /* by a file, or shared */
     struct range_set huge;       /* by MAP_HUGETLB */
-    uintptr_t search_from;       /* spares a walk over the full part of the area */
-    size_t page;                 /* 0 until the target asks for the size, or relies on it */
+    struct range_set
+        locked; /* by mlock. Nothing really is, since that would outlast the sequence */
+    struct range_set guarded; /* by MADV_GUARD_INSTALL, which the real kernel carries out */
+    bool locks_new;           /* after MCL_FUTURE */
+    uintptr_t search_from;    /* spares a walk over the full part of the area */
+    size_t page;              /* 0 until the target asks for the size, or relies on it */
 };
 
 void mappings_reset(struct system *system);
@@ -57,6 +61,7 @@ bool claim_address(struct system *system, uintptr_t start, size_t size);
 /* protection.c. For pages that the target has, from any source. */
 void change_access(struct system *system, uintptr_t start, uintptr_t end, int access);
 void discard_pages(struct system *system, uintptr_t start, uintptr_t end);
+void unlock_and_unguard(struct mappings *mappings, uintptr_t start, uintptr_t end);
 
 void *simulated_mmap64(void *wanted, size_t length, int access, int flags, int file,
                        int64_t offset);
@@ -65,6 +70,9 @@ void *simulated_mremap(void *address, size_t old_length, size_t length, int flag
 int simulated_mprotect(void *address, size_t length, int access);
 int simulated_madvise(void *address, size_t length, int advice);
 int simulated_mlock(void *address, size_t length);
+int simulated_munlock(void *address, size_t length);
+int simulated_mlockall(int flags);
+int simulated_munlockall(void);
 int simulated_msync(void *address, size_t length);
 int simulated_mincore(void *address, size_t length, unsigned char *pages);
 

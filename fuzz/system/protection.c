@@ -4,7 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DONTNEED_LOCKED = 24, KEEPS_ALL = 0, DISCARDS_ALL = 1 };
+enum { DONTNEED_LOCKED = 24, LAST_HINT = 25, GUARD_INSTALL = 102, GUARD_REMOVE = 103 };
+enum { KEEPS_ALL = 0, DISCARDS_ALL = 1 };
 
 /* How many bytes from here on the target has, with or without access. */
 static size_t bytes_had_from(struct system *system, uintptr_t address)
@@ -122,7 +123,8 @@ void discard_pages(struct system *system, uintptr_t start, uintptr_t end)
     bool is_backed = touches(&system->mappings.backed, start, end);
     if (!is_backed)
         system->before_release(system->observer, start, end);
-    if (is_backed || touches(&system->mappings.restricted, start, end))
+    if (is_backed || touches(&system->mappings.restricted, start, end) ||
+        touches(&system->mappings.guarded, start, end))
         drop_pages(start, end);
     else
         zero_sparsely(start, end);
@@ -140,19 +142,55 @@ static void free_lazily(struct system *system, uintptr_t start, uintptr_t end)
             discard_pages(system, at, at + page);
 }
 
-static intptr_t advise_mapped(struct system *system, uintptr_t start, uintptr_t end, int advice)
+static void unguard(struct mappings *mappings, uintptr_t start, uintptr_t end)
 {
-    bool discards = advice == MADV_DONTNEED || advice == DONTNEED_LOCKED;
-    if (!discards && advice != MADV_FREE && advice != MADV_REMOVE)
-        return 0; /* no other advice changes what memory holds */
+    while (touches(&mappings->guarded, start, end)) {
+        const struct range *range = range_overlapping(&mappings->guarded, start, end);
+        uintptr_t from = range->start > start ? range->start : start;
+        uintptr_t to = range->end < end ? range->end : end;
+        madvise((void *)from, to - from, GUARD_REMOVE);
+        range_exclude(&mappings->guarded, from, to);
+    }
+}
+
+void unlock_and_unguard(struct mappings *mappings, uintptr_t start, uintptr_t end)
+{
+    unguard(mappings, start, end);
+    if (touches(&mappings->locked, start, end))
+        range_exclude(&mappings->locked, start, end);
+}
+
+static intptr_t drop_contents(struct system *system, uintptr_t start, uintptr_t end, int advice)
+{
     check_is_own(system, "madvise", start, end);
-    if (discards)
+    if (advice == GUARD_INSTALL) {
+        system->before_release(system->observer, start, end);
+        range_include(&system->mappings.guarded, start, end);
+    }
+    if (advice == MADV_DONTNEED || advice == DONTNEED_LOCKED)
         discard_pages(system, start, end);
     else if (advice == MADV_FREE && !touches(&system->mappings.backed, start, end))
         free_lazily(system, start, end);
     else if (madvise((void *)start, end - start, advice) != 0)
         return fail_with(errno);
     return 0;
+}
+
+static intptr_t advise_mapped(struct system *system, uintptr_t start, uintptr_t end, int advice)
+{
+    if (advice == GUARD_REMOVE)
+        unguard(&system->mappings, start, end);
+    else if (advice > LAST_HINT && advice != GUARD_INSTALL)
+        name_unsimulated("madvise advice %d", advice);
+    if (advice != MADV_DONTNEED && advice != DONTNEED_LOCKED && advice != MADV_FREE &&
+        advice != MADV_REMOVE && advice != GUARD_INSTALL)
+        return 0; /* no other advice changes what memory holds */
+    if (advice == DONTNEED_LOCKED || !touches(&system->mappings.locked, start, end))
+        return drop_contents(system, start, end, advice);
+    uintptr_t locked = range_overlapping(&system->mappings.locked, start, end)->start;
+    if (locked > start)
+        drop_contents(system, start, locked, advice);
+    return fail_with(EINVAL);
 }
 
 /* Like Linux, it works on every page that is mapped, and then fails if there was a hole. */
@@ -185,21 +223,56 @@ int simulated_madvise(void *address, size_t length, int advice)
     return (int)leave_kernel(CALLER, advise(system, (uintptr_t)address, length, advice));
 }
 
-/* Also stands for munlock. Nothing is really locked, since that would outlast the sequence. */
+/* Adds the pages to the locked ones or takes them out, up to the first that is not mapped. */
+static int change_locks(void *address, size_t length,
+                        size_t (*change)(struct range_set *, uintptr_t, uintptr_t))
+{
+    struct system *system = enter_system();
+    size_t page = page_size(system, false);
+    uintptr_t start = round_down((uintptr_t)address, page);
+    uintptr_t end = round_up((uintptr_t)address + length, page);
+    uintptr_t hole = first_unmapped(system, start, end);
+    if (change != NULL && start < hole)
+        change(&system->mappings.locked, start, hole);
+    leave_system();
+    return or_errno(hole == end ? 0 : ENOMEM);
+}
+
 int simulated_mlock(void *address, size_t length)
 {
-    size_t page = page_size(current_system, false);
-    uintptr_t end = round_up((uintptr_t)address + length, page);
-    return first_unmapped(current_system, round_down((uintptr_t)address, page), end) == end
-               ? 0
-               : (int)fail_with(ENOMEM);
+    return change_locks(address, length, range_include);
+}
+
+int simulated_munlock(void *address, size_t length)
+{
+    return change_locks(address, length, range_exclude);
+}
+
+int simulated_mlockall(int flags)
+{
+    struct system *system = enter_system();
+    const struct range_set *const sets[2] = {&system->mappings.mapped, &system->grants.held};
+    for (size_t i = 0; i < 2 && (flags & MCL_CURRENT); i++)
+        for (const struct range *r = range_after(sets[i], 0); r; r = range_after(sets[i], r->end))
+            range_include(&system->mappings.locked, round_down(r->start, PAGE_BYTES),
+                          round_up(r->end, PAGE_BYTES));
+    system->mappings.locks_new = flags & MCL_FUTURE;
+    leave_system();
+    return or_errno(flags & (MCL_CURRENT | MCL_FUTURE) ? 0 : EINVAL);
+}
+
+int simulated_munlockall(void)
+{
+    range_clear(&current_system->mappings.locked);
+    current_system->mappings.locks_new = false;
+    return 0;
 }
 
 int simulated_msync(void *address, size_t length)
 {
     return (uintptr_t)address % page_size(current_system, false) != 0
                ? (int)fail_with(EINVAL)
-               : simulated_mlock(address, length);
+               : change_locks(address, length, NULL);
 }
 
 /* Linux may bring in any page that is mapped, so all are said to be there. */

@@ -60,6 +60,10 @@ static intptr_t carry_out(struct system *system, struct move move)
               reach = move.old_size > 0 ? old_end : old_end + 1;
     bool is_plain = !touches(&mappings->restricted, move.from, reach) &&
                     !touches(&mappings->backed, move.from, reach);
+    if (touches(&mappings->guarded, move.from, reach) && move.to != move.from)
+        cut_short(system->verdict, CUT_REMAP);
+    if (touches(&mappings->locked, move.from, move.from + 1))
+        range_include(&mappings->locked, move.to, move.to + move.size);
     if (is_plain && move.to == move.from) {
         open_mapping(system, old_end, move.size - move.old_size, READ_WRITE);
     } else if (is_plain && move.old_size <= LARGEST_COPIED) {

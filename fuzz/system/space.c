@@ -12,8 +12,8 @@ __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t size);
 
 #define NEAR_BYTES (32 * MIB)
 
-/* Between a program that is not position-independent, and ASan's shadow. */
-#define LOW_BREAK (768 * MIB)
+/* Between a program that is not position-independent, and ASan's shadow. In 32 bits, above both. */
+#define LOW_BREAK (LOW_MAPPINGS - BREAK_BYTES)
 #define LOW_MAPPINGS (1792 * MIB)
 #define LOW_END (2047 * MIB)
 
@@ -111,8 +111,7 @@ static struct area make_reserved_area(struct space *space)
 static struct area make_low_area(struct space *space, const char *name, uintptr_t start,
                                  uintptr_t end)
 {
-    bool is_low =
-        RESERVED_BYTES != 0 && map_closed(start, end - start, MAP_FIXED_NOREPLACE) == start;
+    bool is_low = map_closed(start, end - start, MAP_FIXED_NOREPLACE) == start;
     return make_area(space, name, is_low ? start : 0, end - start, NEAR_BYTES);
 }
 

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int simulated_sched_getcpu(void);
+enum { PROCESS_MADVISE = 440, MEMFD_SECRET = 447, MSEAL = 462 }; /* the same on every processor */
 
 /* The kernel's own answer is the break, whether it has moved or not. */
 static long move_break(uintptr_t address)
@@ -14,9 +14,22 @@ static long move_break(uintptr_t address)
     return (long)current_system->brk.now;
 }
 
-static long or_errno(int error)
+/* The real kernel may serve these. */
+static bool is_harmless_call(long number)
 {
-    return error == 0 ? 0 : fail_with(error);
+    static const long calls[] = {
+        SYS_getpid,       SYS_getppid,    SYS_writev,        SYS_fsync,         SYS_lseek,
+        SYS_readlinkat,   SYS_uname,      SYS_sysinfo,       SYS_getrusage,     SYS_mbind,
+        SYS_memfd_create, SYS_ftruncate,  SYS_get_mempolicy, SYS_set_mempolicy, SYS_membarrier,
+        SYS_fallocate,    SYS_exit_group, SYS_eventfd2,      SYS_pipe2,         SYS_fstat,
+#ifdef SYS_readlink
+        SYS_readlink,
+#endif
+    };
+    for (size_t i = 0; i < LENGTH_OF(calls); i++)
+        if (calls[i] == number)
+            return true;
+    return false;
 }
 
 long simulated_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -36,8 +49,14 @@ long simulated_syscall(long number, long a, long b, long c, long d, long e, long
     case SYS_msync:
         return simulated_msync((void *)a, b);
     case SYS_mlock:
-    case SYS_munlock:
+    case SYS_mlock2:
         return simulated_mlock((void *)a, b);
+    case SYS_munlock:
+        return simulated_munlock((void *)a, b);
+    case SYS_mlockall:
+        return simulated_mlockall((int)a);
+    case SYS_munlockall:
+        return simulated_munlockall();
     case SYS_mincore:
         return simulated_mincore((void *)a, b, (unsigned char *)c);
     case SYS_brk:
@@ -47,7 +66,13 @@ long simulated_syscall(long number, long a, long b, long c, long d, long e, long
 #ifdef SYS_open
     case SYS_open:
         return simulated_openat(AT_FDCWD, (const char *)a, (int)b, c);
+    case SYS_access:
+        return simulated_access((const char *)a, (int)b);
 #endif
+    case SYS_faccessat:
+        return simulated_access((const char *)b, (int)c);
+    case SYS_write:
+        return simulated_write((int)a, (const void *)b, c);
     case SYS_openat:
         return simulated_openat((int)a, (const char *)b, (int)c, d);
     case SYS_read:
@@ -69,13 +94,28 @@ long simulated_syscall(long number, long a, long b, long c, long d, long e, long
     case SYS_gettid:
         return simulated_gettid();
     case SYS_getcpu:
-        for (int i = 0; i < 2; i++)
-            if ((i == 0 ? a : b) != 0)
-                *(unsigned *)(i == 0 ? a : b) = i == 0 ? (unsigned)simulated_sched_getcpu() : 0;
-        return 0;
-    case SYS_rseq: /* it would outlast the sequence, and all threads share one real one */
-        return fail_with(ENOSYS);
+        return simulated_getcpu((unsigned *)a, (unsigned *)b);
+    case SYS_sched_getaffinity:
+        return simulated_sched_getaffinity((int)a, b, (cpu_set_t *)c) == 0 ? (long)sizeof(long)
+                                                                           : -1;
+    case SYS_sched_setaffinity:
+        return simulated_sched_setaffinity((int)a, b, (const cpu_set_t *)c);
+    case SYS_prctl:
+        return simulated_prctl((int)a);
+    /* Their effects would outlast the sequence, and not every kernel has them. */
+    case SYS_rseq:
+    case SYS_userfaultfd:
+    case SYS_pkey_alloc:
+    case PROCESS_MADVISE:
+    case MEMFD_SECRET:
+    case MSEAL:
+        name_unsimulated("system call %ld", number);
+        return simulated_absent();
     default:
+        if (!is_harmless_call(number))
+            name_unsimulated("system call %ld", number);
+        if (number == SYS_membarrier)
+            order_everything(&current_system->races);
         number = syscall(number, a, b, c, d, e, f);
         return number == -1 ? fail_with(errno) : number;
     }

@@ -1,18 +1,15 @@
 #include "system/system.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/mman.h>
 
 struct system *current_system;
 
 void system_reset(struct system *system, const struct environment *environment, size_t pool_size)
 {
     system->environment = *environment;
-    system->entropy.state = environment->choice;
-    system->nanoseconds = UPTIME_AT_START;
+    entropy_reset(system);
+    clock_reset(system);
     system->new_refused_in = SIZE_MAX;
     system->locks.count = 0;
     scheduler_reset(&system->scheduler);
@@ -73,35 +70,4 @@ void journal_result(struct system *system, struct entry *entry, uintptr_t addres
 void journal_memory(struct system *system, enum entry_type type, uintptr_t start, size_t size)
 {
     journal_result(system, journal_event(system->verdict->journal, type), start, size);
-}
-
-/* attach.sh defines these for a heap that starts at a linker's symbol and names no end. */
-__attribute__((weak)) extern char open_heap_start[];
-__attribute__((weak)) const char *__asan_locate_address(void *address, char *name, size_t name_size,
-                                                        void **region, size_t *region_size);
-
-/* Where the real mmap puts things, and where a damaged pointer hardly ever leads. */
-static bool is_a_real_mapping(struct system *system, struct bytes bytes)
-{
-    uintptr_t page = round_down(bytes.start, PAGE_BYTES);
-    Dl_info unused;
-    if (__asan_locate_address != NULL &&
-        strcmp(__asan_locate_address((void *)bytes.start, NULL, 0, NULL, NULL), "heap") == 0)
-        return true;
-    bool is_high = sizeof(void *) == 8 && bytes.start > getauxval(AT_EXECFN) / 2;
-    return is_high && !is_on_a_stack(&system->scheduler, bytes.start) &&
-           dladdr((void *)bytes.start, &unused) == 0 && bytes.size < PTRDIFF_MAX &&
-           msync((void *)page, bytes.start + bytes.size - page, MS_ASYNC) == 0;
-}
-
-void cut_if_not_simulated(struct system *system, struct bytes bytes)
-{
-    if (space_contains(&system->space, bytes.start))
-        return;
-    uintptr_t open_heap = (uintptr_t)open_heap_start;
-    if (open_heap != 0 && bytes.start >= open_heap && bytes.start - open_heap <= INT32_MAX &&
-        bytes.size <= INT32_MAX)
-        cut_short(system->verdict, CUT_LINKER_HEAP);
-    if (!context.in_target && is_a_real_mapping(system, bytes))
-        cut_short(system->verdict, CUT_FOREIGN_MEMORY);
 }

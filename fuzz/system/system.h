@@ -5,9 +5,11 @@
 #include "system/annotations.h"
 #include "system/clock.h"
 #include "system/descriptors.h"
+#include "system/entropy.h"
 #include "system/grants.h"
 #include "system/library.h"
 #include "system/mappings.h"
+#include "system/processors.h"
 #include "system/signals.h"
 #include "system/sources.h"
 #include "system/space.h"
@@ -16,6 +18,7 @@
 #include "system/threads/picker.h"
 #include "system/threads/races.h"
 #include "system/threads/scheduler.h"
+#include "system/unsimulated.h"
 
 #include "base/random.h"
 #include "target/target.h"
@@ -40,7 +43,7 @@ struct system {
     struct pieces pieces;
     struct statics statics;
     struct library library;
-    struct random entropy;
+    struct entropy entropy;
     uint64_t nanoseconds;  /* since the machine started */
     size_t new_refused_in; /* the latest call in which new threw, or SIZE_MAX */
     uintptr_t thrown_at;   /* the latest C++ exception */
@@ -114,6 +117,11 @@ static inline intptr_t fail_with(int error)
     return -1;
 }
 
+static inline int or_errno(int error)
+{
+    return error == 0 ? 0 : (int)fail_with(error);
+}
+
 /* "heap+24". Valid until the next call. */
 const char *describe_address(struct system *system, uintptr_t address);
 
@@ -121,9 +129,7 @@ const char *describe_address(struct system *system, uintptr_t address);
 void journal_result(struct system *system, struct entry *entry, uintptr_t address, size_t size);
 void journal_memory(struct system *system, enum entry_type type, uintptr_t start, size_t size);
 
-/* For bytes that the target used and was not granted: ends the sequence without a verdict if they
-   may be memory that the simulation does not know of. */
-void cut_if_not_simulated(struct system *system, struct bytes bytes);
+int simulated_prctl(int option);
 
 /* For a crash: ends the sequence without a verdict if the allocator's author cannot mend it. */
 void cut_if_libstdcxx_failed(struct system *system, uintptr_t instruction);

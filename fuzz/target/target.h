@@ -50,7 +50,14 @@ struct profile {
     size_t largest_argument;
     uint64_t pool_min, pool_max;
     size_t pool_alignment;
-    bool calls_outside; /* it calls functions that are neither its own nor simulated */
+    bool calls_outside;   /* it calls functions that are neither its own nor simulated */
+    bool has_fresh_pages; /* it plainly runs on an operating system, whose new pages are zero */
+    bool reads_time_stamps;
+    /* Arrays at the end of a struct, which may be allocated longer. The list ends with NULL. */
+    const struct open_array {
+        const char *element;
+        size_t count;
+    } * open_arrays;
     bool uses_lock_hooks;
     bool sets_errno;
     bool aligned_alloc_takes_any_size; /* as C17 and later ask; C11 asked for a multiple */

@@ -16,6 +16,7 @@ class Machine:
     platforms: tuple[str, ...]  # what the dynamic loader may put for $PLATFORM in LD_PRELOAD
     atomic_instruction: str  # a pattern for objdump's listing
     compared_number: str  # another. Each group has hexadecimal digits, and names how they are read
+    outside_instruction: str  # another, for those that ask the real machine. Its group is the name
     harness_flags: tuple[str, ...] = ()
 
 
@@ -28,19 +29,21 @@ ARM_ATOMIC = (r":\s+(lda?x[rp]|stl?x[rp]|cas|swp|(ld|st)(add|clr|eor|set)|ldar|s
 # Above 4095, a number is shifted, or is first moved into a register.
 ARM_COMPARED = (r"\b(?:cmp|cmn|subs?|mov)\s+(?:[xw]\d+, )+"
                 r"#0x(?:(?P<pages>\w+), lsl #12|(?P<plain>\w+)\b(?!,))")
+X86_OUTSIDE = r":\s+(syscall|sysenter|int +\$0x80|rdrand|rdseed|rdpid|rdpmc|wrpkru|xbegin)\b"
+ARM_OUTSIDE = r"(?::\s+|mrs\s+\w+, )(svc|cntvct_el0|rndr)\b"
 
 # By uname's machine, and then by word size.
 MACHINES = {
     "x86_64": {
         64: Machine("x86_64", "elf64-x86-64", "elf_x86_64", "x86_64-unknown-linux-gnu",
-                    ("x86_64", "haswell", "xeon_phi"), X86_ATOMIC, X86_COMPARED),
+                    ("x86_64", "haswell", "xeon_phi"), X86_ATOMIC, X86_COMPARED, X86_OUTSIDE),
         # Whatever runs a 64-bit system has SSE2, which the patterns in blocks need to be quick.
         32: Machine("i386", "elf32-i386", "elf_i386", "i686-unknown-linux-gnu", ("i686", "i586"),
-                    X86_ATOMIC, X86_COMPARED, ("-m32", "-msse2")),
+                    X86_ATOMIC, X86_COMPARED, X86_OUTSIDE, ("-m32", "-msse2")),
     },
     "aarch64": {
         64: Machine("aarch64", "elf64-littleaarch64", "aarch64linux", "aarch64-unknown-linux-gnu",
-                    ("aarch64",), ARM_ATOMIC, ARM_COMPARED),
+                    ("aarch64",), ARM_ATOMIC, ARM_COMPARED, ARM_OUTSIDE),
     },
 }
 PROCESSOR = platform.machine()

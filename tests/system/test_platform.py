@@ -27,15 +27,17 @@ def write_trace(path, lines):
 
 
 def test_linux_passes_the_checks(tmp_path):
-    subprocess.run(["clang", "-DNATIVE", "-pthread", PLATFORM, "-o", tmp_path / "a"], check=True)
+    command = ["clang", "-DNATIVE", "-w", "-pthread", PLATFORM, "-latomic", "-o", tmp_path / "a"]
+    subprocess.run(command, check=True)
     subprocess.run([tmp_path / "a"], check=True)
 
 
 def test_the_simulation_passes_them_too(heapproof, tmp_path):
     trace = write_trace(tmp_path / "t.txt", "; ".join(f"thread 1: b{n} = malloc {n}"
-                                                      for n in range(8)))
+                                                      for n in range(16)))
     run = heapproof("replay", trace, PLATFORM, "--threads", 2, "-UNDEBUG")
-    assert run.status == 0 and "b7 = malloc 7" in run.output, run.output
+    assert run.status == 0 and "b15 = malloc 15" in run.output, run.output
+    assert "not simulated" not in run.output
 
 
 @pytest.mark.parametrize("fault, lines, choice", CHOICES, ids=[row[2] for row in CHOICES])

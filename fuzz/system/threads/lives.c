@@ -87,24 +87,31 @@ void run_thread_destructors(struct system *system)
         }
 }
 
+void exit_own_thread(struct system *system, void *result)
+{
+    run_thread_destructors(system);
+    leave_target();
+    abandon_robust_locks(system);
+    sync_release(system, own_record());
+    wake(system, own_record(), INT_MAX);
+    end_job(&system->scheduler, own_record(), result);
+    abort();
+}
+
 static void *live_as_own_thread(void *argument)
 {
-    struct thread *self = own_record();
     context.phase = IN_OWN_THREAD;
     context.in_target = true;
     context.harness_depth = 0;
-    void *result = self->start(argument);
-    run_thread_destructors(current_system);
-    leave_target();
-    sync_release(current_system, self);
-    wake(current_system, self, INT_MAX);
-    return result;
+    exit_own_thread(current_system, own_record()->start(argument));
 }
 
-int simulated_pthread_create(pthread_t *id, const void *attributes, void *(*start)(void *),
-                             void *argument)
+int simulated_pthread_create(pthread_t *id, const pthread_attr_t *attributes,
+                             void *(*start)(void *), void *argument)
 {
-    (void)attributes;
+    int state = PTHREAD_CREATE_JOINABLE;
+    if (attributes != NULL)
+        pthread_attr_getdetachstate(attributes, &state);
     struct system *system = enter_kernel(CALLER);
     struct thread *thread = system->scheduler.threads + profile.machine.threads;
     const struct thread *end = thread + OWN_THREADS;
@@ -115,7 +122,7 @@ int simulated_pthread_create(pthread_t *id, const void *attributes, void *(*star
         cut_short(system->verdict, CUT_OWN_THREAD);
     end_thread(&system->scheduler, thread);
     thread->start = start;
-    thread->is_detached = false;
+    thread->is_detached = state == PTHREAD_CREATE_DETACHED;
     assign_job(system, thread, live_as_own_thread, argument);
     *id = thread->self;
     return (int)leave_kernel(CALLER, 0);

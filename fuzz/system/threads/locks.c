@@ -8,7 +8,11 @@
 
 /* What a thread gets when it asks for a lock that it holds. */
 enum relocking { WAITS_FOR_ITSELF, NESTS, IS_TOLD };
-enum { ONLY_TRIES = 0, MUTEX_TYPE_MASK = 3 };
+enum { ONLY_TRIES = 0, MUTEX_TYPE_MASK = 3, ROBUST_KIND = 16 };
+enum sharing { EXCLUSIVE, SHARED, ROBUST };
+
+/* Kept where a robust mutex has its owner. */
+enum { CONSISTENT, OWNER_DIED, NOT_RECOVERABLE };
 
 void check_locks_released(struct system *system)
 {
@@ -42,7 +46,7 @@ static int relock(struct system *system, struct hold *hold, enum relocking reloc
 {
     if (relocking == NESTS) {
         hold->depth++;
-        context.locks_held++;
+        context.locks_held += !hold->is_robust;
         return 0;
     }
     if (deadline == ONLY_TRIES)
@@ -56,9 +60,10 @@ static int relock(struct system *system, struct hold *hold, enum relocking reloc
     return ETIMEDOUT;
 }
 
-static int take_lock(const void *lock, bool is_shared, enum relocking relocking, uint64_t deadline,
-                     uintptr_t site)
+static int take_lock(const void *lock, enum sharing sharing, enum relocking relocking,
+                     uint64_t deadline, uintptr_t site)
 {
+    bool is_shared = sharing == SHARED;
     struct system *system = current_system;
     struct locks *locks = &system->locks;
     scheduling_point_at(&system->scheduler, site, "before the lock", (uintptr_t)lock);
@@ -71,8 +76,8 @@ static int take_lock(const void *lock, bool is_shared, enum relocking relocking,
     enter_system();
     RESERVE(locks->holds, locks->capacity, locks->count + 1);
     locks->holds[locks->count++] =
-        (struct hold){lock, running_thread(&system->scheduler), 1, is_shared};
-    context.locks_held++;
+        (struct hold){lock, running_thread(&system->scheduler), 1, is_shared, sharing == ROBUST};
+    context.locks_held += sharing != ROBUST;
     note_write(system, (uintptr_t)lock);
     sync_acquire(system, lock);
     if (!is_shared) /* readers order only the writer that follows them */
@@ -82,6 +87,24 @@ static int take_lock(const void *lock, bool is_shared, enum relocking relocking,
     return 0;
 }
 
+static void drop_hold(struct system *system, struct hold *hold)
+{
+    sync_release(system, (const char *)hold->lock + hold->is_shared);
+    wake(system, hold->lock, INT_MAX);
+    *hold = system->locks.holds[--system->locks.count];
+}
+
+void abandon_robust_locks(struct system *system)
+{
+    for (size_t i = system->locks.count; i-- > 0;) {
+        struct hold *hold = &system->locks.holds[i];
+        if (hold->is_robust && hold->thread == running_thread(&system->scheduler)) {
+            ((pthread_mutex_t *)hold->lock)->__data.__owner = OWNER_DIED;
+            drop_hold(system, hold);
+        }
+    }
+}
+
 static int release_lock(const void *lock, bool checks_owner, uintptr_t site)
 {
     struct system *system = enter_system();
@@ -89,12 +112,9 @@ static int release_lock(const void *lock, bool checks_owner, uintptr_t site)
     if (hold == NULL && !checks_owner)
         fail_at(system->verdict, AT(site), RULE_LOCK_NOT_HELD, NO_BYTES,
                 "this thread has not locked it");
-    context.locks_held -= hold != NULL;
-    if (hold != NULL && --hold->depth == 0) {
-        sync_release(system, (const char *)lock + hold->is_shared);
-        *hold = system->locks.holds[--system->locks.count];
-        wake(system, lock, INT_MAX);
-    }
+    context.locks_held -= hold != NULL && !hold->is_robust;
+    if (hold != NULL && --hold->depth == 0)
+        drop_hold(system, hold);
     leave_system();
     scheduling_point_at(&system->scheduler, site, "after the unlock", (uintptr_t)lock);
     return hold != NULL ? 0 : EPERM;
@@ -102,7 +122,7 @@ static int release_lock(const void *lock, bool checks_owner, uintptr_t site)
 
 void heapproof_lock(void)
 {
-    take_lock(&current_system->locks, false, NESTS, NEVER, CALLER);
+    take_lock(&current_system->locks, EXCLUSIVE, NESTS, NEVER, CALLER);
     context.hook_depth++;
 }
 
@@ -120,14 +140,37 @@ static enum relocking relocking_of(const pthread_mutex_t *mutex)
                                               : WAITS_FOR_ITSELF;
 }
 
+static bool is_robust(const pthread_mutex_t *mutex)
+{
+    return mutex->__data.__kind & ROBUST_KIND;
+}
+
 int lock_mutex(pthread_mutex_t *mutex, uint64_t deadline, uintptr_t site)
 {
-    return take_lock(mutex, false, relocking_of(mutex), deadline, site);
+    int error = take_lock(mutex, is_robust(mutex) ? ROBUST : EXCLUSIVE, relocking_of(mutex),
+                          deadline, site);
+    if (error != 0 || !is_robust(mutex) || mutex->__data.__owner == CONSISTENT)
+        return error;
+    if (mutex->__data.__owner == OWNER_DIED)
+        return EOWNERDEAD;
+    release_lock(mutex, true, site);
+    return ENOTRECOVERABLE;
 }
 
 int unlock_mutex(pthread_mutex_t *mutex, uintptr_t site)
 {
-    return release_lock(mutex, relocking_of(mutex) != WAITS_FOR_ITSELF, site);
+    if (is_robust(mutex) && mutex->__data.__owner == OWNER_DIED &&
+        hold_of(current_system, mutex, true, false) != NULL)
+        mutex->__data.__owner = NOT_RECOVERABLE;
+    return release_lock(mutex, is_robust(mutex) || relocking_of(mutex) != WAITS_FOR_ITSELF, site);
+}
+
+int simulated_mutex_consistent(pthread_mutex_t *mutex)
+{
+    if (!is_robust(mutex) || mutex->__data.__owner != OWNER_DIED)
+        return EINVAL;
+    mutex->__data.__owner = CONSISTENT;
+    return 0;
 }
 
 /* glibc tells a writer that asks again. A reader that asks to write waits for itself. */
@@ -137,7 +180,7 @@ static int lock_rwlock(const void *lock, bool is_shared, uint64_t deadline, uint
     enum relocking relocking = own == NULL || !own->is_shared ? IS_TOLD
                                : is_shared                    ? NESTS
                                                               : WAITS_FOR_ITSELF;
-    return take_lock(lock, is_shared, relocking, deadline, site);
+    return take_lock(lock, is_shared ? SHARED : EXCLUSIVE, relocking, deadline, site);
 }
 
 static int lock_for_reading(const void *lock, uint64_t deadline, uintptr_t site)
@@ -152,7 +195,7 @@ static int lock_for_writing(const void *lock, uint64_t deadline, uintptr_t site)
 
 static int lock_spin(const void *lock, uint64_t deadline, uintptr_t site)
 {
-    return take_lock(lock, false, WAITS_FOR_ITSELF, deadline, site);
+    return take_lock(lock, EXCLUSIVE, WAITS_FOR_ITSELF, deadline, site);
 }
 
 /* A deadline that has passed is still no mere try. */

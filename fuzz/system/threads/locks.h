@@ -13,6 +13,7 @@ struct hold {
     const void *lock;
     unsigned thread, depth;
     bool is_shared;
+    bool is_robust; /* a thread may keep such a mutex for life */
 };
 
 struct locks {
@@ -22,6 +23,9 @@ struct locks {
 
 void check_locks_released(struct system *system);
 void check_growth_is_locked(struct system *system);
+
+/* At the running thread's end. */
+void abandon_robust_locks(struct system *system);
 
 /* They return 0 or an error, as pthread's functions do. A deadline of 0 only tries. */
 int lock_mutex(pthread_mutex_t *mutex, uint64_t deadline, uintptr_t site);

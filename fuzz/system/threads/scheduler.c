@@ -15,6 +15,7 @@ enum { MOST_RECORDED_TURNS = 4096, ENTRIES_OF_A_HANG = 64 };
 void end_thread(struct scheduler *scheduler, struct thread *thread)
 {
     thread->state = THREAD_ABSENT;
+    thread->barred_processors = 0;
     thread->exit_handler_count = thread->processor_queries = thread->watched_writes = 0;
     for (size_t key = 0; key < scheduler->key_count; key++)
         thread->key_values[key] = NULL;
@@ -103,17 +104,21 @@ static void return_outside(struct scheduler *scheduler, struct thread *self)
     switch_between(self, &scheduler->outside);
 }
 
+void end_job(struct scheduler *scheduler, struct thread *self, void *result)
+{
+    self->result = result;
+    self->state = THREAD_IDLE;
+    return_outside(scheduler, self);
+}
+
 static void serve_jobs(void)
 {
     struct scheduler *scheduler = &current_system->scheduler;
     struct thread *self = scheduler->running;
     if (self != scheduler->threads)
         reset_thread_locals(&current_system->statics, false);
-    for (;;) {
-        self->result = self->job(self->argument);
-        self->state = THREAD_IDLE;
-        return_outside(scheduler, self);
-    }
+    for (;;)
+        end_job(scheduler, self, self->job(self->argument));
 }
 
 void assign_job(struct system *system, struct thread *thread, void *(*job)(void *), void *argument)

@@ -45,6 +45,7 @@ struct thread {
     bool is_detached;
     int id;
     unsigned processor_queries;
+    uint8_t barred_processors; /* a bit for each that its affinity rules out */
 
     const void *awaited;
     uint64_t deadline;
@@ -129,6 +130,9 @@ void finish_thread(struct system *system, struct thread *thread);
 void run_own_threads(struct system *system, uint32_t pause);
 bool has_own_threads(const struct scheduler *scheduler);
 
+/* From the running thread, whose job then counts as done. */
+void end_job(struct scheduler *scheduler, struct thread *self, void *result);
+
 void end_thread(struct scheduler *scheduler, struct thread *thread);
 
 /* Lets the others run, from the running thread. */
@@ -158,6 +162,7 @@ static inline void scheduling_point(struct scheduler *scheduler, uintptr_t site,
 
 /* lives.c: runs the running thread's destructors, as its exit does. */
 void run_thread_destructors(struct system *system);
+_Noreturn void exit_own_thread(struct system *system, void *result);
 int simulated_gettid(void);
 int simulated_sched_yield(void);
 

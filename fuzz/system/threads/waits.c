@@ -1,4 +1,4 @@
-/* The ways to wait other than for a lock: futexes, condition variables, semaphores and once. */
+/* The ways to wait other than for a lock: futexes, condition variables, semaphores, barriers and once. */
 #include "system/system.h"
 
 #include <limits.h>
@@ -15,8 +15,10 @@ long simulated_futex(uint32_t *word, int operation, uint32_t value, const struct
     if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
         return wake(system, word,
                     value > INT_MAX || value == 0 ? 1 + (value != 0) * (INT_MAX - 1) : (int)value);
-    if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
-        return fail_with(ENOSYS);
+    if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) {
+        name_unsimulated("futex operation %d", command);
+        simulated_refused();
+    }
     if (*word != value)
         return fail_with(EAGAIN);
     uint64_t deadline = command == FUTEX_WAIT ? deadline_after(system, time) : deadline_at(time);
@@ -111,6 +113,12 @@ int simulated_sem_timedwait(sem_t *semaphore, const struct timespec *time)
     return take_semaphore(semaphore, deadline_at(time) | 1, CALLER);
 }
 
+int simulated_sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *time)
+{
+    (void)clock;
+    return take_semaphore(semaphore, deadline_at(time) | 1, CALLER);
+}
+
 int simulated_sem_post(sem_t *semaphore)
 {
     sync_release(current_system, semaphore);
@@ -118,6 +126,34 @@ int simulated_sem_post(sem_t *semaphore)
     wake(current_system, semaphore, INT_MAX);
     scheduling_point(&current_system->scheduler, CALLER, "after the semaphore");
     return result;
+}
+
+struct barrier {
+    unsigned size, waiting, round;
+};
+
+int simulated_barrier_init(struct barrier *barrier, const void *attributes, unsigned size)
+{
+    (void)attributes;
+    *barrier = (struct barrier){size};
+    return size == 0 ? EINVAL : 0;
+}
+
+int simulated_barrier_wait(struct barrier *barrier)
+{
+    scheduling_point(&current_system->scheduler, CALLER, "before the barrier");
+    /* A thread may enter the next round before another has left this one. */
+    const char *channel = (const char *)barrier + barrier->round % 2;
+    bool is_last = ++barrier->waiting == barrier->size;
+    sync_release(current_system, channel);
+    if (is_last) {
+        *barrier = (struct barrier){barrier->size, 0, barrier->round + 1};
+        wake(current_system, barrier, INT_MAX);
+    } else {
+        await_wake(current_system, barrier, NEVER, CALLER, "waits at a barrier");
+    }
+    sync_acquire(current_system, channel);
+    return is_last ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
 }
 
 /* As C++ guards a static local: the first byte says that it is done, the second that it is begun. */

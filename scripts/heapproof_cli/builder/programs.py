@@ -11,14 +11,16 @@ from ..machine import machine
 from ..target.binding import bind, is_of_adapter, may_be_bound
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, catching_source
+from ..target.imports import looked_up, not_simulated, unsimulated_instructions
 from ..target.libraries import LIBRARY_ENVIRONMENT, is_glibc
 from ..target.machine_code import compared_constants, disassembly, hidden_atomics
 from ..target.objects import read_contents
+from ..target.open_arrays import open_arrays
 from ..target.options import as_declared
-from ..target.profile import Build, profile_source
+from ..target.profile import Build, profile_source, sources_used
 from ..target.signatures import Function
 from ..target.target import Target
-from ..text import names_in_rule
+from ..text import names_in_rule, printable
 from .harness import Harness, compile_command
 from .missing import missing_symbols
 from .object_cache import compile_object
@@ -79,7 +81,13 @@ class Programs:
         """The harness sets the sanitizers' options itself, and relies on them."""
         foreign = re.compile(r"[A-Z]+SAN_|AFL_|LD_PRELOAD|HEAPPROOF_")
         kept = {name: value for name, value in os.environ.items() if not foreign.match(name)}
-        return kept | LIBRARY_ENVIRONMENT | {"LLVM_PROFILE_FILE": os.devnull}
+        return kept | LIBRARY_ENVIRONMENT | {
+            "LLVM_PROFILE_FILE": os.devnull, "HEAPPROOF_UNSIMULATED": str(self.unsimulated)}
+
+    @property
+    def unsimulated(self) -> Path:
+        """Where its programs name the system calls, flags and files that are not simulated."""
+        return self.folder / "unsimulated.txt"
 
     @property
     def files_read(self) -> list[Path]:
@@ -101,6 +109,14 @@ class Built:
     @property
     def description(self) -> list[tuple[str, str]]:
         return self.interface.description
+
+    @property
+    def not_simulated(self) -> list[str]:
+        """What the target imports, and what it has used so far."""
+        lines = [line for programs in self.variants if programs.unsimulated.exists()
+                 for line in programs.unsimulated.read_text(errors="replace").splitlines()]
+        used = (re.sub(r"(?<=/)\d+\b", "N", printable(line)) for line in lines)
+        return not_simulated([*self.interface.imports, *used])
 
     @property
     def fingerprint(self) -> str:
@@ -133,16 +149,21 @@ def write_binding(programs: Programs) -> Interface:
     contents = read_contents({target.library: str(target.library)} if target.library else files,
                              target.bits, is_of_adapter if target.is_builtin else may_be_bound,
                              relocate=bool(programs.recipes["tool"].own_compiler))
+    if {"dlsym", "dlvsym"} & contents.needed and not (target.library and sources_used(contents)):
+        contents.needed |= looked_up([target.library] if target.library else objects)
     target = replace(target, options=as_declared(target.options, contents.declared))
     binding = bind(target, contents)
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})
     variant, code, processor = programs.variant, disassembly(objects), machine(target.bits)
     hidden = hidden_atomics(code, processor) if variant.has_threads else []
+    checks_indexes = "__ubsan_handle_out_of_bounds" in contents.needed
     build = Build(
         threads=target.options.threads if variant.has_threads else 1,
         is_simulated=variant.is_checked or not target.library,
         has_hidden_atomics=bool(hidden),
         constants=compared_constants(code, processor) + sorted(contents.array_sizes),
+        reads_time_stamps=variant.is_checked and "\trdtsc" in code,
+        open_arrays=open_arrays(objects) if checks_indexes else [],
     )
     (programs.folder / "binding.c").write_text(binding_source(target, binding, build.is_simulated))
     (programs.folder / "profile.c").write_text(profile_source(target, binding, contents, build))
@@ -154,6 +175,8 @@ def write_binding(programs: Programs) -> Interface:
     for command in commands:
         run_tool(command, programs.folder, "the target cannot be bound")
     interface = interface_of(target, binding, contents)
+    if not (target.library and is_glibc(target.library)):  # which imports only from its loader
+        interface.imports.update(contents.needed, unsimulated_instructions(code, processor))
     if hidden:
         why = f"data races, since the atomic instructions in {hidden[0]} cannot be seen"
         interface.description.append(("left out", why))

@@ -88,6 +88,7 @@ class Campaign:
         summary.findings, summary.notes = self.store.findings, self.store.notes
         summary.accepted = self.store.accepted
         summary.accepted_but_unseen = sorted(self.plan.accepted - self.store.seen_names)
+        summary.not_simulated = self.built.not_simulated
         summary.fixed, summary.hosts = self.store.fixed, self.workers.results
         summary.samples.append(Sample(seconds, totals.calls, totals["edges"]))
         if len(summary.samples) > MOST_SAMPLES:

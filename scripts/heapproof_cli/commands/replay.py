@@ -25,6 +25,7 @@ from ..findings.suspects.explain import Explainer
 from ..findings.terminal import make_console, say, show_description, show_finding, show_steps
 from ..harness_tool import ToolRun
 from ..output import make_folder, remove_results
+from ..target.imports import not_simulated_lines
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
 from ..text import plural, printable
@@ -148,6 +149,8 @@ def run(args: argparse.Namespace) -> Exit:
             results = [ToolRun(each, arguments, files).records() for each in build.variants]
             cases = [judge(console, build, trace, file, records, alone, decoder)
                      for trace, file, *records in zip(traces, files, *results)]
+        for line in not_simulated_lines(build.not_simulated):
+            say(console, line, "yellow")
         if all(case.skipped for case in cases):
             cases.append(Case("replay", error=NOTHING_RAN))
         if args.out:

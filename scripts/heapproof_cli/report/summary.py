@@ -8,6 +8,7 @@ from typing import Any
 from ..findings.ci.suite import Case, Suite
 from ..findings.model import Finding
 from ..tables import CUTS
+from ..target.imports import not_simulated_lines
 from ..text import plural
 
 FORMAT = 1
@@ -61,6 +62,7 @@ class Summary:
     searches: int = 0  # for lost memory
     searches_cut_short: int = 0
     untested: dict[str, str] = field(default_factory=dict)  # a function's name, and why
+    not_simulated: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     accepted: list[Finding] = field(default_factory=list)
     accepted_but_unseen: list[str] = field(default_factory=list)  # names
@@ -78,7 +80,8 @@ class Summary:
     @property
     def cut_lines(self) -> list[str]:
         return [f"{plural(count, 'input')} cut short ({cause}): {CUTS[cause]}"
-                for cause, count in self.cut_short.items()]
+                for cause, count in self.cut_short.items()
+                ] + not_simulated_lines(self.not_simulated)
 
     @property
     def untriaged_line(self) -> str:
@@ -139,6 +142,7 @@ def summary_json(summary: Summary) -> str:
         "searches": summary.searches,
         "searches_cut_short": summary.searches_cut_short,
         "untested": list(summary.untested),
+        "not_simulated": summary.not_simulated,
         "findings": [finding_entry(finding) for finding in summary.findings],
         "accepted": [finding_entry(finding) for finding in summary.accepted],
         "accepted_but_unseen": summary.accepted_but_unseen,

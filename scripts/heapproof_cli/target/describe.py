@@ -1,6 +1,6 @@
 """The first lines of output: what was bound, from which file, and what was assumed."""
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from ..tables import OPERATIONS, SIMULATED_CALLS
@@ -25,6 +25,7 @@ class Interface:
     public: list[Function]
     bound: set[str]  # symbols
     operations: dict[str, str]  # for a bound symbol, the word of the operation that calls it
+    imports: set[str] = field(default_factory=set)  # with the instructions that reach outside
 
 
 def exact_size(size: int) -> str:

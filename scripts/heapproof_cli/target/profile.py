@@ -5,7 +5,7 @@ from typing import Iterable
 
 from ..tables import KINDS, OPERATIONS, SIMULATED_CALLS, STIMULI, simulated_for
 from .binding import Binding
-from .generate import HEADER
+from .generate import HEADER, c_string
 from .libraries import is_glibc
 from .objects import Contents
 from .target import Target
@@ -23,6 +23,7 @@ USES_NEW = re.compile(r"_Zn[wa]|_ZNK?St(?!\d+(__throw|chrono|exception|bad_|ios_
 # What compiled code needs that can neither open a file nor block a signal.
 HARMLESS = re.compile(
     r"(__(.*san|llvm|errno|atomic|aarch64|st(art|op)_)|heapproof_|memc|_GLOBAL_).*|")
+OF_AN_OPERATING_SYSTEM = {"madvise", "mprotect"}.union(*map(simulated_for, ("source", "page")))
 DEFAULT_POOLS = {32: (16, 256 << 20), 64: (16, 9 << 30)}
 LARGEST_POOL_32 = 448 << 20
 
@@ -35,6 +36,8 @@ class Build:
     is_simulated: bool  # a library is timed on the real system
     has_hidden_atomics: bool
     constants: list[int]
+    reads_time_stamps: bool
+    open_arrays: list[tuple[str, int]]
 
 
 def promised_alignment(target: Target, binding: Binding, contents: Contents) -> int:
@@ -109,7 +112,7 @@ def promises_errno(target: Target, binding: Binding, contents: Contents) -> bool
 
 
 def calls_outside(target: Target, contents: Contents) -> bool:
-    opens = {name for name in contents.needed if "open" in name}
+    opens = {name for name in contents.needed if "open" in name or name == "syscall"}
     others = contents.needed - SIMULATED_CALLS.keys() | opens
     return bool(target.library) or any(not HARMLESS.fullmatch(name) for name in others)
 
@@ -154,6 +157,10 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "lab_heap_limit": lab.heap_limit if lab else 0,
         "strict": int(options.strict),
         "calls_outside": int(calls_outside(target, contents)),
+        "has_fresh_pages": int(bool(contents.needed & OF_AN_OPERATING_SYSTEM) and not lab),
+        "reads_time_stamps": int(build.reads_time_stamps),
+        "open_arrays": "(const struct open_array[]){" + "".join(
+            f"{{{c_string(name)}, {count}}}, " for name, count in build.open_arrays) + "{0}}",
         "uses_lock_hooks": int("heapproof_lock" in contents.needed),
         "sets_errno": int(promises_errno(target, binding, contents)),
         "aligned_alloc_takes_any_size": int(
