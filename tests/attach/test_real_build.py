@@ -77,6 +77,7 @@ ONE_BLOCK = """
 #include <string.h>
 #define CHECK(truth) assert(truth)
 static _Alignas(16) char heap[64];
+void set(int *at) { *at = 0; }
 __attribute__((noinline)) void *malloc(size_t size) { %s }
 """
 
@@ -88,7 +89,7 @@ __attribute__((noinline)) void *malloc(size_t size) { %s }
     ("int at = 1; CHECK(!--at); return heap + at;", "", [], 1, "only in a build with -DNDEBUG"),
     ("int fits; return heap + !fits;", "", [], 1, "only if an unset local holds 0"),
     ("void *first(void) { return heap; } return first();", "", [], 0, "clang rejects the code"),
-    ("return heap;", "", [], 0, r"(?s)\A(?!.*\nalso)"),
+    ("int at; set(&at); return heap + at;", "", [], 0, r"(?s)\A(?!.*\nalso)"),
 ], ids=["optimised", "release", "zeroed", "only-gcc", "one-build"])
 def test_each_build_that_differs_is_tested(heapproof, tmp_path, body, more, options, status, says):
     (tmp_path / "heap.c").write_text(ONE_BLOCK % body + more)

@@ -63,8 +63,8 @@ def build_checked(
     check_combination(target, engine)
     harness, default = Harness(target.bits), programs_of(DEFAULT)
     compile_all([default], harness, ["afl-mutator"] if engine == "afl" else [])
-    others = dict.fromkeys(only, "") if only is not None else further_variants(
-        default.recipes["tool"], default.tool.parent, folder / "compared")
+    others = (further_variants(target, folder / "compared") if only is None
+              else dict.fromkeys(only, ""))
     variants = [default, *map(programs_of, others)]
     compile_all(variants[1:], harness)
     build = link_all(variants, harness)

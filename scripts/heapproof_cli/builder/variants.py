@@ -40,12 +40,16 @@ def depends_on_ndebug(target: Target, folder: Path) -> bool:
                                                                   "-DNDEBUG")
 
 
-def reads_unset_locals(default: Recipe, built: Path, folder: Path) -> bool:
+def optimised_code(target: Target, folder: Path, *flags: str) -> str:
+    variant = Variant("compared", sanitizers=None, flags=("-O2", *flags))
+    return re.sub(r".*file format.*", "", disassembly(outputs_of(Recipe(target, variant), folder)))
+
+
+def reads_unset_locals(target: Target, folder: Path) -> bool:
     """Where the optimiser sees that every local is set before its use, the filling leaves no trace
-    in the code. `built` has the default build's objects."""
-    zeroed = outputs_of(replace(default, variant=ZEROED), folder / "locals")
-    codes = (disassembly(files) for files in (zeroed, [built / file.name for file in zeroed]))
-    return len({re.sub(r".*file format.*", "", code) for code in codes}) > 1
+    in the code. A sanitizer would keep it from seeing that."""
+    return optimised_code(target, folder / "filled") != optimised_code(target, folder / "zeroed",
+                                                                       *ZEROED.flags)
 
 
 def own_variant(target: Target, flags: tuple[str, ...], folder: Path) -> Variant:
@@ -60,14 +64,14 @@ def own_variant(target: Target, flags: tuple[str, ...], folder: Path) -> Variant
     return variant
 
 
-def further_variants(default: Recipe, built: Path, folder: Path) -> dict[Variant, str]:
+def further_variants(target: Target, folder: Path) -> dict[Variant, str]:
     """Each with its description."""
-    target, variants = default.target, {}
+    variants = {}
     is_users = not target.is_builtin or target.options.source
     ndebug = ("-DNDEBUG",) if is_users and depends_on_ndebug(target, folder) else ()
     if ndebug:
         variants[RELEASE] = "with -DNDEBUG"
-    elif not target.is_builtin and reads_unset_locals(default, built, folder):
+    elif not target.is_builtin and reads_unset_locals(target, folder):
         variants[ZEROED] = "with unset locals as 0"
     levels = [flag for flag in target.users_flags if flag.startswith("-O")]
     if (levels or target.compiler) and any(map(language_of, target.sources)):
