@@ -1,6 +1,7 @@
 """What the scheduler and the race detector do, on one build each."""
 import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,8 @@ def any_schedule(chance, environment):
             lines.append(f"{thread} {chance.choice(['goes on', 'exit', 'memalign 64 8'])} {pause}")
         else:
             live.append(f"b{number}")
-            lines.append(f"{thread} b{number} = malloc {chance.choice([2, 9, 12, 50])} {pause}")
+            size = chance.choice([2, 9, 12, 13, 31, 50])
+            lines.append(f"{thread} b{number} = malloc {size} {pause}")
     return "; ".join(lines)
 
 
@@ -70,6 +72,23 @@ def test_pct_pauses_calls_that_the_lines_do_not(busy, tmp_path):
     records = replays(busy, tmp_path, [f"pct {seed}; {lines}" for seed in range(20)])
     pauses = [sum(" pause " in step.get("text", "") for step in each["steps"]) for each in records]
     assert pauses[0] == 0 and sum(map(bool, pauses)) >= 5
+
+
+def stops_under_pct(build, folder, lines):
+    records = replays(build, folder, [f"pct {seed}; {lines}" for seed in range(1, 150)])
+    return Counter(step["where"] for record in records for step in record["steps"]
+                   if step["op"] == "stopped")
+
+
+def test_pct_favours_the_second_use_of_a_word(busy, tmp_path):
+    stops = stops_under_pct(busy, tmp_path, "thread 1: malloc 0; thread 2: malloc 0")
+    assert stops["pauses before the atomic subtract"] > 3 * stops["pauses before the atomic add"]
+
+
+def test_pct_takes_a_long_call_for_a_spin_only_if_it_uses_nothing_new(busy, tmp_path):
+    lines = "thread 1: malloc 0 pause 1; thread 2: malloc {}"
+    assert stops_under_pct(busy, tmp_path, lines.format(12))["spins"] > 0
+    assert stops_under_pct(busy, tmp_path, lines.format(13))["spins"] == 0
 
 
 @pytest.fixture(scope="module")

@@ -17,6 +17,13 @@ static void after_atomic(const volatile void *word, size_t size, enum atomic_kin
         scheduling_point_at(&current_system->scheduler, site, where, (uintptr_t)word);
 }
 
+/* The value that a compare-exchange expects was read before, perhaps at no scheduling point. */
+static void note_expected(const volatile void *word)
+{
+    if (current_system->environment.pct != 0)
+        note_use(&current_system->picker, 0, (uintptr_t)word);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define UPDATE(bits, type, name, words, expression)                                                \
     type __tsan_atomic##bits##_##name(volatile type *word, type value, int order)                  \
@@ -51,6 +58,7 @@ static void after_atomic(const volatile void *word, size_t size, enum atomic_kin
     static type compare_exchange_##bits(volatile type *word, type expected, type value, int order, \
                                         int failure_order, uintptr_t site)                         \
     {                                                                                              \
+        note_expected(word);                                                                       \
         before_atomic(word, "before the compare-exchange", site);                                  \
         type old = *word;                                                                          \
         if (old == expected)                                                                       \

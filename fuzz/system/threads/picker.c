@@ -18,7 +18,7 @@ static uint32_t low_priority(struct picker *picker)
 void picker_reset(struct system *system)
 {
     struct picker *picker = &system->picker;
-    picker->is_plain = false;
+    picker->is_plain = picker->is_after_aba = false;
     picker->random.state = system->environment.pct;
     picker->trace_priority = TOP_PRIORITY - 1;
     picker->generation++;
@@ -33,17 +33,54 @@ void count_trace_step(struct system *system)
             one_in(&picker->random, rarity_in(system, 2)) ? low_priority(picker) : TOP_PRIORITY - 1;
 }
 
+bool note_use(struct picker *picker, uintptr_t site, uintptr_t address)
+{
+    size_t count = picker->use_count < RECENT_USES ? picker->use_count : RECENT_USES;
+    for (struct recent_use *use = picker->uses; use < picker->uses + count; use++)
+        if (use->address == address) {
+            bool is_elsewhere = use->site != site;
+            use->site = site;
+            return is_elsewhere && address != 0;
+        }
+    picker->uses[picker->use_count++ % RECENT_USES] = (struct recent_use){address, site};
+    return false;
+}
+
+bool is_getting_somewhere(struct picker *picker)
+{
+    size_t before = picker->uses_at_last_look;
+    picker->uses_at_last_look = picker->use_count;
+    return picker->use_count > before;
+}
+
+void draw_sites_after_aba(struct picker *picker)
+{
+    picker->is_after_aba = true;
+    picker->generation++;
+    picker->site_count = 0;
+}
+
+/* Atomicity is mostly broken between two uses of one word, such as a load and its store. */
+static uint32_t rarity_of_site(struct system *system, bool is_second_use)
+{
+    if (!is_second_use)
+        return 8 * rarity_in(system, 0);
+    return system->picker.is_after_aba ? 2 : rarity_in(system, 0) / 2;
+}
+
 /* Addresses differ between the engine and the replay, so a site is drawn when it is first met. */
-bool is_change_point(struct system *system, uintptr_t site)
+bool is_change_point(struct system *system, uintptr_t site, uintptr_t address)
 {
     struct picker *picker = &system->picker;
-    if (picker->is_plain || picker->site_count == KNOWN_SITES)
+    bool is_second_use = note_use(picker, site, address);
+    if (picker->site_count == KNOWN_SITES)
         return false;
+    site = 2 * site + is_second_use;
     struct known_site *known = &picker->sites[site % KNOWN_SITES];
     while (known->generation == picker->generation && known->address != site)
         known++;
     if (known->generation != picker->generation) {
-        bool is_drawn = one_in(&picker->random, rarity_in(system, 0));
+        bool is_drawn = one_in(&picker->random, rarity_of_site(system, is_second_use));
         *known = (struct known_site){site, picker->generation, is_drawn ? 2 : 0};
         picker->site_count++;
     }

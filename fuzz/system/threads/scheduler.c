@@ -8,6 +8,7 @@
 
 /* A thread that passes this many points or steps may be spinning, so the others get a turn. */
 enum { POINTS_IN_A_TURN = 128, STEPS_IN_A_TURN = 4096, FIRST_ID = 1000 };
+enum { LONGEST_TURN = 32 * POINTS_IN_A_TURN }; /* under PCT, for a thread that does not spin */
 
 /* A wait of so many turns is most likely a hang. The journal then keeps only its first few. */
 enum { MOST_RECORDED_TURNS = 4096, ENTRIES_OF_A_HANG = 64 };
@@ -152,7 +153,7 @@ bool can_run(struct system *system, const struct thread *thread)
 
 static bool follows_pct(struct system *system)
 {
-    return system->environment.pct != 0 && profile.machine.may_pause &&
+    return system->environment.pct != 0 && profile.machine.may_pause && !system->picker.is_plain &&
            !is_own_thread(&system->scheduler, system->scheduler.running);
 }
 
@@ -175,6 +176,7 @@ void run_thread(struct system *system, struct thread *thread, uint32_t pause)
     scheduler->running = thread;
     scheduler->pause = profile.machine.may_pause ? pause : 0;
     scheduler->points = 0;
+    system->picker.use_count = system->picker.uses_at_last_look = 0;
     scheduler->steps_left = STEPS_IN_A_TURN;
     plan_next_look(system);
     switch_between(&scheduler->outside, thread);
@@ -271,21 +273,27 @@ static void stop_running(struct system *system, uintptr_t site, const char *why)
     return_outside(&system->scheduler, self);
 }
 
+static bool has_company(struct scheduler *scheduler)
+{
+    FOR_EACH_THREAD(thread, scheduler)
+        if (thread == scheduler->running ? is_own_thread(scheduler, thread) : is_in_a_call(thread))
+            return true;
+    return false;
+}
+
 void yield_thread(struct system *system, uintptr_t site, const char *why)
 {
     struct scheduler *scheduler = &enter_system()->scheduler;
     struct thread *self = scheduler->running, *next;
-    bool has_company = self != NULL && is_own_thread(scheduler, self);
-    FOR_EACH_THREAD(thread, scheduler)
-        has_company |= thread != self && is_in_a_call(thread);
+    bool is_alone = !has_company(scheduler);
     scheduler->steps_left = STEPS_IN_A_TURN;
-    system->nanoseconds += has_company ? 1000 : 0; /* so that a sleeper gets its turn in the end */
-    if (has_company && self != NULL) {
+    system->nanoseconds += is_alone ? 0 : 1000; /* so that a sleeper gets its turn in the end */
+    if (!is_alone && self != NULL) {
         self->priority = 0;
         stop_running(system, site, why);
-    } else if (has_company && (next = next_thread(system, NULL)) != NULL) {
+    } else if (!is_alone && (next = next_thread(system, NULL)) != NULL) {
         give_turn(system, next, false);
-    } else if (has_company) {
+    } else if (!is_alone) {
         skip_to_deadline(system, NEVER);
     }
     leave_system();
@@ -332,7 +340,10 @@ static void pause_thread(struct system *system, uintptr_t site, const char *wher
     while (*link != self)
         link = &(*link)->next_paused;
     *link = self->next_paused;
-    uint32_t meanwhile = (self->watched_writes > 0) + has_changed_back(system, self);
+    bool is_aba = has_changed_back(system, self);
+    uint32_t meanwhile = (self->watched_writes > 0) + is_aba;
+    if (is_aba)
+        draw_sites_after_aba(&system->picker);
     self->watched_writes = 0;
     if (scheduler->observe != NULL)
         scheduler->observe((uint32_t)mix(site * 8 + (*where == 'a') * 4 + meanwhile));
@@ -351,7 +362,7 @@ void take_scheduling_point(uintptr_t site, const char *where, uintptr_t address)
     if (!context.in_target || context.harness_depth > 0)
         return;
     if (point == scheduler->pause ||
-        (follows_pct(system) && point <= UINT16_MAX && is_change_point(system, site))) {
+        (follows_pct(system) && point <= UINT16_MAX && is_change_point(system, site, address))) {
         if (point == scheduler->pause) /* it waits as long as the trace lets it */
             scheduler->running->priority = 1;
         enter_system();
@@ -360,6 +371,9 @@ void take_scheduling_point(uintptr_t site, const char *where, uintptr_t address)
     } else if (may_spin && point < scheduler->pause) {
         /* A pause keeps the turn from ending early, even if the call never reaches it. */
         record_pause(system, scheduler->pause);
+    } else if (may_spin && follows_pct(system) && point < LONGEST_TURN && has_company(scheduler) &&
+               is_getting_somewhere(&system->picker)) {
+        record_pause(system, point + POINTS_IN_A_TURN);
     } else if (may_spin) {
         yield_thread(system, site, "spins");
     }
