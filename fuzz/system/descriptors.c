@@ -1,10 +1,12 @@
 #include "system/system.h"
 
+#include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 /* A new descriptor takes the lowest free number, so the search ends at a stretch that is half empty. */
@@ -94,7 +96,8 @@ static const char *machine_file(const char *path)
     return NULL;
 }
 
-/* A file that the target makes outlasts the sequence. */
+/* A file that the target makes outlasts the sequence. One that counts the real processors must not
+   be contradicted by sched_getcpu. */
 static void name_real_file(const char *path, bool creates)
 {
     bool is_harmless = is_random_device(path) || strcmp(path, "/dev/null") == 0 ||
@@ -102,6 +105,8 @@ static void name_real_file(const char *path, bool creates)
     if (!is_harmless && (creates || starts_with(path, "/sys/") || starts_with(path, "/proc/") ||
                          starts_with(path, "/dev/")))
         name_unsimulated("%s", path);
+    if (starts_with(path, "/sys/devices/system/cpu") || strcmp(path, "/proc/stat") == 0)
+        current_system->processors = get_nprocs() < PROCESSORS ? get_nprocs() : PROCESSORS;
 }
 
 int simulated_access(const char *path, int mode)
@@ -118,6 +123,15 @@ int simulated_access(const char *path, int mode)
         return 0;
     name_real_file(path, false);
     return or_errno(access(path, mode) == 0 ? 0 : errno);
+}
+
+DIR *simulated_opendir(const char *path)
+{
+    name_real_file(path, false);
+    enter_system();
+    DIR *folder = opendir(path);
+    leave_system();
+    return folder;
 }
 
 int simulated_openat(int folder, const char *path, int flags, mode_t mode)

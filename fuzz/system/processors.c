@@ -15,6 +15,7 @@ int simulated_sched_getcpu(void)
     unsigned queries = self->processor_queries++;
     uint64_t place = environment->same_cpu ? 0 : number;
     place += environment->migrate == 0 ? 0 : queries / environment->migrate;
+    place %= current_system->processors;
     while (self->barred_processors >> place % PROCESSORS & 1)
         place++;
     return (int)(place % PROCESSORS);

@@ -10,6 +10,7 @@ void system_reset(struct system *system, const struct environment *environment, 
     system->environment = *environment;
     entropy_reset(system);
     clock_reset(system);
+    system->processors = PROCESSORS;
     system->new_refused_in = SIZE_MAX;
     system->locks.count = 0;
     scheduler_reset(&system->scheduler);

@@ -45,6 +45,7 @@ struct system {
     struct library library;
     struct entropy entropy;
     uint64_t nanoseconds;  /* since the machine started */
+    unsigned processors;   /* that threads run on */
     size_t new_refused_in; /* the latest call in which new threw, or SIZE_MAX */
     uintptr_t thrown_at;   /* the latest C++ exception */
     struct signals signals;

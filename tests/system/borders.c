@@ -1,10 +1,13 @@
 /* Each size goes to another border of the simulation. With -DLIBRARY this is a library that it uses. */
 #define _GNU_SOURCE
 #include <assert.h>
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/select.h>
@@ -21,7 +24,8 @@ char *from_a_library(void)
 }
 #else
 
-enum { OUTSIDE = 1, FORKS, WAITS, LINKED, NEXT, FRESH, TOUCHES, LONGER, TOO_FAR, PAGE = 4096 };
+enum { OUTSIDE = 1, FORKS, WAITS, LINKED, NEXT, FRESH, TOUCHES, LONGER, TOO_FAR, COUNTS };
+enum { PAGE = 4096 };
 
 struct growing {
     long count;
@@ -45,6 +49,16 @@ static void *wait_for_real(void *unused)
 static char *map(size_t size)
 {
     return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static int count_processors(void)
+{
+    int count = 0, number;
+    DIR *folder = opendir("/sys/devices/system/cpu");
+    for (struct dirent *entry; (entry = readdir(folder)) != NULL;)
+        count += sscanf(entry->d_name, "cpu%d", &number) == 1; // NOLINT(cert-err34-c)
+    closedir(folder);
+    return count;
 }
 
 void *malloc(size_t size)
@@ -73,6 +87,8 @@ void *malloc(size_t size)
         ((struct growing *)map(PAGE))->items[size].value = 1;
     if (size == TOO_FAR)
         repeated[0].items[size / 2] = 1;
+    for (int i = 0; size == COUNTS && i < 4; i++)
+        assert(count_processors() > sched_getcpu());
     return NULL;
 }
 

@@ -21,6 +21,7 @@ CASES = {
     "a large pool touched once": ("malloc 7", [], "memory-limit"),
     "an array allocated longer": ("malloc 8", [], ""),
     "an array that cannot be longer": ("malloc 9", ["bad-index"], ""),
+    "a count of the real processors": ("migrate 1; malloc 10", [], ""),
     "aligned_alloc of what fits": ("aligned_alloc 8 8", [], ""),
     "aligned_alloc of more": ("aligned_alloc 8 64", ["misaligned"], ""),
 }
@@ -50,9 +51,10 @@ def test_only_a_fault_is_a_finding(build, tmp_path, case):
 
 
 def test_imports_are_named_at_once_and_the_rest_when_it_is_used(build, tmp_path):
-    assert build.not_simulated == ["fork", "from_a_library", "select"]
+    before = set(build.not_simulated)
+    assert before - {"/sys/devices/system/cpu"} == {"fork", "from_a_library", "select"}
     replayed(build, tmp_path, "malloc 1")
-    file, *_, call = build.not_simulated
+    file, call = sorted(set(build.not_simulated) - before)
     assert file == "/proc/meminfo" and call.startswith("system call")
 
 

@@ -180,6 +180,7 @@ def write_binding(programs: Programs) -> Interface:
     if hidden:
         why = f"data races, since the atomic instructions in {hidden[0]} cannot be seen"
         interface.description.append(("left out", why))
+        interface.imports.add(f"the atomic instructions in {hidden[0]}")
     return interface
 
 
@@ -199,6 +200,7 @@ def link(programs: Programs, name: str, harness: Harness) -> None:
 def link_all(variants: list[Programs], harness: Harness) -> Built:
     interfaces = [write_binding(programs) for programs in variants]
     in_parallel(partial(link, each, name, harness) for each in variants for name in each.recipes)
+    interfaces[0].imports.update(*(other.imports for other in interfaces[1:]))
     lines = interfaces[0].description
     lines += [line for other in interfaces[1:] for line in other.description
               if line[0] == "left out" and line not in lines]
