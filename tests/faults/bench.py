@@ -18,6 +18,8 @@ import catalog
 import explained
 
 ENGINES = ["libfuzzer", "afl"]
+# A campaign may miss these, so the runs that must find every fault leave them out.
+DEEP_ROWS = {"deep", "deep-later"}
 
 
 @dataclass
@@ -159,7 +161,8 @@ def parse_arguments():
                         help="do not stop at the first finding, and count the findings")
     parser.add_argument("--pairs", type=int, metavar="N",
                         help="plant so many pairs of faults instead; none may be merged")
-    parser.add_argument("--sample", type=int, metavar="N", help="only so many, evenly spaced")
+    parser.add_argument("--sample", type=int, metavar="N",
+                        help="only so many, evenly spaced, and no deep ones")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="campaigns side by side")
     parser.add_argument("--keep", type=Path, metavar="DIR",
                         help="keep the faulty sources and each campaign's output here")
@@ -170,6 +173,10 @@ def parse_arguments():
             parser.error(f"nothing is called {pattern}")
     chosen = [variant for variant in variants
               if any(matches(variant, pattern) for pattern in arguments.patterns)]
+    if arguments.sample or arguments.pairs:
+        chosen = [variant for variant in chosen if variant.row not in DEEP_ROWS]
+        if not chosen:
+            parser.error("--sample and --pairs leave out the deep faults")
     step = max(1, len(chosen) // (arguments.sample or len(chosen)))
     return arguments, chosen[::step][:arguments.sample]
 
