@@ -1,39 +1,19 @@
-/* A child has only the thread that forked, so no other may be inside the allocator then.
+/* A child has only the thread that forked, and mends what the others were in the middle of.
  *
- * These locks must be taken last, since other handlers may allocate or wait for a thread that
- * does. Handlers prepare in reverse order, and the library is linked to be initialised first. */
+ * Holding the locks across the fork instead would deadlock. After the last handler, glibc takes
+ * locks of its own, and the threads that hold those may be waiting in malloc.
+ *
+ * The library is linked to be initialised first, so its handler runs before any that allocates. */
 #include "cache.h"
 #include "large.h"
 
-/* glibc's lock on its list of streams, which is recursive. fork takes it after all handlers, but
- * fflush holds it while it waits for a stream, and getline allocates while it holds one. */
-void _IO_list_lock(void);
-void _IO_list_unlock(void);
-void _IO_list_resetlock(void);
-
-static void before_fork(void)
-{
-    _IO_list_lock();
-    homes_lock_all();
-    lock(&large_lock);
-}
-
-static void in_parent(void)
-{
-    unlock(&large_lock);
-    homes_unlock_all();
-    _IO_list_unlock();
-}
-
 static void in_child(void)
 {
-    homes_keep_only(&cache.resident);
-    unlock(&large_lock);
-    homes_unlock_all();
-    _IO_list_resetlock();
+    break_lock(&large_lock); /* one store changes the table, so it is whole at any instant */
+    homes_after_fork(&cache.resident);
 }
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(before_fork, in_parent, in_child);
+    pthread_atfork(NULL, NULL, in_child);
 }

@@ -36,7 +36,7 @@ static struct region *try_regions(enum kind kind, struct order *order, unsigned 
 
 static struct region *try_new_region(enum kind kind, struct order *order)
 {
-    struct region **end = &homes.first;
+    struct region *_Atomic *end = &homes.first;
     while (*end != NULL)
         end = &(*end)->next;
     if (!order->refused)
@@ -91,14 +91,6 @@ bool homes_trim(void)
     return released;
 }
 
-struct region *homes_next(const struct region *region)
-{
-    lock(&homes.lock);
-    struct region *next = region == NULL ? homes.first : region->next;
-    unlock(&homes.lock);
-    return next;
-}
-
 void homes_shed_surplus(void)
 {
     lock(&homes.lock);
@@ -121,24 +113,14 @@ void homes_review_if_due(void)
     unlock(&homes.lock);
 }
 
-void homes_lock_all(void)
+void homes_after_fork(const struct resident *survivor)
 {
-    lock(&homes.lock);
-    for (struct region *region = homes.first; region != NULL; region = region->next)
-        lock(&region->lock);
-}
-
-void homes_unlock_all(void)
-{
-    for (struct region *region = homes.first; region != NULL; region = region->next)
-        unlock(&region->lock);
-    unlock(&homes.lock);
-}
-
-void homes_keep_only(const struct resident *survivor)
-{
-    for (struct region *region = homes.first; region != NULL; region = region->next)
+    break_lock(&homes.lock);
+    for (struct region *region = homes.first; region != NULL; region = region->next) {
         region->residents = 0;
+        if (break_lock(&region->lock))
+            region_abandon_heap(region);
+    }
     homes.residents[FINE] = homes.residents[COARSE] = 0;
     count_resident(survivor, FINE, +1);
     count_resident(survivor, COARSE, +1);

@@ -6,8 +6,8 @@
 #include "region.h"
 
 struct homes {
-    struct lock lock; /* taken before a region's */
-    struct region *first;
+    struct lock lock;                  /* taken before a region's */
+    struct region *_Atomic first;      /* the list only grows, and can be read without the lock */
     _Atomic unsigned residents[KINDS]; /* threads that have such a home and have not left */
     _Atomic unsigned last_review;      /* in milliseconds */
     _Atomic ptrdiff_t surplus_left;    /* by the last attempt to shed it */
@@ -26,17 +26,11 @@ INTERNAL void homes_take(struct resident *resident, enum kind kind, struct order
 INTERNAL void homes_leave(struct resident *resident);
 INTERNAL bool homes_trim(void);
 
-/* The region after this one, or the first after NULL. A region is never removed. */
-INTERNAL struct region *homes_next(const struct region *region);
-
 INTERNAL void homes_shed_surplus(void);
 INTERNAL void homes_review_if_due(void);
 
-INTERNAL void homes_lock_all(void);
-INTERNAL void homes_unlock_all(void);
-
-/* After a fork, with all locks held. */
-INTERNAL void homes_keep_only(const struct resident *survivor);
+/* In the child, where only this thread is left. */
+INTERNAL void homes_after_fork(const struct resident *survivor);
 
 /* One block may always stay, or a thread that frees and allocates it in turn would fault it in
  * each time. */

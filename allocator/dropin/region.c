@@ -24,6 +24,22 @@ struct region *region_create(enum kind kind)
     return region;
 }
 
+void region_abandon_heap(struct region *region)
+{
+    struct space *space = &region->space;
+    region->abandoned_end = space->brk = space->mapped_end;
+    region->inbox = (struct inbox){0};
+    region->idle.live = space_extent(space);
+    region->idle.bytes = region->idle.in_inbox = 0;
+    idle_update_totals(&region->idle);
+    hp_init_source(&region->heap, space_move_break, space);
+}
+
+static bool is_abandoned(const struct region *region, const void *payload)
+{
+    return !LIKELY((uintptr_t)payload >= region->abandoned_end);
+}
+
 static size_t bytes_in(const hp_heap *heap, block b)
 {
     return (size_t)cells_in(heap, b) * CELL;
@@ -36,6 +52,8 @@ static size_t free_bytes_in(const hp_heap *heap, block b)
 
 static void give(struct region *region, void *payload)
 {
+    if (is_abandoned(region, payload))
+        return;
     hp_heap *heap = &region->heap;
     block b = block_of(heap, payload);
     idle_count_freed(&region->idle, free_bytes_in(heap, block_before(heap, b)), bytes_in(heap, b),
@@ -295,6 +313,8 @@ void *region_resize(void *payload, size_t size)
     struct region *region = region_of(payload);
     hp_heap *heap = &region->heap;
     void *resized = NULL;
+    if (is_abandoned(region, payload))
+        return NULL;
     lock(&region->lock);
     block b = block_of(heap, payload);
     size_t had = bytes_in(heap, b), reach = cells_within_reach(heap, b);

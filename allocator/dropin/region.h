@@ -25,9 +25,10 @@ struct region {
     hp_heap heap;
     struct inbox inbox;
     size_t needed_elsewhere; /* since it last yielded */
+    uintptr_t abandoned_end; /* blocks below it belong to a heap that was abandoned */
 
     /* These belong to homes.c. */
-    struct region *next;
+    struct region *_Atomic next;
     unsigned residents;
 };
 
@@ -76,6 +77,10 @@ INTERNAL void region_vacate(struct region *region);
 /* Its thread has needed fresh memory for another kind of block. Once that adds up, the region gives
  * up most of what it keeps for later. */
 INTERNAL void region_yield(struct region *region, size_t needed);
+
+/* For a heap that a fork caught in the middle of a call. The program's blocks stay valid, but all
+ * its memory counts as live for good. A new heap begins above it. */
+INTERNAL void region_abandon_heap(struct region *region);
 
 /* The second and the third rule of idle.h. */
 INTERNAL void region_shed_surplus(struct region *region);

@@ -14,7 +14,7 @@ static struct mallinfo2 describe_all(void)
     struct large_usage large = large_usage();
     struct mallinfo2 all = {.hblks = large.blocks, .hblkhd = large.bytes};
     all.fsmblks = cached_bytes(&cache.budgets[FINE]) + cached_bytes(&cache.budgets[COARSE]);
-    for (struct region *region = homes_next(NULL); region != NULL; region = homes_next(region)) {
+    for (struct region *region = homes.first; region != NULL; region = region->next) {
         struct usage usage = region_usage(region);
         all.arena += usage.mapped;
         all.ordblks += usage.free_blocks;
@@ -62,7 +62,7 @@ PUBLIC void malloc_stats(void)
     size_t system = large.bytes, in_use = large.bytes;
     unsigned number = 0;
     cache_empty();
-    for (struct region *region = homes_next(NULL); region != NULL; region = homes_next(region)) {
+    for (struct region *region = homes.first; region != NULL; region = region->next) {
         struct usage usage = region_usage(region);
         fprintf(stderr, "Arena %u:\n", number++);
         print_bytes(usage.mapped, usage.live - usage.in_inbox);

@@ -59,4 +59,12 @@ static inline void unlock(struct lock *guard)
     }
 }
 
+/* For the child of a fork. True if a thread of the parent held it. */
+static inline bool break_lock(struct lock *guard)
+{
+    bool was_held = pthread_mutex_trylock(&guard->mutex) != 0;
+    *guard = (struct lock)UNLOCKED;
+    return was_held;
+}
+
 #endif

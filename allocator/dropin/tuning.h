@@ -10,7 +10,7 @@
  *   space.c       a region's addresses, and the marks that say which blocks the program holds
  *   large.c       blocks that are mapped on their own
  *   statistics.c  mallinfo2 and its like
- *   fork.c        the locks across a fork
+ *   fork.c        what a child makes of the other threads' locks
  *   system.c      system calls
  *
  * None of this layer is proved. docs/dropin.md is the manual. */

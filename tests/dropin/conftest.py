@@ -26,14 +26,16 @@ def library(tmp_path_factory):
 def scenario(library):
     """scenario("memory", "trims", 100) runs that scenario of programs/memory.c on the drop-in."""
     folder = library.parent
-    for name in ("libearly.so", "liblate.so"):
-        subprocess.run([*CC, "-shared", "-fPIC", HERE / "programs/early.c", "-o", folder / name],
-                       check=True)
+    libraries = [("early", "early"), ("late", "early"), ("first", "first", "-Wl,-z,initfirst")]
+    for name, source, *flags in libraries:
+        command = [*CC, "-shared", "-fPIC", *flags, HERE / f"programs/{source}.c"]
+        subprocess.run([*command, "-o", folder / f"lib{name}.so"], check=True)
 
     def run(program, *arguments):
         if not (folder / program).exists():
             command = [*CC, HERE / f"programs/{program}.c", "-L.", "-Wl,--as-needed", "-learly"]
-            subprocess.run([*command, "-Wl,-rpath,$ORIGIN", "-o", program], cwd=folder, check=True)
+            command += ["-lfirst", "-Wl,-rpath,$ORIGIN", "-o", program]
+            subprocess.run(command, cwd=folder, check=True)
         return subprocess.run(
             [folder / program, *map(str, arguments)], cwd=folder, text=True, capture_output=True,
             env=os.environ | {"LD_PRELOAD": str(library)}, timeout=200,

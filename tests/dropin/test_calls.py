@@ -30,6 +30,8 @@ def cases(program, names, *arguments):
     *cases("idle", "medium_burst_is_cached"),
     *cases("interface", "statistics", *SIZES),
     *cases("threads", "swapping exits_strand_nothing producer_and_consumer forking loading"),
+    *cases("fork", "while_handlers_are_added"),
+    *cases("fork", "while_a_heap_changes", SMALL, CACHED_MEDIUM, MEDIUM),
 ])
 def test_correct_use(scenario, program, name, size):
     done = scenario(program, name, size)
