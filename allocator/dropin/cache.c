@@ -117,8 +117,11 @@ static bool fetch(size_t size_class)
     size_t wanted = 1 + cache.fetches[size_class] / 2;
     if (wanted * size_class < MOST_FETCHED)
         cache.fetches[size_class] += 1 + cache.fetches[size_class] / 8;
-    size_t count =
-        region_take_spares(cache.resident.home[FINE], size_class, wanted, &cache.lists[size_class]);
+    struct region *home = cache.resident.home[FINE], *lender = cache.resident.lender[FINE];
+    struct spare **list = &cache.lists[size_class];
+    size_t count = home != NULL ? region_take_spares(home, size_class, wanted, list) : 0;
+    if (count == 0 && lender != NULL)
+        count = region_lend_spares(lender, size_class, wanted, list);
     cache.budgets[FINE].room -= (ptrdiff_t)(count * size_class);
     raise_budget(FINE, count * size_class);
     homes_limit_idle(&cache.resident);
@@ -142,7 +145,7 @@ void *cache_take_elsewhere(size_t size_class)
          near++)
         if (cache.lists[near] != NULL)
             return cache_take(near);
-    if (!is_open() || cache.resident.home[FINE] == NULL)
+    if (!is_open())
         return NULL;
     return fetch(size_class) || (empty_if_in_the_way(FINE) && fetch(size_class))
                ? cache_take(size_class)
@@ -161,7 +164,7 @@ static void *take_listed(size_t size)
 
 void *cache_take_medium(size_t size)
 {
-    struct region *home = cache.resident.home[COARSE];
+    struct region *home = cache.resident.home[COARSE], *lender = cache.resident.lender[COARSE];
     bool has_list = size <= LARGEST_MEDIUM;
     void *payload = has_list ? take_listed(size) : NULL;
     if (payload != NULL || home == NULL || size >= least_large())
@@ -169,6 +172,8 @@ void *cache_take_medium(size_t size)
     if (has_list && is_open())
         raise_budget(COARSE, size / HP_ALIGN);
     payload = region_take_medium(home, size);
+    if (payload == NULL && lender != NULL)
+        payload = region_take_medium(lender, size);
     if (payload == NULL && empty_if_in_the_way(COARSE))
         payload = region_take_medium(home, size);
     homes_limit_idle(&cache.resident);
@@ -184,13 +189,13 @@ bool cache_put_medium(void *payload)
     return true;
 }
 
-void cache_order(enum kind kind, struct order *order)
+void cache_order(struct order *order)
 {
     if (!is_open())
         open_cache();
-    homes_take(&cache.resident, kind, order);
+    homes_take(&cache.resident, order);
     if (order->payload != NULL)
-        cache.extents[kind] = order->extent;
+        cache.extents[order->kind] = order->extent;
 }
 
 void cache_yield(enum kind kind, size_t needed)

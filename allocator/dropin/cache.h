@@ -30,16 +30,16 @@ struct cache {
 
 INTERNAL extern _Thread_local struct cache cache;
 
-/* These return a block from a list nearby or from what is free at home, or NULL. The first is for a
- * class whose list is empty, and the second for a size above LARGEST_SMALL. */
+/* These return a block from a list nearby or from what is free at home or at the lender, or NULL.
+ * The first is for a class whose list is empty, and the second for a size above LARGEST_SMALL. */
 INTERNAL void *cache_take_elsewhere(size_t size_class);
 INTERNAL void *cache_take_medium(size_t size);
 
-/* For a block of a coarse region. False if it is not one to keep. */
+/* For a medium block. False if it is not one to keep. */
 INTERNAL bool cache_put_medium(void *payload);
 
-/* Orders a block from the thread's home of that kind, which may grow. */
-INTERNAL void cache_order(enum kind kind, struct order *order);
+/* Orders a block from the thread's home, which may grow. */
+INTERNAL void cache_order(struct order *order);
 
 /* Gives up what the thread keeps of this kind, because it needed fresh memory for another. */
 INTERNAL void cache_yield(enum kind kind, size_t needed);

@@ -18,7 +18,8 @@ static void count_resident(const struct resident *resident, enum kind kind, int 
 
 static bool serves(struct region *region, struct order *order)
 {
-    region_take(region, order);
+    if (region != NULL)
+        region_take(region, order);
     return order->payload != NULL;
 }
 
@@ -41,7 +42,7 @@ static struct region *try_new_region(enum kind kind, struct order *order)
         end = &(*end)->next;
     if (!order->refused)
         *end = region_create(kind);
-    return *end != NULL && serves(*end, order) ? *end : NULL;
+    return serves(*end, order) ? *end : NULL;
 }
 
 static struct region *find_home(enum kind kind, struct order *order)
@@ -58,18 +59,52 @@ static struct region *find_home(enum kind kind, struct order *order)
     return found;
 }
 
-void homes_take(struct resident *resident, enum kind kind, struct order *order)
+static void look_elsewhere(struct resident *resident, struct order *order)
 {
-    if (resident->home[kind] != NULL && serves(resident->home[kind], order))
-        return;
+    enum kind kind = order->kind;
     lock(&homes.lock);
     struct region *found = find_home(kind, order);
     if (found != NULL) {
+        if (resident->home[kind] != NULL)
+            resident->home[kind]->is_outgrown = true;
+        found->is_outgrown = false;
         count_resident(resident, kind, -1);
         resident->home[kind] = found;
         count_resident(resident, kind, +1);
+    } else {
+        resident->lender[kind] =
+            try_regions(other_kind(kind), order, 0, homes.residents[other_kind(kind)]);
     }
     unlock(&homes.lock);
+}
+
+/* Other threads' homes are left alone, since two threads would contend for the lock. */
+static struct region *best_lender(const struct resident *resident, enum kind kind)
+{
+    struct region *best = NULL;
+    size_t most = 0;
+    for (struct region *region = homes.first; region != NULL; region = region->next) {
+        bool may_lend = region == resident->home[other_kind(kind)] ||
+                        (region->is_outgrown && region != resident->home[kind]);
+        size_t lendable = may_lend ? region_lendable(region, kind) : 0;
+        if (lendable > most) {
+            best = region;
+            most = lendable;
+        }
+    }
+    return best;
+}
+
+void homes_take(struct resident *resident, struct order *order)
+{
+    struct region *home = resident->home[order->kind], **lender = &resident->lender[order->kind];
+    if (*lender != NULL && (serves(home, order) || serves(*lender, order)))
+        return;
+    order->may_grow = true;
+    if (!serves(home, order))
+        look_elsewhere(resident, order);
+    else if (order->fresh != 0)
+        *lender = best_lender(resident, order->kind);
 }
 
 void homes_leave(struct resident *resident)

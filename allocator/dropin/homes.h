@@ -1,4 +1,7 @@
-/* All regions, and which of each kind a thread allocates from: its homes. */
+/* All regions, and which of each kind a thread allocates from: its homes.
+ *
+ * Free memory must not lie unused in one region while another grows. So a thread also has a lender
+ * for each kind, whose free blocks it takes before its home grows. */
 #ifndef DROPIN_HOMES_H
 #define DROPIN_HOMES_H
 
@@ -14,15 +17,16 @@ struct homes {
 };
 
 struct resident {
-    struct region *home[KINDS]; /* NULL until it is needed */
-    bool has_left;              /* it still allocates at home, but another thread may move in */
+    struct region *home[KINDS];   /* NULL until it is needed */
+    struct region *lender[KINDS]; /* or NULL */
+    bool has_left;                /* it still allocates at home, but another thread may move in */
     unsigned slow_calls;
 };
 
 INTERNAL extern struct homes homes;
 
-/* If the home has no block, wherever one is found becomes the home. */
-INTERNAL void homes_take(struct resident *resident, enum kind kind, struct order *order);
+/* If the home cannot grow, a region that has the block becomes the home, or else the lender. */
+INTERNAL void homes_take(struct resident *resident, struct order *order);
 INTERNAL void homes_leave(struct resident *resident);
 INTERNAL bool homes_trim(void);
 

@@ -75,12 +75,19 @@ static inline bool idle_exceeds(const struct idle *idle, const struct space *spa
            idle->bytes > idle->holes * tuning.least_hole / 4 + space_extent(space) / 64;
 }
 
-static inline void idle_count_taken(struct idle *idle, size_t bytes)
+static inline size_t bytes_if_hole(size_t free_bytes)
 {
-    size_t reused = smaller(bytes, idle->bytes);
-    size_t regained = smaller(bytes - reused, idle->returned);
+    return free_bytes < tuning.least_hole ? 0 : free_bytes;
+}
+
+/* `needed` is what the holes have lost by these blocks, and what the heap has grown. A block from a
+ * smaller free block takes nothing that was idle. */
+static inline void idle_count_taken(struct idle *idle, size_t bytes, size_t needed)
+{
+    size_t reused = smaller(needed, idle->bytes);
+    size_t regained = smaller(needed - reused, idle->returned);
     idle->live += bytes;
-    idle->taken += bytes;
+    idle->taken += needed;
     idle->bytes -= reused;
     idle->returned -= regained;
     idle->regained += regained;

@@ -3,7 +3,7 @@
 /* Just below the payload, in the first page of the mapping. */
 struct mapping {
     _Alignas(HP_ALIGN) struct mapping *next;
-    size_t length;
+    size_t length, alignment;
 };
 
 enum { BUCKETS = 2039 }; /* a prime, since mappings of one size lie evenly apart */
@@ -23,10 +23,10 @@ static struct mapping **place_of(const void *payload)
     return place;
 }
 
-static void *enter(uintptr_t payload, size_t length)
+static void *enter(uintptr_t payload, size_t length, size_t alignment)
 {
     struct mapping *mapping = (struct mapping *)payload - 1;
-    *mapping = (struct mapping){NULL, length};
+    *mapping = (struct mapping){NULL, length, alignment};
     lock(&large_lock);
     *place_of(mapping + 1) = mapping;
     usage.blocks++;
@@ -58,7 +58,7 @@ static uintptr_t start_of(const struct mapping *mapping)
 void *large_take(size_t size, size_t alignment)
 {
     size = larger(size, 1);
-    size_t length = round_up(size + alignment, page_size());
+    size_t length = round_up(size + larger(alignment, sizeof(struct mapping)), page_size());
     uintptr_t first = length < size ? 0 : map_pages(length);
     if (first == 0)
         return NULL;
@@ -67,7 +67,7 @@ void *large_take(size_t size, size_t alignment)
     uintptr_t end = round_up(payload + size, page_size());
     unmap_pages(first, start - first);
     unmap_pages(end, first + length - end);
-    return enter(payload, end - start);
+    return enter(payload, end - start, alignment);
 }
 
 bool large_give(void *pointer)
@@ -77,8 +77,9 @@ bool large_give(void *pointer)
         return false;
     uintptr_t start = start_of(mapping);
     size_t length = mapping->length;
-    if (length > least_large() && length <= tuning.most_large)
-        atomic_store_explicit(&largest_unmapped, length, memory_order_relaxed);
+    size_t limit = length + mapping->alignment; /* so that the same request falls below it */
+    if (limit > least_large() && limit <= tuning.most_large)
+        atomic_store_explicit(&largest_unmapped, limit, memory_order_relaxed);
     /* Unmapping fails if it would split a mapping in a process that has too many. */
     if (!unmap_pages(start, length))
         discard_pages(start, start + length);
@@ -99,11 +100,12 @@ void *large_resize(void *payload, size_t size)
     const struct mapping *mapping = withdraw(payload);
     uintptr_t start = start_of(mapping);
     size_t offset = (uintptr_t)payload - start, had = mapping->length;
+    size_t alignment = mapping->alignment;
     size_t length = round_up(offset + size, page_size());
     uintptr_t moved = remap_pages(start, had, length);
     if (moved != 0)
-        return enter(moved + offset, length);
-    enter((uintptr_t)payload, had);
+        return enter(moved + offset, length, HP_ALIGN);
+    enter((uintptr_t)payload, had, alignment);
     return NULL;
 }
 

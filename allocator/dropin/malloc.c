@@ -33,14 +33,14 @@ static void *zero(char *payload, size_t size, uintptr_t fresh)
 
 static void *from_region(enum kind kind, size_t size, size_t alignment, bool zeroed)
 {
-    struct order order = {.size = size, .alignment = alignment};
+    struct order order = {.kind = kind, .size = size, .alignment = alignment};
     if (size + alignment > slot_bytes() / 2)
         return NULL;
-    cache_order(kind, &order);
+    cache_order(&order);
     if (order.payload == NULL)
         return NULL;
     if (order.growth > 0)
-        cache_yield(kind == FINE ? COARSE : FINE, order.growth);
+        cache_yield(other_kind(kind), order.growth);
     return zeroed ? zero(order.payload, size, order.fresh) : order.payload;
 }
 
@@ -72,8 +72,8 @@ OUT_OF_LINE static void *from_any_place(size_t size, size_t alignment, bool zero
 {
     trim();
     void *payload = from_best_place(size, alignment, zeroed);
-    for (enum kind kind = FINE; payload == NULL && kind < KINDS; kind++)
-        payload = from_region(kind, size, alignment, zeroed);
+    if (payload == NULL && size + alignment >= least_large())
+        payload = from_region(COARSE, size, alignment, zeroed);
     return payload != NULL ? payload : from_mapping(size, alignment);
 }
 
@@ -127,16 +127,12 @@ static _Noreturn void reject(const char *call, const void *pointer)
                      : "double free, or a pointer that malloc did not return");
 }
 
-static bool is_held_uncached(const void *pointer)
-{
-    return is_held_coarse(pointer) || fine_class(pointer) == UNCACHED;
-}
-
 OUT_OF_LINE static void release_slowly(void *pointer)
 {
-    if (pointer == NULL || (is_held_coarse(pointer) && cache_put_medium(pointer)))
+    bool is_medium = is_held_coarse(pointer);
+    if (pointer == NULL || (is_medium && cache_put_medium(pointer)))
         return;
-    if (is_held_uncached(pointer))
+    if (is_medium)
         region_give(pointer);
     else if (!large_give(pointer))
         reject("free", pointer);
@@ -158,7 +154,7 @@ static inline size_t usable_size(const void *pointer)
     size_t size_class = fine_class(pointer);
     if (is_small(size_class))
         return usable_in(size_class);
-    return is_held_uncached(pointer) ? region_usable_size(pointer) : large_usable_size(pointer);
+    return is_held_coarse(pointer) ? region_usable_size(pointer) : large_usable_size(pointer);
 }
 
 /* NULL if the block had better be copied. A small one is copied faster than a lock is taken. */
@@ -167,7 +163,7 @@ static void *resize_without_copy(void *payload, size_t usable, size_t size)
     if (usable <= LARGEST_SMALL || size <= LARGEST_SMALL)
         return NULL;
     /* Moving to a mapping needs the memory twice over, so a block may outgrow the limit a little. */
-    if (is_held_uncached(payload))
+    if (is_held_coarse(payload))
         return size < larger(least_large() / 4 * 5, usable) ? region_resize(payload, size) : NULL;
     return size >= tuning.least_large / 2 ? large_resize(payload, size) : NULL;
 }

@@ -11,6 +11,9 @@
 #define INLINES_THE_HEAP __attribute__((flatten))
 #endif
 
+/* The bytes of requests that pay for one step of a search; see finds_free_block. */
+enum { USEFUL_STEP = 512, VAIN_STEP = 4096 };
+
 _Static_assert(HEADER_BYTES == CELL && offsetof(cell, size) == 0, "region_block_size reads it");
 
 struct region *region_create(enum kind kind)
@@ -107,7 +110,7 @@ INLINES_THE_HEAP void region_give(void *payload)
 {
     struct region *region = region_of(payload);
     lock(&region->lock);
-    unmark(region->space.kind, payload);
+    unmark(COARSE, payload);
     give(region, payload);
     unlock_after_freeing(region);
 }
@@ -214,22 +217,41 @@ struct usage region_usage(struct region *region)
     return usage;
 }
 
-/* Told how the heap is set up, the compiler shares this search with the hp_malloc that follows. */
-static bool has_free_block(const hp_heap *heap, size_t size)
+/* A busy heap always has some free blocks, which blocks of the other kind would keep from merging. */
+size_t region_lendable(struct region *region, enum kind kind)
+{
+    lock(&region->lock);
+    size_t extent = space_extent(&region->space), unused = extent - region->idle.live;
+    unlock(&region->lock);
+    size_t usual = kind == region->space.kind ? 0 : extent / 5;
+    return unused > usual + 2 * tuning.least_idle ? unused : 0;
+}
+
+/* The bytes of the free block that hp_malloc would cut, or 0. Told how the heap is set up, the
+ * compiler shares this search with the hp_malloc that follows. */
+static size_t free_block_for(const hp_heap *heap, size_t size)
 {
     if (heap->choose != NULL || heap->lock.acquire != NULL || size - 1 >= HP_MAX_REQUEST)
         __builtin_unreachable();
-    return find_quickly(heap, cells_for(size)) != NO_BLOCK;
+    block b = find_quickly(heap, cells_for(size));
+    return b == NO_BLOCK ? 0 : bytes_in(heap, b);
+}
+
+static size_t cut_from_hole(size_t free_bytes, size_t cut)
+{
+    return bytes_if_hole(free_bytes) - bytes_if_hole(free_bytes - cut);
 }
 
 INLINES_THE_HEAP void *region_take_medium(struct region *region, size_t size)
 {
     void *payload = NULL;
     lock(&region->lock);
-    if (!idle_has_regrown(&region->idle) && has_free_block(&region->heap, size)) {
+    size_t found = idle_has_regrown(&region->idle) ? 0 : free_block_for(&region->heap, size);
+    if (found > 0) {
         payload = hp_malloc(&region->heap, size);
+        size_t bytes = region_block_size(payload);
         mark_held(COARSE, payload, UNCACHED);
-        idle_count_taken(&region->idle, region_block_size(payload));
+        idle_count_taken(&region->idle, bytes, cut_from_hole(found, bytes));
     }
     unlock(&region->lock);
     return payload;
@@ -252,16 +274,28 @@ static size_t take_from_inbox(struct region *region, size_t size_class, struct s
 static size_t take_from_heap(struct region *region, size_t size_class, size_t most,
                              struct spare **list)
 {
-    size_t count = 0;
+    size_t count = 0, from_holes = 0;
     most = idle_has_regrown(&region->idle) ? 0 : most;
-    for (; count < most && has_free_block(&region->heap, usable_in(size_class)); count++) {
-        *list = hp_malloc(&region->heap, usable_in(size_class));
+    space_admit_small(&region->space);
+    for (; count < most; count++) {
+        size_t found = free_block_for(&region->heap, usable_in(size_class));
+        *list = found > 0 ? hp_malloc(&region->heap, usable_in(size_class)) : NULL;
         if (*list == NULL)
             break;
+        from_holes += cut_from_hole(found, size_class * HP_ALIGN);
         list = &(*list)->next;
     }
     *list = NULL;
-    idle_count_taken(&region->idle, count * size_class * HP_ALIGN);
+    idle_count_taken(&region->idle, count * size_class * HP_ALIGN, from_holes);
+    return count;
+}
+
+INLINES_THE_HEAP size_t region_lend_spares(struct region *region, size_t size_class, size_t wanted,
+                                           struct spare **list)
+{
+    lock(&region->lock);
+    size_t count = take_from_heap(region, size_class, wanted, list);
+    unlock(&region->lock);
     return count;
 }
 
@@ -278,25 +312,76 @@ INLINES_THE_HEAP size_t region_take_spares(struct region *region, size_t size_cl
     return count;
 }
 
-static size_t at_least_a_grain(const struct region *region, size_t size)
+/* The heap tries only the first block of a size's own bin, and one that is too small hides those
+ * behind it. Taking all out and freeing the large enough ones last puts them in front. */
+static void put_fitting_blocks_first(hp_heap *heap, uint32_t bin, size_t size)
 {
-    return larger(size, grain_of(region->space.kind) - HEADER_BYTES);
+    struct spare *lists[2] = {NULL, NULL};
+    while (heap->bins[bin] != NO_BLOCK) {
+        size_t usable = bytes_in(heap, heap->bins[bin]) - HEADER_BYTES;
+        struct spare *spare = hp_malloc(heap, usable);
+        spare->next = lists[usable >= size];
+        lists[usable >= size] = spare;
+    }
+    for (size_t list = 0; list < 2; list++) {
+        for (struct spare *spare = lists[list], *next; spare != NULL; spare = next) {
+            next = spare->next;
+            hp_free(heap, spare);
+        }
+    }
+}
+
+/* A search costs a step for each block of the bin. The requests that would make the heap grow pay
+ * that off before the next, so searching takes less time than faulting their pages in. */
+static bool finds_free_block(struct region *region, size_t size)
+{
+    hp_heap *heap = &region->heap;
+    if (free_block_for(heap, size) > 0)
+        return true;
+    region->search_debt -= smaller(region->search_debt, larger(size, HP_PIECE));
+    if (region->search_debt > 0)
+        return false;
+    uint32_t bin = bin_for(cells_for(size));
+    size_t steps = 0;
+    bool has_fit = false;
+    for (block b = heap->bins[bin]; b != NO_BLOCK; b = next_in_bin(heap, b), steps++)
+        has_fit |= cells_in(heap, b) >= cells_for(size);
+    region->search_debt = steps * (has_fit ? USEFUL_STEP : VAIN_STEP);
+    if (has_fit)
+        put_fitting_blocks_first(heap, bin, size);
+    return has_fit;
+}
+
+/* For bytes that were cut from a free block, which the heap may have grown to make. */
+static void count_cut(struct region *region, size_t before, size_t cut, size_t after, size_t growth)
+{
+    size_t whole = before + cut + after;
+    size_t had = bytes_if_hole(whole - smaller(whole, growth)) + growth;
+    idle_count_taken(&region->idle, cut,
+                     had - smaller(had, bytes_if_hole(before) + bytes_if_hole(after)));
 }
 
 void region_take(struct region *region, struct order *order)
 {
     struct space *space = &region->space;
-    size_t size = at_least_a_grain(region, order->size);
+    hp_heap *heap = &region->heap;
+    size_t size = larger(order->size, grain_of(order->kind) - HEADER_BYTES);
+    size_t padding = order->alignment > HP_ALIGN ? order->alignment + HP_ALIGN : 0;
     lock(&region->lock);
     if (region->idle.in_inbox > tolerated_spares(space_extent(space)))
         empty_inbox(region);
-    uintptr_t old_end = space->mapped_end;
+    uintptr_t old_end = space->mapped_end, old_break = space->brk;
     space->shortage = DONE;
-    order->payload = hp_memalign(&region->heap, order->alignment, size);
+    if (finds_free_block(region, size + padding) || order->may_grow)
+        order->payload = hp_memalign(heap, order->alignment, size);
     order->refused |= space->shortage == NO_MEMORY;
     if (order->payload != NULL) {
-        mark_held(space->kind, order->payload, class_for(size));
-        idle_count_taken(&region->idle, region_block_size(order->payload));
+        block b = block_of(heap, order->payload);
+        if (order->kind == FINE)
+            space_admit_small(space);
+        mark_held(order->kind, order->payload, class_for(size));
+        count_cut(region, free_bytes_in(heap, block_before(heap, b)), bytes_in(heap, b),
+                  free_bytes_in(heap, block_after(heap, b)), space->brk - old_break);
         order->fresh = space->mapped_end != old_end ? old_end : 0;
         order->growth = space->mapped_end - old_end;
         if (idle_has_regrown(&region->idle))
@@ -318,16 +403,19 @@ void *region_resize(void *payload, size_t size)
     lock(&region->lock);
     block b = block_of(heap, payload);
     size_t had = bytes_in(heap, b), reach = cells_within_reach(heap, b);
+    uintptr_t old_break = region->space.brk;
     if (size + HEADER_BYTES <= reach * CELL || b + reach == heap->top)
         resized = hp_realloc(heap, payload, size);
     if (resized != NULL) {
-        unmark(region->space.kind, payload);
-        mark_held(region->space.kind, resized, UNCACHED);
-        size_t has = bytes_in(heap, block_of(heap, resized));
+        unmark(COARSE, payload);
+        mark_held(COARSE, resized, UNCACHED);
+        b = block_of(heap, resized);
+        size_t has = bytes_in(heap, b);
         if (has < had)
             idle_count_freed(&region->idle, 0, had - has, reach * CELL - had);
         else
-            idle_count_taken(&region->idle, has - had);
+            count_cut(region, 0, has - had, free_bytes_in(heap, block_after(heap, b)),
+                      region->space.brk - old_break);
     }
     unlock_after_freeing(region);
     return resized;

@@ -25,16 +25,20 @@ struct region {
     hp_heap heap;
     struct inbox inbox;
     size_t needed_elsewhere; /* since it last yielded */
+    size_t search_debt;      /* bytes of requests that go by before a bin is searched again */
     uintptr_t abandoned_end; /* blocks below it belong to a heap that was abandoned */
 
     /* These belong to homes.c. */
     struct region *_Atomic next;
     unsigned residents;
+    _Atomic bool is_outgrown; /* it could not grow, and no thread has moved in since */
 };
 
 /* A request, and the answer to it. */
 struct order {
+    enum kind kind;
     size_t size, alignment;
+    bool may_grow;
 
     void *payload;   /* marked, or NULL */
     size_t extent;   /* of the region that it came from */
@@ -53,18 +57,23 @@ INTERNAL struct region *region_create(enum kind kind);
 
 INTERNAL void region_take(struct region *region, struct order *order);
 
-/* The usual cases, for a coarse and a fine region: they leave growth to region_take. The second
- * makes a list of spares and counts them. */
+/* The usual cases, which leave growth to region_take. The last two make a list of spares and count
+ * them, for a thread that lives in the region and for one that does not. */
 INTERNAL void *region_take_medium(struct region *region, size_t size);
 INTERNAL size_t region_take_spares(struct region *region, size_t size_class, size_t wanted,
                                    struct spare **list);
+INTERNAL size_t region_lend_spares(struct region *region, size_t size_class, size_t wanted,
+                                   struct spare **list);
+
+/* The bytes of its free blocks, or 0 if they are too few to lend for this kind. */
+INTERNAL size_t region_lendable(struct region *region, enum kind kind);
 
 /* Empties a cache's lists from `first` up to `end`, giving each block to its own region. */
 INTERNAL void region_give_lists(struct spare **lists, size_t first, size_t end,
                                 const struct region *home);
 
-/* These two are for a block that the program holds. Resizing returns NULL, and changes nothing, if
- * the caller had better copy. */
+/* These two are for a medium block that the program holds. Resizing returns NULL, and changes
+ * nothing, if the caller had better copy. */
 INTERNAL void region_give(void *payload);
 INTERNAL void *region_resize(void *payload, size_t size);
 

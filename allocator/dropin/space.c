@@ -8,20 +8,35 @@ uintptr_t next_slot;
 
 static size_t slots_tried;
 
-static uintptr_t mark_address(const struct space *space, uintptr_t address)
+static uintptr_t first_page_of_marks(const struct space *space, enum kind kind)
 {
-    return (uintptr_t)mark_of(space->kind, address);
+    return round_down((uintptr_t)mark_of(kind, space->start), page_size());
 }
 
+static enum outcome map_table_up_to(struct space *space, enum kind kind, uintptr_t end)
+{
+    uintptr_t from = space->marks_end[kind];
+    enum outcome outcome = end > from ? map_pages_at(from, end - from) : DONE;
+    if (outcome == DONE)
+        space->marks_end[kind] = larger(from, end);
+    return outcome;
+}
+
+/* Both tables, since there may be no addresses left when a region is asked for the other kind. The
+ * coarse one lies where the fine one would have the marks of the tables themselves. */
 static enum outcome map_marks_up_to(struct space *space, uintptr_t end)
 {
-    uintptr_t from = space->marks_end, to = round_up(mark_address(space, end), page_size());
-    enum outcome outcome = to > from ? map_pages_at(from, to - from) : DONE;
+    size_t step = larger(tuning.least_step / 2, page_size());
+    uintptr_t coarse_end = smaller(round_up((uintptr_t)mark_of(COARSE, end), page_size()),
+                                   first_page_of_marks(space, FINE));
+    enum outcome outcome =
+        map_table_up_to(space, FINE, round_up((uintptr_t)mark_of(FINE, end), step));
+    if (outcome == DONE)
+        outcome = map_table_up_to(space, COARSE, coarse_end);
     if (outcome == DONE) {
         struct marked *range = marked_around(space->start);
-        space->marks_end = larger(from, to);
         range->start = space->start;
-        range->length[space->kind] = larger(range->length[space->kind], end - space->start);
+        range->length[COARSE] = larger(range->length[COARSE], end - space->start);
     }
     return outcome;
 }
@@ -43,8 +58,11 @@ static bool map_up_to(struct space *space, uintptr_t end)
         unmap_pages(space->mapped_end, more);
         return false;
     }
+    /* The kernel joins new pages to the mapping before them only if they get the same advice before
+     * they are touched. Otherwise each step would stay a mapping of its own. */
+    if (space->has_discarded)
+        want_huge_pages(space->mapped_end, more, false);
     set_mapped_end(space, end);
-    space->may_get_huge_pages = true; /* many kernels make them unasked */
     return true;
 }
 
@@ -61,8 +79,11 @@ bool space_open(struct space *space, enum kind kind, size_t first_bytes)
         uintptr_t start = next_slot + offset;
         *space =
             (struct space){kind, .start = start, .brk = start + first_bytes, .mapped_end = start};
-        space->marks_end = round_down(mark_address(space, start), page_size());
+        uintptr_t fine_marks = space->marks_end[FINE] = first_page_of_marks(space, FINE);
+        space->marks_end[COARSE] = first_page_of_marks(space, COARSE);
         bool opened = map_up_to(space, round_up(space->brk, page_size()));
+        if (!opened)
+            unmap_pages(fine_marks, space->marks_end[FINE] - fine_marks);
         if (space->shortage == NO_MEMORY)
             return false;
         slots_tried++;
@@ -77,8 +98,9 @@ bool space_open(struct space *space, enum kind kind, size_t first_bytes)
  * is little in a large region, and sets no new peak in one that was larger before. */
 static bool suits_huge_pages(const struct space *space, uintptr_t end)
 {
-    size_t most_so_far = marked_around(space->start)->length[FINE];
-    return most_so_far >= smaller(tuning.huge_pages_from, round_up(end, HUGE_PAGE) - space->start);
+    size_t most_so_far = marked_around(space->start)->length[COARSE];
+    return space->kind == FINE &&
+           most_so_far >= smaller(tuning.huge_pages_from, round_up(end, HUGE_PAGE) - space->start);
 }
 
 /* Steps keep system calls rare, but under a limit the last few pages must not go unused. */
@@ -92,16 +114,20 @@ static bool grow(struct space *space, size_t increment)
     uintptr_t from = space->mapped_end, needed = round_up(space->brk + increment, page_size());
     bool huge = suits_huge_pages(space, needed);
     size_t step = huge ? HUGE_PAGE : tuning.least_step;
-    if (!map_up_to(space, needed + smaller(-needed % step, last - needed)))
-        return map_up_to(space, needed);
-    if (huge)
+    if (!map_up_to(space, needed + smaller(-needed % step, last - needed)) &&
+        !map_up_to(space, needed))
+        return false;
+    space->has_huge_pages |= huge; /* until the next discard, or the mapping would be split again */
+    if (space->has_huge_pages)
         want_huge_pages(from, space->mapped_end - from, true);
     return true;
 }
 
 static void discard_marks(const struct space *space, uintptr_t start, uintptr_t end)
 {
-    discard_pages(mark_address(space, start - 1) + 1, mark_address(space, end));
+    for (enum kind kind = FINE; kind < KINDS; kind++)
+        if (marked_around(space->start)->length[kind] != 0)
+            discard_pages((uintptr_t)mark_of(kind, start - 1) + 1, (uintptr_t)mark_of(kind, end));
 }
 
 static bool shrink(struct space *space, size_t decrement)
@@ -129,10 +155,12 @@ void *space_move_break(void *context, intptr_t increment)
 
 bool space_discard(struct space *space, uintptr_t start, uintptr_t end)
 {
-    /* Or the kernel would by and by fill the discarded pages again, to make huge ones. */
-    if (space->may_get_huge_pages)
+    /* Or the kernel would by and by fill the discarded pages again, to make huge ones. Many
+     * kernels make them unasked. */
+    if (space->has_huge_pages || !space->has_discarded)
         want_huge_pages(space->start, space->mapped_end - space->start, false);
-    space->may_get_huge_pages = false;
+    space->has_huge_pages = false;
+    space->has_discarded = true;
     discard_marks(space, start, end);
     return discard_pages(start, end);
 }

@@ -8,8 +8,9 @@
  *
  * A mark is one byte for a grain of the slot. It is not zero exactly while the program holds a
  * block that starts there. Marks lie outside the blocks and are never unmapped, so nothing that a
- * program stores can forge one, and a freed block's can be read wherever its memory went. No block
- * is smaller than a grain, so no two share a mark, and marks need no lock. */
+ * program stores can forge one, and a freed block's can be read wherever its memory went. Each kind
+ * of block has its own table and grain. No block is smaller than its grain, so no two share a mark,
+ * and marks need no lock. */
 #ifndef DROPIN_SPACE_H
 #define DROPIN_SPACE_H
 
@@ -18,7 +19,7 @@
 #include <stdatomic.h>
 
 /* Small blocks linger in caches, and among larger ones they would keep free memory from merging.
- * So they have regions of their own, with a fine grain. */
+ * So a region is meant for one kind of block, and takes the other only when it has room to spare. */
 enum kind { FINE, COARSE, KINDS };
 enum { HEADER_BYTES = 8, FINE_GRAIN = 32, COARSE_GRAIN = 1024 };
 
@@ -29,8 +30,8 @@ enum { CLASSES = LAST_CLASS + 1, LARGEST_SMALL = LAST_CLASS * HP_ALIGN - HEADER_
 struct space {
     enum kind kind;
     enum outcome shortage; /* why it last could not grow */
-    uintptr_t start, brk, mapped_end, marks_end;
-    bool may_get_huge_pages;
+    uintptr_t start, brk, mapped_end, marks_end[KINDS];
+    bool has_discarded, has_huge_pages;
 };
 
 /* The addresses that have marks, by slot number modulo SLOTS. They only ever grow. */
@@ -66,6 +67,11 @@ static inline size_t space_extent(const struct space *space)
     return space->brk - space->start;
 }
 
+static inline enum kind other_kind(enum kind kind)
+{
+    return kind == FINE ? COARSE : FINE;
+}
+
 static inline size_t grain_of(enum kind kind)
 {
     return kind == FINE ? FINE_GRAIN : COARSE_GRAIN;
@@ -79,6 +85,14 @@ static inline struct marked *marked_around(uintptr_t address)
 static inline uint8_t *mark_of(enum kind kind, uintptr_t address)
 {
     return (uint8_t *)round_down(address, slot_bytes()) + address % slot_bytes() / grain_of(kind);
+}
+
+/* Before small blocks are handed out. Until then, free does not look at the region's fine marks. */
+static inline void space_admit_small(const struct space *space)
+{
+    struct marked *range = marked_around(space->start);
+    if (range->length[FINE] != range->length[COARSE])
+        range->length[FINE] = range->length[COARSE];
 }
 
 /* A mark says where in its grain the block starts. A fine one has room for the class as well. */
@@ -106,8 +120,8 @@ static inline bool has_mark(enum kind kind, uintptr_t address)
     return LIKELY(address - start < length) && LIKELY(address % HP_ALIGN == 0);
 }
 
-/* The next two take any pointer at all. This one's answer is a class, or UNCACHED, only for a block
- * that the program holds in a fine region. */
+/* The next two take any pointer at all. This one's answer is a class only for a small block that
+ * the program holds. */
 static inline size_t fine_class(const void *pointer)
 {
     uintptr_t address = (uintptr_t)pointer;

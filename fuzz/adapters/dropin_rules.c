@@ -124,7 +124,8 @@ static size_t count_spares(const struct region *region)
         if (b.state != HP_LIVE)
             continue;
         size_t usable = malloc_usable_size(b.payload);
-        expect(b.size >= grain_of(region->space.kind), "a block is smaller than a mark's grain");
+        expect(b.size >= grain_of(is_held_coarse(b.payload) ? COARSE : FINE),
+               "a block is smaller than a mark's grain");
         expect(usable == 0 || usable == b.size - HEADER_BYTES, "a mark has the wrong class");
         spares += usable == 0;
     }

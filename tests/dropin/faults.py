@@ -34,7 +34,7 @@ FAULTS = {
     "inbox-keeps-its-list": Fault("region.c", "    inbox->lists[size_class] = NULL;\n", ""),
     "move-keeps-the-old-home": Fault("homes.c", "count_resident(resident, kind, -1);", ""),
     "discard-takes-the-links": Fault("idle.c", "(links(heap, b) + 1)", "links(heap, b)"),
-    "refused-remap-loses-block": Fault("large.c", "    enter((uintptr_t)payload, had);\n", ""),
+    "refused-remap-loses-block": Fault("large.c", "enter((uintptr_t)payload, had, alignment);", ""),
     "calloc-trusts-old-pages": Fault("malloc.c", "memset(payload, 0, from - start)", "payload"),
     "exit-keeps-the-cache": Fault(
         "cache.c", "    cache_empty();\n    homes_limit", "    homes_limit"),

@@ -145,6 +145,27 @@ static void allowance_expires(void)
     }
 }
 
+/* The churn is in short free blocks of its own, and has no use for the memory that is freed. */
+static void shrinking_amid_churn(void)
+{
+    void *busy[2000], *chains[64];
+    for (size_t i = 0; i < 2000; i++) {
+        busy[i] = written(4000);
+        written(2000);
+    }
+    size_t before = bytes_now(RESIDENT);
+    for (size_t i = 0; i < 64; i++)
+        chains[i] = new_chain(MIB, 4000);
+    for (size_t left = 64; left > 0; left--) {
+        free_chain(chains[left - 1]);
+        for (size_t i = 0; i < 2000; i++)
+            free(busy[i]);
+        for (size_t i = 0; i < 2000; i++)
+            busy[i] = malloc(4000);
+    }
+    CHECK(bytes_now(RESIDENT) < before + 16 * MIB);
+}
+
 /* Trimming cannot help, so it must not happen. */
 static void impossible_request(void)
 {
@@ -167,4 +188,4 @@ static void medium_burst_is_cached(void)
 
 SCENARIOS(NAMED(sleeping_threads), NAMED(sleeping_producers), NAMED(large_blocks_in_turn),
           NAMED(threads_in_turn), NAMED(allowance_expires), NAMED(impossible_request),
-          NAMED(medium_burst_is_cached))
+          NAMED(medium_burst_is_cached), NAMED(shrinking_amid_churn))

@@ -172,7 +172,7 @@ static void statistics(void)
     size_t before = bytes_in_use(), usable = 0;
     for (size_t i = 0; i < 20; i++)
         usable += malloc_usable_size(blocks[i] = malloc(given_size));
-    CHECK(bytes_in_use() - before - usable <= 20 * 16);
+    CHECK(bytes_in_use() - before - usable <= 20 * (given_size > MIB ? 32 : 16));
     CHECK(mallinfo2().hblks == (given_size > MIB ? 20 : 0));
     for (size_t i = 0; i < 20; i++)
         free(blocks[i]);

@@ -145,7 +145,7 @@ static void beyond_one_heap(void)
     }
     free_all(NULL);
     malloc_trim(0);
-    CHECK(bytes_now(MAPPED) < before + 32 * MIB);
+    CHECK(bytes_now(MAPPED) < before + count * size / 30); /* the marks stay */
 }
 
 static void blocked_growth(void)
