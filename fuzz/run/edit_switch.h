@@ -3,13 +3,23 @@
 #ifndef RUN_EDIT_SWITCH_H
 #define RUN_EDIT_SWITCH_H
 
-/* Whether one of the `count` edits from `first` on is on. It also marks them as reached. */
 #ifdef __cplusplus
-extern "C" int heapproof_edit_is_on(unsigned first, unsigned count) __attribute__((nothrow));
-#define HEAPPROOF_ON(...) (!__builtin_is_constant_evaluated() && heapproof_edit_is_on(__VA_ARGS__))
+#define HEAPPROOF_CALL(call) (!__builtin_is_constant_evaluated() && (call))
+extern "C" {
 #else
-int heapproof_edit_is_on(unsigned first, unsigned count);
-#define HEAPPROOF_ON heapproof_edit_is_on
+#define HEAPPROOF_CALL(call) (call)
+#endif
+
+/* Whether one of the `count` edits from `first` on is on. It also marks them as reached. */
+__attribute__((nothrow)) int heapproof_edit_is_on(unsigned first, unsigned count);
+#define HEAPPROOF_ON(first, count) HEAPPROOF_CALL(heapproof_edit_is_on(first, count))
+
+/* The same, for the edit that drops a statement. Otherwise it notes that the statement runs. */
+__attribute__((nothrow)) int heapproof_edit_drops(unsigned edit, unsigned statement);
+#define HEAPPROOF_DROPS(edit, statement) HEAPPROOF_CALL(heapproof_edit_drops(edit, statement))
+
+#ifdef __cplusplus
+}
 #endif
 
 #endif

@@ -41,3 +41,11 @@ int heapproof_edit_is_on(unsigned first, unsigned count)
         __builtin_trap();
     return edits->chosen - first < count;
 }
+
+int heapproof_edit_drops(unsigned edit, unsigned statement)
+{
+    int is_dropped = heapproof_edit_is_on(edit, 1);
+    uint64_t *word = &edits_of_target()->ran.words[statement / 64 % STATEMENT_WORDS];
+    *word |= (uint64_t)!is_dropped << statement % 64;
+    return is_dropped;
+}

@@ -55,6 +55,8 @@ def test_a_panic_is_a_finding_with_its_line(heapproof, tmp_path):
     [finding] = run.summary["findings"]
     assert "it panicked: index out of bounds" in finding["message"]
     assert (finding["places"][0]["file"], finding["places"][0]["line"]) == ("heap.rs", line)
+    assert finding["suspects"][0]["file"] == "heap.rs"
+    assert "runs in" in finding["suspects"][0]["why"]
 
     (tmp_path / "heap.rs").write_text(HEAP)
     subprocess.run(["make", "-C", run.out / finding["folder"]], env=DEBIAN, check=True)

@@ -14,42 +14,38 @@ KINDS = {rule: kind.lower().replace("_", "-") for _, rule, kind, *_ in table("ru
 OVERLAP = ("overlap", "malloc free malloc malloc", "merge split")
 
 
-def finding(rule, calls, rare, needs="", *lines):
-    """`rare` names the lines that only failing traces run. With none, the stack is the evidence."""
-    steps = [Step(op, number, 0, 0) for number, op in enumerate(calls.split(), start=1)]
+def finding(rule, calls, repairs, needs="", *lines):
+    steps = [Step(op, number, 0, 0, op) for number, op in enumerate(calls.split(), start=1)]
     places = [Place("a.c", line, f"function{line}") for line in lines]
     made = Finding(KINDS[rule], rule, "", "", True, RULES[rule].severity == "FATAL", len(steps),
                    (0, 0), needs.split(), places, [], steps,
                    suspects=[Suspect("a.c", place.line, place.function) for place in places],
-                   rare_lines=dict.fromkeys(rare.split(), 1.0))
-    return replace(made, name=name_of(made, Place("a.c", 0, rare)))
+                   cures=repairs.split(), repairs=repairs.split())
+    return replace(made, name=name_of(made, Place("a.c", 0, repairs)))
 
 
 @pytest.mark.parametrize("known, new", [
-    (OVERLAP, ("overlap", "malloc free malloc realloc", "merge split copy")),
-    (OVERLAP, ("crash", "malloc free malloc free malloc", "merge split unlink", "", 7)),
-    (("corrupted", "malloc realloc", "realloc take", "refusal huge"),
-     ("overlap", "malloc realloc malloc", "take realloc", "refusal")),
-    (("assertion", "malloc", "grow", "refusal", 7),
-     ("assertion", "malloc", "grow", "refusal zero", 7)),
+    (OVERLAP, ("calloc-dirty", "malloc free calloc", "split copy", "refusal")),
+    (OVERLAP, ("crash", "malloc free malloc free malloc", "", "", 7)),
+    (("overlap", "malloc malloc", ""), ("hang", "malloc realloc", "", "refusal")),
+    (("corrupted", "malloc realloc", "", "refusal huge"),
+     ("overlap", "malloc realloc malloc", "", "refusal")),
     (("undefined", "malloc", "take", "", 7), ("undefined", "calloc", "clear", "huge", 7)),
-    (("wrote-outside", "calloc", "", "refusal", 7), ("crash", "calloc", "", "huge", 7)),
-    (("overlap", "malloc malloc", ""), ("overlap", "malloc free malloc malloc", "")),
     (("race", "malloc free", "", "", 7, 9), ("race", "free malloc", "", "", 8, 7)),
+    (("race", "malloc free", "", "", 7, 7), ("race", "malloc free", "", "", 8, 8)),
 ])
 def test_symptoms_of_one_bug_are_grouped(known, new):
     assert same_cause(finding(*known), finding(*new))
 
 
 @pytest.mark.parametrize("known, new", [
-    (OVERLAP, ("overlap", "malloc free malloc malloc", "split shrink")),
-    (OVERLAP, ("calloc-dirty", "malloc free calloc", "merge split")),
-    (("crash", "malloc free", "merge", "", 7), ("crash", "malloc free", "split", "", 7)),
-    (("crash", "malloc", "", "", 7), ("crash", "malloc", "", "", 9)),
-    (("assertion", "memalign", "align", "", 7), ("undefined", "memalign", "align", "", 9)),
+    (OVERLAP, ("overlap", "malloc free malloc malloc", "shrink")),
+    (OVERLAP, ("calloc-dirty", "malloc free calloc", "")),
+    (OVERLAP, ("crash", "malloc", "", "refusal", 7)),
+    (("crash", "malloc", "", "huge", 7), ("crash", "malloc", "", "jump", 9)),
     (("misaligned", "malloc", ""), ("misaligned", "memalign", "")),
-    (("overlap", "malloc malloc", "grow", "jump"), ("overlap", "malloc realloc malloc", "grow")),
-    (("race", "malloc free", "", "", 7, 7), ("race", "malloc free", "", "", 8, 8)),
+    (("misaligned", "memalign", ""), ("crash", "malloc", "", "refusal", 7)),
+    (("race", "malloc free", "", "", 7, 7), ("race", "realloc free", "", "", 8, 8)),
 ])
 def test_separate_bugs_are_not(known, new):
     assert not same_cause(finding(*known), finding(*new))
@@ -81,7 +77,7 @@ def test_a_cause_needs_only_what_all_its_symptoms_need(tmp_path):
 
 
 def test_a_name_is_listed_once(tmp_path):
-    crashes = [finding("crash", calls, rare, "", 7) for calls, rare in [
+    crashes = [finding("crash", calls, repair, "", 7) for calls, repair in [
         ("malloc malloc malloc", "merge"), ("malloc malloc", "split"), ("malloc", "grow")]]
     assert filed(tmp_path, *crashes).names == [crashes[0].name]
 
@@ -97,3 +93,10 @@ def test_every_symptom_is_kept(tmp_path):
     leader = filed(tmp_path, *crashes)
     assert leader.names == [each.name for each in crashes]
     assert len([*tmp_path.glob("findings/*/also-*.txt")]) == 10
+
+
+def test_a_repair_counts_the_symptoms_that_it_cures(tmp_path):
+    first = replace(finding(*OVERLAP), suspects=[Suspect("a.c", 60, "merge", repair="with `<`")])
+    leader = filed(tmp_path, first, finding("crash", "malloc", "merge", "", 7),
+                   finding("crash", "malloc", "", "", 8))
+    assert leader.repair_line == "with `<` at a.c:60, 2 of these 3 findings pass"

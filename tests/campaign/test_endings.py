@@ -61,7 +61,7 @@ def test_a_killed_worker_is_replaced_and_leaves_nothing(background, allocator, t
 
 
 def test_a_fixed_finding_stops_counting_and_stays_as_a_regression(heapproof, allocator):
-    assert heapproof("fuzz", allocator("DIRTY"), "--first").status == 1
+    [found] = heapproof("fuzz", allocator("DIRTY"), "--first").summary["findings"]
     fixed = heapproof("fuzz", allocator(), "--time", 0.5)
     assert fixed.status == 0 and fixed.summary["findings"] == []
     assert [entry["folder"] for entry in fixed.summary["fixed"]] == ["findings/calloc-dirty-1"]
@@ -69,6 +69,7 @@ def test_a_fixed_finding_stops_counting_and_stays_as_a_regression(heapproof, all
     assert heapproof("replay", fixed.out / "findings", allocator("DIRTY")).status == 1
     again = heapproof("fuzz", allocator("DIRTY"), "--first")
     assert [entry["folder"] for entry in again.summary["findings"]] == ["findings/calloc-dirty-1"]
+    assert again.summary["findings"][0]["seconds"] == found["seconds"] > 0
 
 
 def test_a_stored_campaign_of_format_1_resumes(heapproof, allocator, tmp_path):

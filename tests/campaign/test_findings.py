@@ -1,5 +1,6 @@
 """From the command to a finding, its files, and its fix."""
 import signal
+from pathlib import Path
 
 import pytest
 from campaign.waiting import wait_until
@@ -136,8 +137,8 @@ void *target_malloc(size_t size)
 def test_assertions_through_one_helper_are_told_apart(background, tmp_path):
     (tmp_path / "heap.cpp").write_text(OWN_ASSERTIONS)
     campaign = background("heap.cpp", "--seed", "1")
-    wait_until(lambda: sum("abort" in path.read_text() for path in
-                           tmp_path.glob("heapproof-out/findings/*/finding.json")) == 2)
+    wait_until(lambda: all(word in "".join(map(Path.read_text, tmp_path.glob(
+        "heapproof-out/findings/*/finding.json"))) for word in ("heap: nothing", "heap: unlucky")))
     campaign.process.send_signal(signal.SIGINT)
     output, _ = campaign.process.communicate(timeout=120)
     assert "abort after printing: heap: nothing at heap.cpp:15 in take" in output

@@ -3,9 +3,9 @@ import json
 import re
 import subprocess
 
-from heapproof_cli.findings.model import Finding, Place, Step
-from heapproof_cli.findings.suspects.clues import clues_of
-from heapproof_cli.findings.suspects.evidence import Event, Evidence, Runs
+import pytest
+
+from heapproof_cli.findings.suspects.explain import MOST_EDITED_LINES
 
 SOURCE = """#include <stddef.h>
 #include <string.h>
@@ -32,9 +32,34 @@ void *target_malloc(size_t size)
     stamp(block, size);
     return block;
 }
-"""
+""" + "\n" * MOST_EDITED_LINES  # so that no repair is sought
 TRACE = "a = malloc 32\nb = malloc 48\n"
 SUSPECT = "suspect: heap.c:12 in stamp wrote the offending bytes during call 2\n     12 | block"
+SLOTS = """#include <stddef.h>
+#include <string.h>
+static struct { _Alignas(16) char bytes[8][64]; char is_taken[8]; } heap;
+static size_t rounded(size_t size)
+{
+    return (size + 15) / 16 * 16;
+}
+void *target_malloc(size_t size)
+{
+    if (size > 4096 || rounded(size) > 64)
+        return NULL;
+    for (int i = 0; i < 8; i++)
+        if (!heap.is_taken[i]) {
+            heap.is_taken[i] = 1;
+            return heap.bytes[i];
+        }
+    return NULL;
+}
+void target_free(void *block)
+{
+    for (int i = 0; i < 8; i++)
+        if (block == heap.bytes[i])
+            heap.is_taken[i] = 0;
+}
+"""
 
 
 def replay(heapproof, tmp_path, source, trace, *options):
@@ -81,13 +106,13 @@ def test_a_stimulus_is_needed_only_if_the_trace_passes_without_it(heapproof, tmp
     assert "needs" not in replay(heapproof, tmp_path, source, f"dirt 0x7f\n{TRACE}").output
 
 
-def test_a_constant_argument_is_not_said_to_come_from_a_huge_one():
-    caller, callee = Place("a.c", 1, "malloc"), Place("a.c", 9, "take")
-    log = [Event("enter", caller, 1, 0, 0, 0), Event("load-local", caller, 1, 100, 8, 1 << 40),
-           Event("enter", callee, 1, 0, 0, 0, caller), Event("store-local", callee, 1, 200, 8, 0),
-           Event("load-local", callee, 1, 200, 8, 16)]
-    steps = [Step("malloc", 1, 0, 0, "a = malloc 0x10000000000")]
-    finding = Finding("crash", "crash", "", "", True, True, 1, (0, 0), ["huge"], [], [], steps)
-    clues = clues_of(finding, Evidence("crash", (0, 0), False, steps, log, True, Runs(1, 0, 0), []))
-    sorts = {clue.sort for clue in clues}
-    assert "flow" in sorts and "narrowed" not in sorts
+@pytest.mark.parametrize("old, new, trace, line, repair", [
+    ("i < 8; i++)\n        if (!", "i <= 8; i++)\n        if (!", "exhaust 8", 12, "`i < 8`"),
+    ("size > 4096 || ", "", "a = malloc SIZE_MAX", 6, "SIZE_MAX / 2"),
+    ("heap.is_taken[i] = 1;", "", "a = malloc 8\nb = malloc 8", 12, None),
+], ids=["operator", "sum", "missing"])
+def test_a_repair_leads_unless_it_only_refuses(heapproof, tmp_path, old, new, trace, line, repair):
+    output = replay(heapproof, tmp_path, SLOTS.replace(old, new), trace).output
+    first = re.search(r"^suspect: (.*)", output, re.M)[1]
+    assert first.startswith(f"heap.c:{line} ")
+    assert ("may not be the right fix" in output) == bool(repair) and (repair or "runs in") in first

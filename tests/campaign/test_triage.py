@@ -70,7 +70,8 @@ def test_a_new_place_goes_before_many_sightings_of_a_known_one(start):
         save(triage, "assertion", 1, f"malloc {size}")
     save(triage, "assertion", 2, "malloc 8\nmalloc 300")
     store = finish(triage, triage.is_new)
-    assert sorted(finding.places[0].line for finding in store.findings) == [8, 10]
+    [finding] = store.findings
+    assert "heap.c:8 " in finding.message and "heap.c:10 " in finding.also[0].message
     assert triage.tried["assertion"] == 2 and not triage.folders.unconfirmed_inputs.exists()
 
 

@@ -115,13 +115,13 @@ def bench_pairs(faults, arguments, pool):
         both = explained.planted_together(*pair)
         summary = campaign(both, arguments.engines[0], arguments.seeds[0], arguments.keep,
                            ["--time", arguments.time])
-        merged = explained.merged_findings(pair, summary["out"]) if summary["findings"] else ()
+        lost = explained.lost_faults(pair, summary["out"])
         print(f"{both.name}  {len(summary['findings'])} findings  "
-              f"merged: {', '.join(merged) or 'none'}", flush=True)
-        return bool(merged)
+              f"lost: {', '.join(lost) or 'none'}", flush=True)
+        return bool(lost)
 
     results = list(pool.map(run, explained.pairs_of(faults, arguments.pairs)))
-    print(f"\n{sum(results)} of {len(results)} pairs were merged")
+    print(f"\n{sum(results)} of {len(results)} pairs lost a fault")
     return not any(results)
 
 
@@ -160,7 +160,7 @@ def parse_arguments():
     parser.add_argument("--whole", action="store_true",
                         help="do not stop at the first finding, and count the findings")
     parser.add_argument("--pairs", type=int, metavar="N",
-                        help="plant so many pairs of faults instead; none may be merged")
+                        help="plant so many pairs of faults instead; a trace must be kept of each")
     parser.add_argument("--sample", type=int, metavar="N",
                         help="only so many, evenly spaced, and no deep ones")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="campaigns side by side")

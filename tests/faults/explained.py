@@ -51,8 +51,6 @@ def failing_traces(fault, folder):
     return {Path(case.get("name")) for case in cases}
 
 
-def merged_findings(pair, out):
-    """The folders with one trace that only the first fault fails, and one that only the second
-    does."""
-    first, second = (failing_traces(fault, out / "findings") for fault in pair)
-    return {t.parent.name for t in first - second} & {t.parent.name for t in second - first}
+def lost_faults(pair, out):
+    """Those that no kept trace shows once the other is fixed."""
+    return [fault.name for fault in pair if not failing_traces(fault, out / "findings")]

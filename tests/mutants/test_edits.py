@@ -61,10 +61,8 @@ size_t work(size_t n)
 }
 """
 MAIN = r"""
-#ifdef __cplusplus
-extern "C"
-#endif
 int heapproof_edit_is_on(unsigned first, unsigned n) { return atoi(getenv("EDIT")) - first < n; }
+int heapproof_edit_drops(unsigned edit, unsigned n) { return heapproof_edit_is_on(edit, 1); }
 int main(void) { for (size_t n = 0; n < 8; n++) printf("%zu ", work(n)); }
 """
 
@@ -93,9 +91,8 @@ def test_the_switch_agrees_with_the_source(name, code, wanted, unwanted, tmp_pat
     programs = Programs(target, DEFAULT, tmp_path, {"tool": Recipe(target, DEFAULT)})
     monkeypatch.setattr(Programs, "files_read", [source])
     functions = [each for each in read_functions(programs, [source])
-                 if each.name not in ("main", "heapproof_edit_is_on")]
-    edits = compilable(programs, (edit for each in functions for edit in repairs_of(each)),
-                       tmp_path / "edits")
+                 if not each.name.startswith(("main", "heapproof_"))]
+    edits = compilable(programs, repairs_of(functions), tmp_path / "edits")
     assert set(edits) & {edit for each in functions for edit in slips_of(each)}
     assert [edit.words for edit in edits if any(text in edit.words for text in unwanted)] == []
 

@@ -1,8 +1,10 @@
 """What the pictures are drawn from."""
-from heapproof_cli.findings.model import Step
+from dataclasses import replace
+
+from heapproof_cli.findings.model import Step, Variable
 from heapproof_cli.report.charts import round_top
-from heapproof_cli.report.history import MOST_ROWS, history_of
-from report.examples import HEAP, Run, impossible_size, many_calls
+from heapproof_cli.report.history import MOST_ROWS, Area, history_of
+from report.examples import HEAP, Run, impossible_size, many_calls, overlap
 
 
 def present(finding, kind):
@@ -50,7 +52,7 @@ def test_memory_and_its_blocks_count_from_one_origin():
 
 
 def test_addresses_beyond_53_bits_stay_exact():
-    assert present(impossible_size(), "block")[1] == ["8..16", f"24..{2**64 + 15}"]
+    assert present(impossible_size(), "block")[1] == ["8..16", "24..2^64+15"]
 
 
 def test_offending_bytes_far_from_the_heap_get_their_address():
@@ -68,3 +70,16 @@ def test_rows_that_are_left_out_still_leave_their_blocks():
 def test_a_chart_ends_at_a_round_number():
     assert [round_top(value) for value in (1, 3, 10, 91, 100, 1234567)] == [
         2, 4, 20, 100, 200, 2000000]
+
+
+def test_a_large_offset_is_readable():
+    assert [Area("mapped", 0).label(offset) for offset in (4096, 2**64 + 16815, 3 << 32)] == [
+        "mapped+4096", "mapped+2^64+16815", "mapped+0x300000000"]
+
+
+def test_a_race_on_a_global_is_drawn_at_that_global():
+    history = history_of(
+        replace(overlap(), bad=(0x9008, 1), variable=Variable("counts", 0x9000, 16)))
+    assert history["edges"][history["bad"][0]][1] == "counts+8"
+    assert ["counts+0", "counts+16"] in [[history["edges"][edge][1] for edge in span[1:3]]
+                                         for span in history["spans"]]

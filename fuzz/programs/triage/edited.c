@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 #include "base/process.h"
+#include "programs/triage/neighbours.h"
+#include "programs/triage/watch.h"
 #include "run/edits.h"
 #include "run/guard.h"
 #include "trace/read.h"
@@ -12,8 +14,20 @@
 #define QUICK_TIMEOUT 0.05
 #define QUICK_BUDGET ((struct repeat_budget){0.05, 64, 256, 0})
 
-/* An edit that takes this much longer than the unedited target has most likely made a loop endless. */
-enum { STEPS_FACTOR = 4, SPARE_STEPS = 100000 };
+enum {
+    /* An edit that takes more steps than these allow has most likely made a loop endless. */
+    STEPS_FACTOR = 4,
+    STEPS_A_LINE = 5000,
+    SPARE_STEPS = 30000,
+    ENDLESS_STEPS = 1 << 23,
+    /* The search for a repair counts its work in steps, so that its result is always the same. */
+    WORK_OF_A_CALL = 100,
+    WORK_OF_A_RUN = 1000,
+    MOST_WORK = 40000000,
+    MADE_TRACES = 150,
+    ORDINARY_ONE_IN = 3,
+    MOST_REFUSED = 8, /* more requests than without the edit */
+};
 
 struct edited_run {
     unsigned edit;
@@ -21,60 +35,93 @@ struct edited_run {
     bool finished;
     size_t calls, failed, held;
     uint64_t steps;
+    struct statements ran;
 };
 
 static struct {
     struct json *out;
     struct run_options options;
-    bool is_quick;
+    bool is_quick, seeks_repair;
     double seconds_left;
     char **edits, **paths;
-    size_t path_count;
+    size_t path_count, trace_count;
+    bool *is_given_up; /* by the number of the edit */
 } job;
 
 /* A fork takes far longer than most runs, so one child makes as many as it survives, and the next
    goes on from here. */
 static struct batch {
-    size_t path, next, count;
+    uint64_t work;
+    size_t trace, next, count;
     bool has_edits;
-    struct edited_run runs[]; /* of that path's trace; the first is without an edit */
+    struct edited_run runs[]; /* of that trace; the first is without an edit */
 } * batch;
 
-/* Returns whether the process is fit for another run. */
-static bool note_outcome(const struct run *run, struct edited_run *result)
+static bool is_ordinary(size_t trace)
 {
-    bool is_fit = true;
-    FOR_EACH_FINDING(finding, run->outcome) {
-        result->broken |= rule_counts(finding->rule) ? rule_bit(finding->rule) : 0;
-        is_fit &= !rule_has(finding->rule, REPORTED_ONCE);
-    }
-    result->finished = run->outcome->finished;
-    result->calls = run->outcome->calls;
-    result->failed = run->outcome->failed;
-    result->held = run->system.grants.counts.held;
-    result->steps = edits_of_target()->steps;
-    return is_fit;
+    return trace >= job.path_count && (trace - job.path_count) % ORDINARY_ONE_IN == 0;
 }
 
+static bool make_trace(struct trace *trace, size_t index)
+{
+    struct trace first = {0};
+    char error[READ_ERROR_SIZE];
+    if (index < job.path_count)
+        return trace_read(trace, job.paths[index], error);
+    if (is_ordinary(index))
+        make_ordinary_trace(trace, (unsigned)(index / ORDINARY_ONE_IN));
+    else if (trace_read(&first, job.paths[0], error))
+        make_neighbour(trace, &first, (unsigned)index);
+    trace_destroy(&first);
+    return true;
+}
+
+static uint64_t most_steps(const struct trace *trace, unsigned edit)
+{
+    uint64_t unedited = batch->runs[0].steps < ENDLESS_STEPS ? batch->runs[0].steps : 0;
+    bool hangs = batch->runs[0].broken & rule_bit(RULE_HANG);
+    if (edit == 0)
+        return ENDLESS_STEPS;
+    return STEPS_FACTOR * (hangs ? 0 : unedited) + STEPS_A_LINE * trace->length + SPARE_STEPS;
+}
+
+/* Returns whether the process is fit for another run. */
 static bool run_next(struct run *run, const struct trace *trace)
 {
     struct edits *edits = edits_of_target();
     struct edited_run *result = &batch->runs[batch->next++];
-    bool is_limited = job.is_quick && result->edit != 0;
     edits->chosen = result->edit;
     edits->steps = 0;
-    edits->most_steps = is_limited ? STEPS_FACTOR * batch->runs[0].steps + SPARE_STEPS : 0;
+    edits->ran = (struct statements){0};
+    edits->most_steps = job.is_quick ? most_steps(trace, result->edit) : 0;
+    the_watch()->notes_branches = job.seeks_repair && result->edit == 0;
     result->broken = rule_bit(RULE_CRASH); /* it stays if the run ends this process */
     run_guarded(run, &job.options, drive_trace, trace);
-    result->broken = 0;
-    return note_outcome(run, result);
+
+    struct outcome *outcome = run->outcome;
+    bool is_fit = true;
+    *result = (struct edited_run){.edit = result->edit,
+                                  .finished = outcome->finished,
+                                  .calls = outcome->calls,
+
+                                  .failed = outcome->failed,
+                                  .held = run->system.grants.counts.held,
+                                  .steps = edits->steps,
+                                  .ran = edits->ran};
+    FOR_EACH_FINDING(finding, outcome) {
+        result->broken |= rule_counts(finding->rule) ? rule_bit(finding->rule) : 0;
+        is_fit &= job.seeks_repair || !rule_has(finding->rule, REPORTED_ONCE);
+    }
+    batch->work += edits->steps + WORK_OF_A_CALL * outcome->calls + WORK_OF_A_RUN;
+    return is_fit;
 }
 
-static void start_trace(size_t path)
+static void start_trace(size_t trace)
 {
-    *batch = (struct batch){.path = path, .count = 1};
+    *batch = (struct batch){.work = batch->work, .trace = trace, .count = 1};
     batch->runs[0] = (struct edited_run){0};
     memset(edits_of_target()->reached, 0, edits_of_target()->count);
+    forget_branches(the_watch());
 }
 
 static void add_reached_edits(void)
@@ -82,9 +129,18 @@ static void add_reached_edits(void)
     batch->has_edits = true;
     for (char **word = job.edits; *word != NULL; word++) {
         unsigned edit = (unsigned)strtoul(*word, NULL, 10);
-        if (edits_of_target()->reached[edit])
+        if (edits_of_target()->reached[edit] && !job.is_given_up[edit])
             batch->runs[batch->count++] = (struct edited_run){.edit = edit};
     }
+}
+
+static bool may_be_repair(const struct edited_run *edited, const struct edited_run *unedited)
+{
+    bool breaks_more = (edited->broken & ~unedited->broken) != 0;
+    if (batch->trace == 0)
+        return edited->finished && !breaks_more && edited->broken != unedited->broken;
+    bool refuses = is_ordinary(batch->trace) && edited->failed > unedited->failed + MOST_REFUSED;
+    return !unedited->finished || !(breaks_more || refuses);
 }
 
 static void write_edited_run(struct json *out, const struct edited_run *result)
@@ -100,27 +156,52 @@ static void write_edited_run(struct json *out, const struct edited_run *result)
     json_number(out, "calls", result->calls);
     json_number(out, "failed", result->failed);
     json_number(out, "held", result->held);
+    json_open(out, "ran", '[');
+    for (size_t i = 0; i < STATEMENT_WORDS; i++)
+        json_number(out, NULL, result->ran.words[i]);
+    json_close(out, ']');
     json_close(out, '}');
 }
 
 static void end_trace(void)
 {
-    json_open(job.out, NULL, '[');
-    for (size_t i = 0; i < batch->next; i++)
-        write_edited_run(job.out, &batch->runs[i]);
+    if (job.seeks_repair && batch->trace == 0)
+        memset(job.is_given_up, true, edits_of_target()->count);
+    json_open(job.out, NULL, '{');
+    json_number(job.out, "is_ordinary", is_ordinary(batch->trace));
+    json_open(job.out, "runs", '[');
+    for (const struct edited_run *each = batch->runs; each < batch->runs + batch->next; each++) {
+        job.is_given_up[each->edit] = job.seeks_repair && !may_be_repair(each, batch->runs);
+        if (batch->trace > 0 || each->edit == 0 || !job.is_given_up[each->edit])
+            write_edited_run(job.out, each);
+    }
     json_close(job.out, ']');
+    json_open(job.out, "branches", '[');
+    for (size_t i = 0; i < the_watch()->branch_count; i++)
+        json_number(job.out, NULL, the_watch()->branches[i]);
+    json_close(job.out, ']');
+    json_close(job.out, '}');
     fflush(job.out->out);
-    start_trace(batch->path + 1);
+    start_trace(batch->trace + 1);
+}
+
+/* The failing trace gets half of the work. The others are run whole or not at all. */
+static bool has_used_its_share(void)
+{
+    if (!job.seeks_repair)
+        return false;
+    return batch->trace == 0 ? batch->work > MOST_WORK / 2
+                             : batch->next == 0 && batch->work > MOST_WORK;
 }
 
 static void work_in_child(struct run *run, const struct trace *unused)
 {
     (void)unused;
-    while (batch->path < job.path_count) {
+    while (batch->trace < job.trace_count) {
         struct trace trace = {0};
-        char error[READ_ERROR_SIZE];
-        bool is_read = trace_read(&trace, job.paths[batch->path], error);
-        while (is_read && (batch->next < batch->count || !batch->has_edits)) {
+        bool is_made = make_trace(&trace, batch->trace);
+        while (is_made && (batch->next < batch->count || !batch->has_edits) &&
+               !has_used_its_share()) {
             if (batch->next == batch->count)
                 add_reached_edits();
             else if (processor_seconds() > job.seconds_left || !run_next(run, &trace))
@@ -147,7 +228,9 @@ void run_with_edits(struct json *out, struct trial trial, char **arguments)
     double seconds = strtod(arguments[1], NULL);
     job.out = out;
     job.options = trial.options;
-    job.is_quick = strcmp(arguments[0], "quick") == 0;
+    job.is_quick = strcmp(arguments[0], "full") != 0;
+    job.seeks_repair = strcmp(arguments[0], "repair") == 0;
+    job.is_given_up = shared_memory(numbers);
     job.edits = arguments + 2;
     if (job.is_quick) {
         job.options.depth = WHOLE_BLOCKS;
@@ -155,11 +238,12 @@ void run_with_edits(struct json *out, struct trial trial, char **arguments)
         job.options.budget = QUICK_BUDGET;
     }
     read_paths();
+    job.trace_count = job.path_count + (job.seeks_repair ? MADE_TRACES : 0);
     batch = shared_memory(sizeof *batch + numbers * sizeof *batch->runs);
     start_trace(0);
-    while (batch->path < job.path_count &&
+    while (batch->trace < job.trace_count &&
            (job.seconds_left = seconds - seconds_with_children()) > 0)
         run_isolated(trial.run, &trial.options, work_in_child, NULL);
-    while (batch->path < job.path_count)
+    while (batch->trace < job.trace_count)
         end_trace();
 }

@@ -1,14 +1,11 @@
-/* Gathers the facts from which the command picks a finding's suspects. */
+/* What a watched target writes on the way to a finding. findings/suspects reads it. */
 #ifndef PROGRAMS_TRIAGE_EVIDENCE_H
 #define PROGRAMS_TRIAGE_EVIDENCE_H
 
 #include "programs/triage/explain.h"
-#include "programs/triage/watch.h"
 
-/* Writes one line of JSON: all that the target did up to the symptom, and how many similar traces
-   did the same, of those that fail and of those that pass. It is an empty object if the trace does
-   not show the symptom. */
-void gather_evidence(struct json *out, struct trial trial, struct trace *trace,
-                     struct symptom symptom);
+/* Writes the steps, the latest stores and the stack that last wrote the offending bytes. The object
+   is empty if the trace does not break the rule in this build. */
+void gather_evidence(struct json *out, struct trial trial, struct trace *trace, enum rule rule);
 
 #endif

@@ -1,9 +1,12 @@
 #include "programs/triage/neighbours.h"
 
+#include "base/bytes.h"
 #include "base/random.h"
 #include "target/target.h"
 
-enum { MOST_EDITS = 3, ORDINARY_BITS = 13, LARGE_BITS = 20, NEAR_BITS = 8, ORDINARY_CALLS = 40 };
+enum { MOST_EDITS = 3, ORDINARY_BITS = 13, LARGE_BITS = 17, NEAR_BITS = 8, ORDINARY_CALLS = 40 };
+
+enum { REUSE_PAIRS = 2, REUSES = 100 };
 
 static uint64_t ordinary_size(struct random *random)
 {
@@ -98,26 +101,55 @@ void make_neighbour(struct trace *neighbour, const struct trace *trace, unsigned
     }
 }
 
-static struct call ordinary_call(struct random *random, struct trace *trace, uint64_t chosen)
+static struct call ordinary_call(struct random *random, struct trace *trace, uint64_t chosen,
+                                 unsigned bits)
 {
-    struct call call = {.op = (uint8_t)below(random, OP_COUNT)};
+    static const enum op usual[] = {OP_REALLOC, OP_REALLOC, OP_CALLOC, OP_MEMALIGN};
+    struct call call = {.op = one_in(random, 3) ? ONE_OF(random, usual) : below(random, OP_COUNT)};
     if (!has_trait(call.op, REPEATED) || !(chosen >> call.op & 1) || one_in(random, 4))
         call.op = one_in(random, 2) ? OP_MALLOC : OP_FREE;
     FOR_EACH_OPERAND(operand, call.op)
         if (*operand != BLOCK)
-            *operand_in(&call, *operand) =
-                *operand == SIZE ? ordinary_size(random) : sizeof(void *) << below(random, 4);
+            *operand_in(&call, *operand) = *operand == SIZE ? of_magnitude(random, 2, bits)
+                                                            : sizeof(void *) << below(random, 4);
     call.block = creates_block(&call) ? trace->blocks++ : below(random, trace->blocks);
     return call;
 }
 
+/* Many of these fail or hold more than one does if freed blocks are not used again. */
+static void append_pairs(struct trace *trace, uint64_t size, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        trace_append(trace, (struct call){.op = OP_MALLOC, .size = size, .block = i});
+        trace_append(trace, (struct call){.op = OP_FREE, .block = i});
+    }
+}
+
+/* It fails or holds more if freed blocks are not merged. */
+static void append_rounds(struct trace *trace, uint64_t size)
+{
+    for (uint32_t count = ORDINARY_CALLS / 2; count > 0; count /= 2, size *= 2) {
+        for (uint32_t i = 0; i < count; i++)
+            trace_append(trace,
+                         (struct call){.op = OP_MALLOC, .size = size, .block = trace->blocks++});
+        for (uint32_t i = count; i > 0; i--)
+            trace_append(trace, (struct call){.op = OP_FREE, .block = trace->blocks - i});
+    }
+}
+
 void make_ordinary_trace(struct trace *ordinary, unsigned number)
 {
+    static const uint64_t sizes[] = {48, 48, 16000, 16000, 24, 500, 24000};
     struct random random = {number};
     uint64_t chosen = random_next(&random);
+    unsigned bits = NEAR_BITS - 2 + number % (LARGE_BITS - NEAR_BITS + 2);
     ordinary->length = ordinary->blocks = 0;
     ordinary->environment = (struct environment){0};
-    while (ordinary->length < ORDINARY_CALLS)
-        trace_append(ordinary, ordinary_call(&random, ordinary, chosen));
+    if (number < 2 * REUSE_PAIRS)
+        append_pairs(ordinary, sizes[number], number % 2 ? REUSES : 1);
+    else if (number < LENGTH_OF(sizes))
+        append_rounds(ordinary, sizes[number]);
+    while (number >= LENGTH_OF(sizes) && ordinary->length < ORDINARY_CALLS)
+        trace_append(ordinary, ordinary_call(&random, ordinary, chosen, bits));
     trace_repair(ordinary);
 }

@@ -5,9 +5,8 @@
      triage RULE FOLDER SECONDS [SITE...]
                                    confirms, shrinks and explains the one trace; where it breaks
                                    the rule at several sites, it takes one that is not listed
-     evidence RULE CALL LINE       in a watched build, what leads up to that finding of the trace
-     edits quick|full SECONDS EDIT...
-                                   in a build with edits, how each trace ends with each of them
+     evidence RULE                 in a watched build, what is written before the trace breaks it
+     edits MODE SECONDS EDIT...    in a build with edits, how each trace ends with each of them
    The paths of the traces come on standard input, each ended by a NUL. */
 #include "programs/triage/edited.h"
 #include "programs/triage/evidence.h"
@@ -62,9 +61,7 @@ static void handle(struct json *out, struct trial trial, char **arguments, const
     } else if (strcmp(arguments[0], "cover") == 0) {
         cover(trial, &trace, index);
     } else if (strcmp(arguments[0], "evidence") == 0) {
-        struct symptom symptom = {rule_named(arguments[1]), strtoul(arguments[2], NULL, 10),
-                                  (unsigned)strtoul(arguments[3], NULL, 10)};
-        gather_evidence(out, trial, &trace, symptom);
+        gather_evidence(out, trial, &trace, rule_named(arguments[1]));
     } else {
         triage(out, trial, &trace, (struct suspicion){rule_named(arguments[1]), arguments + 4},
                arguments[2], strtod(arguments[3], NULL));

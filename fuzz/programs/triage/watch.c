@@ -3,208 +3,118 @@
 #include "base/process.h"
 #include "system/access.h"
 
-#include <string.h>
+#include <execinfo.h>
 
-enum { STACK_SIZE = 8 << 20, EVENTS_OF_A_HANG = 1 << 13 };
+enum { STACK_SIZE = 8 << 20 };
 
 extern const char __executable_start[], etext[];
+__attribute__((weak)) void simulated_edge(void); /* of a build for threads */
 
 static struct watch *watching;
 
-/* Each run is a process of its own, so this starts as zero. */
-static struct {
-    unsigned long progress;
-    size_t call_start; /* in the log */
-    bool is_checking;
-    uintptr_t site;
-    struct grant_counts counts;
-} latest;
-
-struct watch *watch_create(void)
+struct watch *the_watch(void)
 {
-    size_t sites = (uintptr_t)etext - (uintptr_t)__executable_start;
-    return watching = shared_memory(sizeof *watching + sites * sizeof *watching->actions_at);
+    if (watching == NULL)
+        watching = shared_memory(sizeof *watching + (size_t)(etext - __executable_start));
+    return watching;
 }
 
-bool take_event(struct watch *watch, const struct event *event)
+void forget_branches(struct watch *watch)
 {
-    uint16_t *actions = &watch->actions_at[event->site - (uintptr_t)__executable_start];
-    bool was_done = *actions >> event->action & 1;
-    *actions &= (uint16_t) ~(1U << event->action);
-    return was_done;
+    while (watch->branch_count > 0)
+        watch->has_run[watch->branches[--watch->branch_count] - (uintptr_t)__executable_start] = 0;
 }
 
-const struct finding *find_symptom(struct outcome *outcome, struct symptom symptom)
+static bool is_watched_call(void)
 {
-    FOR_EACH_FINDING(f, outcome)
-        if (f->rule == symptom.rule && f->line == symptom.line &&
-            (symptom.call == 0 || f->context.number == symptom.call))
-            return f;
-    return NULL;
+    return context.in_target && context.phase != IN_CHECKER && !current_system->verdict->is_probing;
 }
-
-static struct event *log_event(struct event event)
-{
-    bool has_looped = rules[watching->symptom.rule].kind == KIND_HANG &&
-                      watching->count - latest.call_start >= EVENTS_OF_A_HANG;
-    if (!watching->keeps_log || event.action == DID_BRANCH || has_looped ||
-        event.call > watching->last_logged_call)
-        return NULL;
-    if (watching->count == MOST_EVENTS) {
-        watching->count = MOST_EVENTS / 2;
-        memcpy(watching->log, watching->log + watching->count, watching->count * sizeof event);
-        latest.call_start -=
-            latest.call_start < watching->count ? latest.call_start : watching->count;
-    }
-    watching->log[watching->count] = event;
-    return &watching->log[watching->count++];
-}
-
-static struct event *add_event(enum action action, uintptr_t site, struct bytes bytes)
-{
-    struct event event = {action, (uint32_t)site, context.number, bytes};
-    uint16_t *actions = &watching->actions_at[site - (uintptr_t)__executable_start];
-    if (!latest.is_checking && !(*actions >> action & 1)) {
-        *actions |= (uint16_t)(1U << action);
-        if (watching->keeps_log && watching->distinct_count < MOST_DISTINCT_EVENTS)
-            watching->distinct[watching->distinct_count++] = event;
-    }
-    return log_event(event);
-}
-
-/* The system's answers have no hook. They belong to the site that was seen before them. */
-static void add_answers(const struct grant_counts *counts)
-{
-    if (counts->grants > latest.counts.grants)
-        add_event(DID_GRANTED, latest.site, NO_BYTES);
-    if (counts->refusals > latest.counts.refusals)
-        add_event(DID_REFUSED, latest.site, NO_BYTES);
-    if (counts->releases > latest.counts.releases)
-        add_event(DID_RELEASED, latest.site, NO_BYTES);
-}
-
-static void begin_watched_call(unsigned long progress)
-{
-    if (latest.is_checking && watching->keeps_log)
-        watching->count = latest.call_start;
-    latest.progress = progress;
-    latest.call_start = watching->count;
-    latest.is_checking = context.phase == IN_CHECKER;
-}
-
-/* Returns its place in the log, or NULL. */
-static struct event *observe(enum action action, uintptr_t site, struct bytes bytes)
-{
-    if (watching == NULL || !context.in_target || current_system->verdict->is_probing)
-        return NULL;
-    struct outcome *outcome = current_system->verdict->outcome;
-    if (outcome->finding_count > 0 && find_symptom(outcome, watching->symptom) != NULL)
-        current_system->verdict->leave(current_system->verdict);
-    if (outcome->progress != latest.progress)
-        begin_watched_call(outcome->progress);
-    else
-        add_answers(&current_system->grants.counts);
-    latest.counts = current_system->grants.counts;
-    latest.site = site;
-    return add_event(action, site, bytes);
-}
-
-static void observe_access(bool stores, const void *address, size_t size, uintptr_t site)
-{
-    bool is_local = (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) < STACK_SIZE;
-    enum action action = stores     ? is_local ? DID_STORE_LOCAL : DID_STORE
-                         : is_local ? DID_LOAD_LOCAL
-                                    : DID_LOAD;
-    struct event *event = observe(action, site, (struct bytes){(uintptr_t)address, size});
-    /* If this faults, so would the target's own load. */
-    for (size_t i = 0; event != NULL && !stores && size <= sizeof event->value && i < size; i++)
-        event->value |= (uint64_t)((const uint8_t *)address)[i] << 8 * i;
-}
-
-#define WATCH_ACCESS(size)                                                                         \
-    void __sanitizer_cov_load##size(const void *address)                                           \
-    {                                                                                              \
-        observe_access(false, address, size, CALLER);                                              \
-    }                                                                                              \
-    void __sanitizer_cov_store##size(const void *address)                                          \
-    {                                                                                              \
-        observe_access(true, address, size, CALLER);                                               \
-    }
-
-WATCH_ACCESS(1)
-WATCH_ACCESS(2)
-WATCH_ACCESS(4)
-WATCH_ACCESS(8)
-WATCH_ACCESS(16)
 
 void simulated_watched_branch(void)
 {
-    observe(DID_BRANCH, CALLER, NO_BYTES);
+    size_t offset = CALLER - (uintptr_t)__executable_start;
+    if (watching != NULL && watching->notes_branches && !watching->has_run[offset] &&
+        watching->branch_count < MOST_BRANCHES && is_watched_call()) {
+        watching->has_run[offset] = true;
+        watching->branches[watching->branch_count++] = (uint32_t)CALLER;
+    }
+    if (simulated_edge != NULL)
+        simulated_edge();
 }
 
-void simulated_watched_enter(void *function, void *caller)
+static void note_store(const void *address, size_t size, uintptr_t site)
 {
-    (void)function;
-    observe(DID_ENTER, CALLER, (struct bytes){(uintptr_t)caller, 0});
+    bool is_local = (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) < STACK_SIZE;
+    if (is_local || context.number > watching->last_call || !is_watched_call())
+        return;
+    watching->stores[watching->store_count++ % LATEST_STORES] =
+        (struct store){(uint32_t)site, context.number, {(uintptr_t)address, size}};
+    if (watching->bad - (uintptr_t)address < size) {
+        watching->writer_call = context.number;
+        watching->writer_depth = (size_t)backtrace(watching->writer, MAX_FRAMES);
+    }
 }
 
-void simulated_watched_return(void)
-{
-    observe(DID_RETURN, CALLER, NO_BYTES);
-}
+#define NOTE_STORE(address, size)                                                                  \
+    (watching != NULL && watching->notes_stores ? note_store(address, size, CALLER) : (void)0)
 
-static void observe_copy(void *to, const void *from, size_t size, uintptr_t site)
-{
-    bool is_local = (uintptr_t)from - (uintptr_t)__builtin_frame_address(0) < STACK_SIZE;
-    observe(is_local ? DID_LOAD_LOCAL : DID_LOAD, site, (struct bytes){(uintptr_t)from, size});
-    observe_access(true, to, size, site);
-}
+#define WATCH_STORE(size)                                                                          \
+    void __sanitizer_cov_store##size(const void *address)                                          \
+    {                                                                                              \
+        NOTE_STORE(address, size);                                                                 \
+    }
+
+WATCH_STORE(1)
+WATCH_STORE(2)
+WATCH_STORE(4)
+WATCH_STORE(8)
+WATCH_STORE(16)
 
 void *simulated_watched_memcpy(void *to, const void *from, size_t size)
 {
-    observe_copy(to, from, size, CALLER);
+    NOTE_STORE(to, size);
     return simulated_memcpy(to, from, size);
 }
 
 void *simulated_watched_memmove(void *to, const void *from, size_t size)
 {
-    observe_copy(to, from, size, CALLER);
+    NOTE_STORE(to, size);
     return simulated_memmove(to, from, size);
 }
 
 void *simulated_watched_memset(void *to, int byte, size_t size)
 {
-    observe_access(true, to, size, CALLER);
+    NOTE_STORE(to, size);
     return simulated_memset(to, byte, size);
 }
 
-/* The first argument of UBSan's handlers for arithmetic. */
-struct overflow {
+/* UBSan reports each place once in a process, so these stand in for its handlers. The first
+   argument of each starts like this. */
+struct checked_place {
     const char *file;
-    uint32_t line, column;
-    const struct {
-        uint16_t kind, info; /* the lowest bit of info is set for a signed type */
-    } * type;
+    uint32_t line;
 };
 
-/* A signed overflow is a finding, as in any build. An unsigned one is only evidence. */
-#define WATCH_OVERFLOW(name)                                                                       \
-    __attribute__((weak)) void __ubsan_handle_##name##_overflow(struct overflow *, uintptr_t,      \
-                                                                uintptr_t);                        \
-    void simulated_watched_##name(struct overflow *overflow, uintptr_t left, uintptr_t right)      \
-    {                                                                                              \
-        if (overflow->type->info & 1)                                                              \
-            __ubsan_handle_##name##_overflow(overflow, left, right);                               \
-        else                                                                                       \
-            observe(DID_WRAP, CALLER, NO_BYTES);                                                   \
-    }
-
-WATCH_OVERFLOW(add)
-WATCH_OVERFLOW(sub)
-WATCH_OVERFLOW(mul)
-WATCH_OVERFLOW(negate)
-
-void simulated_watched_conversion(void)
+static void note_undefined(const struct checked_place *place, enum rule rule)
 {
-    observe(DID_WRAP, CALLER, NO_BYTES);
+    note_at(current_system->verdict, (struct site){0, place->file, place->line}, rule, NO_BYTES,
+            "UBSan objects");
+}
+
+void simulated_watched_misaligned(const struct checked_place *place)
+{
+    if (!profile.machine.allows_misaligned_access)
+        note_undefined(place, RULE_MISALIGNED_ACCESS);
+}
+
+void simulated_watched_index(const struct checked_place *place)
+{
+    /* Only UBSan's own message would tell an array that may be longer than it is declared. */
+    if (profile.open_arrays == NULL || profile.open_arrays->element == NULL)
+        note_undefined(place, RULE_BAD_INDEX);
+}
+
+void simulated_watched_undefined(const struct checked_place *place)
+{
+    note_undefined(place, RULE_UNDEFINED);
 }

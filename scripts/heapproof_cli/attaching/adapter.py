@@ -232,7 +232,10 @@ class Adapter:
         else:
             body = ["void *made = NULL;",
                     f"return {self.succeeds(call, expression)} ? made : NULL;"]
-        return function_text(f"void *{head}", [*before, *lines, *self.guarded(body, "NULL")])
+        # UBSan would report a misaligned block as the adapter's fault, before the model sees it.
+        unchecked = '__attribute__((no_sanitize("alignment")))\n' * call.function.is_resource
+        return unchecked + function_text(
+            f"void *{head}", [*before, *lines, *self.guarded(body, "NULL")])
 
     def freeing(self, head: str, call: Call, **operands: str) -> str:
         statement = f"{self.expression(call, **operands)};"

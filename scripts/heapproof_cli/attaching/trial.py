@@ -51,7 +51,8 @@ class Trial:
             for finding in (finding for finding in record["findings"] if finding["counts"]):
                 text = text_of(finding)
                 if finding["kind"] == "misaligned":
-                    if not self.build.target.options.align:
+                    is_asked_for = reading.calls["malloc"].function.is_resource
+                    if not (self.build.target.options.align or is_asked_for):
                         yield f"what alignment it promises ({text}): state that with --align N"
                 elif record is again and finding["kind"] == "lost-memory":
                     yield f"whether its free or reset is meant to give anything back ({text})"

@@ -1,30 +1,24 @@
-"""A build whose every load, store, branch and call is seen by fuzz/programs/triage/watch.c."""
+"""A build whose branches and stores are seen by fuzz/programs/triage/watch.c."""
 import shutil
 from dataclasses import replace
 
 from ..tables import SIMULATED_CALLS
+from ..target.target import Target
 from .harness import Harness
 from .programs import Programs, compile_all, link
+from .rust import coverage_flags
 
-# Without the optimiser every variable is in memory, so a value can be followed from line to line.
-WATCHING = (
-    "-O0", "-finstrument-functions", "-U_FORTIFY_SOURCE",
-    "-fsanitize-coverage=edge,no-prune,trace-pc,trace-loads,trace-stores",
-    "-fsanitize=unsigned-integer-overflow,implicit-integer-truncation",
-)
+# Without the optimiser every line keeps its own code, and thousands of edits compile quickly.
+WATCHING = ("-O0", "-U_FORTIFY_SOURCE", "-fsanitize-coverage=edge,no-prune,trace-pc,trace-stores")
+WATCHING_RUST = coverage_flags("trace-pc", "trace-stores", "prune-blocks=0")
+UNDEFINED = ("add_overflow sub_overflow mul_overflow negate_overflow divrem_overflow "
+             "shift_out_of_bounds invalid_builtin load_invalid_value nonnull_arg").split()
 HOOKS = {
     "__sanitizer_cov_trace_pc": "branch",
-    "__cyg_profile_func_enter": "enter",
-    "__cyg_profile_func_exit": "return",
-    "__ubsan_handle_implicit_conversion": "conversion",
-} | {f"__ubsan_handle_{name}_overflow": name for name in ("add", "sub", "mul", "negate")}
+    "__ubsan_handle_type_mismatch_v1": "misaligned",
+    "__ubsan_handle_out_of_bounds": "index",
+} | {f"__ubsan_handle_{name}": "undefined" for name in UNDEFINED}
 COPIES = ("memcpy", "memmove", "memset")
-
-
-def can_be_watched(programs: Programs) -> bool:
-    target = programs.target
-    return not (target.library or target.rust or programs.variant.has_threads
-                or programs.recipes["tool"].own_compiler)
 
 
 def watched_calls() -> str:
@@ -35,14 +29,18 @@ def watched_calls() -> str:
     return "".join(f"{name} {simulated}\n" for name, simulated in names.items())
 
 
-def build_watched(programs: Programs) -> Programs:
-    """Another tool for the same target and binding."""
+def build_watched(programs: Programs, target: Target, *more_flags: str) -> Programs:
+    """Another tool with the same binding. A pause counts accesses, so a build for threads keeps
+    its code, and shows only its branches."""
     folder, variant = programs.folder / "watched", programs.variant
-    recipe = replace(
-        programs.recipes["tool"], variant=replace(variant, flags=(*variant.flags, *WATCHING)),
-        compile_flags=(), link_flags=(), simulated=folder / "simulated.txt")
+    recipe = replace(programs.recipes["tool"], target=target, compile_flags=(), link_flags=(),
+                     simulated=folder / "simulated.txt")
+    if not variant.has_threads:
+        flags = (*variant.flags, *WATCHING, *more_flags)
+        recipe = replace(recipe, variant=replace(variant, flags=flags),
+                         instrumenting_rust=WATCHING_RUST)
     watched = replace(programs, folder=folder, recipes={"tool": recipe})
-    harness = Harness(programs.target.bits)
+    harness = Harness(target.bits)
     compile_all([watched], harness)
     (folder / "simulated.txt").write_text(watched_calls())
     for binding in programs.folder.glob("*.o"):

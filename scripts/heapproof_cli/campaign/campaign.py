@@ -13,7 +13,7 @@ from ..findings.regressions import write_regressions
 from ..findings.store import Origin, Store
 from ..output import write_whole
 from ..report.html import write_report
-from ..report.summary import Sample, Summary, summary_json, summary_suite
+from ..report.summary import Sample, Summary, summary_json, summary_suite, title_of
 from ..seeds import write_seeds
 from .coverage import measure_coverage
 from .display import Display
@@ -42,7 +42,8 @@ MOST_SAMPLES = 600
 class Campaign:
     def __init__(self, built: Built, plan: Plan, folders: Folders, display: Display) -> None:
         self.built, self.plan, self.folders, self.display = built, plan, folders, display
-        self.summary = Summary(built.target.name, plan.engine, plan.seed, built.description)
+        self.summary = Summary(built.target.name, plan.engine, plan.seed, built.description,
+                               title_of(built.target))
         origin = Origin(built.target.name, built.fingerprint, list(plan.target_arguments))
         self.store = Store(folders.out, origin, plan.accepted)
         self.triage = Triage(built.variants, folders, self.store, display.announce)

@@ -92,6 +92,8 @@ class Display:
             say(self.console, f"  {finding.folder}: {finding.message}", "red")
             for symptom in finding.also:
                 say(self.console, f"    also shows as {symptom.message} [{symptom.name}]")
+            if finding.repair_line:
+                say(self.console, f"    {finding.repair_line}")
         for finding in summary.accepted:
             say(self.console, f"  {finding.folder}: accepted: {finding.message}", "yellow")
         for name in summary.accepted_but_unseen:

@@ -94,6 +94,7 @@ def resume(triage: Triage) -> None:
             finding, job = result
             if store.holder_of(finding.name) is None:
                 finding.folder, finding.shrunk_from = earlier.folder, earlier.shrunk_from
+                finding.seconds = earlier.seconds
                 store.keep(finding)
                 has_changed = origin != store.origin or finding.name != earlier.name
                 leftovers += keep_symptoms(triage, finding, earlier,

@@ -10,7 +10,7 @@ from typing import Callable
 
 from ..builder.programs import Programs
 from ..errors import CannotRun
-from ..findings.decode import decode_finding
+from ..findings.decode import decode_finding, variable_at
 from ..findings.model import Finding
 from ..findings.needed import note_needed_options
 from ..findings.repro import complete_repro
@@ -70,8 +70,9 @@ class Job:
             return None
         self.site, self.has_more = record["site"], bool(record.get("has_more"))
         finding = decode_finding(record, self.saved.programs)
-        self.triage.explainer.explain(finding, record, self.saved.programs,
-                                      self.draft / "trace.txt")
+        self.triage.explainer.explain(finding, self.saved.programs, self.draft / "trace.txt")
+        if finding.rule == "race" and not self.saved.programs.target.library:
+            finding.variable = variable_at(finding.bad[0], self.saved.programs)
         complete_repro(self.draft, finding, self.saved.programs)
         note_needed_options(self.draft / "trace.txt", self.saved.programs, finding)
         return finding

@@ -49,6 +49,8 @@ def run(args: argparse.Namespace) -> Exit:
     target, console = resolve(args.targets, options_from(args)), make_console()
     if not any(map(language_of, target.sources)):
         raise CannotRun(f"mutants are made in C and C++ sources, and {target.name} has none")
+    if target.compiler:
+        raise CannotRun(f"mutants are made with clang, which does not compile {target.name}")
     with reserved(args.out) as folders, workspace() as scratch:
         require_replaceable(folders.out, ["mutants.json"])
         remove_results(folders.out, ["mutants.html"])
@@ -72,7 +74,7 @@ def run(args: argparse.Namespace) -> Exit:
             except KeyboardInterrupt as error:
                 raise CannotRun("interrupted; the same command resumes") from error
             finally:
-                write_page(folders.out / "mutants.html", results, built.description)
+                write_page(folders.out / "mutants.html", results, built)
     show_results(console, results)
     say(console, f"report: {folders.path_to('mutants.html')}")
     return Exit.CLEAN

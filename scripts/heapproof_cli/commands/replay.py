@@ -71,7 +71,7 @@ class Decoder:
         finding = decode_finding(entry, programs)
         self.explained += finding.counts
         if self.explained <= MOST_EXPLAINED or self.accepted:
-            self.explainer.explain(finding, entry, programs, file)
+            self.explainer.explain(finding, programs, file)
         else:
             finding.name = finding.name if finding.places else ""
         finding.accepted = finding.name in self.accepted

@@ -35,6 +35,7 @@ class Changes:
         self.function, self.site, self.node, self.span = function, site, site.node, site.node.span
         self.code = function.source.code
         self.is_integer = bool(INTEGER.fullmatch(self.node.type))
+        self.is_size_t = self.node.type.removeprefix("const ") == function.size_type
         self.is_for_builtin = callee_of(site.parent).startswith("__builtin_")
 
     def text(self, node: Node) -> str:
@@ -123,14 +124,17 @@ class Changes:
 
     def other_operators(self) -> Iterator[Edit]:
         node = self.node
-        for family in map(str.split, FAMILIES):
+        is_test_for_null = node.operator and self.text(node.children[-1]) in ("NULL", "nullptr")
+        for family in map(str.split, [] if is_test_for_null else FAMILIES):
             for new in family if node.operator in family else []:
                 yield from self.with_operator(new) if new != node.operator else ()
         if node.operator in ("+", "-", "&", "|") and len(node.children) == 2 and (
                 self.operator_place() and node.children[0].type == node.type):
             yield self.edit("operator", self.text(node.children[0]))
-        if node.operator == "&" and self.operator_place() and len(node.children) == 2:
-            yield self.edit("operator", "& ~", part=self.operator_place())
+        if node.operator in ("&", "&=") and len(node.children) == 2 and self.operator_place():
+            mask = node.children[1]
+            text = f"({self.text(mask)})" if len(mask.children) > 1 else self.text(mask)
+            yield self.edit("operator", f"~{text}", part=mask.span)
         is_test = self.site.is_condition or self.site.parent.operator in ("&&", "||")
         if is_test and node.operator not in GIVES_TRUTH and not node.is_in_macro:
             yield self.edit("condition", f"!({self.text(node)})", Form.CONDITION)
@@ -145,16 +149,16 @@ class Changes:
                 node.is_in_macro or node.kind == "IntegerLiteral" or self.is_for_builtin):
             text = self.text(node) if node.operator in ("", *"+-*/") else f"({self.text(node)})"
             for size in ("1", *HEADER_SIZES) if node.kind != "ConditionalOperator" else ():
-                yield from (self.edit("fix", f"{text} {sign} {size}") for sign in "+-")
+                yield from (self.edit("size", f"{text} {sign} {size}") for sign in "+-")
 
     def saturated(self) -> Iterator[Edit]:
         node, text = self.node, self.text(self.node)
         operands = [self.text(child) for child in node.children]
-        if not SIZE.fullmatch(node.type) or is_constant(node) or has_effect(node):
+        if not self.is_size_t or is_constant(node) or has_effect(node):
             return
         if node.operator == "*" and len(operands) == 2 and self.operator_place():
             wraps = "({1}) && ({0}) > {2} / ({1})".format(*operands, LARGEST_SIZE)
-        elif node.operator in ("+", "+=") and len(operands) == 2 and self.operator_place():
+        elif node.operator == "+" and len(operands) == 2 and self.operator_place():
             wraps = " || ".join(f"({self.text(child)}) > {LARGEST_SIZE}"
                                 for child in node.children if not is_constant(child))
         elif macro_of(node, self.function) and any(each.operator == "+" for each in node.walk()):
@@ -165,7 +169,7 @@ class Changes:
             return
         if wraps:
             wraps = re.sub(r"(?<![\w)])\((\w+)\)(?= [>&?|]|$)", r"\1", wraps)
-            yield self.edit("fix", f"{wraps} ? (__typeof__({text}))({LARGEST_SIZE}) : {text}")
+            yield self.edit("fix", f"{wraps} ? {LARGEST_SIZE} : {text}")
 
     def smaller_lengths(self) -> Iterator[Edit]:
         node, parent, text = self.node, self.site.parent, self.text(self.node)
@@ -206,7 +210,12 @@ def slips_of(function: Function) -> list[Edit]:
             for edit in Changes(function, site).slips()]
 
 
-def repairs_of(function: Function) -> list[Edit]:
-    """Those, their opposites, and the edits that allocators' real fixes make."""
-    return [edit for site in sites_in(function, function.body)
-            for edit in Changes(function, site).repairs()]
+def repairs_of(functions: list[Function]) -> Iterator[Edit]:
+    """Those, their opposites, and the edits that allocators' real fixes make. To change the call of
+    a function that only asserts would be to change a check."""
+    checks = {each.name for each in functions if each.result == "void" and not slips_of(each)}
+    for function in functions:
+        skipped = {id(part) for node in function.body.walk() if callee_of(node) in checks
+                   for part in node.walk()}
+        for site in sites_in(function, function.body):
+            yield from Changes(function, site).repairs() if id(site.node) not in skipped else ()

@@ -5,6 +5,8 @@ from enum import IntEnum
 from .syntax import Function, Source
 
 LONGEST_QUOTE = 60
+# Of two edits that do as well, the one of the earlier kind is the likelier repair.
+KINDS = ("operator", "fix", "constant", "size", "condition", "statement")
 
 
 class Form(IntEnum):
@@ -33,7 +35,7 @@ class Edit:
     form: Form
     part: tuple[int, int]  # the text within that site that it replaces
     replacement: str
-    kind: str = field(compare=False)  # operator, constant, condition, statement or fix
+    kind: str = field(compare=False)  # one of KINDS
     function: Function = field(compare=False)
 
     @property

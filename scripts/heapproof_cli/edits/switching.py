@@ -4,9 +4,10 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import count
 from pathlib import Path
 
 from ..builder.call_graph import compiled_sources, front_end_output
@@ -24,17 +25,18 @@ COMPLAINT = re.compile(r"^(.+?):(\d+):\d+: (?:error|note)", re.MULTILINE)
 def in_order(edits: Iterable[Edit]) -> list[Edit]:
     """Those of one site come together, and an outer site before the ones within it."""
     return sorted(dict.fromkeys(edits), key=lambda edit: (
-        edit.source.path, edit.site[0], edit.form != Form.INSERTION, -edit.site[1], edit.form))
+        edit.source.path.parts, edit.site[0], edit.form != Form.INSERTION, -edit.site[1],
+        edit.form))
 
 
-def switch_of(edits: dict[int, Edit]) -> tuple[str, str]:
+def switch_of(edits: dict[int, Edit], statements: Iterator[int]) -> tuple[str, str]:
     """What goes before and after the text of a site, given its edits by their numbers."""
     first, form = min(edits), edits[min(edits)].form
     if form == Form.INSERTION:
         return "".join(f" if (HEAPPROOF_ON({number}, 1)) {{ {edit.new} }}"
                        for number, edit in edits.items()), ""
     if form == Form.STATEMENT:
-        return f"if (HEAPPROOF_ON({first}, 1)) ; else ", ""
+        return f"if (HEAPPROOF_DROPS({first}, {next(statements)})) ; else ", ""
     truth = "!!" if form == Form.CONDITION else ""
     *others, last = edits
     choice = "".join(f"HEAPPROOF_ON({number}, 1) ? {truth}({edits[number].new}) : "
@@ -42,7 +44,7 @@ def switch_of(edits: dict[int, Edit]) -> tuple[str, str]:
     return f"(HEAPPROOF_ON({first}, {len(edits)}) ? {choice} : {truth}(", "))"
 
 
-def rewritten(source: Source, edits: list[Edit]) -> bytes:
+def rewritten(source: Source, edits: list[Edit], statements: Iterator[int]) -> bytes:
     """Every line keeps its number."""
     sites = defaultdict[tuple[int, int, Form], dict[int, Edit]](dict)
     for number, edit in enumerate(edits, start=1):
@@ -50,7 +52,7 @@ def rewritten(source: Source, edits: list[Edit]) -> bytes:
             sites[(*edit.site, edit.form)][number] = edit
     added = defaultdict[int, str](str)
     for (start, end, _), numbered in sites.items():
-        before, after = switch_of(numbered)
+        before, after = switch_of(numbered, statements)
         added[start] += before
         added[end] = after + added[end]
     return "".join(added.get(offset, "") + character
@@ -60,10 +62,10 @@ def rewritten(source: Source, edits: list[Edit]) -> bytes:
 def with_edits(programs: Programs, edits: list[Edit], folder: Path) -> Target:
     """The edits must be in order. Each gets the number of its place in the list, from 1."""
     folder.mkdir(parents=True, exist_ok=True)
-    copies = {}
+    copies, statements = {}, count()
     for number, source in enumerate(dict.fromkeys(edit.source for edit in edits)):
         copies[source.path] = folder / f"{number}.edited"
-        copies[source.path].write_bytes(rewritten(source, edits))
+        copies[source.path].write_bytes(rewritten(source, edits, statements))
     names = {os.path.normpath(file): file for file in programs.files_read}
     roots = [{"type": "file", "name": name, "external-contents": str(copies[file.resolve()])}
              for name, file in names.items() if file.resolve() in copies]
@@ -112,12 +114,11 @@ class Edited(Programs):
         return super().environment | {"HEAPPROOF_REACHED": str(self.marks),
                                       "HEAPPROOF_EDIT": str(self.number)}
 
-    def runs(self, depth: str, seconds: float, numbers: Iterable[int],
-             traces: list[Path]) -> list[dict[int, "Run"]]:
-        """For each trace, how it ends without an edit, as number 0, and with each that it reaches.
-        What there was no time for is left out."""
-        arguments = ["edits", depth, str(seconds), *map(str, numbers)]
-        return [{run.pop("edit"): Run(**run) for run in record}
+    def trials(self, mode: str, seconds: float, numbers: Iterable[int],
+               traces: list[Path]) -> list["Trial"]:
+        """See fuzz/programs/triage/edited.h. What there was no time for is left out."""
+        arguments = ["edits", mode, str(seconds), *map(str, numbers)]
+        return [Trial(**record | {"runs": {run.pop("edit"): Run(**run) for run in record["runs"]}})
                 for record in ToolRun(self, arguments, traces).records()]
 
 
@@ -128,7 +129,17 @@ class Run:
     calls: int
     failed: int  # requests
     held: int  # bytes from the system, at the end
+    ran: list[int]  # words with a bit for each statement
 
-    @property
-    def passes(self) -> bool:
-        return bool(self.finished) and not self.broken
+    @cached_property
+    def statements(self) -> int:
+        return sum(word << 64 * index for index, word in enumerate(self.ran))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How one trace ends without an edit, as number 0, and with each edit that it reaches."""
+
+    runs: dict[int, Run]
+    is_ordinary: bool
+    branches: list[int]  # that a watched build takes without an edit, as sites

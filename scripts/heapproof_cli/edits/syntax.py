@@ -28,7 +28,7 @@ COMMENT_OR_TEXT = re.compile(
     r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.S)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     path: Path
 
@@ -110,6 +110,7 @@ class Function:
     symbol: str
     source: Source
     result: str  # its type, as it is written
+    size_type: str  # what size_t stands for
     parameters: list[Node] = field(compare=False)
     body: Node = field(compare=False)
 
@@ -164,12 +165,12 @@ def is_one_argument(code: str) -> bool:
     return code != "" and not re.search(r"[(),]", code)
 
 
-def functions_in(record: Json, sources: dict[Path, Source]) -> Iterator[Function]:
+def functions_in(record: Json, sources: dict[Path, Source], bits: int) -> Iterator[Function]:
     inner = record.get("inner", [])
     bodies = [child for child in inner if child.get("kind") == "CompoundStmt"]
     if record.get("kind") not in FUNCTIONS:
         for child in inner:
-            yield from functions_in(child, sources)
+            yield from functions_in(child, sources, bits)
     elif bodies and "mangledName" in record and "file" in bodies[0]["range"]["begin"]:
         file = bodies[0]["range"]["begin"]["file"]
         if source := sources.get(real_path(file)):
@@ -178,7 +179,8 @@ def functions_in(record: Json, sources: dict[Path, Source]) -> Iterator[Function
             reader.find_spans(body)
             parameters = [reader.node(child) for child in inner if child["kind"] == "ParmVarDecl"]
             yield Function(record["name"], record["mangledName"].removeprefix("\1"), source,
-                           record["type"]["qualType"].partition("(")[0].strip(), parameters, body)
+                           record["type"]["qualType"].partition("(")[0].strip(),
+                           "unsigned long" if bits == 64 else "unsigned int", parameters, body)
 
 
 @cache
@@ -202,7 +204,7 @@ def functions_of_unit(programs: Programs, index: int,
     for text in tree.split(TOP_DECLARATION)[1:]:
         files = [file, *map(json.loads, FILE_CHANGE.findall(text))]
         if '"CompoundStmt"' in text and any(real_path(each) in sources for each in set(files)):
-            found += functions_in(decoder.raw_decode("{" + text)[0], sources)
+            found += functions_in(decoder.raw_decode("{" + text)[0], sources, programs.target.bits)
         file = files[-1]
     return found
 

@@ -1,52 +1,63 @@
 """Decides whether two shrunk findings have one cause. docs/suspects.md gives the reasoning."""
-import math
-
 from ..tables import RULES
 from .model import Finding
 
-LEAST_SIMILARITY = 0.7
 # What any damage may come to, from the kind that says the most about its cause to the least. A
 # rule of another kind, or in EXACT_RULES, names the mistake itself.
-VAGUE_KINDS = ("corrupted", "overlap", "checker", "out-of-bounds", "misaligned", "crash", "hang")
+VAGUE_KINDS = ("corrupted", "overlap", "checker", "out-of-bounds", "misaligned", "crash",
+               "lost-memory", "hang")
 EXACT_RULES = ("failed-realloc", "released-live", "released-foreign", "misaligned")
 
 
-def share_a_line(known: Finding, new: Finding) -> bool:
-    lines = 2 if new.rule == "race" else 1
-    return not set(known.places[:lines]).isdisjoint(new.places[:lines])
+def share_a_repair(known: Finding, new: Finding) -> bool:
+    return bool({*known.repairs} & {*new.cures} or {*new.repairs} & {*known.cures})
+
+
+def share_a_function(known: Finding, new: Finding) -> bool:
+    """In which they were noticed, or else in which they are suspected."""
+    ours, theirs = ({(place.file, place.function) for place in
+                     each.places[:2 if each.rule == "race" else 1] or each.suspects[:1]}
+                    for each in (known, new))
+    return bool(ours & theirs)
+
+
+def damages_the_heap(finding: Finding) -> bool:
+    is_damage = finding.fatal and "DAMAGE" in RULES[finding.rule].traits
+    return is_damage and finding.kind != "lost-memory" or finding.kind in ("race", "checker")
 
 
 def may_follow_damage(finding: Finding) -> bool:
-    is_damage = "DAMAGE" in RULES[finding.rule].traits and finding.kind != "race"
-    return is_damage or finding.kind in ("misaligned", "usable-size")
+    return "DAMAGE" in RULES[finding.rule].traits or finding.kind in (
+        *VAGUE_KINDS, "usable-size", "race")
 
 
-def similarity(ours: dict[str, float], theirs: dict[str, float]) -> float:
-    """The cosine, from 0 to 1."""
-    shared = sum(weight * theirs.get(line, 0) for line, weight in ours.items())
-    return shared / math.hypot(*ours.values()) / math.hypot(*theirs.values())
-
-
-def seem_alike(known: Finding, new: Finding) -> bool:
-    """For findings that have only their stacks and their pauses for evidence."""
-    if share_a_line(known, new):
-        return known.rule == new.rule or (known.fatal and new.fatal)
-    ours, theirs = ([suspect.place for suspect in each.suspects[:1]] for each in (known, new))
-    return ours == theirs and (
-        bool(ours) or (known.kind, known.triggers) == (new.kind, new.triggers))
+def surely_differ(known: Finding, new: Finding) -> bool:
+    """For findings without a common repair. Damage that needs no stimulus may show with any."""
+    if known.repairs and new.repairs or (known.build == "threads") != (new.build == "threads"):
+        return True
+    plainer, other = sorted((known, new), key=lambda finding: len(finding.stimuli))
+    return plainer.stimuli != other.stimuli and bool(
+        known.repairs or new.repairs or not plainer.stimuli < other.stimuli
+        or not damages_the_heap(plainer))
 
 
 def same_cause(known: Finding, new: Finding) -> bool:
     if not (known.counts and new.counts):
         return known.counts == new.counts and known.rule == new.rule
-    if known.rule != new.rule and not (may_follow_damage(known) and may_follow_damage(new)):
-        return False
     # What a sanitizer reports and goes on from is the line's own doing.
-    is_one_report = known.rule == new.rule and not new.fatal and share_a_line(known, new)
-    if is_one_report or not (known.rare_lines and new.rare_lines):
-        return seem_alike(known, new)
-    return known.stimuli == new.stimuli and (
-        similarity(known.rare_lines, new.rare_lines) >= LEAST_SIMILARITY)
+    is_one_report = known.rule == new.rule and not new.fatal and known.places[:1] == new.places[:1]
+    if share_a_repair(known, new) or is_one_report and new.places:
+        return True
+    if known.rule == new.rule == "race":
+        ours, theirs = ([step.text for step in each.steps] for each in (known, new))
+        return share_a_function(known, new) or ours == theirs
+    if surely_differ(known, new):
+        return False
+    if may_follow_damage(known) and may_follow_damage(new) and (
+            damages_the_heap(known) or damages_the_heap(new)):
+        return True
+    return known.kind == new.kind and (
+        share_a_function(known, new) or not new.places and known.triggers == new.triggers)
 
 
 def burden(finding: Finding) -> tuple[int, ...]:

@@ -14,7 +14,7 @@ from ..paths import FUZZ, OWN_ADAPTERS, shown_path
 from ..tables import RULES
 from ..tools import require
 from .accepted import name_of
-from .model import Finding, Place, Step
+from .model import Finding, Place, Step, Variable
 from .schedule import with_stops
 
 SHOWN_FRAMES = 6
@@ -103,6 +103,16 @@ def steps_from(record: dict[str, Any], programs: Programs) -> list[Step]:
     steps = [Step(**step) for step in record.get("steps", [])]
     stops = {step.address for step in steps if step.op == "stopped"}
     return with_stops(steps, places_by_site(stops, programs))
+
+
+def variable_at(address: int, programs: Programs) -> Variable | None:
+    command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={programs.tool}",
+               f"DATA {address:#x}"]
+    [answer] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    found = answer.get("Data", {})
+    start, size = (int(found.get(key) or "0", 16) for key in ("Start", "Size"))
+    name = found.get("Name", "").removeprefix("subject_")
+    return Variable(name, start, size) if start <= address < start + size else None
 
 
 def decode_finding(record: dict[str, Any], programs: Programs) -> Finding:

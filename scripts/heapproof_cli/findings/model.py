@@ -63,6 +63,12 @@ class Suspect(Place):
 
     why: str = ""  # what the line was seen to do: "wrote the offending bytes during call 3"
     call: int | None = None  # in which it did so, if that is known; 0 for init
+    repair: str | None = None  # "with `a < b` in place of `a <= b`"
+
+    @classmethod
+    def at(cls, place: Place, why: str, call: int | None = None,
+           repair: str | None = None) -> "Suspect":
+        return cls(place.file, place.line, place.function, why, call, repair)
 
     @property
     def place(self) -> Place:
@@ -80,6 +86,15 @@ class Write:
 
 
 @dataclass(frozen=True)
+class Variable:
+    """A global or static one."""
+
+    name: str
+    address: int
+    size: int
+
+
+@dataclass(frozen=True)
 class Symptom:
     """Another way in which the cause of a finding shows."""
 
@@ -88,6 +103,7 @@ class Symptom:
     trace: str  # a file in the finding's folder
     name: str = ""
     needs: list[str] | None = None  # None in a record of release 0.1.0
+    cures: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -114,8 +130,11 @@ class Finding:
     accepted: bool = False
     suspects: list[Suspect] = field(default_factory=list)  # the best first
     writes: list[Write] = field(default_factory=list)
-    # "file:line" for the lines that its traces run and passing ones do not, each with a weight.
-    rare_lines: dict[str, float] = field(default_factory=dict)
+    # Edits, each as its place and its words: all under which its trace passes and no other trace
+    # breaks, and those of them that are offered as a repair, the best first.
+    cures: list[str] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    variable: Variable | None = None  # in which the offending bytes lie
 
     @property
     def fails(self) -> bool:
@@ -124,6 +143,17 @@ class Finding:
     @property
     def names(self) -> list[str]:
         return [self.name, *(other.name for other in self.also)]
+
+    @property
+    def repair_line(self) -> str:
+        """What its best repair does for its symptoms."""
+        if not self.repairs:
+            return ""
+        count = 1 + sum(self.repairs[0] in other.cures for other in self.also)
+        passing = f"these {count} findings pass" if count > len(self.also) else (
+            f"{count} of these {1 + len(self.also)} findings pass")
+        first = self.suspects[0]
+        return f"{first.repair} at {first.file}:{first.line}, {passing}" if count > 1 else ""
 
     @property
     def calls(self) -> int:
@@ -187,5 +217,7 @@ def finding_from_stored(record: dict[str, Any]) -> Finding:
         "suspects": [Suspect(**suspect) for suspect in record.get("suspects", [])],
         "writes": [Write(**write) for write in record.get("writes", [])],
         "also": [Symptom(**symptom) for symptom in record["also"]],
+        "variable": record.get("variable") and Variable(**record["variable"]),
     }
-    return Finding(**(record | parts))
+    kept = {name: value for name, value in record.items() if name != "rare_lines"}  # of old records
+    return Finding(**(kept | parts))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..output import move_in, read_ledger, require_folder, require_replaceable, write_whole
-from .causes import burden, same_cause, share_a_line
+from .causes import burden, same_cause, share_a_function, share_a_repair
 from .model import Finding, Symptom, finding_from_stored
 from .regressions import REGRESSIONS
 
@@ -63,6 +63,7 @@ class Store:
         self.origin = origin
         self.found: list[Finding] = []
         self.seen_names: set[str] = set()
+        self.first_met: dict[str, float] = {}  # by folder, for those of earlier campaigns
         self.fixed: list[Finding] = []
         self.not_retested: list[tuple[Finding, str]] = []
         self.unconfirmed: list[Finding] = []
@@ -128,7 +129,7 @@ class Store:
         name = next(name for name in names if not os.path.lexists(self.out / known.folder / name))
         shutil.move(trace, self.out / known.folder / name)
         message = f"{other.kind}: {other.message}"
-        known.also.append(Symptom(message, other.rule, name, other.name, other.needs))
+        known.also.append(Symptom(message, other.rule, name, other.name, other.needs, other.cures))
         self.record(known, self.out / known.folder)
 
     def holder_of(self, name: str) -> Finding | None:
@@ -138,8 +139,9 @@ class Store:
         if holder := self.holder_of(finding.name):
             return holder
         is_accepted = finding.name in self.accepted_names
-        alike_first = sorted(self.found, key=lambda known: (not share_a_line(known, finding),
-                                                            known.kind != finding.kind))
+        alike_first = sorted(self.found, key=lambda known: (
+            not share_a_repair(known, finding), known.stimuli != finding.stimuli,
+            not share_a_function(known, finding), known.kind != finding.kind))
         # What is accepted must not hide a finding of another name, nor be reported under one.
         return next((known for known in alike_first
                      if known.accepted == is_accepted and same_cause(known, finding)), None)
@@ -152,6 +154,7 @@ class Store:
         """For a finding that has its folder already."""
         self.look_up(earlier)
         self.found.append(earlier)
+        self.first_met[earlier.folder] = earlier.seconds
 
     def file(self, finding: Finding, draft: Path) -> Filed:
         """Takes a finding with the folder in which its files were drafted."""
@@ -163,7 +166,7 @@ class Store:
         if finding.is_steady and burden(finding) < burden(known):
             finding.folder = known.folder
             finding.also = [other for other in known.also if other.name != finding.name]
-            finding.seconds = min(known.seconds, finding.seconds)
+            finding.seconds = self.first_met.get(known.folder, min(known.seconds, finding.seconds))
             former_trace = draft.with_name("former.txt")
             shutil.copyfile(self.out / known.folder / "trace.txt", former_trace)
             if finding.kind != known.kind:

@@ -12,6 +12,7 @@ from .source import text_at
 LONGEST_SHOWN = 40
 WIDEST_COLUMN = 48
 SHOWN_SUSPECTS = 3
+REPAIR_CAVEAT = "that edit shows the place, and may not be the right fix"
 
 
 def make_console() -> Console:
@@ -60,6 +61,8 @@ def suspect_lines(finding: Finding) -> list[Text]:
     lines = [Text(printable(f"suspect: {first} {first.why}"), style="bold")]
     if source := text_at(first):
         lines.append(Text(printable(f"{first.line:>7} | {source}")))
+    if first.repair:
+        lines.append(Text(REPAIR_CAVEAT))
     if others:
         lines.append(Text(printable(f"then: {'; '.join(map(str, others))}"), style="dim"))
     return lines

@@ -57,7 +57,7 @@ class Judge:
         name = saved.programs.variant.name
         [build] = [each for each in self.built.variants if each.variant.name == name]
         edited = Edited.on(build, self.folder / f"marks{numbers}", self.edits)
-        return edited.runs("full", CONFIRMING_SECONDS, numbers, [saved.path])[0]
+        return edited.trials("full", CONFIRMING_SECONDS, numbers, [saved.path])[0].runs
 
     def search_unedited(self, corpus: Path) -> None:
         """`corpus` is that of an earlier campaign, if there was one."""
@@ -81,8 +81,9 @@ class Judge:
 
     def change_in(self, number: int) -> str | None:
         edited = Edited.on(self.built.variants[0], self.folder / f"marks{[number]}", self.edits)
-        runs = edited.runs("quick", COMPARING_SECONDS, [number], self.inputs)
-        return visible_change([(each[0], each[number]) for each in runs if number in each])
+        trials = edited.trials("quick", COMPARING_SECONDS, [number], self.inputs)
+        return visible_change([(each.runs[0], each.runs[number]) for each in trials
+                               if number in each.runs])
 
     def objection(self, number: int, folder: Path) -> tuple[str | None, float]:
         plan = replace(self.plan, jobs=1, seed=self.plan.seed + number)

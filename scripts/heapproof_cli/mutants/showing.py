@@ -5,12 +5,13 @@ from pathlib import Path
 
 from rich.console import Console
 
+from ..builder.programs import Built
 from ..findings.model import Place
 from ..findings.source import lines_of, text_at
 from ..findings.terminal import say
 from ..output import write_whole
 from ..report.html import templates
-from ..report.summary import Line
+from ..report.summary import Line, title_of
 from ..text import plural
 from .results import SURVIVED, UNREACHED, Mutant, Results
 
@@ -63,8 +64,9 @@ def source_around(mutant: Mutant) -> list[Line]:
     return lines[max(0, mutant.line - 1 - CONTEXT_LINES):mutant.line + CONTEXT_LINES]
 
 
-def write_page(path: Path, results: Results, description: list[tuple[str, str]]) -> None:
+def write_page(path: Path, results: Results, built: Built) -> None:
     jinja = templates()
     jinja.filters.update(plural=plural, source_around=source_around)
     write_whole(path, jinja.get_template("mutants.html").render(
-        results=results, groups=groups_of(results), description=description))
+        results=results, groups=groups_of(results), description=built.description,
+        title=title_of(built.target)))

@@ -3,6 +3,7 @@
 Each block or piece of memory is listed once, with the rows in which it exists, so the size is
 linear in the calls however many blocks are live.
 """
+import math
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
@@ -15,6 +16,16 @@ ENDING = operations_with("ENDS_BLOCK")
 MOST_ROWS = 5000  # the last ones; blocks made before them are still drawn
 NEAR = 1 << 16  # offending bytes this close to an area are given as an offset in it
 NEAR_WRITE = 64
+LARGE_OFFSET = 10**9
+
+
+def offset_text(offset: int) -> str:
+    """A large one is most often near a power of two, as in +2^64+16815."""
+    if abs(offset) < LARGE_OFFSET:
+        return f"{offset:+d}"
+    power = round(math.log2(abs(offset)))
+    rest = offset - (1 << power)
+    return f"+2^{power}{f'{rest:+d}' if rest else ''}" if abs(rest) < NEAR else f"{offset:+#x}"
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,7 @@ class Area:
     origin: int = 0
 
     def label(self, address: int) -> str:
-        return f"{self.name}{address - self.origin:+d}" if self.name else f"{address:#x}"
+        return f"{self.name}{offset_text(address - self.origin)}" if self.name else f"{address:#x}"
 
 
 @dataclass
@@ -168,6 +179,9 @@ def history_of(finding: Finding) -> dict[str, Any]:
         if step is at_fault:
             fault = history.now
     history.add_writes(finding.writes)
+    if variable := finding.variable:
+        history.spans.append(Span("granted", variable.address, variable.address + variable.size,
+                                  Area(variable.name, variable.address), born=0))
     rows = history.rows or [Row(None, "init")]
 
     skipped = max(len(rows) - MOST_ROWS, 0)

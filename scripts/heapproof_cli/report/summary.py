@@ -9,11 +9,14 @@ from ..findings.ci.suite import Case, Suite
 from ..findings.model import Finding
 from ..tables import CUTS
 from ..target.imports import not_simulated_lines
+from ..target.target import Target
 from ..text import plural
 
 FORMAT = 1
 SHOWN_UNTRIAGED = 10
 SHOWN_FILES = 8
+LONGEST_TITLE = 40
+SOURCE_FOLDERS = ("", "src", "source", "sources", "lib", "include")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Summary:
     engine: str
     seed: int
     description: list[tuple[str, str]]  # the first lines of output, as label and text
+    title: str = ""  # the target's short name, if it has one
     seconds: float = 0.0
     inputs: int = 0
     calls: int = 0
@@ -105,6 +109,15 @@ class Summary:
         reasons = dict.fromkeys(self.untested.values())
         return [f"{why}: {', '.join(name for name in self.untested if self.untested[name] == why)}"
                 for why in reasons]
+
+
+def title_of(target: Target) -> str:
+    """In place of a long list of paths, the largest source, or the project that holds it."""
+    if len(target.name) <= LONGEST_TITLE or not target.units:
+        return target.name
+    largest = max(target.units, key=lambda file: file.stat().st_size)
+    projects = [each.name for each in largest.parents if each.name not in SOURCE_FOLDERS]
+    return projects[0] if len(target.units) > 2 and projects else largest.name
 
 
 def finding_entry(finding: Finding) -> dict[str, Any]:

@@ -1,45 +1,73 @@
 """Gives a finding its suspects."""
-import subprocess
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ...builder.programs import Programs
-from ...builder.watched import build_watched, can_be_watched
+from ...builder.run_tool import ToolFailed
+from ...builder.watched import build_watched
+from ...edits.changes import repairs_of
+from ...edits.edit import KINDS, Edit
+from ...edits.own_code import own_functions
+from ...edits.switching import Edited, Trial, compilable, in_order, with_edits
 from ...errors import CannotRun
 from ...harness_tool import ToolRun
-from ...tables import operations_with
 from ..accepted import name_of
-from ..model import Finding, Write
-from .clues import clues_of
-from .evidence import Evidence, decode_evidence
-from .rank import ranked, rare_lines, strongest
+from ..model import Finding, Suspect
+from .contrast import contrast_in
+from .rank import best_repairs, ranked
+from .repairs import Cure, cures_in
+from .stores import writer_of, writes_of
 
 EVIDENCE_SECONDS = 20
+REPAIR_SECONDS = 3.0  # of processor time; the search is meant to end sooner, by its count of work
 MOST_WATCHED_CALLS = 10_000
-MOST_WRITES = 500
-DRAWN = {"granted", *operations_with("GIVES_BLOCK")}
+MOST_EDITED_LINES = 10_000
+# Each copy of a function would have all its edits, which can take ten times as long to compile.
+NO_FORCED_INLINING = ("-Dalways_inline=unused", "-D__always_inline__=__unused__")
 LONGEST_REMEMBERED = 4096  # bytes of a trace
 
 
-def writes_of(finding: Finding, evidence: Evidence) -> list[Write]:
-    """The last of each call to each address. The watched run had its memory elsewhere, so each is
-    moved as far as the nearest block or grant was."""
-    ours, theirs = ([step for step in steps if step.address and step.op in DRAWN]
-                    for steps in (finding.steps, evidence.steps))
-    if not ours or [(s.op, s.size) for s in ours] != [(s.op, s.size) for s in theirs]:
-        return []
-    pairs = list(zip(ours, theirs))[-MOST_WRITES:]
+@dataclass(frozen=True)
+class Watched:
+    programs: Edited
+    edits: list[Edit]
 
-    def moved(address: int) -> int:
-        own, other = min(pairs, key=lambda pair: max(
-            pair[1].address - address, address - pair[1].address - pair[1].size, 0))
-        return address + own.address - other.address
 
-    stores = {(event.call, event.address): event for event in evidence.log
-              if event.action == "store" and event.place and event.size}
-    return [Write(event.call, moved(event.address), event.size, str(event.place))
-            for event in list(stores.values())[-MOST_WRITES:]]
+@dataclass(frozen=True)
+class Evidence:
+    stores: dict[str, Any] = field(default_factory=dict)
+    trials: list[Trial] = field(default_factory=list)
+
+
+def watched_with_edits(programs: Programs) -> Watched:
+    lines = sum(file.read_bytes().count(b"\n") for file in programs.files_read)
+    is_edited = not programs.variant.has_threads and lines <= MOST_EDITED_LINES
+    functions = own_functions(programs, with_adapters=True) if is_edited else []
+    edits = in_order(repairs_of(functions))
+    folder = programs.folder / "edits"
+    try:
+        build = build_watched(programs, with_edits(programs, edits, folder), *NO_FORCED_INLINING)
+    except ToolFailed:  # for an edit, or else for a function that exists only inlined
+        kept = compilable(programs, edits, folder)
+        flags, edits = NO_FORCED_INLINING if len(kept) < len(edits) else (), kept
+        build = build_watched(programs, with_edits(programs, edits, folder), *flags)
+    return Watched(Edited.on(build, folder / "marks", len(edits)), edits)
+
+
+def gather(watched: Watched, finding: Finding, trace: Path) -> Evidence:
+    """If there is no time for every edit, those in the functions of the stack come first."""
+    near, edits = {place.function for place in finding.places}, dict(enumerate(watched.edits, 1))
+    numbers = sorted(edits, key=lambda number: (
+        edits[number].function.name not in near, KINDS.index(edits[number].kind)))
+    with suppress(CannotRun):
+        [stores] = ToolRun(watched.programs, ["evidence", finding.rule], [trace]).records(
+            EVIDENCE_SECONDS)
+        trials = watched.programs.trials("repair", REPAIR_SECONDS, numbers, [trace])
+        return Evidence(stores, list(takewhile(lambda trial: trial.runs, trials)))
+    return Evidence()
 
 
 class Explainer:
@@ -47,47 +75,41 @@ class Explainer:
     library, has only its stack for evidence."""
 
     def __init__(self) -> None:
-        self.watched: dict[str, Programs | None] = {}  # by the name of the build
-        self.remembered: dict[tuple[bytes, str], Evidence | None] = {}
+        self.watched: dict[str, Watched | None] = {}  # by the name of the build
+        self.remembered: dict[tuple[bytes, str, str], Evidence] = {}
 
-    def watched_build(self, programs: Programs) -> Programs | None:
+    def watched_build(self, programs: Programs) -> Watched | None:
         name = programs.variant.name
         if name not in self.watched:
             self.watched[name] = None
             with suppress(CannotRun):  # some code links only when it is optimised
-                self.watched[name] = build_watched(programs) if can_be_watched(programs) else None
+                if not (programs.target.library or programs.recipes["tool"].own_compiler):
+                    self.watched[name] = watched_with_edits(programs)
         return self.watched[name]
 
-    def gather(self, programs: Programs, symptom: list[str], trace: Path) -> Evidence | None:
-        if watched := self.watched_build(programs):
-            with suppress(CannotRun, subprocess.CalledProcessError):
-                [record] = ToolRun(watched, ["evidence", *symptom], [trace]).records(
-                    EVIDENCE_SECONDS)
-                return decode_evidence(record, watched) if "log" in record else None
-        return None
-
-    def evidence_for(self, programs: Programs, symptom: list[str], trace: Path) -> Evidence | None:
+    def evidence_for(self, watched: Watched, finding: Finding, trace: Path) -> Evidence:
         """Many inputs shrink to the same trace."""
         if trace.stat().st_size > LONGEST_REMEMBERED:
-            return self.gather(programs, symptom, trace)
-        key = (trace.read_bytes(), " ".join([programs.variant.name, *symptom]))
+            return gather(watched, finding, trace)
+        key = (trace.read_bytes(), finding.build, finding.rule)
         if key not in self.remembered:
-            self.remembered[key] = self.gather(programs, symptom, trace)
+            self.remembered[key] = gather(watched, finding, trace)
         return self.remembered[key]
 
-    def explain(
-        self, finding: Finding, record: dict[str, Any], programs: Programs, trace: Path
-    ) -> None:
-        """`record` is what the finding was decoded from."""
+    def explain(self, finding: Finding, programs: Programs, trace: Path) -> None:
         if not finding.counts or not finding.is_confirmed:
             return
-        symptom = [finding.rule, str(finding.call), str(record["line"])]
         is_short = finding.call <= MOST_WATCHED_CALLS
-        evidence = self.evidence_for(programs, symptom, trace) if is_short else None
-        found = list(clues_of(finding, evidence))
-        clues = strongest(found)
-        finding.suspects, finding.rare_lines = ranked(clues), rare_lines(clues)
-        finding.writes = writes_of(finding, evidence) if evidence else []
-        # The length of another function must not change a name.
-        blamed = ranked(strongest(clue for clue in found if clue.sort != "size"))
-        finding.name = name_of(finding, blamed[0].place if blamed else None)
+        watched = self.watched_build(programs) if is_short and finding.rule != "race" else None
+        cures, writer, contrast = list[Cure](), list[Suspect](), list[Suspect]()
+        if watched:
+            evidence = self.evidence_for(watched, finding, trace)
+            cures = cures_in(evidence.trials, watched.edits, finding.rule)
+            contrast = contrast_in(evidence.trials, finding.rule, watched.programs)
+            if evidence.stores:
+                writer = writer_of(finding, evidence.stores, watched.programs)
+                finding.writes = writes_of(finding, evidence.stores, watched.programs)
+        finding.suspects = ranked(finding, cures, writer, contrast)
+        finding.cures = [cure.name for cure in cures]
+        finding.repairs = [cure.name for cure in best_repairs(cures)]
+        finding.name = name_of(finding, finding.suspects[0].place if finding.suspects else None)

@@ -1,90 +1,66 @@
-"""Weighs the clues against each function, and picks the line in it that most of them point at."""
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import asdict
-
-from ..model import Place, Suspect
-from ..source import text_at
-from .clues import Clue
+"""Puts the evidence in order: a repair, the writer of the bad bytes, the contrast and the stack."""
+from ...edits.edit import KINDS
+from ...target.binding import is_of_adapter
+from ...text import plural
+from ..model import Finding, Suspect
+from .repairs import Cure
 
 MOST_SUSPECTS = 5
-MOST_RARE_LINES = 40
-# For each sort of clue: how much it speaks against its function, how much against the functions
-# that called that one, and how much against its own line among the others of the function. The
-# first two are rounded from a fit to planted faults.
-SORTS = {
-    "noticed": (3.0, 0.5, 3.0),
-    "paused": (4.0, 0.0, 4.0),
-    "misled": (-2.5, 0.0, 0.0),
-    "wrote": (1.0, 0.3, 6.0),
-    "narrowed": (2.0, 1.9, 4.0),
-    "wrapped": (0.3, 1.4, 3.0),
-    "beside": (1.7, 0.0, 3.0),
-    "stale": (0.1, 0.6, 2.0),
-    "stored": (0.1, 0.1, 1.0),
-    "system": (1.5, 0.2, 1.5),
-    "usable": (3.0, 3.0, 3.0),
-    "branch": (0.0, 0.0, 1.5),
-    "runs": (2.1, 0.0, 0.6),
-    "unusual": (1.3, 0.0, 0.5),
-    "flow": (1.8, 0.0, 0.3),
-    "entry": (1.0, 0.0, 0.8),
-    "size": (2.8, 0.0, 0.0),
-    "adapter": (-3.5, 0.0, 0.0),
-}
-CALLERS_SHARE = 0.5  # of a line's weight
-WEIGHTS = {sort: own for sort, (own, _, _) in SORTS.items()} | {
-    f"{sort}-caller": caller for sort, (_, caller, _) in SORTS.items()}
-LINE_WEIGHTS = {sort: line for sort, (_, _, line) in SORTS.items()} | {
-    f"{sort}-caller": line * CALLERS_SHARE for sort, (_, _, line) in SORTS.items()}
-
-Strongest = dict[str, Clue]  # by sort
+MOST_REPAIRED = 3  # functions
 
 
-def strongest(clues: Iterable[Clue]) -> dict[Place, Strongest]:
-    lines: dict[Place, Strongest] = defaultdict(dict)
-    for clue in clues:
-        keep_stronger(lines[clue.place], clue)
-    return lines
+def best_repairs(cures: list[Cure]) -> list[Cure]:
+    """The one that cures the most and changes the least comes first."""
+    return sorted((cure for cure in cures if cure.is_repair), key=lambda cure: (
+        -cure.cured, cure.skipped, cure.changed, is_of_adapter(cure.edit.function.name),
+        KINDS.index(cure.edit.kind), len(cure.edit.new)))
 
 
-def keep_stronger(kept: Strongest, clue: Clue) -> None:
-    if clue.strength > (kept[clue.sort].strength if clue.sort in kept else 0):
-        kept[clue.sort] = clue
+def repaired_by(cure: Cure) -> Suspect:
+    others = f", and so do {plural(cure.kept, 'other input')}" if cure.kept else ""
+    why = f"can be repaired: {cure.edit.words}, {cure.cured} failing traces pass{others}"
+    return Suspect.at(cure.place, why, repair=cure.edit.words)
 
 
-def by_function(lines: dict[Place, Strongest]) -> dict[tuple[str, str], Strongest]:
-    functions: dict[tuple[str, str], Strongest] = defaultdict(dict)
-    for place, clues in lines.items():
-        for clue in clues.values():
-            keep_stronger(functions[place.file, place.function], clue)
-    return functions
+def avoided_by(cures: list[Cure]) -> list[Suspect]:
+    """The edit that is no repair, but steers round the bug most narrowly."""
+    steering = [cure for cure in cures
+                if not (cure.is_repair or is_of_adapter(cure.edit.function.name))]
+    steering.sort(key=lambda cure: (cure.misses_many, cure.skipped, -cure.cured, cure.changed))
+    return [Suspect.at(cure.place, f"leads to the finding: {cure.edit.words} the trace passes, "
+                                   "though that is no repair") for cure in steering[:1]]
 
 
-def weight_of(clue: Clue) -> float:
-    return WEIGHTS[clue.sort] * clue.strength
+def on_the_stack(finding: Finding) -> list[Suspect]:
+    if finding.rule == "race":
+        return [Suspect.at(place, "makes one of the two accesses that race")
+                for place in finding.places]
+    return [Suspect.at(place, f"was {'on the stack' if depth else 'running'} when "
+                              f"{finding.headline}", finding.call)
+            for depth, place in enumerate(finding.places)]
 
 
-def weight_on_its_line(clue: Clue) -> float:
-    return LINE_WEIGHTS[clue.sort] * clue.strength
+def at_pauses(finding: Finding) -> list[Suspect]:
+    """Shrinking has left only the pauses without which the finding does not show."""
+    return [Suspect.at(step.stopped_at, f"is where call {step.number} must be paused for this "
+                                        "finding to show", step.number)
+            for step in finding.steps
+            if step.stopped_at and step.stop.startswith("pauses") and finding.rule != "race"]
 
 
-def ranked(lines: dict[Place, Strongest]) -> list[Suspect]:
-    functions = by_function(lines)
-    best_lines: dict[tuple[str, str], Place] = {}
-    weights = {place: sum(map(weight_on_its_line, each.values())) for place, each in lines.items()}
-    for place in sorted(filter(weights.get, lines),
-                        key=lambda place: (text_at(place) in ("{", "}"), -weights[place])):
-        best_lines.setdefault((place.file, place.function), place)
-    order = sorted(best_lines, key=lambda key: -sum(map(weight_of, functions[key].values())))
-    best = [max(lines[best_lines[key]].values(), key=weight_on_its_line) for key in order]
-    return [Suspect(**asdict(clue.place), why=clue.why, call=clue.call)
-            for clue in best[:MOST_SUSPECTS]]
+def one_for_each_function(suspects: list[Suspect]) -> list[Suspect]:
+    kept: dict[tuple[str, str], Suspect] = {}
+    for suspect in suspects:
+        kept.setdefault((suspect.file, suspect.function), suspect)
+    return list(kept.values())
 
 
-def rare_lines(lines: dict[Place, Strongest]) -> dict[str, float]:
-    """Ordinary traces are the better contrast, unless a shallow fault fails them all."""
-    sort = "unusual" if any("unusual" in each for each in lines.values()) else "runs"
-    weights = sorted(((each[sort].strength**4, f"{place.file}:{place.line}")
-                      for place, each in lines.items() if sort in each), reverse=True)
-    return {line: weight for weight, line in weights[:MOST_RARE_LINES]}
+def ranked(finding: Finding, cures: list[Cure], writer: list[Suspect],
+           contrast: list[Suspect]) -> list[Suspect]:
+    repairs = one_for_each_function(list(map(repaired_by, best_repairs(cures))))[:MOST_REPAIRED]
+    stack = on_the_stack(finding)
+    # A sanitizer's report that the run goes on from is most often that line's own doing.
+    leading = stack[:1] if finding.rule in ("undefined", "bad-index") else []
+    return one_for_each_function([
+        *repairs, *writer[:1], *at_pauses(finding), *leading, *contrast[:1], *avoided_by(cures),
+        *stack[:1], *writer[1:2], *contrast, *stack])[:MOST_SUSPECTS]
