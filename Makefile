@@ -15,7 +15,7 @@ need = @command -v $1 >/dev/null || { echo "$1 is missing: install the Debian pa
 need_python = $(call need,/usr/bin/python3,python3)
 
 GOALS := all fuzz prove prove-all test test-unit test-python test-arm64 lint types format bench bench-faults \
-	bench-malloc bench-checks coverage mutants install uninstall amalgamation dist deb
+	bench-malloc bench-checks bench-steps coverage mutants install uninstall amalgamation dist deb
 .PHONY: $(GOALS) setup help clean
 
 all: build/libheapproof.a build/libheapproof-malloc.so ## build the libraries into build/
@@ -71,9 +71,9 @@ uninstall: ## remove what install put there
 	$(need_python)
 	@PYTHONPATH=scripts $(PYTHON) packaging/install.py uninstall
 
-amalgamation: ## the reference heap as one .c and one .h, in build/amalgamation/
+amalgamation: ## the reference heap as one .c and one .h, in build/amalgamation/, and for readers
 	$(need_python)
-	PYTHONPATH=scripts $(PYTHON) packaging/amalgamate.py build/amalgamation
+	PYTHONPATH=scripts $(PYTHON) packaging/amalgamate.py build
 
 dist: ## a tarball of the sources, in build/
 	@packaging/dist.sh heapproof-$(VERSION)
@@ -140,10 +140,14 @@ test-arm64: ## the commands and the drop-in on an emulated aarch64 machine
 	$(call need,qemu-system-aarch64,qemu-system-arm)
 	tests/machines/arm64/run.sh build/arm64 $(ARGS)
 
-C_FILES = $(shell find allocator examples fuzz proofs tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find allocator examples fuzz ports proofs tests -name '*.[ch]' -o -name '*.[ch]pp')
 SHELL_FILES = $(shell find $(wildcard .clusterfuzzlite) fuzz packaging scripts tests -name '*.sh')
 TIDY_FLAGS := -U_GNU_SOURCE -D_GNU_SOURCE= -Iallocator/include -Iallocator/heap -Iproofs -Ifuzz -Ifuzz/include \
-	-Ifuzz/adapters/lab
+	-Ifuzz/adapters/lab -Itests/ports/freertos
+NEWLIB_FILES := ports/newlib.c tests/ports/libc_program.c
+# libc's headers have names of their own for the parameters.
+TIDY_ARM := --checks=-readability-inconsistent-declaration-parameter-name -- --target=thumbv7em-none-eabi \
+	-Iallocator/include -fno-caret-diagnostics
 
 lint: ## clang-format, clang-tidy, shellcheck and flake8
 	$(call need,clang-format,clang-format)
@@ -151,10 +155,12 @@ lint: ## clang-format, clang-tidy, shellcheck and flake8
 	$(call need,shellcheck,shellcheck)
 	$(call need,flake8,flake8)
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter-out %.h proofs/%,$(C_FILES)) | xargs -P 2 -I{} sh -c \
+	@printf '%s\n' $(filter-out %.h %.hpp proofs/% ports/picolibc.c $(NEWLIB_FILES),$(C_FILES)) | xargs -P 2 -I{} sh -c \
 		'lab=$$(echo {} | grep -o "20[01][0-9]"); \
 		clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics $$(case {} in *.cpp) echo -std=c++17;; esac) \
 		$${lab:+-DHEAPPROOF_LAB=$$lab -DDRIVER}'
+	clang-tidy --quiet $(NEWLIB_FILES) $(TIDY_ARM) -isystem /usr/include/newlib
+	clang-tidy --quiet ports/picolibc.c $(TIDY_ARM) -isystem /usr/lib/picolibc/arm-none-eabi/include
 	shellcheck .ci/run scripts/setup* $(SHELL_FILES)
 	$(PYTHON) -m flake8 scripts scripts/heapproof packaging tests
 
@@ -171,6 +177,11 @@ bench: ## checked calls a second for each engine and kind of target, beside an e
 
 bench-checks: ## checked calls a second, beside no checks and an ordinary harness
 	$(PYTHON) tests/speed/checks.py $(ARGS)
+
+bench-steps: ## the heap's instructions for a free and a malloc on a Cortex-M4
+	$(call need,arm-none-eabi-gcc,gcc-arm-none-eabi)
+	$(call need,qemu-arm,qemu-user)
+	$(PYTHON) tests/speed/steps.py $(ARGS)
 
 bench-faults: ## time to find each planted fault, under each engine
 	$(PYTHON) tests/faults/bench.py $(ARGS)

@@ -1,4 +1,5 @@
-"""amalgamate.py FOLDER: writes the reference heap there as one .c and one .h."""
+"""amalgamate.py FOLDER: writes the reference heap into FOLDER/amalgamation as one .c and one .h,
+and into FOLDER/reading as one file without the prover's comments."""
 import re
 import sys
 from collections.abc import Iterator
@@ -43,21 +44,34 @@ class Joiner:
                 yield line
 
 
-def banner(name: str) -> str:
+def banner(name: str, use: str) -> str:
     licence = (ROOT / "LICENSE").read_text().splitlines()
     lines = [f"{name}: the reference heap of heapproof {VERSION}, joined by `make amalgamation`.",
-             f"Compile {SOURCE} as C11, and include {HEADER}.", "", *licence]
+             use, "", *licence]
     return "/*" + "\n *".join(f" {line}".rstrip() for line in lines) + " */\n"
+
+
+def without_annotations(text: str) -> str:
+    text = re.sub(r"^ *//@.*\n", "", text, flags=re.M)
+    return re.sub(r" *//@.*| */\*@.*?\*/| Comments that start with @.*\.", "", text)
 
 
 def write(folder: Path) -> None:
     before_model, _, after_model = code_and_model(ROOT)
     joiner = Joiner()
-    source = f'#include "{HEADER}"\n' + "".join(map(joiner.text, before_model)) + PROVER_ONLY
-    source += "".join(map(joiner.text, [*after_model, *sorted(ALLOCATOR.glob("heap/*.c"))]))
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in {HEADER: "".join(joiner.public), SOURCE: source}.items():
-        (folder / name).write_text(re.sub(r"\n{3,}", "\n\n", banner(name) + text))
+    before = "".join(map(joiner.text, before_model))
+    after = "".join(map(joiner.text, [*after_model, *sorted(ALLOCATOR.glob("heap/*.c"))]))
+    header = "".join(joiner.public)
+    pair = f"Compile {SOURCE} as C11, and include {HEADER}."
+    for file, use, text in [
+        (folder / "amalgamation" / HEADER, pair, header),
+        (folder / "amalgamation" / SOURCE, pair,
+         f'#include "{HEADER}"\n{before}{PROVER_ONLY}{after}'),
+        (folder / "reading/heap.c", "It is for reading. Start at hp_malloc and hp_free.",
+         without_annotations(header + before + after)),
+    ]:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(re.sub(r"\n{3,}", "\n\n", banner(file.name, use) + text))
 
 
 if __name__ == "__main__":

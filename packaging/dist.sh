@@ -4,8 +4,8 @@ set -eu
 name=$1
 set --
 for entry in .ci .clang-format .clang-tidy .clusterfuzzlite .github .gitignore CHANGELOG.md \
-    CONTRIBUTING.md LICENSE Makefile README.md allocator corpus docs examples fuzz packaging proofs \
-    scripts setup.cfg tests; do
+    CMakeLists.txt CONTRIBUTING.md LICENSE Makefile README.md allocator corpus docs examples fuzz \
+    packaging ports proofs scripts setup.cfg tests; do
     [ ! -e "$entry" ] || set -- "$@" "$entry"
 done
 mkdir -p build

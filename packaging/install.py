@@ -17,7 +17,7 @@ from heapproof_cli.output import require_ours
 from heapproof_cli.paths import ROOT
 from manual import man_page
 
-SOURCES = ["allocator", "corpus", "examples", "fuzz", "proofs"]
+SOURCES = ["allocator", "corpus", "examples", "fuzz", "ports", "proofs"]
 SCRIPTS = ["scripts/heapproof", "scripts/heapproof_cli", "scripts/setup", "scripts/setup-provers"]
 DOCUMENTS = ["docs", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", ".clusterfuzzlite",
              ".github"]
@@ -36,7 +36,10 @@ DOCS = PREFIX / "share/doc/heapproof"
 COMMAND = PREFIX / "bin/heapproof"
 RECORD = HOME / "installed.json"  # so that uninstalling removes just what was installed
 # The manual refers to the sources by relative paths.
-LINKS = {COMMAND: HOME / "scripts/heapproof"} | {DOCS / name: HOME / name for name in SOURCES}
+LINKS = {DOCS / name: HOME / name for name in SOURCES} | {
+    COMMAND: HOME / "scripts/heapproof",
+    HOME / "heapproof-config.cmake": HOME / "ports/heapproof-config.cmake",  # for find_package
+}
 
 
 def staged(path: Path) -> Path:
@@ -66,7 +69,7 @@ def contents() -> dict[Path, Path | str]:
         **copies(ROOT, SOURCES + SCRIPTS, HOME),
         **copies(ROOT, DOCUMENTS, DOCS),
         **copies(ROOT / "allocator/include", ["heapproof"], PREFIX / "include"),
-        **copies(ROOT / "build", ["amalgamation"], HOME),
+        **copies(ROOT / "build", ["amalgamation", "reading"], HOME),
         **copies(ROOT / "build", ["libheapproof.a", "libheapproof-malloc.so"], LIBDIR),
         LIBDIR / "pkgconfig/heapproof.pc": pkg_config(),
         PREFIX / "share/man/man1/heapproof.1": man_page(str(DOCS / "README.md")),

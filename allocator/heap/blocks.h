@@ -3,54 +3,66 @@
 #include "bins.h"
 
 /* Cuts b in two; the second part starts at `rest`. */
-static inline void split(hp_heap *heap, block b, block rest)
+static INLINED void split(hp_heap *heap, block b, block rest)
 {
     block after = block_after(heap, b);
-    header(heap, rest)->tag = HP_LIVE;
+    byte_count kept = (rest - b) * CELL;
     set_boundary(heap, rest, after);
-    set_boundary(heap, b, rest); //@ ghost MODEL_SPLIT(b, rest, after);
+    header(heap, b)->size = kept;
+    header(heap, rest)->tag = kept + HP_LIVE; //@ ghost MODEL_SPLIT(b, rest, after);
 }
 
 /* Joins b and the block after it. Wiping that one's state lets a second free of it be noticed. */
-static inline void merge(hp_heap *heap, block b, block next)
+static INLINED void merge(hp_heap *heap, block b, block next)
 {
     block after = block_after(heap, next);
     set_boundary(heap, b, after);
     header(heap, next)->tag = 0; //@ ghost MODEL_MERGE(b, next, after);
 }
 
-/* Takes in a neighbour on either side, if it is free. Returns where the block starts now. */
-static SHARED block absorb(hp_heap *heap, block b, block neighbour)
+/* Takes in the block after b, if it is free. */
+static INLINED void absorb_next(hp_heap *heap, block b)
 {
-    if (state_of(heap, neighbour) != HP_FREE)
+    block next = block_after(heap, b);
+    if (state_of(heap, next) == HP_FREE) {
+        bin_remove(heap, next);
+        merge(heap, b, next);
+    }
+}
+
+/* Joins b to the block before it, if that is free. Returns where the block starts now. */
+static INLINED block absorb_previous(hp_heap *heap, block b)
+{
+    block previous = block_before(heap, b);
+    if (state_of(heap, previous) != HP_FREE)
         return b;
-    bin_remove(heap, neighbour); //@ assert focus: Focus(g_before[neighbour]);
-    block first = b < neighbour ? b : neighbour;
-    merge(heap, first, b + neighbour - first);
-    return first;
+    bin_remove(heap, previous); //@ assert focus: Focus(g_before[previous]);
+    merge(heap, previous, b);
+    return previous;
 }
 
 /* Merging at once means that no two free blocks ever touch, so one step each way is enough. */
-static SHARED void release(hp_heap *heap, block b)
+static INLINED void release(hp_heap *restrict heap, block b)
 {
-    absorb(heap, b, block_after(heap, b));
-    block merged = absorb(heap, b, block_before(heap, b)); //@ UNTOUCHED_SO_FAR_BUT(b, merged);
+    absorb_next(heap, b);
+    block merged = absorb_previous(heap, b); //@ UNTOUCHED_SO_FAR_BUT(b, merged);
     bin_insert(heap, merged);
 }
 
-/* Frees what b has beyond `cells`, if that is enough for a block. */
-static inline void release_tail(hp_heap *heap, block b, cell_count cells)
+/* Frees what b has beyond `cells`, if that is enough for a block. The block after b is not
+ * free, so there is nothing to merge with. */
+static INLINED void release_tail(hp_heap *restrict heap, block b, cell_count cells)
 {
     if (cells_in(heap, b) - cells >= MIN_CELLS) {
         split(heap, b, b + cells);
-        release(heap, b + cells);
+        bin_insert(heap, b + cells);
     }
 }
 
 /* Makes b just large enough for `cells`, which must be within its reach. */
 static inline void refit(hp_heap *heap, block b, cell_count cells)
 {
-    absorb(heap, b, block_after(heap, b));
+    absorb_next(heap, b);
     release_tail(heap, b, cells);
 }
 

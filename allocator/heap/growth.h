@@ -83,7 +83,7 @@ static inline bool extend_at_top(hp_heap *heap, block b, cell_count cells)
         use_granted(heap);
         return false;
     }
-    absorb(heap, b, block_after(heap, b));
+    absorb_next(heap, b);
     raise_top(heap, b, HP_LIVE, highest_top(heap)); //@ ghost room_is_below_top(b, cells);
     return true;
 }

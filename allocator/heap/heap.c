@@ -80,13 +80,30 @@ static block find_or_grow(hp_heap *heap, cell_count cells)
     return b != NO_BLOCK ? b : search_own_bin(heap, cells);
 }
 
-static INLINED block allocate(hp_heap *heap, cell_count cells)
+static RARE block take_any(hp_heap *heap, cell_count cells)
 {
     block b = find_or_grow(heap, cells);
-    if (b != NO_BLOCK) {
+    if (b != NO_BLOCK)
         bin_remove(heap, b);
+    return b;
+}
+
+/* Makes a free block of at least `cells` live. Most often it is the first of a bin. */
+static INLINED block take(hp_heap *heap, cell_count cells)
+{
+    uint32_t bin = HAS_BITMAP && heap->choose == NULL ? bin_that_fits(heap, cells) : HP_BINS;
+    if (bin >= HP_BINS)
+        return take_any(heap, cells);
+    block b = heap->bins[bin];
+    unlink_block(heap, b, bin, NO_BLOCK);
+    return b;
+}
+
+static INLINED block allocate(hp_heap *heap, cell_count cells)
+{
+    block b = take(heap, cells);
+    if (b != NO_BLOCK)
         release_tail(heap, b, cells);
-    }
     return b;
 }
 
@@ -99,7 +116,8 @@ static INLINED void *hand_out(hp_heap *heap, block b) /*@ ghost (block replaced)
     }
     //@ ghost recount(replaced, b);
     heap->in_use += cells_in(heap, b) * CELL;
-    heap->peak = heap->in_use > heap->peak ? heap->in_use : heap->peak;
+    if (heap->in_use > heap->peak)
+        heap->peak = heap->in_use;
     return payload_of(heap, b);
 }
 
@@ -202,7 +220,9 @@ static block release_head(hp_heap *heap, block b, byte_count alignment)
     uintptr_t address = (uintptr_t)payload_of(heap, b); //@ ghost round_up(address, alignment);
     byte_count excess = (byte_count)(address % alignment);
     cell_count skip = excess == 0 ? 0 : (alignment - excess) / CELL;
-    block rest = b + (skip == 1 ? skip + alignment / CELL : skip); //@ SKIPPED(b, rest);
+    if (skip == MIN_CELLS - 1) /* too little for a free block, so go on to the next aligned place */
+        skip += alignment / CELL;
+    block rest = b + skip; //@ SKIPPED(b, rest);
     if (rest != b) {
         split(heap, b, rest);
         release(heap, b);
@@ -215,7 +235,7 @@ static block allocate_aligned(hp_heap *heap, byte_count alignment, cell_count ce
     block b = allocate(heap, cells + alignment / CELL + MIN_CELLS);
     if (b != NO_BLOCK) {
         b = release_head(heap, b, alignment); //@ MADE_SO_FAR(b);
-        release_tail(heap, b, cells);
+        refit(heap, b, cells);
     }
     return b;
 }

@@ -30,6 +30,13 @@ hp_usage hp_usage_of(const hp_heap *heap)
     return usage;
 }
 
+void hp_reset_peak(hp_heap *heap)
+{
+    hp_lock_acquire(&heap->lock);
+    heap->peak = heap->in_use; //@ ghost still_stored(heap);
+    hp_lock_release(&heap->lock);
+}
+
 typedef struct tally {
     size_t blocks, bytes, largest;
 } tally;

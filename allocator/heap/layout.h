@@ -12,44 +12,44 @@ typedef struct __attribute__((may_alias)) link_pair {
 #define GRAIN (HP_ALIGN / CELL)         /* blocks start at multiples of this many cells */
 #define FORMAT (0x48500100U + HP_ALIGN) /* "HP", version, alignment. Saved heaps depend on it */
 
-static inline cell *header(const hp_heap *heap, block b)
+static INLINED cell *header(const hp_heap *heap, block b)
 {
     return cells_at(heap, b, 1);
 }
 
-static inline link_pair *links(const hp_heap *heap, block b)
+static INLINED link_pair *links(const hp_heap *heap, block b)
 {
-    return (link_pair *)cells_at(heap, b + 1, 1);
+    return (link_pair *)(cells_at(heap, b, 2) + 1);
 }
 
-static inline cell_count cells_in(const hp_heap *heap, block b)
+static INLINED cell_count cells_in(const hp_heap *heap, block b)
 {
     return header(heap, b)->size / CELL;
 }
 
-static inline uint32_t state_of(const hp_heap *heap, block b)
+static INLINED uint32_t state_of(const hp_heap *heap, block b)
 {
     return header(heap, b)->tag % CELL;
 }
 
-static inline block block_after(const hp_heap *heap, block b)
+static INLINED block block_after(const hp_heap *heap, block b)
 {
     return b + cells_in(heap, b);
 }
 
 /* The first block is its own predecessor. */
-static inline block block_before(const hp_heap *heap, block b)
+static INLINED block block_before(const hp_heap *heap, block b)
 {
     return b - header(heap, b)->tag / CELL;
 }
 
-static inline block next_in_bin(const hp_heap *heap, block b)
+static INLINED block next_in_bin(const hp_heap *heap, block b)
 {
     return links(heap, b)->next / CELL;
 }
 
-static inline void write_header(hp_heap *heap, block b, cell_count cells, block before,
-                                uint32_t state)
+static INLINED void write_header(hp_heap *heap, block b, cell_count cells, block before,
+                                 uint32_t state)
 {
     cell *head = header(heap, b);
     head->size = cells * CELL;
@@ -73,12 +73,12 @@ static INLINED bool next_header_agrees(const hp_heap *heap, block b)
            header(heap, b + cells)->tag / CELL == cells;
 }
 
-static inline void *payload_of(const hp_heap *heap, block b)
+static INLINED void *payload_of(const hp_heap *heap, block b)
 {
     return (void *)(heap->base + (uintptr_t)(b + 1) * CELL);
 }
 
-static inline block block_of(const hp_heap *heap, const void *payload)
+static INLINED block block_of(const hp_heap *heap, const void *payload)
 {
     return (block)(((uintptr_t)payload - heap->base) / CELL - 1);
 }

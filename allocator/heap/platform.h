@@ -15,13 +15,15 @@ typedef struct __attribute__((may_alias)) cell {
 #define CELL 8U
 #define REFUSED 0U
 
-/* A build for size would guess wrong which functions to keep one copy of. */
-#ifdef __OPTIMIZE_SIZE__
-#define SHARED __attribute__((noinline, unused))
+/* malloc and free call nothing in the common case, even in a build for size. But a heap of a few
+ * KiB has little flash beside it, so there they keep one copy of each step that they share. */
 #define INLINED inline __attribute__((always_inline))
+#if defined(__OPTIMIZE_SIZE__) && HP_BINS == 32
+#define SHARED __attribute__((noinline, unused))
+#define RARE INLINED
 #else
-#define SHARED inline
-#define INLINED inline
+#define SHARED INLINED
+#define RARE __attribute__((noinline))
 #endif
 
 /* The only way to the heap's memory. The proof demands that all `count` cells were granted. */

@@ -4,7 +4,8 @@
 /* True unless someone else has moved the break since the latest grant. */
 static inline bool break_is_ours(const hp_heap *heap)
 {
-    return move_break(heap, 0) == heap->base + heap->limit;
+    uintptr_t found = move_break(heap, 0);
+    return found == heap->base + heap->limit;
 }
 
 /* Makes the live last block b the end marker. */
@@ -41,9 +42,13 @@ static inline byte_count give_back_block(hp_heap *heap, block last)
 static byte_count trim_top(hp_heap *heap)
 {
     block last = frontier(heap);
-    if (last >= heap->top || heap->grow == NULL || heap->source_retired || !break_is_ours(heap))
+    if (last >= heap->top || heap->grow == NULL || heap->source_retired)
         return 0;
-    return give_back_block(heap, last);
+#if HP_MAX_HEAP > INTPTR_MAX
+    if (heap->limit - last * CELL > INTPTR_MAX) /* more than one call of the source can take */
+        return 0;
+#endif
+    return break_is_ours(heap) ? give_back_block(heap, last) : 0;
 }
 
 size_t hp_trim(hp_heap *heap)

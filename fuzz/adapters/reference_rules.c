@@ -230,6 +230,10 @@ void check_inventory(const struct survey *found)
     expect(usage.in_use == live_bytes &&
                (settings.reopens || (usage.peak == peak_bytes && usage.failures == failures)),
            "the usage is miscounted");
+    if (live_blocks % 4 == 1) {
+        hp_reset_peak(&reference_heap);
+        peak_bytes = live_bytes;
+    }
     expect(supply.start == 0 || gap_is_open(found->marker) ||
                supply.end - (found->marker + HEADER) < SMALLEST_BLOCK,
            "granted memory that would make a block lies unused");

@@ -2,8 +2,7 @@
 
 /* ---- The model follows each step of the code. */
 
-#define MODEL_INSERT(b, bin, next) \
-  g_state[b] = HP_FREE; g_bin[b] = bin; g_next[b] = next; g_previous[b] = NO_BLOCK; rank_first(b)
+#define MODEL_FREE(b, next) g_state[b] = HP_FREE; g_next[b] = next; g_previous[b] = NO_BLOCK
 
 #define MODEL_SPLIT(b, rest, after) \
   g_state[rest] = HP_LIVE; g_end[b] = rest; g_end[rest] = after; \
@@ -36,14 +35,7 @@
 #define SOUND_STEP(heap, after, marker) \
   assert sound_step: SoundBlock{Pre}(heap, g_top) && Leads{Pre}(heap, after, marker) && Cell(after)
 
-/* The bins of a smaller heap end sooner. */
-#if HP_BINS == 128
-#define BIN_FORMULA(cells, shift) bin_by_shift(cells, shift + 2)
-#else
-#define BIN_FORMULA(cells, shift) bin_by_shift(cells, shift + 2); bin_is_monotonic(cells, MAX_CELLS - 1)
-#endif
-
-#define SHIFTED(heap, word, bin, bits) shifted_bits(heap->occupied[word], bin % 32)
+#define SHIFTED(heap, bin) shifted_bits(heap->occupied[bin / 32], bin % 32)
 
 #define SKIPPED(b, rest) \
   assert skipped: rest % GRAIN == 0 && rest != b + 1 && b <= rest <= b + alignment / CELL + 1 && \

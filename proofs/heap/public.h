@@ -51,7 +51,7 @@ void *hp_malloc(hp_heap *heap, size_t size);
 /*@ requires well_formed: WellFormed(heap);
     requires payload: IsCorrect(payload) || IsMisuse(payload);
     USES_LOCK;
-    assigns BLOCKS(heap), TALLY, heap->in_use, g_stopped;
+    assigns BLOCKS(heap), TALLY, heap->in_use, STOP;
     ensures well_formed: WellFormed(heap);
 
     behavior success: // the payload is NULL or a live block
@@ -68,8 +68,8 @@ void *hp_malloc(hp_heap *heap, size_t size);
 
     behavior failure: // it is a free block, or lies outside the heap
       assumes !IsCorrect(payload);
-      assigns g_lock, g_stopped;
-      ensures stopped: g_stopped;
+      assigns g_lock, STOP;
+      ensures stopped: Stopped(heap, payload);
 
     complete behaviors;
     disjoint behaviors; */
@@ -129,6 +129,8 @@ void *hp_calloc(hp_heap *heap, size_t count, size_t size);
     FAILS_ONLY_IF(PowerOfTwo(alignment) && size + CELL * Slack(alignment) <= HP_MAX_REQUEST,
                   CellsFor(size) + Slack(alignment));
     REUSES(CellsFor(size) + Slack(alignment));
+    ensures policy: \let made = BlockOf(\result); \result != \null ==>
+      \old(CutFromChosen(heap->fit, CellsFor(size) + Slack(alignment), made, Slack(alignment)));
     ensures aligned_as_asked: \result != \null ==> Aligned((uintptr_t)\result, alignment); */
 void *hp_memalign(hp_heap *heap, size_t alignment, size_t size);
 
@@ -136,7 +138,7 @@ void *hp_memalign(hp_heap *heap, size_t alignment, size_t size);
 
 /*@ requires payload: IsCorrect(payload) || IsMisuse(payload);
     ALLOCATES;
-    assigns g_stopped;
+    assigns STOP;
     RETURNS_PAYLOAD(size);
     FAILS_ONLY_IF(size <= HP_MAX_REQUEST && \old(IsCorrect(payload)), CellsFor(size));
     ensures same_live_blocks: SameLiveBut{Pre,Post}(OLD_BLOCK, BlockOf(\result));
@@ -144,6 +146,7 @@ void *hp_memalign(hp_heap *heap, size_t alignment, size_t size);
       IsPayload(payload) && UsableSize(payload) == \old(UsableSize(payload));
     ensures moved: \let made = BlockOf(\result); \result != \null && made != OLD_BLOCK ==>
       !Live(OLD_BLOCK) && \old(!Live(made));
+    FOLLOWS_POLICY(\result != \null && made != OLD_BLOCK && !g_source.jumped, CellsFor(size), BlockOf(\result));
     ensures prefix: payload != \null && \result != \null ==>
       Copied{Pre,Post}(OLD_BLOCK, BlockOf(\result), \min(\old(Size(BlockOf(payload))), CellsFor(size)));
     ensures into_neighbour: \old(IsPayload(payload)) && size <= HP_MAX_REQUEST &&
@@ -152,7 +155,7 @@ void *hp_memalign(hp_heap *heap, size_t alignment, size_t size);
       \old(IsPayload(payload) && Reach(BlockOf(payload)) == g_top && g_resume == 0) ==>
       BlockOf(\result) == OLD_BLOCK || Hampered(heap, CellsFor(size));
     ensures never_stopped: \old(IsCorrect(payload)) ==> g_stopped == \old(g_stopped);
-    ensures stopped: \old(!IsCorrect(payload)) ==> g_stopped && \result == \null &&
+    ensures stopped: \old(!IsCorrect(payload)) ==> Stopped(heap, payload) && \result == \null &&
       SameLiveBut{Pre,Post}(NO_BLOCK, NO_BLOCK) && SameFrom{Pre,Post}(0);
     ensures counted_failure: \old(IsCorrect(payload)) && \result == \null ==> CountsFailure{Pre,Post}(heap);
     ensures counted_new: payload == \null && \result != \null ==>

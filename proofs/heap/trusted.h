@@ -45,8 +45,8 @@ static inline uintptr_t move_break(const hp_heap *heap, intptr_t increment);
 /* It may also not return. */
 /*@ requires unlocked: !g_lock.is_held;
     terminates \true;
-    assigns g_stopped;
-    ensures g_stopped; */
+    assigns STOP;
+    ensures Stopped(heap, pointer); */
 static inline void stop_misuse(hp_heap *heap, void *pointer);
 
 /*@ requires not_zero: bits != 0;

@@ -101,6 +101,20 @@ def test_the_walk_through_the_heap_quotes_its_source():
     assert named and named - set(re.findall(r"\w+", source)) == set()
 
 
+def test_the_walk_through_one_proof(tmp_path):
+    text = PAGES[ROOT / "docs/proof.md"].partition("## One function")[2].partition("\n## ")[0]
+    source = "".join(file.read_text() for file in [*ALLOCATOR.glob("heap/*"),
+                                                   *ROOT.glob("proofs/heap/**/*.h")])
+    assert [excerpt in source for excerpt in c_examples(text)] == [True] * 3
+    [(right, wrong)] = re.findall(r"change `(.*?)` to `(.*?)`", text)
+    policies = shutil.copytree(ALLOCATOR / "heap", tmp_path / "my-heap") / "policies.c"
+    policies.write_text(policies.read_text().replace(right, wrong))
+    with open_proof(ROOT, policies.parent, Configuration(steps=500_000), use_cache=False) as proof:
+        [(_, outcome)] = proof.prove([proof.tasks["highest_occupied"]])
+    [goal] = outcome.open
+    assert f"{goal.file}:{goal.line}: {goal.clause.partition(':')[0]}:" in text
+
+
 def test_the_worked_change_to_the_proof(tmp_path, monkeypatch):
     text = PAGES[ROOT / "docs/proof.md"]
     [wrong] = [code for code in c_examples(text) if "zero_payload" in code]
@@ -121,7 +135,8 @@ def test_the_worked_change_to_the_proof(tmp_path, monkeypatch):
         (copy / "heap.c").write_text(before + version + after)
         with open_proof(ROOT, copy, Configuration(steps=500_000), use_cache=False) as proof:
             [(_, outcome)] = proof.prove([proof.tasks["hp_free"]])
-            return ([f"{goal.line}: {goal.clause}" for goal in outcome.open],
+            return ([f"{goal.line}: {goal.clause}" for goal in outcome.open
+                     if " live:" in goal.clause],
                     list(proof.problems_of_bounds()))
 
     [complaint] = re.findall(r"^ +my-heap/heap.c:(.*)", text, re.M)

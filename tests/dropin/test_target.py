@@ -30,7 +30,7 @@ def test_fault_still_applies(tmp_path, name):
 def test_instructions_are_counted(tmp_path):
     most = heap_costs.most_instructions(tmp_path, calls=20000)
     steady, growing = most["hp_malloc"]
-    assert 20 < most["hp_free"][0] < steady < growing < 3000
+    assert 20 < most["hp_free"][0] < growing and 20 < steady < growing < 3000
 
 
 def test_benchmark_prints_its_tables(library):

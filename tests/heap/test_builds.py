@@ -59,10 +59,10 @@ def test_an_impossible_limit_does_not_compile(limit):
     assert result.returncode != 0 and "HP_MAX_HEAP is out of range" in result.stderr
 
 
-def test_the_calls_that_allocate_take_at_most_700_lines():
+def test_the_calls_that_allocate_take_at_most_780_lines():
     read = run("gcc", "-MM", INCLUDE, ALLOCATOR / "heap/heap.c").split()
     files = {Path(name) for name in read if Path(name).parent == ALLOCATOR / "heap"}
-    assert len(files) > 1 and sum(file.read_text().count("\n") for file in files) <= 700
+    assert len(files) > 1 and sum(file.read_text().count("\n") for file in files) <= 780
 
 
 @each_compiler

@@ -219,6 +219,9 @@ TEST(usage_follows_every_call)
     heap.failures = UINT32_MAX;
     assert_null(hp_malloc(&heap, BUFFER));
     expect_usage(32, 256, UINT32_MAX);
+    hp_reset_peak(&heap);
+    hp_free(&heap, hp_malloc(&heap, 8));
+    expect_usage(32, 48, UINT32_MAX);
     assert_int_equal(hp_reopen(&heap, buffer, BUFFER, NULL, NULL, (hp_lock){0}), HP_REOPENED);
     expect_usage(32, 32, 0);
 }

@@ -26,7 +26,11 @@ static void buffers_of_every_small_size_at_every_address(void)
 }
 
 /* Address space only: the heap touches a few pages of it. */
+#if HP_MAX_HEAP <= INTPTR_MAX
 static const size_t VAST = (size_t)HP_MAX_HEAP + (1 << 20);
+#else
+static const size_t VAST = HP_MAX_REQUEST + 48; /* a 32-bit process cannot map the whole span */
+#endif
 static const size_t LARGEST = HP_MAX_REQUEST - (HP_ALIGN - 8); /* fits at any address */
 static unsigned char *vast;
 static size_t vast_break;
@@ -74,6 +78,7 @@ static void the_largest_heap_at_every_address(void)
     }
 }
 
+#if HP_MAX_HEAP <= INTPTR_MAX
 static void a_grant_out_of_reach_is_given_back(void)
 {
     vast_break = 0;
@@ -84,14 +89,42 @@ static void a_grant_out_of_reach_is_given_back(void)
     vast_break = HP_MAX_HEAP - 100000;
     assert(hp_malloc(&heap, 20000) != NULL && hp_check(&heap));
 }
+#else
+static void *map_at(uintptr_t address, size_t size)
+{
+    void *memory = mmap((void *)address, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+    assert(memory == (void *)address);
+    return memory;
+}
+
+/* An STM32's SRAM and its SDRAM. */
+static void regions_more_than_2_gib_apart(void)
+{
+    bool started = hp_init_buffer(&heap, map_at(0x20000000, 4096), 4096);
+    assert(started && hp_add_region(&heap, map_at(0xC0000000, 1 << 20), 1 << 20));
+    void *near = hp_malloc(&heap, 100), *far = hp_malloc(&heap, 5000);
+    assert((uintptr_t)near < 0x20001000 && (uintptr_t)far > 0xC0000000);
+    hp_free(&heap, hp_realloc(&heap, near, 9000));
+    hp_free(&heap, far);
+    assert(hp_check(&heap) && hp_statistics(&heap).free_blocks == 2);
+    munmap((void *)0x20000000, 4096);
+    munmap((void *)0xC0000000, 1 << 20);
+}
+#endif
 
 int main(void)
 {
     buffers_of_every_small_size_at_every_address();
+#if HP_MAX_HEAP > INTPTR_MAX
+    regions_more_than_2_gib_apart();
+#endif
     vast = mmap(NULL, VAST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
                 0);
     assert(vast != MAP_FAILED);
     the_largest_heap_at_every_address();
+#if HP_MAX_HEAP <= INTPTR_MAX
     a_grant_out_of_reach_is_given_back();
+#endif
     return 0;
 }

@@ -53,6 +53,15 @@ def test_it_is_the_same_code(pair, run):
     assert "//@ ghost" in (pair / "hp_heap.c").read_text()
 
 
+def test_the_file_for_readers_is_the_same_code_without_annotations(installed, pair, run):
+    def assembly(source):
+        return run("gcc", "-S", "-o", "-", source).partition("\n")[2]  # less the file's name
+
+    reading = installed.share / "reading/heap.c"
+    assert "@" not in reading.read_text() and "Merging at once" in reading.read_text()
+    assert assembly(reading) == assembly(pair / "hp_heap.c")
+
+
 def test_the_proof_reads_it(installed, pair):
     def prove(status):
         return installed.run("heapproof", "prove", "--source", "my heap", "--jobs", 1, "--steps",

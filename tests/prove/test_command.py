@@ -127,7 +127,7 @@ def test_a_crash_on_a_goal_is_no_verdict_and_is_not_remembered(tiny, monkeypatch
     tiny.edit(tiny.code, "\\result < 4", "\\result < 3")
     replace_z3(tiny, monkeypatch, "kill -KILL $$")
     result = tiny.prove("--function", "store")
-    assert result.returncode == 2 and "the prover crashed on typed_store_" in result.stderr
+    assert result.returncode == 2 and "a goal of store" in result.stderr
     monkeypatch.delenv("Z3")
     assert tiny.prove("--function", "store").returncode == 0
 
@@ -201,3 +201,21 @@ def test_an_interrupt_leaves_no_child(tiny, monkeypatch, ending):
         process.send_signal(ending)
         assert process.wait(120) == 2
     wait_until(lambda: not living_in(process.pid))
+
+
+@pytest.mark.parametrize("version, status, says", [
+    ("24.0 (Chromium)", 2, "need Frama-C 25 or later"),
+    ("26.1 (Iron)", 1, "with Frama-C 26, which is untested"),
+])
+def test_another_version_of_frama_c(tiny, monkeypatch, version, status, says):
+    """Version 26 differs from 25 in the name of one option."""
+    wrapper = tiny.folder / "frama-c"
+    wrapper.write_text(f"""#!/bin/bash
+        [ "$2" = --version ] && exec echo "{version}"
+        exec {require("frama-c")} "${{@/#-wp-deprecated-report/-wp-report}}"\n""")
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("FRAMAC", str(wrapper))
+    tiny.edit(tiny.code, "n + n", "n")
+    result = tiny.prove("--function", "twice")
+    assert result.returncode == status and says in result.stdout + result.stderr
+    assert status == 2 or tiny.summary()["tested_version"] is False

@@ -16,5 +16,5 @@ def test_division_truncates_towards_zero(tiny, prover):
     with tiny.open(steps=200_000) as proof:
         proof.runner.provers = [prover]
         [(_, outcome)] = wp.prove(proof.runner, [proof.tasks["tiny-lemmas"]])
-    assert [goal.clause for goal in outcome.open] == ["typed_check_lemma_euclid"]
+    assert [goal.clause for goal in outcome.open] == ["check_lemma_euclid"]
     assert outcome.goals == len(cases) + 1 and "[Qed]" not in outcome.log

@@ -2,6 +2,8 @@
 import re
 import shutil
 
+import pytest
+
 from heapproof_cli.paths import ALLOCATOR, PROOFS, ROOT
 from heapproof_cli.prove import wp
 from heapproof_cli.prove.own_files import Request, open_own_proof
@@ -173,3 +175,25 @@ def test_wrong_edits_of_the_heap_are_refused(tmp_path):
         problems = "\n".join(proof.problems())
     assert "attribute `pure`" in problems
     assert re.findall(r"(\w+) does not hold", problems) == ["hp_usable_size", "hp_calloc"]
+
+
+@pytest.mark.parametrize("function, clause, old, new", [
+    ("relocate", "policy", "block moved = allocate(heap, cells);",
+     "block moved = find_quickly(heap, cells); if (moved != NO_BLOCK) { bin_remove(heap, moved); "
+     "release_tail(heap, moved, cells); } else moved = allocate(heap, cells);"),
+    ("hp_free", "stopped", "stop_misuse(heap, payload);\n}", "stop_misuse(heap, NULL);\n}"),
+], ids=["realloc ignores the policy", "the hook gets NULL"])
+def test_wrong_edits_of_the_heap_leave_a_goal_open(tmp_path, monkeypatch, function, clause, old,
+                                                   new):
+    code = shutil.copytree(ALLOCATOR / "heap", tmp_path / "heap") / "heap.c"
+    stage = wp.stage  # the other clauses would take 20 seconds
+    monkeypatch.setattr(wp, "stage", lambda *given: [*stage(*given), f"-wp-prop={clause}"])
+
+    def is_open():
+        with open_proof(ROOT, code.parent, Configuration(steps=500_000)) as proof:
+            del proof.runner.provers[1:]
+            return wp.first_open_goal(proof.runner, proof.tasks[function]) is not None
+
+    assert not is_open()
+    code.write_text(code.read_text().replace(old, new))
+    assert is_open()

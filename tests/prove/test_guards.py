@@ -24,7 +24,7 @@ def test_honest_variations_are_no_problem(tiny):
         #endif
         typedef struct __attribute__((may_alias)) pair {{ int a[2]; int (*hook)(void); }} pair;
         int (*hook)(pair *);
-        {CONTRACT} static inline __attribute__((unused)) char brace(void) {{ return '}}'; }}
+        {CONTRACT} static inline __attribute__((noinline)) char brace(void) {{ return '}}'; }}
         /*@ ghost /@ terminates \\true; assigns \\nothing; @/ void step(int n) {{}} */
         {CONTRACT} void ghostly(int n) /*@ ghost (int m) */ {{ int admit = n; (void)admit; }}
     """)

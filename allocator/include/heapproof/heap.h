@@ -21,11 +21,11 @@ extern "C" {
 #endif
 
 /* The most bytes that a heap spans, gaps included. A smaller value makes hp_heap smaller. At most,
- * a size must fit a header's 32 bits, and a request to the source must fit intptr_t. */
+ * a size must fit a header's 32 bits. On 32 bits it is a constant that Arm code holds in place. */
 #if INTPTR_MAX > 0x7FFFFFFF
 #define HP_LARGEST_HEAP 0xFFFFFFC0U
 #else
-#define HP_LARGEST_HEAP 0x7FFFFFC0U
+#define HP_LARGEST_HEAP 0xFF000000U
 #endif
 #ifndef HP_MAX_HEAP
 #define HP_MAX_HEAP HP_LARGEST_HEAP
@@ -37,7 +37,13 @@ extern "C" {
 #error "HP_MAX_HEAP is out of range"
 #endif
 
-#define HP_MAX_REQUEST ((HP_MAX_HEAP) / 16U * 16U - 32U) /* a larger size fails at once */
+/* A larger size fails at once. What the source is asked for must fit intptr_t. */
+#if HP_MAX_HEAP <= INTPTR_MAX
+#define HP_MAX_REQUEST ((HP_MAX_HEAP) / 16U * 16U - 32U)
+#else
+#define HP_MAX_REQUEST 0x7FFFFFA0U
+#endif
+
 #define HP_MIN_BUFFER (23U + HP_ALIGN) /* holds one block, wherever the buffer starts */
 #define HP_PIECE 8192U                 /* the source is first asked for at least this much */
 
@@ -66,6 +72,7 @@ typedef void hp_misuse_hook(hp_heap *heap, void *pointer);
 
 /* The fields are private. Every position but `base` is an offset from `base`. */
 struct hp_heap {
+    hp_index bins[HP_BINS];          /* first free block of each size range */
     uintptr_t base;                  /* address of the first header */
     uint32_t top;                    /* cell of the end marker */
     uint32_t limit;                  /* byte at which the latest grant ends; 0 before the first */
@@ -82,7 +89,6 @@ struct hp_heap {
     bool source_retired; /* it kept memory that the heap cannot use, so it is not asked again */
     uint16_t fit;        /* an hp_fit */
     uint32_t occupied[HP_BINS / 32U]; /* one bit for each bin that is not empty */
-    hp_index bins[HP_BINS];           /* first free block of each size range */
 };
 
 /* Makes a heap of a buffer at any address, using at most HP_MAX_HEAP bytes of it. If no block
@@ -132,7 +138,8 @@ size_t hp_usable_size(const hp_heap *heap, const void *payload);
 bool hp_add_region(hp_heap *heap, void *memory, size_t size);
 
 /* Gives a free last block back to the source, in constant time, and returns the bytes given back.
- * That is 0 if there is no such block, the source refuses, or someone else has moved the break. */
+ * That is 0 if there is no such block, it has more than INTPTR_MAX bytes, the source refuses, or
+ * someone else has moved the break. */
 size_t hp_trim(hp_heap *heap);
 
 /* Bytes are those of whole blocks, headers included. */
@@ -144,6 +151,9 @@ typedef struct hp_usage {
 
 /* Since init or hp_reopen. Cannot fail. Constant time. */
 hp_usage hp_usage_of(const hp_heap *heap);
+
+/* Lowers the peak to what is in use now. Cannot fail. Constant time. */
+void hp_reset_peak(hp_heap *heap);
 
 /* No flip of one bit turns one state into another. */
 typedef enum hp_state {

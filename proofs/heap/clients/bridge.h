@@ -15,7 +15,7 @@
 #define hp_cost(size) (CELL * CellsFor(size))
 
 #define HP_CALL(heap) \
-  terminates \true; assigns *heap, EVERYTHING(heap), TALLY, g_lock, g_stopped, hp_largest
+  terminates \true; assigns *heap, EVERYTHING(heap), TALLY, g_lock, STOP, hp_largest
 
 #define HP_IS_BUFFER(heap, memory, size) (Handle(heap) && !g_lock.is_held && \
   0 < (uintptr_t)memory <= UINTPTR_MAX - size && Granted((uintptr_t)memory, (uintptr_t)memory + size))

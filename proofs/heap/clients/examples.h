@@ -48,7 +48,7 @@ void client_store_elsewhere(hp_heap *heap, cell *target, uint32_t value, uint32_
 /* A value outlives the whole life of another block. */
 /*@ requires well_formed: WellFormed(heap) && IsPayload(kept);
     CALLS_ALLOCATOR;
-    assigns EVERYTHING(heap), USAGE(heap), g_stopped;
+    assigns EVERYTHING(heap), USAGE(heap), STOP;
     ensures well_formed: WellFormed(heap) && IsPayload(kept);
     ensures survives: \result == value; */
 uint32_t client_neighbour(hp_heap *heap, void *kept, size_t size, uint32_t value)
@@ -67,7 +67,7 @@ uint32_t client_neighbour(hp_heap *heap, void *kept, size_t size, uint32_t value
 /*@ requires well_formed: WellFormed(heap) && IsPayload(payload);
     requires in_both: CELL * index < UsableSize(payload) && CELL * index < size;
     CALLS_ALLOCATOR;
-    assigns EVERYTHING(heap), USAGE(heap), g_stopped;
+    assigns EVERYTHING(heap), USAGE(heap), STOP;
     ensures same: \result == \old(Word(PayloadCell(payload, index), size)); */
 uint32_t client_realloc(hp_heap *heap, void *payload, size_t size, uint32_t index)
 {
@@ -84,7 +84,7 @@ uint32_t client_realloc(hp_heap *heap, void *payload, size_t size, uint32_t inde
       Granted((uintptr_t)memory, (uintptr_t)memory + 4096);
     requires in_range: index < 500;
     CALLS_ALLOCATOR;
-    assigns *heap, EVERYTHING(heap), USAGE(heap), g_stopped;
+    assigns *heap, EVERYTHING(heap), USAGE(heap), STOP;
     ensures zero: \result == 0; */
 uint32_t client_from_a_buffer(hp_heap *heap, void *memory, uint32_t index)
 {
@@ -97,7 +97,7 @@ uint32_t client_from_a_buffer(hp_heap *heap, void *memory, uint32_t index)
 /*@ requires well_formed: WellFormed(heap) && IsPayload(payload);
     requires no_larger: size <= UsableSize(payload) && size <= HP_MAX_REQUEST;
     CALLS_ALLOCATOR;
-    assigns EVERYTHING(heap), USAGE(heap), g_stopped;
+    assigns EVERYTHING(heap), USAGE(heap), STOP;
     ensures succeeds: \result; */
 bool client_reuse(hp_heap *heap, void *payload, size_t size)
 {

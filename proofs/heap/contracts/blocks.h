@@ -11,6 +11,7 @@
     ENSURES_EACH_PART(heap);
     ensures contents_kept: ContentsKept{Pre,Post};
     ensures cut: g_state[rest] == HP_LIVE && g_end[b] == rest && g_end[rest] == \old(g_end[b]);
+    ensures before: g_before[rest] == b;
     ensures was_no_block: \old(!Block(rest)); */
 static inline void split(hp_heap *heap, block b, block rest);
 
@@ -26,18 +27,24 @@ static inline void split(hp_heap *heap, block b, block rest);
 static inline void merge(hp_heap *heap, block b, block next);
 
 /*@ TAKES_A_LIVE_BLOCK;
-    requires neighbour: Focus(neighbour) &&
-      (neighbour == g_end[b] || (neighbour == g_before[b] && !Free(g_end[b])));
+    terminates \true;
+    assigns BLOCKS(heap);
+    ensures consistent: Consistent(heap);
+    ENSURES_UNTOUCHED_BUT(b, b);
+    ensures end: Live(b) && g_end[b] == \old(Reach(b)) >= \old(g_end[b]);
+    ensures next_not_free: !Free(g_end[b]); */
+static inline void absorb_next(hp_heap *heap, block b);
+
+/*@ TAKES_A_LIVE_BLOCK;
+    requires next_not_free: !Free(g_end[b]);
     terminates \true;
     assigns BLOCKS(heap);
     ensures consistent: Consistent(heap);
     ENSURES_UNTOUCHED_BUT(b, \result);
-    ensures live: Live(\result) && \result <= b && (neighbour > b ==> \result == b);
-    ensures end: g_end[\result] == \old(Reach(b)) >= \old(g_end[b]);
-    ensures next_not_free: !Free(g_end[\result]);
-    ensures previous_not_free: neighbour <= b ==> !Free(g_before[\result]);
+    ensures end: Live(\result) && \result <= b && g_end[\result] == \old(g_end[b]);
+    ensures no_free_neighbour: !Free(g_end[\result]) && !Free(g_before[\result]);
     ensures moved: \let start = \result; start == b || (!Live(b) && \old(!Live(start))); */
-static inline block absorb(hp_heap *heap, block b, block neighbour);
+static inline block absorb_previous(hp_heap *heap, block b);
 
 /*@ TAKES_A_LIVE_BLOCK;
     terminates \true;
@@ -50,6 +57,7 @@ static inline void release(hp_heap *heap, block b);
 
 /*@ TAKES_A_LIVE_BLOCK;
     requires big_enough: BlockSize(cells) && cells <= Size(b);
+    requires next_not_free: !Free(g_end[b]);
     terminates \true;
     assigns BLOCKS(heap);
     ensures consistent: Consistent(heap);

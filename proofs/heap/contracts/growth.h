@@ -92,6 +92,7 @@ static inline block find_at_top(hp_heap *heap, cell_count cells);
     ensures room: \result ==> Reach(b) - b >= cells;
     ensures unchanged: !\result ==> g_end[b] == \old(g_end[b]) &&
       (g_source.jumped || (g_limit == \old(g_limit) && Frontier == \old(Frontier)));
+    ensures same_blocks: !\result && !g_source.jumped ==> SameBelow{Pre,Post}(MAX_CELLS);
     ensures no_fit_lost: !\result && NoneFits(cells) ==> \old(NoneFits(cells));
     ensures hampered: !\result && \old(Reach(b) == g_top && g_resume == 0) ==> Hampered(heap, cells); */
 static inline bool extend_at_top(hp_heap *heap, block b, cell_count cells);

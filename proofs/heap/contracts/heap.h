@@ -34,6 +34,19 @@ static cell_count cells_for(size_t size);
     ensures fits: \result == NO_BLOCK || (Free(\result) && Size(\result) >= cells); */
 static block find_or_grow(hp_heap *heap, cell_count cells);
 
+#define TAKES_A_FREE_BLOCK \
+  requires block_size: BlockSize(cells); \
+  MAY_GROW; FAILS_ONLY_IF_FULL(cells); FAILS_IF_FULL(cells); REUSES(cells); FOLLOWS_POLICY(\true, cells, \result); \
+  ENSURES_UNTOUCHED_BUT(\result, \result); \
+  ensures was_not_live: \let made = \result; \old(!Live(made)); \
+  ensures fits: \result == NO_BLOCK || (Live(\result) && Size(\result) >= cells && !Free(g_end[\result]))
+
+/*@ TAKES_A_FREE_BLOCK; */
+static block take_any(hp_heap *heap, cell_count cells);
+
+/*@ TAKES_A_FREE_BLOCK; */
+static inline block take(hp_heap *heap, cell_count cells);
+
 /*@ requires block_size: BlockSize(cells);
     MAY_GROW; FAILS_ONLY_IF_FULL(cells); FAILS_IF_FULL(cells); REUSES(cells); NEW_BLOCK(cells);
     FOLLOWS_POLICY(\true, cells, \result); */
@@ -87,10 +100,12 @@ static void copy_payload(hp_heap *heap, block to, block from);
 
 /*@ requires larger: Size(b) < cells;
     RESIZES;
+    FOLLOWS_POLICY(\true, cells, \result);
     ensures elsewhere: \result != b; */
 static block relocate(hp_heap *heap, block b, cell_count cells);
 
 /*@ RESIZES;
+    FOLLOWS_POLICY(made != \old(b) && !g_source.jumped, cells, \result);
     ensures into_neighbour: \old(Reach(b)) - b >= cells ==> \result == b;
     ensures at_top: \old(Reach(b) == g_top && g_resume == 0) ==> \result == b || Hampered(heap, cells); */
 static block resize(hp_heap *heap, block b, cell_count cells);
@@ -109,7 +124,7 @@ static bool is_power_of_two(size_t number);
     assigns BLOCKS(heap);
     ensures consistent: Consistent(heap);
     ENSURES_UNTOUCHED_BUT(b, \result);
-    ensures live: Live(\result) && g_end[\result] == \old(g_end[b]) && \result <= b + alignment / CELL + 1;
+    ensures live: Live(\result) && g_end[\result] == \old(g_end[b]) && b <= \result <= b + alignment / CELL + 1;
     ensures moved: \let made = \result; made != b ==> !Live(b) && \old(!Live(made));
     ensures aligned: Aligned(Address(\result + 1), alignment); */
 static block release_head(hp_heap *heap, block b, byte_count alignment);
@@ -119,5 +134,7 @@ static block release_head(hp_heap *heap, block b, byte_count alignment);
     MAY_GROW; NEW_BLOCK(cells);
     FAILS_ONLY_IF_FULL(cells + alignment / CELL + MIN_CELLS);
     REUSES(cells + alignment / CELL + MIN_CELLS);
+    ensures policy: \let made = \result; \let slack = alignment / CELL + MIN_CELLS;
+      made != NO_BLOCK ==> \old(CutFromChosen(heap->fit, cells + slack, made, slack));
     ensures aligned: \result != NO_BLOCK ==> Aligned(Address(\result + 1), alignment); */
 static block allocate_aligned(hp_heap *heap, byte_count alignment, cell_count cells);

@@ -32,6 +32,13 @@ hp_block hp_next_block(const hp_heap *heap, hp_block current);
     ensures as_counted: \result.peak == heap->peak && \result.failures == heap->failures; */
 hp_usage hp_usage_of(const hp_heap *heap);
 
+/*@ requires well_formed: WellFormed(heap);
+    USES_LOCK;
+    assigns heap->peak;
+    ensures well_formed: WellFormed(heap);
+    ensures reset: heap->peak == heap->in_use; */
+void hp_reset_peak(hp_heap *heap);
+
 /*@ requires state: IsState(state) && state != HP_END;
     INSPECTS;
     ensures blocks: \result.blocks == Count(state, g_top);

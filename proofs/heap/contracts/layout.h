@@ -6,7 +6,7 @@
     ensures place: \result == g_cells + b && \valid(\result); */
 static inline cell *header(const hp_heap *heap, block b);
 
-/*@ requires granted: Usable(heap, b + 1, 1);
+/*@ requires granted: Usable(heap, b, 2);
     terminates \true;
     assigns \result \from g_cells, b;
     ensures place: \result == (link_pair *)(g_cells + b + 1) && \valid(\result); */

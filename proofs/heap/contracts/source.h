@@ -18,7 +18,7 @@ static inline byte_count padding_at(uintptr_t address);
 static inline void settle_at(hp_heap *heap, uintptr_t start, byte_count bytes);
 
 /*@ requires handle: Handle(heap) && RetiredForCause(heap) && HasSource(heap);
-    requires at_the_break: g_source.last_break == end && 0 < bytes < end && bytes <= HP_MAX_HEAP;
+    requires at_the_break: g_source.last_break == end && 0 < bytes < end && bytes <= \min(HP_MAX_HEAP, INTPTR_MAX);
     requires ours: Granted(end - bytes, end);
     terminates \true;
     assigns SOURCE, g_cells[g_top + 1 .. MAX_CELLS - 1], heap->source_retired;
@@ -61,7 +61,7 @@ static inline bool accept_grant(hp_heap *heap, uintptr_t start, byte_count bytes
 
 #define ASKS_THE_SOURCE \
   requires consistent: Consistent(heap) && RetiredForCause(heap) && HasSource(heap); \
-  requires enough: bytes > 0 && (g_limit == 0 ==> bytes >= (MIN_CELLS + 1) * CELL); \
+  requires enough: 0 < bytes <= INTPTR_MAX && (g_limit == 0 ==> bytes >= (MIN_CELLS + 1) * CELL); \
   terminates \true; \
   assigns GRANTS(heap), heap->resume, g_resume, ALL(g_cells); \
   ensures consistent: Consistent(heap); \

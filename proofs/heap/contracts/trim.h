@@ -19,7 +19,7 @@ static inline bool break_is_ours(const hp_heap *heap);
 static inline void lower_top(hp_heap *heap, block b);
 
 /*@ requires consistent: Consistent(heap) && RetiredForCause(heap) && HasSource(heap);
-    requires surplus: g_resume == 0 && g_limit > CELL * (g_top + 1);
+    requires surplus: g_resume == 0 && 0 < g_limit - CELL * (g_top + 1) <= INTPTR_MAX;
     requires at_the_break: g_source.last_break == g_base + g_limit;
     terminates \true;
     assigns SOURCE, heap->source_retired, heap->limit, heap->resume, g_limit, g_resume, ALL(g_cells);
@@ -44,7 +44,7 @@ static inline byte_count give_back_surplus(hp_heap *heap);
 
 /*@ requires last: last == Frontier && Focus(last) && Free(last) && g_end[last] == g_top;
     requires at_the_break: g_source.last_break == g_base + g_limit && HasSource(heap);
-    requires settled: Settled(heap);
+    requires settled: Settled(heap) && g_limit - CELL * last <= INTPTR_MAX;
     terminates \true;
     TRIMS;
     ensures complete: \result == 0 ==> g_source.withheld; */
@@ -53,7 +53,7 @@ static inline byte_count give_back_block(hp_heap *heap, block last);
 #define TRIMS_IF_IT_CAN \
   TRIMS; \
   ensures stays_in_buffer: heap->grow == \null ==> SameMemory{Pre,Post}; \
-  ensures complete: \result == 0 && \old(Frontier < g_top) ==> \
+  ensures complete: \result == 0 && \old(Frontier < g_top && g_limit - CELL * Frontier <= INTPTR_MAX) ==> \
     heap->grow == \null || g_source.withheld || heap->source_retired
 
 /*@ requires settled: Settled(heap);

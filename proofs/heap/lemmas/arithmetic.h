@@ -17,7 +17,7 @@
     /@ assert once: (n >> 1) == n / 2; @/
   }
 
-  /@ requires highest: 2 <= high < 32 && (cells >> high) == 1;
+  /@ requires highest: 2 <= high < 34 && (cells >> high) == 1;
      terminates \true; decreases high; assigns \nothing;
      ensures three_bits: cells >= 4 && 4 <= (cells >> (high - 2)) < 8;
      ensures formula: BinFor(cells) == 4 * (high - 2) + (cells >> (high - 2)); @/
@@ -29,6 +29,36 @@
       bin_by_shift(cells / 2, high - 1);
     } else {
       halve(cells / 2, high - 1);
+    }
+  }
+
+  // Each step is as far as a prover will unfold the definition.
+  /@ terminates \true; assigns \nothing;
+     ensures last: BinFor(MAX_CELLS - 1) < HP_BINS; @/
+  void last_bin(void)
+  {
+    /@ assert step: BinFor(0x100) == 28; @/
+    /@ assert step: BinFor(0x2000) == 48; @/
+    /@ assert step: BinFor(0x40000) == 68; @/
+    /@ assert step: BinFor(0x800000) == 88; @/
+    /@ assert step: BinFor(0x20000000) == 112; @/
+    bin_is_monotonic(MAX_CELLS - 1, 0x20000000);
+  }
+
+  /@ requires cells < MAX_CELLS && shift < 32 && ((cells / 8 * 2 + 1) >> shift) == 1;
+     terminates \true; assigns \nothing;
+     ensures formula: BinFor(cells) == 4 * shift + (cells >> shift) < HP_BINS && 0 <= (cells >> shift); @/
+  void bin_formula(uint32_t cells, uint32_t shift)
+  {
+    last_bin();
+    bin_is_monotonic(cells, MAX_CELLS - 1);
+    if (shift > 0) {
+      halve(cells / 8 * 2 + 1, shift);
+      halve(cells, shift + 2);
+      halve(cells / 2, shift + 1);
+      halve(cells / 2 / 2, shift);
+      /@ assert eighth: (cells / 8 * 2 + 1) / 2 == cells / 2 / 2 / 2; @/
+      bin_by_shift(cells, shift + 2);
     }
   }
 

@@ -19,6 +19,7 @@
 
   // Only the contracts of trusted.h change these, but an image or a region may bring a jump.
   bool g_stopped;                    // a call was stopped for misuse
+  struct { hp_heap *heap; void *pointer; } g_misuse;  // what the hook was told then
   unsigned char \ghost *g_granted;   // for each address: the byte there is the heap's to use
   bool g_ever_jumped;
   struct {
@@ -192,6 +193,7 @@ predicate WellFormed(hp_heap *heap) = Settled(heap) && Accounted(heap);
 #define LISTS(heap) FIRSTS(heap), ALL(g_bin), ALL(g_next), ALL(g_previous), ALL(g_rank)
 #define BLOCKS(heap) ALL(g_cells), LISTS(heap), ALL(g_state), ALL(g_end), ALL(g_before)
 #define TOP(heap) heap->top, heap->resume, g_top, g_resume
+#define STOP g_stopped, g_misuse
 #define SOURCE g_granted[0 .. UINTPTR_MAX], g_source, g_ever_jumped
 #define GRANTS(heap) SOURCE, heap->source_retired, heap->base, heap->limit, g_base, g_limit
 #define EVERYTHING(heap) BLOCKS(heap), TOP(heap), GRANTS(heap)

@@ -7,7 +7,7 @@
 
 logic integer CellsFor(integer size) =
   size == 0 ? MIN_CELLS : (size + CELL + HP_ALIGN - 1) / HP_ALIGN * GRAIN;
-predicate BlockSize(integer cells) = MIN_CELLS <= cells <= MAX_CELLS - 2 && cells % GRAIN == 0;
+predicate BlockSize(integer cells) = MIN_CELLS <= cells <= HP_MAX_REQUEST / CELL + 2 && cells % GRAIN == 0;
 logic integer PaddingAt(integer address) = (2 * HP_ALIGN - CELL - address % HP_ALIGN) % HP_ALIGN;
 predicate Aligned(integer address, integer alignment) = alignment * (address / alignment) == address;
 predicate PowerOfTwo(integer n) = n == 1 || (n > 1 && n % 2 == 0 && PowerOfTwo(n / 2));
@@ -25,6 +25,9 @@ predicate IsMisuse(void *pointer) = \let address = (uintptr_t)pointer;
   address <= g_base || address > Address(g_top) || address % HP_ALIGN != 0 ||
   (Focus(BlockOf(pointer)) && Block(BlockOf(pointer)) && !Live(BlockOf(pointer)));
 logic integer UsableSize(void *payload) = CELL * (Size(BlockOf(payload)) - 1);
+
+predicate Stopped(hp_heap *heap, void *pointer) =
+  g_stopped && g_misuse.heap == heap && g_misuse.pointer == pointer;
 
 // These cells may be read and written.
 predicate Usable(hp_heap *heap, integer first, integer count) =
@@ -80,6 +83,8 @@ logic integer Cost(integer fit, integer b) =
 predicate FitsIfAny(integer b, integer cells) = b == NO_BLOCK || (Focus(b) && Fits(b, cells));
 predicate Chosen(integer fit, integer cells, integer b) = fit != HP_GOOD_FIT ==>
   \forall integer i; Fits(i, cells) ==> Fits(b, cells) && NoWorse(fit, b, i);
+predicate CutFromChosen(integer fit, integer cells, integer b, integer slack) =
+  \exists integer i; Chosen(fit, cells, i) && i <= b <= i + slack;
 
 // ---- When a call may fail.
 

@@ -11,7 +11,7 @@ from functools import partial
 from .. import VERSION
 from ..errors import CannotRun, Exit
 from ..paths import ROOT, cache_dir
-from ..prove.runner import FRAMA_C_VERSION
+from ..prove.runner import frama_c_release
 from ..target.libraries import LIBRARIES, find_library
 from ..toolchain import afl_file, installed_file, require_runtime
 from ..tools import PACKAGE_OF_MODULE, TOOLS, Missing, clang_major, missing, reply, require
@@ -34,8 +34,8 @@ def program(name: str) -> Need:
         version = number.search(reply(path, *question)) or number.search(reply(path, "--version"))
         if version is None:
             raise CannotRun(f"{path} does not tell its version: does it run?")
-        if name == "frama-c" and version[0].partition(".")[0] != FRAMA_C_VERSION:
-            raise CannotRun(f"{path} is version {version[0]}; the proofs need {FRAMA_C_VERSION}")
+        if name == "frama-c":
+            frama_c_release(version[0])
         return version[0], path
 
     return Need(name, TOOLS[name].package.removesuffix("-{major}"), find)

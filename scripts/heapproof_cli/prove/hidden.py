@@ -35,7 +35,7 @@ def preprocess(runner: Runner, source: str, *flags: str) -> dict[str, Tokens]:
         else:
             tokens += [(token, number) for token in TOKEN.findall(line)]
             number += 1
-    return {name: files[name] for name in files if not name.startswith(("/", "<"))}
+    return {name: files[name] for name in files if not name.startswith(("/", "<", "__fc_"))}
 
 
 def differences(compiled: dict[str, Tokens], proved: list[dict[str, Tokens]]) -> Iterator[str]:

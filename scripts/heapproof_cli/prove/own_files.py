@@ -205,11 +205,10 @@ class OwnProof(Proof):
         # take. It warns of each one that is left, and only the heap's counts are out of reach.
         options = (*(f"-wp-alias-vars={name}" for name in self.variables
                      if name != heap_user.MODEL),
-                   *["-wp-no-warn-memory-model"] * self.tree.uses_heap,
-                   "-wp-declarations-terminate", "-wp-frama-c-stdlib-terminate")
+                   *["-wp-no-warn-memory-model"] * self.tree.uses_heap)
         return {name: replace(task, has_contract=name in specified,
                               starts_program=name == "main" and self.has_precondition(name),
-                              options=options + ("-wp-definitions-terminate",) * (name in must_end))
+                              must_end=name in must_end, options=options)
                 for name, task in tasks.items()}
 
     def has_precondition(self, name: str) -> bool:

@@ -79,7 +79,8 @@ class Program:
         self.logic[name] = f"{self.logic.get(name, '')}\n{text}".strip()
 
     def add_declaration(self, contract: str, head: str, body: str, is_ghost: bool) -> None:
-        plain = ATTRIBUTE.sub("", head)
+        # A function's attributes are printed with its name, in parentheses.
+        plain = re.sub(r"\( +(\w+)\) ?\(", r"\1(", ATTRIBUTE.sub("", head))
         named = re.match(r"(?!typedef\b)[^={\[]*?(\w+)\((?!\*)", plain)
         if named is None or re.match(r"[^(]*\(\*+ ?(const )?\w+[)\[]", plain):
             self.declarations.append(head)

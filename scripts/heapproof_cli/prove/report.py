@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..output import write_whole
 from .proof import Proof
+from .runner import TESTED_FRAMA_C
 from .wp import OpenGoal, Outcome, Task
 
 CLAUSE_WIDTH = 160
@@ -34,6 +35,9 @@ class Report:
         limit = configuration.max_heap
         print(f"proving for {configuration.bits} bits and {configuration.align}-byte alignment"
               + (f", with heaps of at most {limit} bytes" if limit else ""))
+        if (release := self.proof.runner.release) not in TESTED_FRAMA_C:
+            print(f"  with Frama-C {release}, which is untested: heapproof is tested with "
+                  + " and ".join(map(str, TESTED_FRAMA_C)))
         if self.proof.tree.replaced:
             for part, origin in sorted(self.proof.tree.origins.items()):
                 print(f"  {part}/ from {origin}")
@@ -109,6 +113,7 @@ class Report:
             "trusted": [*self.proof.plan.assumptions(), TRUSTED_TOOLS],
             "configuration": asdict(runner.configuration) | {"switches": self.proof.plan.switches},
             "provers": runner.versions,
+            "tested_version": runner.release in TESTED_FRAMA_C,
             "sources": {name: self.proof.tree.digest(name) for name in self.proof.files},
         }
 

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 from ..errors import CannotRun
@@ -15,7 +16,8 @@ from ..tools import require
 from .plan import Plan
 from .tree import PROVERS, Tree
 
-FRAMA_C_VERSION = "25"
+OLDEST_FRAMA_C = 25
+TESTED_FRAMA_C = (25, 34)
 DEFAULT_STEPS = 15_000_000
 
 
@@ -46,24 +48,38 @@ class Runner:
             "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432",
         }
         self.versions = {tool: self.version(tool) for tool in ("frama-c", "why3", "z3", "cvc5")}
-        if self.versions["frama-c"].partition(".")[0] != FRAMA_C_VERSION:
-            raise CannotRun(f"the proofs need Frama-C {FRAMA_C_VERSION}, and frama-c is "
-                            f"version {self.versions['frama-c']}")
+        self.release = frama_c_release(self.versions["frama-c"])
         (tree.top / "bin").mkdir()
         for prover in ("z3", "cvc5"):  # Why3 starts them by name
             (tree.top / "bin" / prover).symlink_to(require(prover))
-        self.libc = self.output(["frama-c", "-no-autoload-plugins", "-print-share-path"]).strip()
-        self.libc += "/libc"
+        share = self.output(["frama-c", "-no-autoload-plugins", "-print-share-path"]).strip()
+        self.libc = f"{share}/libc"
+        if self.release >= 27:  # its libc includes a header that it writes for each run
+            (tree.top / "__fc_machdep.h").write_text(self.output(
+                ["frama-c", "-no-autoload-plugins", *self.machine, "-print-machdep-header"]))
+            (tree.top / "__fc_builtin_macros.h").touch()  # gcc has these already
         self.provers = re.findall(r'^shortcut = "(\w+)"', tree.read(f"{PROVERS}/why3.conf"), re.M)
         self.prover_files = tree.glob(f"{PROVERS}/*")
-        drivers = self.output(["why3", "--print-datadir"]).strip() + "/drivers"
-        (tree.top / PROVERS / "why3").symlink_to(drivers)
+        self.link_drivers(tree.top / PROVERS, any(Path(share, "wp").rglob("memaddr.mlw")))
+
+    def link_drivers(self, folder: Path, is_split: bool) -> None:
+        (folder / "memory.gen").symlink_to("split_memory.gen" if is_split else "one_memory.gen")
+        if [int(part) for part in re.findall(r"\d+", self.versions["why3"])] < [1, 7]:
+            (folder / "why3").symlink_to(self.output(["why3", "--print-datadir"]).strip()
+                                         + "/drivers")
+        else:  # it searches its own folder too, and refuses a file that it finds twice
+            for driver in folder.glob("*.drv"):
+                driver.write_text(driver.read_text().replace('import "why3/', 'import "'))
 
     def version(self, tool: str) -> str:
         quick = ["-no-autoload-plugins"] if tool == "frama-c" else []
         text = self.output([tool, *quick, "--version"])
         number = re.search(r"\d+\.\d+\S*", text)
         return number[0] if number else text.strip()
+
+    @property
+    def machine(self) -> list[str]:
+        return ["-machdep", f"gcc_x86_{self.configuration.bits}"]
 
     @property
     def compiler_flags(self) -> list[str]:
@@ -74,7 +90,7 @@ class Runner:
     def frama_c(self, source: str) -> list[str]:
         return [
             "frama-c", "-no-autoload-plugins", "-load-module", "wp,rtegen,report", "-no-unicode",
-            "-c11", "-machdep", f"gcc_x86_{self.configuration.bits}", "-no-asm-contracts",
+            *["-c11"] * (self.release < 27), *self.machine, "-no-asm-contracts",
             "-cpp-extra-args=" + shlex.join(self.compiler_flags).replace(",", "\\,"), source,
         ]
 
@@ -111,6 +127,14 @@ class Runner:
             self.stopped = True
             for process in self.running:
                 end_group(process)
+
+
+def frama_c_release(version: str) -> int:
+    number = re.match(r"\d+", version)
+    if number is None or int(number[0]) < OLDEST_FRAMA_C:
+        raise CannotRun(f"the proofs need Frama-C {OLDEST_FRAMA_C} or later, and frama-c is "
+                        f"version {version}")
+    return int(number[0])
 
 
 def end_group(process: subprocess.Popen[str]) -> None:

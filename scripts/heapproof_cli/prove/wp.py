@@ -6,8 +6,10 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ..errors import CannotRun
+from .goals import Goals, read_goals, report_option
 from .ledger import NO_GOALS, Property, read_table
 from .messages import warnings_in
 from .plan import Unit
@@ -20,9 +22,11 @@ SMOKE_SECONDS = 20  # z3 counts no steps in some searches over products, and the
 # Steps decide every answer. This only ends a prover that has stopped counting them.
 BACKSTOP_SECONDS = 3600
 STAGE = "[wp] Running WP plugin...\n"
-GOAL = re.compile(r"\[wp\] (?:\[[^]]+\] )?Goal (\S+)(?: : (\w+))?")
-SMOKE_TEST = re.compile(r"^\[wp\] \[(\w+)\] Smoke-test \S*?wp_smoke_(\w+?)(?:_s\d+)?(?!\S)", re.M)
-FAILURES = re.compile(r"^  \S.*\(failed: (\d+)\)", re.M)  # in WP's totals for a prover
+# The report comes too late to stop at an open goal, and takes a crash on a smoke test for a pass.
+OPEN_GOAL = re.compile(r"\[wp\] (?:(?:\[[^]]+\] )?Goal (\S+)(?!\S| : Valid)"
+                       r"|\[(?:Unknown|Stepout|Timeout|Invalid|Failure)\] (\S+))")
+FAILURES = re.compile(r"^  \S.*\(failed: (\d+)\)", re.M)  # with the smoke tests that failed
+SOLVER_ERROR = "(Solver Error)"  # how later versions say it
 CONTRACT_KINDS = "ensures exits assert check assigns requires terminates decreases " \
     "invariant variant complete_behaviors disjoint_behaviors".split()
 
@@ -34,6 +38,7 @@ class Task:
     lemmas: bool = False
     has_contract: bool = True  # or else only run-time errors are ruled out
     starts_program: bool = False  # so its precondition is proved of the variables' initial values
+    must_end: bool | None = None  # for a function whose contract need not say
     options: tuple[str, ...] = ()  # for WP
 
 
@@ -69,8 +74,23 @@ def wp_command(runner: Runner, task: Task) -> list[str]:
         "-warn-unsigned-overflow", "-warn-unsigned-downcast", "-warn-signed-downcast",
         *pointer_calls, "-wp-rte", "-wp-model", task.unit.model, "-wp-no-pruning",
         "-wp-warn-key", "pedantic-assigns=inactive", "-wp-timeout", str(BACKSTOP_SECONDS),
-        "-wp-cache", "none", *task.options,
+        "-wp-cache", "none", *task.options, *unwritten_clauses(runner.release, task.must_end),
     ]
+
+
+def unwritten_clauses(release: int, must_end: bool | None) -> list[str]:
+    """From Frama-C 28 on, WP adds clauses to every contract unless it is told not to."""
+    if release >= 28:
+        skipped = ["exits", "allocates", *["terminates"] * (not must_end)]
+        return ["-generated-spec-custom", ",".join(f"{kind}:skip" for kind in skipped)]
+    if must_end is None:
+        return []
+    return ["-wp-declarations-terminate", "-wp-frama-c-stdlib-terminate",
+            *["-wp-definitions-terminate"] * must_end]
+
+
+def goals_of(runner: Runner, task: Task, report: str) -> list[Goals]:
+    return read_goals(runner.tree.read(report), None if task.lemmas else task.name)
 
 
 def stage(runner: Runner, task: Task, provers: list[str], *options: str) -> list[str]:
@@ -100,7 +120,7 @@ def prove(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
 
     Given all of them at once, WP would translate each goal for each.
     """
-    table = f"{tasks[0].name}.csv"
+    table, report = f"{tasks[0].name}.csv", f"{tasks[0].name}.json"
     steps = runner.configuration.steps
     brief = ["-wp-steps", str(min(steps, BRIEF_STEPS)), "-wp-par", str(GOALS_AT_ONCE),
              "-wp-no-print"]
@@ -111,37 +131,35 @@ def prove(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
         command += stage(runner, task, runner.provers[:1], *brief)
         command += stage(runner, task, runner.provers[:2][-1:], *brief)
         command += stage(runner, task, last, "-wp-steps", str(steps), "-wp-par", "1", "-wp-print")
-    logs = stage_logs(runner, tasks, [*command, "-then", "-report-csv", table, "-report-untried"])
-    outcomes = []
-    start = time.monotonic()
-    for *stages, task in zip(logs, logs, logs, tasks, strict=True):
-        outcome = outcome_in(task, "".join(stages))
-        outcome.seconds, start = time.monotonic() - start, time.monotonic()
-        outcomes.append(outcome)
+    command += [report_option(runner.release), report, "-then", "-report-csv", table,
+                "-report-untried"]
+    logs = stage_logs(runner, tasks, command)
+    times, texts = [time.monotonic()], []
+    for *stages, _ in zip(logs, logs, logs, tasks, strict=True):
+        times.append(time.monotonic())
+        texts.append("".join(stages))
     properties = read_table(runner.tree.read(table))
-    for task, outcome in zip(tasks, outcomes):
-        clauses = open_clauses(runner, task, properties)
-        if not outcome.open:  # WP has made no goal of these
-            outcome.goals += len(clauses)
-        outcome.open = clauses or outcome.open
+    for task, log, (start, end) in zip(tasks, texts, pairwise(times)):
+        outcome = outcome_of(task, goals_of(runner, task, report),
+                             open_clauses(runner, task, properties))
+        outcome.warnings = list(dict.fromkeys(warnings_in(log)))
+        outcome.log, outcome.seconds = log, end - start
         yield task, outcome
 
 
-def outcome_in(task: Task, log: str) -> Outcome:
-    verdicts = {goal[1]: goal[2] for goal in map(GOAL.match, log.splitlines()) if goal}
-    unproved = [name for name, verdict in verdicts.items() if verdict != "Valid"]
+def outcome_of(task: Task, goals: list[Goals], clauses: list[OpenGoal]) -> Outcome:
+    """WP's report and the kernel's table must both say that nothing is open."""
+    unproved = [each for each in goals if each.passed < each.total]
     # An open goal says something about the code only if the provers really tried it.
-    if crashed := set(unproved) & set(re.findall(r"^\[wp\] .* Goal (\S+) : Failed", log, re.M)):
+    if crashed := [each.name for each in unproved if each.crashed]:
         raise CannotRun(f"the prover crashed on {min(crashed)}, a goal of {task.name}")
-    totals = re.findall(r"^\[wp\] Proved goals: *(\d+) / (\d+)", log, re.M)
-    is_trivial = not task.has_contract and "No goal generated" in log
-    is_miscounted = any(int(of) - int(done) != len(unproved) for done, of in totals[-1:])
-    if is_miscounted or not (verdicts or is_trivial):
-        raise CannotRun(f"Frama-C's answers for {task.name} do not add up:\n{log}")
-    warnings = [text for text in dict.fromkeys(warnings_in(log)) if text != "No goal generated"]
-    steps = re.findall(r"^\[wp\] .* : Valid .*\((\d+)\)", log, re.M)
-    return Outcome(len(verdicts), len(verdicts) - len(unproved), max(map(int, steps), default=0),
-                   [OpenGoal(name) for name in unproved], warnings, log)
+    if task.lemmas and not goals:
+        raise CannotRun(f"WP made no goal of {task.name}")
+    passed_over = 0 if unproved else len(clauses)
+    return Outcome(sum(each.total for each in goals) + passed_over,
+                   sum(each.passed for each in goals),
+                   max((each.steps for each in goals), default=0),
+                   clauses or [OpenGoal(each.name) for each in unproved])
 
 
 def first_open_goal(runner: Runner, task: Task) -> str | None:
@@ -152,8 +170,8 @@ def first_open_goal(runner: Runner, task: Task) -> str | None:
     with runner.launch(command) as process:
         for line in lines_of(process):
             log += line
-            if (goal := GOAL.match(line)) and goal[2] != "Valid":
-                return goal[1].partition(f"{task.name}_")[2]
+            if goal := OPEN_GOAL.match(line):
+                return (goal[1] or goal[2]).partition(f"{task.name}_")[2]
         if process.wait() != 0:
             raise CannotRun(runner.tree.shown(f"Frama-C failed on {task.name}:\n{log}"))
     unlisted = (text for text in warnings_in(log) if not runner.plan.allows(text, task.name))
@@ -167,16 +185,17 @@ def smoke(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, int, list[s
     only_smoke = "-wp-prop=" + ",".join(f"-@{kind}" for kind in CONTRACT_KINDS)
     for task in tasks:
         command += stage(runner, task, runner.provers[:1], "-wp-smoke-tests", only_smoke)
-    for log, task in zip(stage_logs(runner, tasks, command), tasks, strict=True):
-        yield task, *smoke_results(task, log)
+    report = f"{tasks[0].name}.smoke.json"
+    logs = list(stage_logs(runner, tasks, [*command, report_option(runner.release), report]))
+    for log, task in zip(logs, tasks, strict=True):
+        tests = [each for each in goals_of(runner, task, report) if each.is_smoke_test]
+        yield task, *smoke_results(task, tests, log)
 
 
-def smoke_results(task: Task, log: str) -> tuple[int, list[str]]:
-    tests = SMOKE_TEST.findall(log)
-    failed = [kind for verdict, kind in tests if verdict != "Passed"]
-    # WP passes a smoke test that no prover proves, whatever the reason. Only its totals show a
-    # crash, and they count it together with the tests that failed.
-    if crashes := sum(map(int, FAILURES.findall(log))) - len(failed):
+def smoke_results(task: Task, tests: list[Goals], log: str) -> tuple[int, list[str]]:
+    failed = [re.sub(r".*wp_smoke_|_s\d+$", "", test.name) for test in tests if not test.passed]
+    crashes = sum(map(int, FAILURES.findall(log))) - len(failed)
+    if (crashes := max(crashes, log.count(SOLVER_ERROR))) > 0:
         raise CannotRun(f"the prover crashed on {crashes} of the smoke tests of {task.name}")
     places = [text.removesuffix("Failed smoke-test") for text in warnings_in(log)
               if text.endswith("Failed smoke-test")]

@@ -1,0 +1,2 @@
+void vTaskSuspendAll(void);
+long xTaskResumeAll(void);
