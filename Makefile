@@ -91,7 +91,7 @@ FAMILY_TESTS := $(patsubst %.c,build/%,$(wildcard tests/family/test_*.c))
 UNIT_TESTS := $(HEAP_TESTS:=-8) $(HEAP_TESTS:=-16) $(FAMILY_TESTS) $(HARNESS_TESTS)
 CORE := base trace verdict system system/threads model run drivers mutator shrink
 # sanitizers.c would turn the sanitizers' reports on the harness itself into findings.
-TESTED_PARTS := $(patsubst %.c,build/tests/%.o,tests/harness/subject.c \
+TESTED_PARTS := $(patsubst %.c,build/tests/%.o,tests/harness/subject.c fuzz/search/steering.c \
 	$(filter-out %/sanitizers.c,$(wildcard $(CORE:%=fuzz/%/*.c))))
 TEST_HEADERS := $(wildcard tests/*/*.h fuzz/*/*.h fuzz/*/*/*.h fuzz/*/*.def)
 

@@ -132,6 +132,11 @@ void target_free(void *block)
         hp_free(&reference_heap, block);
 }
 
+size_t target_bytes_in_use(void)
+{
+    return hp_usage_of(&reference_heap).in_use;
+}
+
 void target_trim(void)
 {
     if (RULES_APPLY)

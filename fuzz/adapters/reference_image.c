@@ -88,9 +88,10 @@ void reopen_in_place(const struct survey *found)
     if (supply.start == 0 || supply.forfeited || gap_is_open(found->marker) ||
         (supply.is_buffer && supply.resumed != 0))
         return;
-    size_t size = supply.end - supply.start;
+    size_t size = supply.end - supply.start, pool = 0;
     if (supply.is_buffer)
-        heapproof_pool(&size); /* which may be more than a heap can use */
+        heapproof_pool(&pool); /* which may be more than a heap can use */
+    size = pool > size ? pool : size;
     __builtin_memset(&reference_heap, 1, sizeof reference_heap);
     hp_verdict verdict =
         hp_reopen(&reference_heap, (void *)supply.start, size,

@@ -1,335 +1,363 @@
-#include "drivers/drivers.h"
+/* Runs the trace n, 2n and 4n times, each on a fresh heap, and then allocates all that can be had.
+   What the target holds beyond that is lost if it grows in step with n. */
+#include "drivers/drain.h"
 
-#include "base/process.h"
-#include "drivers/recovery.h"
+#include "model/checker.h"
+#include "run/admit.h"
+#include "run/budget.h"
 
-#include <string.h>
+#include <stdio.h>
 
-#define GROWTH_BUDGET ((size_t)64 << 20)
-#define LARGEST_REPEATED HUGE_SIZE
-#define FURTHER_SECONDS 1.0
+#define CHURNED_BYTES (64 * MIB)
 
 enum {
-    FEWEST_ROUNDS = 16,
-    FEWEST_ROUNDS_ON_THREADS = 512,
-    JOURNALLED_ENTRIES = 4096, /* so that a finding in an early round can be shown unrolled */
-    TINY_ROUND_BYTES = 128,
-    SMALL_ROUND_BYTES = 2048,
-    TREND_ROUNDS = 24,
-    TREND_CALLS = 16,
-    LEAST_LOSS = 3, /* bytes a round */
-    SEEN_BITS = 1 << 22,
+    FEWEST_ROUNDS = 8,
+    ROUNDS_OF_LARGE_BLOCKS = 512, /* in a verdict, as far as the address space allows */
+    BLOCKS_IN_ROOMY_POOL = 1 << 18,
+    BRIEF_BUDGET = 1 << 16,
+    MEASURED_ONE_IN = 8, /* of those with that budget, even if they settle */
+    BUDGETS_IN_ALL = 64, /* times that of the first rounds */
+    BLOCK_OVERHEAD = 64,
+    LEAST_LOSS = 32,
+    METADATA_ONE_IN = 8, /* of a heap that has grown, at most */
+    CHURN_BUDGETS = 4,
+    LEAST_CHURN = 1 << 18, /* work */
+    LARGE_CHURNED = 64 << 10,
 };
 
-struct history {
+struct experiment {
+    struct run *run;
+    const struct trace *trace;
+    uint64_t budget; /* for the rounds of the first measurement */
+    size_t pool_size;
+    enum op ending; /* of the blocks that a round leaves */
+    bool resets;    /* after the last round */
+    bool is_full;   /* more rounds would exhaust the heap */
+};
+
+/* How many blocks of each kind, and the most work for each kind. */
+struct churn {
+    size_t small, large, last;
+    uint64_t work;
+};
+
+struct measurement {
     size_t rounds;
-    size_t last_drift, last_growth; /* rounds with a new address, and with more memory held */
-    size_t first_held, most_held;
-    size_t round_bytes, round_blocks; /* asked for in one round */
-    size_t first_failures;
-    bool exhausted;
-    bool outgrew;        /* in the further rounds too, it ran out of memory or of its budget */
-    bool has_one_thread; /* which makes every thread's calls */
-    bool awaits_samples; /* instead of taking them */
-    struct samples samples;
+    struct drained drained;
+    int64_t reach;   /* the most that was held, plus the span of the addresses used */
+    int64_t counted; /* the allocator's own count of the bytes in use */
+    bool has_survived_churn;
 };
 
-/* A bit for each 8 bytes, modulo 32 MiB. */
-static uint8_t seen[SEEN_BITS / 8];
-
-static bool first_time_at(uintptr_t address)
-{
-    size_t bit = address / 8 % SEEN_BITS;
-    bool before = seen[bit / 8] >> bit % 8 & 1;
-    seen[bit / 8] |= (uint8_t)(1 << bit % 8);
-    return !before;
-}
-
-/* Refusals and jumps may rightly cost memory, and realloc(p, 0) need not free. */
-static bool is_repeated(const struct call *call)
-{
-    if (!has_trait(call->op, REQUESTS))
-        return has_trait(call->op, REPEATED);
-    bool small = call->size <= LARGEST_REPEATED && call->extra <= LARGEST_REPEATED &&
-                 bytes_asked(call) <= LARGEST_REPEATED;
-    return has_trait(call->op, REPEATED) && small && (call->size != 0 || !uses_block(call));
-}
-
-static void note_block(void *listener, const struct block *block)
-{
-    struct history *history = listener;
-    history->round_blocks++;
-    history->round_bytes += block->size + block->alignment;
-    if (history->awaits_samples) {
-        note_returned_samples(&history->samples, block);
-    } else if (first_time_at(block->address)) {
-        history->last_drift = history->rounds;
-        offer_sample(&history->samples, block);
-    }
-}
-
-/* What ends the blocks of a round: a trace that has a rewind tests that, and any other the rest. */
+/* A trace that has a reset or a rewind tests that, and any other tests free. */
 static enum op ending_of(const struct trace *trace)
 {
-    bool has_other_way = target_has(OP_FREE) || target_has(OP_RESET);
+    bool can_rewind = target_has(OP_MARK) && target_has(OP_REWIND);
     FOR_EACH_CALL(call, trace)
-        has_other_way &= call->op != OP_REWIND;
-    if (!has_other_way && target_has(OP_MARK) && target_has(OP_REWIND))
-        return OP_REWIND;
-    return target_has(OP_FREE) || !target_has(OP_RESET) ? OP_FREE_ALL : OP_RESET;
+        if (call->op == OP_RESET ? target_has(OP_RESET) : call->op == OP_REWIND && can_rewind)
+            return call->op;
+    return target_has(OP_FREE)    ? OP_FREE_ALL
+           : target_has(OP_RESET) ? OP_RESET
+           : can_rewind           ? OP_REWIND
+                                  : OP_FREE_ALL;
 }
 
-/* Returns how many calls failed. */
-static size_t run_round(struct run *run, const struct trace *trace, struct history *history)
+/* Returns how many requests failed that no `refuse` line explains. */
+static int64_t run_round(const struct experiment *e)
 {
-    size_t failed = run->outcome->failed;
-    history->rounds++;
-    history->round_bytes = history->round_blocks = 0;
-    run->model.on_block = note_block;
-    run->model.listener = history;
-    enum op ending = ending_of(trace);
-    if (ending == OP_REWIND && run->model.mark_count == 0)
-        run_line(run, (struct call){.op = OP_MARK}, NULL);
-    for (size_t i = 0; i < trace->length; i++) {
-        struct call call = trace->calls[i];
-        call.thread = history->has_one_thread ? 0 : call.thread;
-        if (is_repeated(&call))
-            run_line(run, call, name_at(trace, i));
-    }
-    if (ending != OP_FREE_ALL)
-        run_line(run, (struct call){.op = ending}, NULL);
-    free_leftovers_of(run, trace);
+    struct run *run = e->run;
+    const struct grant_counts *granted = &run->system.grants.counts;
+    size_t failed = run->outcome->failed, refused = granted->injected_refusals;
+    if (e->ending == OP_REWIND && run->model.mark_count == 0)
+        add_line(run, (struct call){.op = OP_MARK});
+    run_statements(run, e->trace);
+    if (e->ending != OP_FREE_ALL)
+        add_line(run, (struct call){.op = e->ending});
+    add_line(run, (struct call){.op = OP_FREE_ALL});
     run_own_threads(&run->system, 0);
-    run->model.on_block = NULL;
-    return run->outcome->failed - failed;
+    run->system.grants.refusals_due = 0;
+    run->model.block_count = e->trace->blocks;
+    unroller_reset(&run->unroller, run->system.environment.choice);
+    return (int64_t)(run->outcome->failed - failed) -
+           (int64_t)(granted->injected_refusals - refused);
 }
 
-static bool is_recent(size_t round, const struct history *history)
+/* Growth that nothing could refuse, and that the machine need not mind. */
+static uint64_t room_to_grow(const struct experiment *e, size_t rounds)
 {
-    return 2 * round > history->rounds;
+    if (is_lab())
+        return simulated_lab_heap() / 2;
+    if (!may_use(STIMULUS_REFUSAL) || sizeof(void *) < 8)
+        return 128 * MIB;
+    return (uint64_t)MIB *
+           (e->budget >= FULL_BUDGET && rounds < ROUNDS_OF_LARGE_BLOCKS ? 8192 : 512);
 }
 
-static void note_growth(const struct run *run, struct history *history)
+/* The search's briefest inputs pass over a heap whose rounds soon become all alike. */
+static bool has_settled(const struct experiment *e, uint64_t *earlier)
 {
-    if (run->system.grants.counts.held > history->most_held) {
-        history->most_held = run->system.grants.counts.held;
-        history->last_growth = history->rounds;
+    struct model *model = &e->run->model;
+    uint64_t state = model->address_sum + memory_held(model) + (uint64_t)counted_bytes(model);
+    bool is_as_before = state == *earlier;
+    *earlier = state;
+    model->address_sum = 0;
+    return is_as_before && e->trace->environment.choice % MEASURED_ONE_IN != 0;
+}
+
+/* Runs rounds for the budget, or until the heap is full. Returns how many went well, or 0. */
+static size_t count_rounds(struct experiment *e)
+{
+    struct run *run = e->run;
+    uint64_t last_work = run->budget.work + e->budget, state = 0;
+    int64_t failures = run_round(e);
+    size_t rounds = 1, at_first = is_lab() ? 0 : memory_held(&run->model);
+    run->is_summarised = true;
+    while (run->outcome->calls > 0 && !run->unroller.has_stopped &&
+           !run->model.blocks_were_dropped &&
+           (rounds < FEWEST_ROUNDS ||
+            (run->budget.work < last_work &&
+             run->system.grants.counts.held < at_first + room_to_grow(e, rounds)))) {
+        e->is_full = run_round(e) > (failures > 0 ? failures : 0);
+        if (e->is_full)
+            return rounds - rounds / 4;
+        if (e->budget <= BRIEF_BUDGET && is_hasty(run) && has_settled(e, &state))
+            return 0;
+        rounds++;
     }
+    return rounds;
 }
 
-/* False if the heap settles. */
-static bool keeps_growing(struct run *run, const struct trace *trace, struct history *h,
-                          double deadline)
+/* Frees each block at once. Lowers the count to what the work has allowed. */
+static bool churn_blocks(struct run *run, size_t size, size_t *count, uint64_t work)
 {
-    double patience = run->options.budget.seconds / 4;
-    unsigned long ticks = run->outcome->ticks;
-    double now = processor_seconds(),
-           impatient_from = now + (patience < FURTHER_SECONDS ? patience : FURTHER_SECONDS);
-    h->first_failures = run_round(run, trace, h);
-    if (run->outcome->calls == 0)
-        return false;
-    if (run->verdict.journal != NULL)
-        run->verdict.journal->round_entries = run->verdict.journal->count;
-    h->first_held = h->most_held = run->system.grants.counts.held;
-    while (!run->model.blocks_were_dropped) {
-        /* Reading that clock takes longer than a small round. */
-        now = run->outcome->ticks != ticks ? processor_seconds() : now;
-        ticks = run->outcome->ticks;
-        bool is_late = now > deadline;
-        if (run->verdict.journal != NULL && run->verdict.journal->count > JOURNALLED_ENTRIES)
-            run->verdict.journal = NULL;
-        h->exhausted = run_round(run, trace, h) > h->first_failures;
-        note_growth(run, h);
-        bool drifts = is_recent(h->last_drift, h), grows = is_recent(h->last_growth, h);
-        if (h->exhausted)
-            return true;
-        if (is_late && is_hasty(run) && !drifts && !grows)
+    uint32_t variable = new_variable(&run->model);
+    uint64_t last_work = run->budget.work + work;
+    for (size_t i = 0; i < *count; i++) {
+        if ((is_lab() && run->system.grants.counts.held > simulated_lab_heap() / 4 * 3) ||
+            !add_line(run, (struct call){.op = OP_MALLOC, .block = variable, .size = size}))
             return false;
-        if (is_late)
-            cut_short(&run->verdict, CUT_OUT_OF_TIME);
-        if (h->rounds < FEWEST_ROUNDS)
-            continue;
-        if (grows && h->most_held - h->first_held > GROWTH_BUDGET + 16 * h->round_bytes)
-            return true;
-        /* A loss makes a heap that walks its lists ever slower. */
-        size_t enough = run->options.budget.rounds / (now > impatient_from ? 8 : 1);
-        if (h->rounds >= enough && 8 * h->last_drift > 7 * h->rounds)
-            return true;
-        if (!drifts && !grows && run->outcome->calls >= run->options.budget.calls)
-            return false;
+        add_line(run, (struct call){.op = OP_FREE, .block = variable});
+        *count = run->budget.work < last_work ? *count : i + 1;
     }
-    return false;
-}
-
-/* So few and small rounds cannot fill the heap, by fragments or in a quarantine. */
-static bool rounds_are_negligible(struct run *run, const struct history *history)
-{
-    size_t capacity = run->system.pieces.first_pool.size + run->system.statics.heap.size;
-    return history->round_bytes <= SMALL_ROUND_BYTES &&
-           history->rounds * (history->round_bytes + TINY_ROUND_BYTES) < capacity / 16;
-}
-
-/* A cache may hold blocks that no call takes from it, and give them all up when it is full. */
-static void await_samples(struct run *run, const struct trace *trace, struct history *history)
-{
-    struct history later = *history;
-    later.awaits_samples = true;
-    size_t last_call = run->outcome->calls + run->options.budget.further_calls;
-    double deadline = processor_seconds() + FURTHER_SECONDS;
-    while (run->outcome->calls < last_call && !history->outgrew) {
-        history->outgrew = run_round(run, trace, &later) > history->first_failures ||
-                           run->system.grants.counts.held >
-                               history->first_held + 2 * GROWTH_BUDGET + 16 * history->round_bytes;
-        if (later.rounds % FEWEST_ROUNDS == 0 &&
-            (!many_are_missing(run, &later.samples) || processor_seconds() > deadline))
-            break;
-    }
-    history->samples = later.samples;
-}
-
-/* A quarantine also moves on to new addresses, and can fill a pool that is too small for it. */
-static bool drift_is_loss(struct run *run, const struct trace *trace, struct history *history,
-                          double deadline)
-{
-    if (history->exhausted && run->system.pieces.first_pool.size != 0 &&
-        run->system.environment.pool_size != 0)
-        return false;
-    bool flushed = flush_caches(run, &history->samples, deadline);
-    if (history->exhausted && !flushed && history->round_bytes > TINY_ROUND_BYTES)
-        return false;
-    await_samples(run, trace, history);
-    return samples_are_lost(run, &history->samples, trace, deadline);
-}
-
-/* One round that fails may be a deferred merge that had not yet come due. */
-static bool stays_exhausted(struct run *run, const struct trace *trace,
-                            const struct history *history, double deadline)
-{
-    struct history later = *history;
-    flush_caches(run, &later.samples, deadline);
-    for (size_t i = 0; i < FEWEST_ROUNDS; i++)
-        if (run_round(run, trace, &later) <= history->first_failures)
-            return false;
     return true;
 }
 
-/* The largest block to be had after this many rounds on a fresh heap, without growing it. 0 if the
-   later rounds moved or failed, since fragments would then explain a change. */
-static size_t capacity_after(struct run *run, const struct trace *trace, size_t rounds)
+/* Fills any quarantine with the same blocks, whatever came before. False if the heap ran out. */
+static bool churn_heap(struct run *run, struct churn *churn)
 {
-    struct history history = {0};
-    if (!restart_target(run, trace->blocks))
+    bool has_survived = churn_blocks(run, 1, &churn->small, churn->work);
+    for (size_t size = LARGE_CHURNED; size >= LARGE_CHURNED / 64 && has_survived; size /= 8)
+        if (churn_blocks(run, size, &churn->large, churn->work))
+            break;
+    return has_survived && churn_blocks(run, 1, &churn->last, churn->work / CHURN_BUDGETS);
+}
+
+static struct measurement take_stock(const struct experiment *e, size_t rounds, struct churn *churn)
+{
+    e->run->verdict.is_probing = true;
+    sample_blocks(e->run, true);
+    const struct model *model = &e->run->model;
+    size_t span = model->highest > model->lowest ? model->highest - model->lowest : 0;
+    struct measurement m = {rounds,
+                            .reach = (int64_t)(span + model->system->grants.counts.most_held)};
+    m.has_survived_churn = churn != NULL && churn_heap(e->run, churn);
+    if (e->resets)
+        add_line(e->run, (struct call){.op = OP_RESET});
+    m.drained = drain_heap(e->run, e->trace);
+    if (!m.drained.is_complete)
+        cut_short(&e->run->verdict, CUT_OUT_OF_TIME);
+    m.counted = counted_bytes(&e->run->model);
+    return m;
+}
+
+static struct measurement measure(const struct experiment *e, size_t rounds, struct churn *churn)
+{
+    if (!restart_target(e->run, e->trace->blocks, e->pool_size))
+        cut_short(&e->run->verdict, CUT_OUT_OF_TIME);
+    for (size_t i = 0; i < rounds && !e->run->unroller.has_stopped; i++)
+        run_round(e);
+    return take_stock(e, rounds, churn);
+}
+
+/* Of as many rounds as there is room and budget for. It has none if they tell nothing. */
+static struct measurement measure_most(struct experiment *e)
+{
+    size_t rounds = count_rounds(e);
+    if (rounds < FEWEST_ROUNDS || e->run->model.blocks_were_dropped)
+        return (struct measurement){0};
+    struct measurement m = e->is_full ? measure(e, rounds, NULL) : take_stock(e, rounds, NULL);
+    e->is_full |=
+        m.drained.bytes < (int64_t)e->run->system.pieces.first_pool.size / METADATA_ONE_IN;
+    return m;
+}
+
+/* What two measurements are compared by: lost bytes, or a count that drifts up or down. */
+typedef int64_t quantity(const struct measurement *m);
+
+static int64_t unavailable(const struct measurement *m)
+{
+    return m->drained.held - m->drained.bytes;
+}
+
+static int64_t all_held(const struct measurement *m)
+{
+    return m->drained.held;
+}
+
+static int64_t counted_too_many(const struct measurement *m)
+{
+    return m->counted - m->drained.bytes;
+}
+
+static int64_t counted_too_few(const struct measurement *m)
+{
+    return -counted_too_many(m);
+}
+
+/* 0 if the headers and the rounding of further pieces, or a larger heap, could explain it. */
+static int64_t growth(quantity *of, const struct measurement *from, const struct measurement *to)
+{
+    int64_t bytes = of(to) - of(from), blocks = to->drained.blocks - from->drained.blocks;
+    if (of == all_held)
+        return bytes > (int64_t)CHURNED_BYTES ? bytes : 0;
+    int64_t in_pieces = to->drained.in_pieces - from->drained.in_pieces;
+    int64_t overhead = blocks > 0 ? blocks * BLOCK_OVERHEAD + (in_pieces > 0 ? in_pieces : 0) : 0;
+    bool is_explained = bytes < LEAST_LOSS + overhead ||
+                        bytes < (to->drained.held - from->drained.held) / METADATA_ONE_IN;
+    return is_explained ? 0 : bytes;
+}
+
+/* A quarantine that ignores refusals grows in step too, until other blocks push its own out. */
+static bool is_only_held_back(const struct experiment *e, quantity *of, size_t rounds,
+                              int64_t bytes)
+{
+    struct churn churn = {SIZE_MAX, CHURNED_BYTES / LARGE_CHURNED, SIZE_MAX,
+                          CHURN_BUDGETS * (e->budget + LEAST_CHURN)};
+    struct measurement many = measure(e, rounds, &churn);
+    if (!many.has_survived_churn)
+        return false;
+    churn.work *= BUDGETS_IN_ALL; /* so that it has the same counts */
+    struct measurement few = measure(e, rounds / 4, &churn);
+    return 2 * (of(&many) - of(&few)) < bytes;
+}
+
+/* A hoard that is emptied now and then can be in step by chance. But it reuses the same memory,
+   where a loss pushes the blocks further out or exceeds all that they have used. */
+static bool stays_in_place(const struct experiment *e, const struct measurement *middle,
+                           const struct measurement *last)
+{
+    int64_t bytes = unavailable(last) - unavailable(middle);
+    return e->budget >= FULL_BUDGET && !e->is_full && bytes > 2 * (last->reach - middle->reach) &&
+           bytes < last->reach - (int64_t)e->run->system.pieces.first_pool.size;
+}
+
+/* The bytes by which the quantity grew from n to 4n rounds, or 0 if it did not grow in step. */
+static int64_t growth_in_step(const struct experiment *e, quantity *of,
+                              const struct measurement *first, const struct measurement *last)
+{
+    int64_t bytes = growth(of, first, last);
+    if (bytes == 0)
         return 0;
-    memset(seen, 0, sizeof seen);
-    size_t failures = run_round(run, trace, &history);
-    while (history.rounds < rounds)
-        if (run_round(run, trace, &history) != failures || history.last_drift > FEWEST_ROUNDS / 2)
-            return 0;
-    return largest_to_be_had(run, HUGE_SIZE);
+    struct measurement middle = measure(e, last->rounds / 2, NULL);
+    double early = (double)growth(of, first, &middle) / (double)(middle.rounds - first->rounds);
+    double late = (double)growth(of, &middle, last) / (double)(last->rounds - middle.rounds);
+    bool is_in_step = early > 0 && late >= 0.75 * early &&
+                      !(of == unavailable && stays_in_place(e, &middle, last));
+    return is_in_step && !is_only_held_back(e, of, last->rounds, bytes) ? bytes : 0;
 }
 
-/* A merge that miscounts takes a few bytes from the same free block each round. That would take
-   too many rounds to fill the heap, but twice the rounds lose twice as much. */
-static size_t capacity_lost_each_round(struct run *run, const struct trace *trace)
+/* What fills a small pool may level off in a large one. That must still be quick to drain. */
+static bool move_to_roomy_pool(struct experiment *e)
 {
-    size_t first = capacity_after(run, trace, TREND_ROUNDS),
-           second = capacity_after(run, trace, 2 * TREND_ROUNDS);
-    if (second == 0 || first < second + TREND_ROUNDS * LEAST_LOSS)
-        return 0;
-    size_t third = capacity_after(run, trace, 4 * TREND_ROUNDS), early = first - second,
-           late = second - third;
-    bool doubles = third != 0 && third < second && 2 * late >= 3 * early && 2 * late <= 5 * early;
-    return doubles ? late / (2 * TREND_ROUNDS) : 0;
-}
-
-static bool growth_is_loss(struct run *run, const struct trace *trace, struct history *history,
-                           double deadline)
-{
-    if (history->rounds < FEWEST_ROUNDS)
-        return history->exhausted && rounds_are_negligible(run, history) &&
-               stays_exhausted(run, trace, history, deadline);
-    if (is_recent(history->last_drift, history))
-        return drift_is_loss(run, trace, history, deadline);
-    return !history->exhausted || stays_exhausted(run, trace, history, deadline);
-}
-
-/* A thread may collect what others have freed only once in a hundred calls, however large it is. */
-static bool goes_on_growing(struct run *run, const struct trace *trace, struct history history)
-{
-    while (!history.exhausted && history.rounds < FEWEST_ROUNDS_ON_THREADS) {
-        history.exhausted = run_round(run, trace, &history) > history.first_failures;
-        note_growth(run, &history);
-    }
-    return history.exhausted || is_recent(history.last_growth, &history);
-}
-
-/* Memory that waits for a thread which never looks for it is as good as lost. A quarantine would
-   grow on one thread too. */
-static bool is_lost_on_threads(struct run *run, const struct trace *trace, struct history *history,
-                               double deadline)
-{
-    struct history later = *history, alone = {.has_one_thread = true};
-    /* A round that needs much of the heap may run out only because the threads cache a little. */
-    if (history->exhausted && (history->rounds < FEWEST_ROUNDS ||
-                               history->samples.offered < FEWEST_ROUNDS * history->round_blocks))
+    size_t pool = e->run->system.pieces.first_pool.size;
+    if (!e->is_full || pool == 0 || e->budget < FULL_BUDGET)
         return false;
-    if (history->rounds < FEWEST_ROUNDS_ON_THREADS && !goes_on_growing(run, trace, *history))
+    uint64_t blocks = (uint64_t)measure(e, 0, NULL).drained.blocks + 1;
+    uint64_t drainable = (uint64_t)pool * BLOCKS_IN_ROOMY_POOL / blocks;
+    size_t roomy = admit_pool_size(drainable < HUGE_SIZE ? (size_t)drainable : HUGE_SIZE);
+    if (roomy <= e->pool_size || !restart_target(e->run, e->trace->blocks, roomy))
         return false;
-    if (!history->exhausted)
-        await_samples(run, trace, &later);
-    bool has_outgrown = history->exhausted || later.outgrew ||
-                        history->most_held - history->first_held > GROWTH_BUDGET;
-    if (!has_outgrown || count_missing(run, &later.samples) < FEWEST_MISSING ||
-        (history->exhausted && run->system.environment.pool_size != 0))
-        return growth_is_loss(run, trace, &later, deadline);
-    memset(seen, 0, sizeof seen);
-    if (!restart_target(run, trace->blocks))
-        return false;
-    run->options.budget.calls = 0;
-    return !keeps_growing(run, trace, &alone, deadline) ||
-           growth_is_loss(run, trace, &alone, deadline);
+    e->pool_size = roomy;
+    return true;
 }
 
-static void fail_for_loss(struct run *run, const struct history *history, size_t each_round)
+/* A realloc that always fails has not freed a block by returning NULL. */
+static bool realloc_ever_works(const struct experiment *e)
 {
-    size_t growth = history->most_held - history->first_held;
-    run->verdict.is_probing = false;
+    struct call call = {.op = OP_MALLOC, .size = 1};
+    if (!restart_target(e->run, 1, e->pool_size) || !add_line(e->run, call))
+        return true;
+    call.op = OP_REALLOC;
+    return add_line(e->run, call);
+}
+
+/* With less than the run's own budget, it is only a suspicion. */
+static void report(const struct experiment *e, enum rule rule, const char *what, int64_t bytes,
+                   size_t rounds)
+{
+    if (bytes == 0 || (e->budget < e->run->options.budget && !is_hasty(e->run)))
+        return;
     context.phase = REPEATING;
-    if (each_round != 0)
-        fail(&run->verdict, RULE_LOST_MEMORY, NO_BYTES,
-             "each round makes the largest block about %zu bytes smaller", each_round);
-    if (history->exhausted)
-        fail(&run->verdict, RULE_LOST_MEMORY, NO_BYTES,
-             "with nothing live, round %zu runs out of memory", history->rounds);
-    if (growth == 0)
-        fail(&run->verdict, RULE_LOST_MEMORY, NO_BYTES,
-             "the memory that %zu rounds went through cannot be had again", history->rounds);
-    fail(&run->verdict, RULE_LOST_MEMORY, NO_BYTES,
-         "%zu rounds grew the heap by %zu bytes that it cannot use again", history->rounds, growth);
+    char text[REMARK_SIZE];
+    snprintf(text, sizeof text, "%s by %.6g bytes a round, over %zu rounds", what,
+             (double)(100 * bytes / (int64_t)(rounds - rounds / 4)) / 100, rounds);
+    if (rules[rule].severity == FATAL)
+        fail(&e->run->verdict, rule, NO_BYTES, "%s", text);
+    note(&e->run->verdict, rule, NO_BYTES, "%s", text);
 }
 
+static void run_experiment(struct experiment e)
+{
+    struct run *run = e.run;
+    bool may_reset = e.ending == OP_FREE_ALL && target_has(OP_RESET);
+    e.resets = may_reset && (run->verdict.muted & rule_bit(RULE_KEPT_UNTIL_RESET));
+    start_budget(run, BUDGETS_IN_ALL * (e.budget + LEAST_CHURN) * (is_hasty(run) ? 1 : 8), 0);
+    struct measurement last = measure_most(&e);
+    if (move_to_roomy_pool(&e))
+        last = measure_most(&e);
+    size_t rounds = last.rounds;
+    if (rounds == 0)
+        return;
+    struct measurement first = measure(&e, rounds / 4, NULL);
+    if (run->model.was_freed_by_realloc && !realloc_ever_works(&e))
+        return;
+
+    int64_t lost = growth_in_step(&e, unavailable, &first, &last), kept = lost;
+    if (lost > 0 && may_reset && !e.resets) {
+        e.resets = true;
+        last = measure(&e, rounds, NULL);
+        first = measure(&e, rounds / 4, NULL);
+        lost = growth_in_step(&e, unavailable, &first, &last);
+    }
+    report(&e, RULE_LOST_MEMORY, "the memory that cannot be had again grows", lost, rounds);
+    report(&e, RULE_KEPT_UNTIL_RESET, "the memory that free keeps grows", kept, rounds);
+    if (kept == 0 && e.budget >= FULL_BUDGET)
+        report(&e, RULE_ENDLESS_GROWTH, "the heap grows",
+               growth_in_step(&e, all_held, &first, &last), rounds);
+    if (target.bytes_in_use != NULL || target.bytes_free != NULL)
+        report(&e, RULE_COUNT_DRIFTS, "with the same blocks live, the bytes in use change",
+               growth_in_step(&e, counted_too_many, &first, &last) -
+                   growth_in_step(&e, counted_too_few, &first, &last),
+               rounds);
+}
+
+/* An engine's input runs with its own budget first, so that a replay makes the same calls. */
 void run_repeatedly(struct run *run, const struct trace *trace)
 {
-    struct journal *kept = run->verdict.journal;
-    struct history history = {0};
-    double deadline = processor_seconds() + run->options.budget.seconds;
-    memset(seen, 0, sizeof seen);
-    if (target.free == NULL && ending_of(trace) == OP_FREE_ALL) {
-        run_round(run, trace, &history);
+    struct experiment e = {run, trace, run->options.budget, run->system.pieces.pool_size,
+                           ending_of(trace)};
+    uint64_t own = UINT64_C(1) << trace->environment.budget;
+    run->needed_traits = REPEATED;
+    if (!target_has(OP_FREE) && e.ending == OP_FREE_ALL) {
+        run_round(&e);
         return;
     }
-    bool grows = keeps_growing(run, trace, &history, deadline);
-
-    /* The calls from here on are not the trace's, so a fault that they meet could not be shown. */
-    run->verdict.journal = NULL;
-    run->verdict.is_probing = true;
-    bool lost = grows && (has_threads() ? is_lost_on_threads : growth_is_loss)(run, trace, &history,
-                                                                               deadline);
-    bool may_restart = !has_threads() && !run->model.blocks_were_dropped && history.rounds > 1;
-    size_t each_round = !lost && may_restart && trace->length <= TREND_CALLS
-                            ? capacity_lost_each_round(run, trace)
-                            : 0;
-    run->verdict.journal = kept;
-    if (lost || each_round != 0)
-        fail_for_loss(run, &history, each_round);
+    if (own > 1 && own < e.budget) {
+        struct experiment brief = e;
+        brief.budget = own;
+        run_experiment(brief);
+        if (is_hasty(run) || !restart_target(run, trace->blocks, e.pool_size))
+            return;
+    }
+    run_experiment(e);
 }

@@ -1,11 +1,6 @@
 /* Gives each line of a trace to its thread. */
 #include "drivers/drivers.h"
 
-static bool has_variable(const struct call *call)
-{
-    return creates_block(call) || uses_block(call);
-}
-
 /* A program that passes a block to another thread orders the two. */
 static void *take_line(void *argument)
 {
@@ -71,6 +66,7 @@ static void start_call(struct run *run, struct call call, const char *name)
     struct system *system = &run->system;
     struct thread *in_the_way = thread_in_the_way(run, &call);
     count_trace_step(system);
+    counted_work += WORK_PER_THREAD_SWITCH;
     if (system->environment.stand_ins && in_the_way != NULL)
         return;
     if (in_the_way != NULL)

@@ -1,13 +1,10 @@
-/* Finds the loss of a few bytes, in a heap that otherwise always gets its whole pool back. */
-#include "drivers/recovery.h"
+/* A heap of fixed size shows even a single loss, beside a control run on a fresh one. */
+#include "drivers/drain.h"
 
-enum {
-    CONTROLS = 48,
-    MOST_FAILED_CONTROLS = 3,
-    CONTROL_BLOCKS = 12,
-    MOST_SIZES = 256,
-    SMALLEST_WHOLE = 4096
-};
+#include "run/budget.h"
+#include "run/probes.h"
+
+enum { SMALLEST_WHOLE = 4096, MOST_PIECES = 64, LARGEST_HEADER = 256, FILLERS = 8, ORDERS = 3 };
 
 struct pool_check {
     struct run *run;
@@ -15,122 +12,110 @@ struct pool_check {
     size_t whole; /* the largest block of a fresh heap */
 };
 
-static bool try_whole(const struct pool_check *check)
+static bool start_again(struct run *run)
 {
-    struct model *model = &check->run->model;
-    uint32_t variable = new_variable(model);
-    run_step(check->run, (struct call){.op = OP_MALLOC, .block = variable, .size = check->whole},
-             NULL);
-    return block_in(model, variable)->state == BLOCK_LIVE;
+    return restart_target(run, 0, run->system.pieces.pool_size) && stop_growth(run);
 }
 
-static bool start_again(struct run *run, uint32_t variables)
+static bool allocate(struct run *run, size_t size)
 {
-    struct environment environment = run->system.environment;
-    reset_target(run, &environment, run->system.pieces.pool_size);
-    return start_target(run, variables, true) && stop_growth(run);
+    return add_line(
+        run, (struct call){.op = OP_MALLOC, .block = new_variable(&run->model), .size = size});
 }
 
-/* Makes the blocks, and frees them in this order. With a generator, it frees some on the way. */
-static bool restores(const struct pool_check *check, const uint64_t *sizes, size_t count,
-                     struct random *random, uint64_t order)
+static size_t largest_block(struct run *run, size_t most)
 {
-    struct run *run = check->run;
-    if (!start_again(run, MOST_SIZES))
-        return false;
-    for (uint32_t i = 0; i < count; i++) {
-        run_step(run, (struct call){.op = OP_MALLOC, .block = i, .size = sizes[i]}, NULL);
-        if (random != NULL && one_in(random, 2))
-            run_step(run, (struct call){.op = OP_FREE, .block = below(random, i + 1)}, NULL);
-    }
-    run_step(run, (struct call){.op = OP_FREE_ALL, .extra = order}, NULL);
-    return try_whole(check);
+    return search_largest(run, new_variable(&run->model), NULL, most);
 }
 
-/* A cache, or a table that grows, would keep some of the pool for these sizes in any order. */
+/* What each further block costs. It is asked for in a size that leaves no padding. */
+static size_t header_size(const struct pool_check *check)
+{
+    size_t size = LARGEST_HEADER + check->whole % LARGEST_HEADER;
+    if (!start_again(check->run) || !allocate(check->run, size))
+        return LARGEST_HEADER;
+    size_t rest = size + largest_block(check->run, check->whole);
+    return rest >= check->whole                   ? 0
+           : check->whole - rest < LARGEST_HEADER ? check->whole - rest
+                                                  : LARGEST_HEADER;
+}
+
+/* A heap that does not merge fails here, and so does a cache or a table that these sizes fill. */
 static bool plain_orders_restore(const struct pool_check *check)
 {
-    uint64_t sizes[MOST_SIZES];
-    size_t count = 0;
-    FOR_EACH_CALL(call, check->trace) {
-        if (!has_trait(call->op, REQUESTS) || is_huge(call))
-            continue;
-        if (count == MOST_SIZES)
-            return false; /* a part of the sizes would prove nothing */
-        sizes[count++] = bytes_asked(call);
-    }
-    for (uint64_t order = 0; order < 3; order++)
-        if (!restores(check, sizes, count, NULL, order))
+    struct run *run = check->run;
+    for (uint64_t order = 0; order < ORDERS; order++) {
+        if (!start_again(run))
             return false;
+        FOR_EACH_CALL(call, check->trace)
+            if (has_trait(call->op, REQUESTS) && !is_huge(call))
+                allocate(run, (size_t)bytes_asked(call));
+        for (size_t i = 0; i <= FILLERS; i++)
+            allocate(run, check->whole / FILLERS);
+        add_line(run, (struct call){.op = OP_FREE_ALL, .extra = order});
+        if (!allocate(run, check->whole))
+            return false;
+    }
     return true;
 }
 
-static bool almost_any_sequence_restores(const struct pool_check *check)
+/* Tells how much of a fresh pool can be filled, and notes a large part that no block reaches. */
+static void fill_fresh_pool(struct run *run, const struct trace *trace, struct bytes pool)
 {
-    struct random random = {0};
-    size_t failed = 0;
-    for (size_t control = 0; control < CONTROLS && failed <= MOST_FAILED_CONTROLS; control++) {
-        uint64_t sizes[CONTROL_BLOCKS];
-        for (size_t i = 0; i < CONTROL_BLOCKS; i++)
-            sizes[i] = 1 + random_next(&random) % (check->whole / CONTROL_BLOCKS) / 64 * 64;
-        failed += !restores(check, sizes, CONTROL_BLOCKS, &random, control % 3);
+    struct drained drained = drain_heap(run, trace);
+    uintptr_t end = pool.start;
+    struct bytes unused = NO_BYTES;
+    for (const struct block *b = block_after(&run->model, NULL); b != NULL;
+         b = block_after(&run->model, b)) {
+        if (b->address - pool.start >= pool.size)
+            return;
+        unused = b->address - end > unused.size ? (struct bytes){end, b->address - end} : unused;
+        end = b->address + b->usable;
     }
-    return failed <= MOST_FAILED_CONTROLS;
-}
-
-static bool is_kept_in(const struct call *call)
-{
-    bool may_keep_block = uses_block(call) && has_trait(call->op, REQUESTS) && call->size == 0;
-    return has_trait(call->op, REPEATED) && !is_huge(call) && !may_keep_block;
-}
-
-/* 0 if no block has most of the pool. The heap is fresh again afterwards. */
-static size_t measure_fresh_heap(struct run *run, size_t pool, uint32_t variables)
-{
-    struct journal *kept = run->verdict.journal;
-    struct environment environment = run->system.environment;
-    run->verdict.journal = NULL;
-    run->verdict.is_probing = true;
-    size_t whole = largest_to_be_had(run, pool);
-    run->verdict.journal = kept;
-    run->verdict.is_probing = false;
-    run->outcome->calls = 0;
-    reset_target(run, &environment, run->system.pieces.pool_size);
-    return start_target(run, variables, true) && whole > pool / 3 && whole >= SMALLEST_WHOLE ? whole
-                                                                                             : 0;
+    if (!drained.is_complete || drained.blocks == 0)
+        return;
+    size_t tail = pool.start + pool.size - end;
+    unused = tail > unused.size ? (struct bytes){end, tail} : unused;
+    run->outcome->pool_filled = (unsigned)(1000 * drained.bytes / (int64_t)pool.size);
+    context.phase = REPEATING;
+    if (unused.size >= SMALLEST_WHOLE && unused.size > pool.size / 8 * 3)
+        note(&run->verdict, RULE_UNUSED_POOL, unused,
+             "when every size fails, no block lies in the %zu bytes at %s, of %zu", unused.size,
+             describe_address(&run->system, unused.start), pool.size);
 }
 
 void run_to_whole_pool(struct run *run, const struct trace *trace)
 {
-    struct verdict *verdict = &run->verdict;
-    struct journal *kept = verdict->journal;
-    size_t pool = run->system.pieces.first_pool.size;
-    pool = pool != 0 ? pool : run->system.statics.heap.size;
-    struct pool_check check = {run, trace, 0};
-    if (target.free != NULL && !has_threads() && pool <= HUGE_SIZE)
-        check.whole = measure_fresh_heap(run, pool, trace->blocks);
-    size_t grants = run->system.grants.counts.grants;
-    for (size_t i = 0; i < trace->length; i++)
-        if (is_kept_in(&trace->calls[i]))
-            run_line(run, trace->calls[i], name_at(trace, i));
-    free_leftovers_of(run, trace);
-    if (check.whole == 0 || run->model.blocks_were_dropped ||
-        run->system.grants.counts.grants != grants)
+    struct bytes pool = run->system.pieces.first_pool;
+    size_t grants = run->system.grants.counts.grants, pieces = 0, bytes = 0;
+    pool = pool.size != 0 ? pool : run->system.statics.heap;
+    run->needed_traits = REPEATED;
+    start_budget(run, FULL_BUDGET * (is_hasty(run) ? 2 : 256), 0);
+    run_statements(run, trace);
+    add_line(run, (struct call){.op = OP_FREE_ALL});
+    run->is_summarised = true;
+    if (has_threads() || pool.size > HUGE_SIZE || run->system.grants.counts.grants != grants ||
+        run->model.blocks_were_dropped || run->model.was_freed_by_realloc || !stop_growth(run))
+        return;
+    if (trace->length == 0)
+        fill_fresh_pool(run, trace, pool);
+    if (trace->length == 0 || !target_has(OP_FREE) || !is_plain_trace(trace))
         return;
 
-    verdict->journal = NULL;
-    verdict->is_probing = true;
-    if (!stop_growth(run) || try_whole(&check))
+    add_line(run, (struct call){.op = OP_TRIM});
+    size_t first = largest_block(run, pool.size);
+    for (size_t size = first; size > 0 && pieces < MOST_PIECES && allocate(run, size);
+         size = largest_block(run, size)) {
+        pieces++;
+        bytes += size;
+    }
+    struct pool_check check = {run, trace, start_again(run) ? largest_block(run, pool.size) : 0};
+    if (pieces == MOST_PIECES || first >= check.whole || check.whole < SMALLEST_WHOLE)
         return;
-    run_step(run, (struct call){.op = OP_TRIM}, NULL);
-    size_t left = largest_to_be_had(run, check.whole);
-    if (left == check.whole || !plain_orders_restore(&check) ||
-        !almost_any_sequence_restores(&check))
+    bytes += pieces > 1 ? (pieces - 1) * header_size(&check) : 0;
+    if (bytes >= check.whole || !plain_orders_restore(&check) || run->unroller.has_stopped)
         return;
-    verdict->journal = kept;
-    verdict->is_probing = false;
     context.phase = REPEATING;
-    fail(verdict, RULE_LOST_POOL, NO_BYTES,
-         "with nothing live, the largest block has %zu bytes, and a fresh heap's has %zu", left,
-         check.whole);
+    fail(&run->verdict, RULE_LOST_POOL, NO_BYTES,
+         "with nothing live, %zu bytes can be had, and %zu from a fresh heap", bytes, check.whole);
 }

@@ -13,6 +13,7 @@ void begin_call(struct attempt *attempt)
     context.number = ++outcome->calls;
     context.call = *call;
     context.phase = IN_CALL;
+    outcome->was_refused = false;
     outcome->has_huge_request |= call->size > HUGE_SIZE || is_huge(call);
     attempt->entry = journal_call(model->verdict->journal, call, attempt->name);
     attempt->before = model->system->grants.counts;
@@ -45,15 +46,19 @@ void end_call(struct attempt *attempt, const void *result)
     leave_target();
     journal_result(model->system, attempt->entry, (uintptr_t)result, 0);
     check_locks_released(model->system);
+    struct outcome *outcome = model->verdict->outcome;
     bool succeeded = result != NULL || !has_trait(call->op, ANSWERS);
-    model->verdict->outcome->succeeded |= (uint64_t)(succeeded && !passes_null(call)) << call->op;
-    if (!has_trait(call->op, REQUESTS))
-        return;
-    model->freed_count = 0;
-    /* No memory need have run out for a resize in place to fail. */
-    model->verdict->outcome->failed += !succeeded && call->size != 0 && call->op != OP_RESIZE;
+    if (has_trait(call->op, REQUESTS)) {
+        model->freed_count = 0;
+        /* No memory need have run out for a resize in place to fail. */
+        outcome->failed += !succeeded && call->size != 0 && call->op != OP_RESIZE;
+    }
+    /* Neither NULL nor size 0 tests what a function is for. */
+    bool is_test = (stimuli_of_call(call) & (STIMULUS_NULL | STIMULUS_ZERO)) == 0;
+    outcome->tried |= (uint64_t)is_test << call->op;
+    outcome->succeeded |= (uint64_t)(is_test && succeeded) << call->op;
     if (model->observe != NULL)
-        model->observe(call, succeeded,
+        model->observe(call, &attempt->old, succeeded,
                        model->system->grants.counts.grants != attempt->before.grants);
 }
 
@@ -95,6 +100,9 @@ struct block *receive_block(const struct attempt *attempt, void *result, size_t 
         return NULL;
     }
     outcome->blocks++;
+    model->address_sum = model->address_sum * 31 + answer.address;
+    model->lowest = answer.address < model->lowest ? answer.address : model->lowest;
+    model->highest = answer.address > model->highest ? answer.address : model->highest;
     journal_result(model->system, attempt->entry, answer.address, size);
     check_new_block(model, &answer);
     size_t usable = ask_usable_size(model, &answer);
@@ -107,10 +115,6 @@ struct block *receive_block(const struct attempt *attempt, void *result, size_t 
     policy_allocated(model, block);
     if (profile.frees_in_stack_order)
         push_block(model, block);
-    if (model->on_block != NULL)
-        model->on_block(model->listener, block);
-    if (model->live.count > outcome->most_live)
-        outcome->most_live = model->live.count;
     return block;
 }
 

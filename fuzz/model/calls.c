@@ -15,7 +15,7 @@ static void receive_and_fill(const struct attempt *attempt, void *result)
         write_contents(attempt->model, block);
 }
 
-static void end_with_block(struct attempt *attempt, void *result)
+void end_with_block(struct attempt *attempt, void *result)
 {
     end_call(attempt, result);
     receive_and_fill(attempt, result);
@@ -146,8 +146,10 @@ static void end_resizing(struct attempt *attempt, void *result)
         receive_resized(attempt, result, size);
     else if (size != 0)
         keep_after_failure(attempt);
+    else if (attempt->model->system->grants.counts.refusals != attempt->before.refusals)
+        attempt->model->blocks_were_dropped = true; /* it may have failed, and kept the block */
     else
-        attempt->model->blocks_were_dropped = true; /* it may or may not be freed */
+        attempt->model->was_freed_by_realloc = true;
 }
 
 static void check_realloc(struct attempt *attempt, size_t size, size_t extra)
@@ -288,6 +290,21 @@ static void check_reset(struct attempt *attempt, size_t unused, size_t extra)
     end_call(attempt, NULL);
 }
 
+static void check_destroy(struct attempt *attempt, size_t unused, size_t extra)
+{
+    (void)unused, (void)extra;
+    struct system *system = attempt->model->system;
+    end_blocks_after(attempt->model, 0);
+    attempt->model->was_destroyed = true;
+    begin_call(attempt);
+    target.destroy();
+    end_call(attempt, NULL);
+    size_t kept = bytes_to_give_back(system);
+    if (kept > 0)
+        note(system->verdict, RULE_KEPT_AFTER_DESTROY, NO_BYTES,
+             "%zu bytes have not gone back to the system", kept);
+}
+
 static void check_extend(struct attempt *attempt, size_t bytes, size_t extra)
 {
     (void)extra;
@@ -333,7 +350,7 @@ static void check_trim(struct attempt *attempt, size_t unused, size_t extra)
 static void check_region(struct attempt *attempt, size_t size, size_t offset)
 {
     struct system *system = attempt->model->system;
-    uintptr_t start = grant_pool(system, size, offset);
+    uintptr_t start = grant_region(system, size, offset, attempt->call->third);
     system->verdict->outcome->skipped += start == 0;
     if (start == 0)
         return;
@@ -367,13 +384,16 @@ void checked_call(struct model *model, const struct call *call, const char *name
     attempt.model = model;
     attempt.call = call;
     attempt.name = name;
-    attempt.old = (struct block){0};
+    attempt.old.address = attempt.old.size = attempt.old.alignment = attempt.old.offset = 0;
     attempt.error = 0;
     if (creates_block(call)) {
         vacate(model, call->block);
     } else if (uses_block(call)) {
         /* From here until the call returns, the block is the target's. */
         struct block *block = block_in(model, call->block);
+        if (!block->is_filed && bytes_owned(model, block->address, block->size) < block->size)
+            fail(model->verdict, RULE_RELEASED_LIVE, block_bytes(block), "it held %s",
+                 describe_block(block));
         check_contents(model, block, RULE_CORRUPTED);
         attempt.old = *block;
         forget(model, block);
@@ -388,18 +408,4 @@ void checked_call(struct model *model, const struct call *call, const char *name
 #define OPERATION(...)
 #include "trace/operations.def"
     }
-}
-
-void run_checker(struct model *model)
-{
-    if (target.check == NULL || model->checker_failed)
-        return;
-    enum phase phase = context.phase;
-    context.phase = IN_CHECKER;
-    enter_target(model->system);
-    model->checker_failed = !target.check();
-    return_from_target(model);
-    context.phase = phase;
-    if (model->checker_failed)
-        note(model->verdict, RULE_CHECKER, NO_BYTES, "the checker returned false");
 }

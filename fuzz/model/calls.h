@@ -2,12 +2,12 @@
 #ifndef MODEL_CALLS_H
 #define MODEL_CALLS_H
 
-#include "model/shadow.h"
+#include "model/attempt.h"
 
 /* The call is one that the target has, and the block that it uses is live. */
 void checked_call(struct model *model, const struct call *call, const char *name);
 
-/* The target's own checker, until it first fails. */
-void run_checker(struct model *model);
+/* Judges the answer to a request that was given no block. */
+void end_with_block(struct attempt *attempt, void *result);
 
 #endif

@@ -8,9 +8,8 @@ enum { LEAST_USED_SHARE = 16 };
 static bool may_be_full(const struct model *model)
 {
     const struct system *system = model->system;
-    size_t memory = system->grants.counts.held + system->statics.heap.size;
     return system->grants.counts.refusals > 0 || is_huge(&context.call) ||
-           model->bytes_requested >= memory / LEAST_USED_SHARE;
+           model->bytes_requested >= memory_held(model) / LEAST_USED_SHARE;
 }
 
 bool is_excused(void *subject, enum rule rule)

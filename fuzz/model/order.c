@@ -18,6 +18,7 @@ void end_blocks_after(struct model *model, size_t number)
         }
     drop_marks_after(model, number);
     model->freed_count = 0;
+    model->most_live_bytes = model->live_bytes; /* the allocator may start its peak again */
 }
 
 void push_block(struct model *model, const struct block *block)

@@ -4,6 +4,7 @@
 
 /* The period is prime, so that a copy that is off by a page or a power of two shows. */
 enum { PERIOD = 4093, END_BYTES = 512, STRIPES = 8, STRIPE_BYTES = 64, STEP_LANES = 4 };
+enum { STRIPED_FROM = 2 * END_BYTES };
 
 typedef uint8_t lane __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t lane_words __attribute__((vector_size(16)));
@@ -97,6 +98,9 @@ static inline struct stretch nth_stretch(struct pattern pattern, size_t size, si
         size_t rest = offset < size ? size - offset : 0;
         return (struct stretch){offset, rest < PERIOD ? rest : PERIOD};
     }
+    if (pattern.whole < STRIPED_FROM)
+        return (struct stretch){n == 0 ? 0 : size - pattern.whole / 2,
+                                n < 2 ? pattern.whole / 2 : 0};
     if (n == 0)
         return (struct stretch){0, END_BYTES};
     if (n <= STRIPES)

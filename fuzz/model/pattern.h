@@ -10,8 +10,9 @@
 struct pattern {
     uint16_t shift;
     uint8_t mask, key;
-    uint32_t
-        whole; /* a block up to this size is written whole; a larger one at both ends and in stripes */
+    /* A block up to this size is written whole. A larger one is written at both ends, and also in
+       stripes if this is 1 KiB or more. */
+    uint32_t whole;
 };
 
 struct pattern pattern_numbered(size_t number, size_t whole);

@@ -5,6 +5,8 @@
 void policy_allocated(struct model *model, const struct block *block)
 {
     const struct grant_counts *granted = &model->system->grants.counts;
+    if (block->made_by == OP_MALLOC && block->size > model->largest_served)
+        model->largest_served = block->size;
     if (block->alignment == 0 &&
         (block->size > model->largest.size || model->largest.releases != granted->releases)) {
         model->largest.size = block->size;
@@ -39,6 +41,16 @@ static bool lab_has_room(struct model *model, size_t size)
     return size < simulated_lab_heap() / 4 && granted->held < simulated_lab_heap() / 2;
 }
 
+/* Keeps the first such size that is below one which was served, or until there is one the least. */
+static void note_failure_with_room(struct model *model, size_t size)
+{
+    bool has_room = has_memory(MEMORY_SOURCE) || model->live_bytes < memory_held(model) / 8;
+    uint64_t kept = bytes_asked(&model->needless_null);
+    if (has_room && size < SIZE_MAX &&
+        (kept == 0 || (kept >= model->largest_served && size < kept)))
+        model->needless_null = context.call;
+}
+
 void policy_failed(struct model *model, size_t size, int error, const struct grant_counts *before)
 {
     const struct grant_counts *granted = &model->system->grants.counts;
@@ -52,15 +64,18 @@ void policy_failed(struct model *model, size_t size, int error, const struct gra
     if (granted->refusals == before->refusals && lab_has_room(model, size))
         note(model->verdict, RULE_LAB_NULL, NO_BYTES,
              "mem_sbrk refused nothing, and the lab's driver fails this");
+    if (granted->refusals == before->refusals && creates_block(&context.call) &&
+        !has_trait(op, ALIGNS))
+        note_failure_with_room(model, size);
     if (op != OP_MALLOC)
         return;
     if (size == model->last_freed.size && model->last_freed.number + 1 == context.number &&
         model->last_freed.releases == granted->releases)
         note(model->verdict, RULE_NOT_REUSED, NO_BYTES, "call %zu freed one of size %zu",
              model->last_freed.number, size);
-    else if (granted->injected_refusals == 0 && model->live.count == 0 &&
+    else if (granted->injected_refusals == 0 && model->live_count == 0 &&
              is_within_largest(model, size) && model->largest.releases == granted->releases &&
-             target.free != NULL && !model->blocks_were_dropped)
+             target.free != NULL && !model->blocks_were_dropped && !model->was_freed_by_realloc)
         note(model->verdict, RULE_NOT_MERGED, NO_BYTES, "call %zu got size %zu",
              model->largest.number, model->largest.size);
 }

@@ -7,7 +7,7 @@
 /* Below this, a size that the granted memory cannot hold is a slip rather than a wrap. */
 #define PLAUSIBLE_SIZE ((size_t)1 << 16)
 
-enum { CACHED_RANGES = 1 << 15, SPARE_VARIABLES = 1024 };
+enum { CACHED_RANGES = 1 << 15, SPARE_VARIABLES = 1024, MOST_COUNTED = 2048 };
 
 uint32_t new_variable(struct model *model)
 {
@@ -38,8 +38,13 @@ void model_reset(struct model *model, uint32_t variables)
     model->verdict->excuses = is_excused;
     model->verdict->subject = model;
     model->mark_count = model->stack_count = model->freed_count = model->bytes_requested = 0;
-    model->blocks_were_dropped = model->was_misused = false;
-    model->checker_failed = (model->verdict->muted & rule_bit(RULE_CHECKER)) != 0;
+    model->blocks_were_dropped = model->was_freed_by_realloc = model->was_misused = false;
+    model->defers_filing = model->was_destroyed = false;
+    model->live_bytes = model->most_live_bytes = model->live_count = model->unfiled_count = 0;
+    model->lowest = UINTPTR_MAX;
+    model->highest = 0;
+    model->largest_served = model->needless_null.size = 0;
+    model->skips_checker = (model->verdict->muted & rule_bit(RULE_CHECKER)) != 0;
     model->last_freed.size = model->largest.size = 0;
     if (variables > model->block_capacity) {
         model->block_capacity = variables + SPARE_VARIABLES;
@@ -77,7 +82,11 @@ static const struct range *occupy(struct model *model, const struct block *block
 
 void forget(struct model *model, struct block *block)
 {
-    range_remove(&model->live, block->address);
+    if (block->is_filed)
+        range_remove(&model->live, block->address);
+    model->unfiled_count -= !block->is_filed;
+    model->live_count--;
+    model->live_bytes -= block->size;
     block->state = BLOCK_UNSET;
 }
 
@@ -87,16 +96,26 @@ void vacate(struct model *model, uint32_t variable)
         return;
     struct block *moved = block_in(model, new_variable(model));
     *moved = model->blocks[variable];
-    forget(model, &model->blocks[variable]);
-    occupy(model, moved, moved->usable);
+    model->blocks[variable].state = BLOCK_UNSET;
+    if (moved->is_filed) {
+        range_remove(&model->live, moved->address);
+        occupy(model, moved, moved->usable);
+    }
 }
 
 struct block *block_after(struct model *model, const struct block *previous)
 {
-    if (previous == NULL)
+    if (previous == NULL) {
+        file_blocks(model);
         return block_overlapping(model, 0, UINTPTR_MAX);
+    }
     uintptr_t end = previous->address + (previous->usable == 0 ? 1 : previous->usable);
     return block_overlapping(model, end, UINTPTR_MAX);
+}
+
+size_t memory_held(const struct model *model)
+{
+    return model->system->grants.counts.held + model->system->statics.heap.size;
 }
 
 const char *describe_block(const struct block *block)
@@ -108,9 +127,11 @@ const char *describe_block(const struct block *block)
     return text;
 }
 
-size_t bytes_owned(struct model *model, uintptr_t address, size_t size)
+inline size_t bytes_owned(struct model *model, uintptr_t address, size_t size)
 {
     struct system *system = model->system;
+    if (was_found_granted(&system->grants, address, size))
+        return size;
     size_t owned = granted_from(system, address);
     if (owned < size && handles_faults(&system->signals) &&
         covers(&system->mappings.mapped, address, address + size))
@@ -118,16 +139,22 @@ size_t bytes_owned(struct model *model, uintptr_t address, size_t size)
     return owned < size ? owned : size;
 }
 
-static size_t promised_alignment(const struct block *block)
+size_t alignment_for_size(size_t size)
 {
-    /* C promises aligned_alloc's blocks what it promises malloc's, too. */
-    if (block->alignment != 0 && (block->made_by != OP_ALIGNED_ALLOC || profile.alignment != 0))
-        return block->alignment;
     if (profile.alignment != 0)
         return profile.alignment;
     size_t alignment = _Alignof(max_align_t);
-    while (alignment > 1 && alignment > block->size)
+    while (alignment > 1 && alignment > size)
         alignment /= 2;
+    return alignment;
+}
+
+/* C promises aligned_alloc's blocks what it promises malloc's, too. */
+static size_t promised_alignment(const struct block *block)
+{
+    if (block->alignment != 0 && (block->made_by != OP_ALIGNED_ALLOC || profile.alignment != 0))
+        return block->alignment;
+    size_t alignment = alignment_for_size(block->size);
     return alignment > block->alignment ? alignment : block->alignment;
 }
 
@@ -180,7 +207,7 @@ static void distrust_usable_size(struct model *model, struct block *block, const
     note(model->verdict, RULE_USABLE_TOO_LARGE,
          (struct bytes){block->address + block->size, block->usable - block->size},
          "the %zu usable bytes of %s %s", block->usable, describe_block(block), why);
-    block->usable = block->written = block->size;
+    block->usable = block->size;
 }
 
 /* Finds who is at fault when two blocks share bytes. False if the new block is of no more use. */
@@ -206,6 +233,34 @@ static bool settle(struct model *model, struct block *block, struct block *other
     return block->size != 0;
 }
 
+static bool file_block(struct model *model, struct block *block)
+{
+    const struct range *other;
+    while ((other = occupy(model, block, block->usable)) != NULL)
+        if (!settle(model, block, &model->blocks[other->tag]))
+            return false;
+    return block->is_filed = true;
+}
+
+void file_blocks(struct model *model)
+{
+    model->defers_filing = false;
+    for (struct block *block = model->blocks; model->unfiled_count > 0; block++)
+        if (block->state == BLOCK_LIVE && !block->is_filed) {
+            file_block(model, block);
+            model->unfiled_count--;
+        }
+}
+
+void unfile_blocks(struct model *model)
+{
+    model->defers_filing = true;
+    for (uint32_t i = 0; i < model->block_count; i++)
+        model->blocks[i].is_filed = false;
+    model->unfiled_count = model->live_count;
+    range_clear(&model->live);
+}
+
 bool adopt(struct model *model, struct block *block, size_t usable)
 {
     block->usable = usable;
@@ -216,11 +271,14 @@ bool adopt(struct model *model, struct block *block, size_t usable)
     } else if (usable > block->size && bytes_owned(model, block->address, usable) < usable) {
         distrust_usable_size(model, block, "pass the end of granted memory");
     }
-    const struct range *other;
-    while ((other = occupy(model, block, block->usable)) != NULL)
-        if (!settle(model, block, &model->blocks[other->tag]))
-            return false;
+    block->is_filed = false;
+    block->state = BLOCK_UNSET;
+    if (model->defers_filing && block->size != 0)
+        model->unfiled_count++;
+    else if (!file_block(model, block))
+        return false;
     block->state = BLOCK_LIVE;
+    count_as_live(model, block);
     return true;
 }
 
@@ -230,18 +288,21 @@ void write_contents(struct model *model, struct block *block)
     block->pattern = environment->plain_contents
                          ? pattern_plain(environment->contents, model->patterned_whole)
                          : pattern_numbered(block->number, model->patterned_whole);
-    block->laid_out = block->written = environment->spare_slack ? block->size : block->usable;
+    block->laid_out = environment->spare_slack ? block->size : block->usable;
     pattern_write(block->pattern, block->address, block->laid_out);
+    counted_work +=
+        (block->size < MOST_COUNTED ? block->size : MOST_COUNTED) / (BYTES_PER_WORK / 2);
 }
 
 void check_contents(struct model *model, const struct block *block, enum rule rule)
 {
-    size_t at = pattern_mismatch(block->pattern, block->address, block->laid_out, block->written);
-    if (at == block->written)
+    size_t kept = block->laid_out < block->usable ? block->laid_out : block->usable;
+    size_t at = pattern_mismatch(block->pattern, block->address, block->laid_out, kept);
+    if (at == kept)
         return;
     const uint8_t *bytes = (const uint8_t *)block->address;
     size_t end = at + 1;
-    while (end < block->written && end - at < 64 && bytes[end] != pattern_byte(block->pattern, end))
+    while (end < kept && end - at < 64 && bytes[end] != pattern_byte(block->pattern, end))
         end++;
     fail(model->verdict, rule, (struct bytes){block->address + at, end - at},
          "byte %zu of %s is 0x%02x, but was 0x%02x", at, describe_block(block), bytes[at],
@@ -251,13 +312,14 @@ void check_contents(struct model *model, const struct block *block, enum rule ru
 size_t check_all_contents(struct model *model)
 {
     size_t work = 0;
+    file_blocks(model);
     /* By the ranges, so that finding the next block need not wait for this one's entry. */
     for (const struct range *r = range_after(&model->live, 0), *next; r != NULL; r = next) {
         const struct block *block = &model->blocks[r->tag];
         next = range_after(&model->live, r->end);
         __builtin_prefetch(next == NULL ? block : &model->blocks[next->tag]);
         check_contents(model, block, RULE_CORRUPTED);
-        work += 256 + (block->written < model->patterned_whole ? block->written : 0);
+        work += 256 + (block->laid_out < model->patterned_whole ? block->laid_out : 0);
     }
     return work;
 }

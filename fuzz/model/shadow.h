@@ -16,15 +16,15 @@ struct block {
     size_t size;       /* as asked for */
     size_t usable;     /* as the target says, and never less */
     size_t laid_out;   /* one of those two: the size that the pattern was written for */
-    size_t written;    /* how much of that the block must keep */
     size_t alignment;  /* as asked for; 0 from malloc, calloc and realloc */
     size_t number;     /* of the call that made it */
     const char *name;  /* the user's, or NULL */
     uint32_t variable; /* the one that the trace gave it */
     struct pattern pattern;
-    enum block_state state;
     uint16_t offset; /* of the byte that is aligned */
+    uint8_t state;   /* enum block_state */
     uint8_t made_by; /* enum op */
+    bool is_filed;   /* in the model's set of ranges */
 };
 
 /* A block that the rules of policy.c remember. */
@@ -46,18 +46,25 @@ struct model {
     struct system *system;
     struct verdict *verdict;
     size_t patterned_whole; /* blocks up to this size are checked in every byte */
-    /* If set, told of each allocation: whether it gave a block, and whether the heap grew for it. */
-    void (*observe)(const struct call *call, bool succeeded, bool grew);
-
-    /* If set, told of each block that the target has just handed out. */
-    void (*on_block)(void *listener, const struct block *block);
-    void *listener;
+    /* If set, told of each call once it has returned. `old` is the block that it was given. */
+    void (*observe)(const struct call *call, const struct block *old, bool succeeded, bool grew);
 
     struct block *blocks; /* by variable */
     uint32_t block_count, block_capacity;
-    struct range_set live;    /* usable bytes, tagged with the variable; one byte for size 0 */
-    bool blocks_were_dropped; /* the target may count a block as live that the model does not */
-    bool checker_failed;
+    struct range_set live; /* usable bytes, tagged with the variable; one byte for size 0 */
+    /* While this is set, new blocks stay out of `live`. Their contents show most overlaps, and
+       file_blocks shows the rest. */
+    bool defers_filing;
+    size_t live_count, unfiled_count;
+    uint64_t live_bytes, most_live_bytes; /* as asked for; the most since the last reset */
+    bool blocks_were_dropped;  /* the target may count a block as live that the model does not */
+    bool was_freed_by_realloc; /* to size 0, with NULL as its answer */
+    bool was_destroyed;
+    uint64_t address_sum;      /* a hash of where blocks have been */
+    uintptr_t lowest, highest; /* of those addresses */
+    size_t largest_served;     /* by malloc */
+    struct call needless_null; /* it failed with room to spare. Its size is 0 if none has */
+    bool skips_checker;        /* it has failed, or is too slow for so large a heap */
     struct remembered_block last_freed, largest;
     bool largest_was_split;
 
@@ -80,6 +87,14 @@ static inline struct block *block_in(struct model *model, uint32_t variable)
     return &model->blocks[variable];
 }
 
+static inline void count_as_live(struct model *model, const struct block *block)
+{
+    if (++model->live_count > model->verdict->outcome->most_live)
+        model->verdict->outcome->most_live = model->live_count;
+    if ((model->live_bytes += block->size) > model->most_live_bytes)
+        model->most_live_bytes = model->live_bytes;
+}
+
 /* Starts to fetch what two coming calls will need: for the later one, only its entry. */
 void prefetch_blocks(struct model *model, uint32_t sooner, uint32_t later);
 
@@ -89,12 +104,24 @@ void vacate(struct model *model, uint32_t variable);
 /* How many of these bytes the target has. */
 size_t bytes_owned(struct model *model, uintptr_t address, size_t size);
 
+/* What malloc promises. */
+size_t alignment_for_size(size_t size);
+
 /* Checks the place of a block that the target has just returned. */
 void check_new_block(struct model *model, const struct block *block);
 
 /* Makes it live, with this usable size. Reports overlap. False if it is of no more use. */
 bool adopt(struct model *model, struct block *block, size_t usable);
 void forget(struct model *model, struct block *block);
+
+/* Ends `defers_filing`, and reports any overlap that it has hidden. */
+void file_blocks(struct model *model);
+
+/* Starts it, also for the blocks that are live, which are all about to be freed. */
+void unfile_blocks(struct model *model);
+
+/* All that the target has for its heap, static objects included. */
+size_t memory_held(const struct model *model);
 
 void write_contents(struct model *model, struct block *block);
 void check_contents(struct model *model, const struct block *block, enum rule rule);

@@ -249,6 +249,14 @@ static void make_operand(struct random *random, const struct style *style, struc
     case POOL_OFFSET:
         call->extra = any_offset(random);
         break;
+    case PLACE:
+        call->third = below(random, TOUCHING_BELOW + 1);
+        /* As banks of memory are, so that a block can lie on both sides of the seam. */
+        if (one_in(random, 2)) {
+            call->size = UINT64_C(1) << (8 + style->favourites[0] % 10);
+            call->extra = 0;
+        }
+        break;
     case REFUSALS:
         call->size = ONE_OF(random, refusals);
         break;
@@ -265,6 +273,7 @@ static void make_operand(struct random *random, const struct style *style, struc
         call->extra = below(random, 3);
         break;
     case SIZE:
+    case PASSES:
     case NO_OPERAND:
         break;
     }
@@ -352,8 +361,10 @@ static uint64_t any_setting(struct random *random, enum setting setting)
         return one_in(random, 2) ? of_magnitude(random, 0, 6) : 0;
     case SETTING_STAND_INS:
         return !one_in(random, 8);
-    case SETTING_REPEAT: /* the engine decides when there is time for these two */
+    case SETTING_REPEAT: /* the schedule decides when there is time for these */
     case SETTING_WHOLE_POOL:
+    case SETTING_BUDGET:
+    case SETTING_STOP_AFTER:
         break;
     }
     return 0;

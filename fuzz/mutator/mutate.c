@@ -1,7 +1,9 @@
 #include "mutator/mutate.h"
 
-#include "mutator/balance.h"
-#include "mutator/generate.h"
+#include "mutator/fit.h"
+#include "mutator/phases.h"
+#include "mutator/rounds.h"
+#include "mutator/schedule.h"
 #include "target/target.h"
 
 #include <string.h>
@@ -9,14 +11,22 @@
 /* While a trace is being changed, its variables may run past the stored limit. */
 enum { WORKING_BLOCKS = 4 * RAW_MAX_BLOCKS };
 
-enum { MOST_TRIES = 4, SHORT_ONE_IN = 12 };
+enum { MOST_TRIES = 4, SHORT_ONE_IN = 16, LONG_TRACE = 64, MOST_PHASES = 6 };
+enum { LIGHT_FACTOR = 3, LIGHT_START = 64 }; /* times the cost of so many more empty calls */
 
 static struct trace trace, donor;
 static struct live_list live;
 
+/* The engine picks a parent without regard to its size. A large one waits here for its tier. */
+static struct trace waiting[TIERS];
+
+/* Between two statements. A plain line in a loop would leave a block behind in each pass. */
 static size_t any_position(struct random *random)
 {
-    return below(random, (uint32_t)trace.length + 1);
+    size_t wanted = below(random, (uint32_t)trace.length + 1), at = 0;
+    while (at < wanted)
+        at = trace.calls[at].op == OP_LOOP ? end_of_statement(&trace, at) : at + 1;
+    return at;
 }
 
 /* Makes room at a position, and returns how much there is. */
@@ -36,12 +46,12 @@ static void list_live_at(size_t at)
     /* The operations come in random order, so neither loop branches on them. */
     for (; first > 0 && !has_trait(trace.calls[first - 1].op, ENDS_ALL); first--) {
         const struct call *call = &trace.calls[first - 1];
-        freed[call->block] |= (int)has_trait(call->op, ENDS_BLOCK) & uses_block(call);
+        freed[call->block] |= (int)has_trait(call->op, ENDS_BLOCK) & has_variable(call);
     }
     live.first = live.end = 0;
     for (const struct call *call = trace.calls + first; call < trace.calls + at; call++) {
         list_add(&live, call->block, call->size);
-        live.end -= !creates_block(call) | freed[call->block];
+        live.end -= !creates_block(call) | (call->group != 0) | freed[call->block];
     }
 }
 
@@ -121,13 +131,18 @@ static void start_afresh(struct random *random)
 
 static void erase_calls(struct random *random)
 {
-    size_t at = any_position(random), count = (size_t)of_magnitude(random, 0, 6);
-    trace_erase(&trace, at, count < trace.length - at ? count : trace.length - at);
+    size_t at = any_position(random), end = at;
+    for (uint64_t count = of_magnitude(random, 0, trace.length < LONG_TRACE ? 3 : 6);
+         count > 0 && end < trace.length; count--)
+        end = end_of_statement(&trace, end);
+    trace_erase(&trace, at, end - at);
 }
 
 /* The copies make and use blocks of their own. */
 static void graft_calls(struct random *random)
 {
+    if (!is_plain_trace(&donor))
+        return;
     size_t from = below(random, (uint32_t)donor.length), at = any_position(random);
     size_t count = (size_t)of_magnitude(random, 1, 9);
     count = open_gap(at, count < donor.length - from ? count : donor.length - from);
@@ -143,7 +158,11 @@ static void change_size(struct random *random)
     struct call *call = &trace.calls[below(random, (uint32_t)trace.length)];
     const struct call *other = &trace.calls[below(random, (uint32_t)trace.length)];
     uint32_t choice = below(random, 8);
-    if (call->op == OP_REFUSE || (call->op == OP_JUMP && choice > 3))
+    if (call->op == OP_LOOP)
+        call->size = choice < 4   ? 2 * call->size
+                     : choice < 6 ? call->size / 2
+                                  : nudged(random, call->size);
+    else if (call->op == OP_REFUSE || (call->op == OP_JUMP && choice > 3))
         call->extra = below(random, 3);
     else if (choice < 4)
         call->size = nudged(random, call->size);
@@ -169,7 +188,7 @@ static void change_environment(struct random *random)
 static void swap_calls(struct random *random)
 {
     size_t at = below(random, (uint32_t)trace.length), with = at + 1 + below(random, 4);
-    if (with < trace.length) {
+    if (with < trace.length && is_plain_trace(&trace)) {
         struct call call = trace.calls[at];
         trace.calls[at] = trace.calls[with];
         trace.calls[with] = call;
@@ -206,33 +225,153 @@ static void change_once(struct random *random)
         insert_probe(random, any_position(random));
 }
 
-static void make_mutant(struct random *random, struct input input, struct input other)
+static void change_a_few_times(struct random *random)
 {
-    if (!raw_has_signature(input.bytes, input.size) || one_in(random, 4)) {
+    for (uint32_t changes = 1 + below(random, 4); changes > 0; changes--)
+        change_once(random);
+}
+
+/* False if there is none that the tier can afford. */
+static bool take_parent(struct input input, size_t tier)
+{
+    if (!raw_has_signature(input.bytes, input.size))
+        return false;
+    raw_decode(&trace, input.bytes, input.size);
+    size_t own = tier_of(&trace.environment);
+    if (own > tier)
+        trace_copy(&waiting[own], &trace);
+    return own <= tier;
+}
+
+static void make_plain_mutant(struct random *random, bool has_parent, struct input other)
+{
+    if (!has_parent || one_in(random, 4)) {
         start_afresh(random);
         return;
     }
-    raw_decode(&trace, input.bytes, input.size);
     if (other.size > 0) {
         raw_decode(&donor, other.bytes, other.size);
         graft_calls(random);
     }
-    for (uint32_t changes = 1 + below(random, 4); changes > 0; changes--)
-        change_once(random);
+    change_a_few_times(random);
+}
+
+/* A few plain calls after a phase meet its state with rare sizes and operations. */
+static void append_phases(struct random *random, uint32_t count, double work)
+{
+    struct style style = any_style(random, &trace.environment);
+    style.extreme_share = 0;
+    for (; count > 0 && trace.length + PHASE_LINES <= RAW_MAX_CALLS; count--) {
+        size_t first = trace.length;
+        append_phase(random, &style, &trace, work / (count == 1 ? 1 : 2));
+        struct trace phase = {.calls = trace.calls + first, .length = trace.length - first};
+        work -= forecast_of(&phase, UINT32_MAX, cost_of_call).cost;
+        work = work > 0 ? work : 0;
+        if (one_in(random, 3))
+            insert_calls(random, trace.length, (size_t)of_magnitude(random, 0, 6));
+    }
+}
+
+/* The blocks of the first lines grow old, and are freed at the end. */
+static void start_deep(struct random *random, double aim)
+{
+    start_empty(random);
+    if (!one_in(random, 4))
+        trace.environment.limit = trace.environment.map_align = 0;
+    if (one_in(random, 2))
+        insert_calls(random, 0, (size_t)of_magnitude(random, 0, 6));
+    append_phases(random, 1 + below(random, MOST_PHASES), aim);
+    if (!one_in(random, 4))
+        insert_one(trace.length, (struct call){.op = OP_FREE_ALL, .extra = below(random, 3)});
+    if (one_in(random, 2))
+        insert_calls(random, trace.length, (size_t)of_magnitude(random, 2, 7));
+}
+
+/* Longer loops, or further phases from the state that the parent leaves. */
+static void deepen(struct random *random, double aim)
+{
+    double left = aim - forecast_of(&trace, UINT32_MAX, cost_of_call).cost;
+    if (is_plain_trace(&trace) || one_in(random, 2)) {
+        trace.length -= trace.length > 0 && trace.calls[trace.length - 1].op == OP_FREE_ALL;
+        append_phases(random, 1 + below(random, 3), left > aim / 4 ? left : aim / 4);
+        return;
+    }
+    for (size_t i = 0; i < trace.length; i = end_of_statement(&trace, i))
+        if (trace.calls[i].op == OP_LOOP && !one_in(random, 4))
+            trace.calls[i].size *= left > aim / 2 ? 4 : 2;
+    if (one_in(random, 2))
+        change_a_few_times(random);
+}
+
+static bool take_waiting_parent(size_t tier)
+{
+    bool is_there = waiting[tier].length > 0;
+    if (is_there)
+        trace_copy(&trace, &waiting[tier]);
+    waiting[tier].length = 0;
+    return is_there;
+}
+
+static void make_deep_mutant(struct random *random, bool has_parent, size_t tier)
+{
+    if (one_in(random, 2) && take_waiting_parent(tier - below(random, 2))) {
+        deepen(random, tiers[tier].aim);
+    } else if (has_parent && one_in(random, 4)) {
+        deepen(random, tiers[tier].aim);
+    } else {
+        start_deep(random, tiers[tier].aim);
+    }
+}
+
+static void make_mutant(struct random *random, struct input input, struct input other, size_t tier)
+{
+    enum purpose purpose = tiers[tier].purpose;
+    bool has_parent = take_parent(input, purpose <= RUN_LOOPS ? tier : 0);
+    if (purpose == RUN_LOOPS)
+        make_deep_mutant(random, has_parent, tier);
+    else
+        make_plain_mutant(random, take_waiting_parent(tier) || has_parent, other);
+    trace.environment.repeat = false;
+    trace.environment.whole_pool = purpose == CHECK_WHOLE_POOL;
+    if (purpose == MEASURE_LOSS) {
+        trace_copy(&donor, &trace);
+        make_round(random, &trace, &donor);
+    } else if (purpose == CHECK_WHOLE_POOL) {
+        size_t most = (size_t)of_magnitude(random, 2, 8);
+        trace.length = trace.length < most ? trace.length : most;
+    }
+    trace_repair(&trace);
+    if (purpose == RUN_LOOPS
+            ? !one_in(random, 4)
+            : purpose == RUN_PLAIN && trace.length > LONG_TRACE && !one_in(random, 8))
+        make_room(random, &trace);
+}
+
+/* The first tier is for calls that are each quick. It leaves a trace of large ones to the second. */
+static bool fits_tier(size_t tier)
+{
+    double light = cost_of_call(&(struct call){.op = OP_MALLOC}, 0) * LIGHT_FACTOR;
+    bool fits = fit_to_aim(&trace, tier == 0 ? light * (double)(LIGHT_START + trace.length)
+                                             : tiers[tier].aim);
+    if (!fits && tier == 0 && waiting[1].length == 0)
+        trace_copy(&waiting[1], &trace);
+    return fits;
 }
 
 size_t mutate(struct input input, struct input other, uint8_t *out, size_t capacity, uint64_t seed)
 {
     struct random random = {mix(seed)};
+    size_t tier = next_tier();
     trace_reserve(&trace, RAW_MAX_CALLS);
-    if (!has_threads() && one_in(&random, SHORT_ONE_IN)) {
+    if (tier <= 1 && !has_threads() && one_in(&random, tier == 0 ? SHORT_ONE_IN : 2)) {
         start_short(&random);
+        trace_repair(&trace);
     } else {
-        make_mutant(&random, input, other);
-        for (int tries = 0; tries < MOST_TRIES && !balance(&random, &trace); tries++)
-            start_afresh(&random);
+        make_mutant(&random, input, other, tier);
+        for (int tries = 0; !fits_tier(tier) && tries < MOST_TRIES; tries++)
+            make_mutant(&random, (struct input){0}, (struct input){0}, tier);
     }
-    trace_repair(&trace);
-    trace.environment.repeat = trace.environment.whole_pool = false; /* see any_environment */
+    trace.environment.budget = tiers[tier].budget;
+    trace.environment.stop_after = 0;
     return raw_encode(&trace, out, capacity);
 }

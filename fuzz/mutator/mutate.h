@@ -14,4 +14,7 @@ struct input {
    is a second input to take calls from, or empty. */
 size_t mutate(struct input input, struct input other, uint8_t *out, size_t capacity, uint64_t seed);
 
+/* Tells it how much work the latest input has done. Without that, inputs stay small. */
+void charge_work(uint64_t work);
+
 #endif

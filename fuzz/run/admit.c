@@ -192,7 +192,11 @@ static bool admit_operand(struct model *model, struct call *call, enum operand o
         break;
     case STEPS_BACK:
         return *value < choices_for(model, call->op);
+    case PLACE:
+        *value %= TOUCHING_BELOW + 1;
+        break;
     case OFFSET:
+    case PASSES:
     case AFTER:
     case ORDER:
     case NO_OPERAND:
@@ -256,6 +260,8 @@ static void fold_into_stated_sizes(struct call *call)
 bool admit_call(struct model *model, struct call *call)
 {
     bool has_range = profile.size_max != 0 && has_trait(call->op, REQUESTS);
+    if (model->was_destroyed)
+        return false;
     if (!has_threads())
         call->thread = call->pause = 0;
     if (has_range && !has_stated_size(call))

@@ -6,6 +6,7 @@
 
 void apply_exhaust(struct run *run, const struct call *probe, const char *name);
 void apply_largest(struct run *run, const struct call *probe, const char *name);
+void apply_gather(struct run *run, const struct call *probe, const char *name);
 void apply_free_all(struct run *run, const struct call *probe, const char *name);
 
 /* The largest size up to `most` that malloc gives. Each block is freed again. */

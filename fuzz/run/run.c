@@ -1,8 +1,9 @@
 #include "run/run.h"
 
 #include "base/process.h"
-#include "model/calls.h"
+#include "model/checker.h"
 #include "run/admit.h"
+#include "run/budget.h"
 
 #include <execinfo.h>
 
@@ -13,6 +14,7 @@ enum {
     AUDIT_OVERHEAD = 1024,
     PROBE_CALLS = 2048, /* in one sequence, so that no input takes long */
     QUICK_PATTERN = 2048,
+    SAMPLED_PATTERN = 64,
     SMALLEST_DEFAULT_POOL = 64
 };
 
@@ -45,16 +47,19 @@ void run_prepare(struct run *run, const struct run_options *options)
 {
     run->options = *options;
     run->verdict.muted = options->muted;
-    run->verdict.journal = options->journal;
+    run->verdict.whole_journal = run->verdict.journal = options->journal;
     run->verdict.keeps_stacks = options->journal != NULL;
-    run->verdict.is_probing = false;
     run->model.observe = options->observe;
-    run->model.on_block = NULL;
+    run->needed_traits = 0;
+    run->is_summarised = false;
+    if (options->journal != NULL)
+        options->journal->is_partial = options->journal->is_in_window = false;
     run->system.scheduler.observe = options->observe_pause;
     run->system.scheduler.edges = options->edges;
     run->system.may_refuse = may_use(STIMULUS_REFUSAL);
     outcome_clear(run->outcome);
     context.in_target = false;
+    lift_budget(run);
 }
 
 void audit(struct run *run)
@@ -71,19 +76,23 @@ void reset_target(struct run *run, const struct environment *environment, uint64
     struct journal *journal = run->verdict.journal;
     size_t pool = admit_pool_size(pool_size);
     if (journal != NULL)
-        journal->count = journal->round_entries = 0;
+        journal->count = 0;
     context = (struct context){.phase = IN_INIT};
     run->outcome->has_huge_request = has_memory(MEMORY_POOL) && pool > ROOMY_POOL;
     run->probe_calls_left = PROBE_CALLS;
+    run->verdict.is_probing = false;
+    counted_work += WORK_PER_RESET;
     system_reset(&run->system, environment, pool);
     /* A library has no ASan, and page protection is too slow for every input. */
     protect_near_parts(&run->system.space,
-                       profile.is_simulated_library && run->options.depth != QUICK);
+                       profile.is_simulated_library && run->options.depth > QUICK);
 }
 
 bool start_target(struct run *run, uint32_t variables, bool runs_constructors)
 {
     model_reset(&run->model, variables);
+    run->variables = variables;
+    unroller_reset(&run->unroller, run->system.environment.choice);
     struct bytes memory = target.init != NULL ? sequence_pool(&run->system) : NO_BYTES;
     enter_target(&run->system);
     if (runs_constructors)
@@ -106,13 +115,13 @@ static bool start_with_pool(struct run *run, const struct environment *environme
     return start_target(run, variables, true);
 }
 
-/* With no pool named, the first that init accepts. Lost memory shows best in a roomy one. */
+/* With no pool named, the first that init accepts. */
 static bool start_with_default_pool(struct run *run, const struct environment *environment,
                                     uint32_t variables)
 {
-    if (!environment->repeat && start_with_pool(run, environment, variables, MIB))
+    if (start_with_pool(run, environment, variables, MIB))
         return true;
-    if (!environment->repeat && run->system.pieces.first_pool.size == 0)
+    if (run->system.pieces.first_pool.size == 0)
         return false;
     for (size_t size = ROOMY_POOL; size >= SMALLEST_DEFAULT_POOL; size /= 2)
         if (start_with_pool(run, environment, variables, size))
@@ -120,23 +129,38 @@ static bool start_with_default_pool(struct run *run, const struct environment *e
     return false;
 }
 
-bool restart_target(struct run *run, uint32_t variables)
+bool restart_target(struct run *run, uint32_t variables, size_t pool_size)
 {
     struct environment environment = run->system.environment;
-    size_t accepted = run->system.pieces.pool_size;
-    return start_with_pool(run, &environment, variables, accepted < MIB ? accepted : MIB) ||
-           start_with_pool(run, &environment, variables, accepted);
+    struct journal *journal = run->options.journal;
+    run->outcome->position.restart_at = run->outcome->calls;
+    /* A window that starts here wants nothing from before. */
+    bool starts_window = journal != NULL && journal->window.first == run->outcome->calls + 1;
+    run->verdict.journal = starts_window ? journal : NULL;
+    run->is_summarised = true;
+    return start_with_pool(run, &environment, variables, pool_size);
+}
+
+void sample_blocks(struct run *run, bool is_sampled)
+{
+    /* Blocks that all hold the same byte would not show an overlap. */
+    run->model.defers_filing = is_sampled && run->options.depth == SAMPLED &&
+                               !run->system.environment.plain_contents &&
+                               !profile.frees_in_stack_order;
+    run->model.patterned_whole = is_sampled                    ? SAMPLED_PATTERN
+                                 : run->options.depth <= QUICK ? QUICK_PATTERN
+                                                               : MIB;
 }
 
 bool run_begin(struct run *run, const struct environment *wanted, uint32_t variables)
 {
     struct environment environment = *wanted;
     admit_environment(&environment);
-    if (environment.repeat || environment.whole_pool)
+    if ((environment.repeat || environment.whole_pool) && run->options.depth > QUICK)
         run->options.depth = QUICK;
     else if (has_threads() && run->options.depth == THOROUGH)
         run->options.depth = WHOLE_BLOCKS;
-    run->model.patterned_whole = run->options.depth == QUICK ? QUICK_PATTERN : MIB;
+    sample_blocks(run, false);
     run->audit_credit = AUDIT_ALLOWANCE;
     run->checks_first_failure = false;
     bool accepted = environment.pool_size != 0
@@ -148,6 +172,10 @@ bool run_begin(struct run *run, const struct environment *wanted, uint32_t varia
 
 void run_end(struct run *run)
 {
+    if (run->options.observe_heap != NULL)
+        run->options.observe_heap(run);
     audit(run);
+    if (target_has(OP_DESTROY))
+        run_step(run, (struct call){.op = OP_DESTROY}, NULL);
     run->outcome->finished = true;
 }

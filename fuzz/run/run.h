@@ -4,6 +4,7 @@
 #define RUN_RUN_H
 
 #include "model/shadow.h"
+#include "trace/unroll.h"
 
 #include <setjmp.h>
 
@@ -12,20 +13,16 @@
 
 /* The depth of checking. */
 enum depth {
+    SAMPLED,      /* a long loop checks the ends of each block, and their places only afterwards */
     QUICK,        /* large blocks are sampled, and the whole heap is audited at a few points */
     WHOLE_BLOCKS, /* every byte of a block up to a MiB is checked */
     THOROUGH, /* also audits after every call while that is cheap, and so blames the right one */
 };
 
-/* For the search for lost memory. Only a finding under the full budget stands. */
-struct repeat_budget {
-    double seconds;       /* of processor time; after that there is no verdict */
-    size_t rounds;        /* in which the heap must keep moving on to new addresses */
-    size_t calls;         /* made even if it does not, for a loss that is slow to show */
-    size_t further_calls; /* after that, for a cache that empties only when it is full */
-};
+/* Only a loss that shows after so much work in its rounds is a finding. */
+#define FULL_BUDGET (UINT64_C(1) << 24)
 
-#define FULL_BUDGET ((struct repeat_budget){20, 8192, 131072, 1 << 20})
+struct run;
 
 struct run_options {
     enum depth depth;
@@ -33,11 +30,14 @@ struct run_options {
        than HANG_SECONDS gives only a suspicion, sooner. */
     double timeout;
     bool limits_memory_per_call; /* for a long trace, which needs much memory in any case */
-    struct repeat_budget budget;
-    uint64_t muted;          /* a bit for each rule that is not recorded */
-    struct journal *journal; /* if there is one, findings get their stacks too */
-    void (*observe)(const struct call *call, bool succeeded, bool grew); /* see struct model */
-    void (*observe_pause)(uint32_t hash);                                /* see struct scheduler */
+    uint64_t budget;             /* of work, for the rounds that measure lost memory */
+    uint64_t most_work;          /* for a trace that has no budget of its own; 0 is no limit */
+    uint64_t muted;              /* a bit for each rule that is not recorded */
+    struct journal *journal;     /* if there is one, findings get their stacks too */
+    /* See struct model. */
+    void (*observe)(const struct call *call, const struct block *old, bool succeeded, bool grew);
+    void (*observe_heap)(struct run *run); /* now and then, and at the end */
+    void (*observe_pause)(uint32_t hash);  /* see struct scheduler */
     uint64_t *heartbeat; /* if set, the watchdog adds to it whenever calls have returned */
     uint8_t *edges;      /* see struct scheduler */
 };
@@ -54,6 +54,14 @@ struct stall {
     bool is_asleep;
 };
 
+/* When a trace must end, in work_done() and in plain lines. */
+struct budget {
+    uint64_t last_work, last_line;
+    uint64_t next_look, most_counted; /* a line, and counted_work: either comes to the next look */
+    uint64_t work, looked_at;         /* as of the latest look, and its line */
+    size_t checked_live;              /* blocks, when the checker last looked */
+};
+
 /* One serves for any number of sequences. A process has only one, since it has only one target. */
 struct run {
     struct system system; /* first, so that current_system leads to the run */
@@ -62,6 +70,11 @@ struct run {
     struct outcome *outcome; /* in memory that child processes share */
     struct run_options options;
 
+    struct unroller unroller; /* its has_stopped also holds for plain lines */
+    struct budget budget;
+    uint32_t variables;     /* the trace's own; the others are for groups and probes */
+    unsigned needed_traits; /* if there are any, a line of the trace must have one */
+    bool is_summarised;     /* the journal has only those of these calls that are in its window */
     int64_t audit_credit;
     bool checks_first_failure;
     size_t probe_calls_left;
@@ -98,17 +111,25 @@ void run_prepare(struct run *run, const struct run_options *options);
 /* A driver makes these three calls. run_begin is false if init declined. A fatal finding leaves
    through the verdict. */
 bool run_begin(struct run *run, const struct environment *environment, uint32_t variables);
-void run_step(struct run *run, struct call call, const char *name);
+void take_step(struct run *run, struct call *call, const char *name); /* it may change the call */
 void run_end(struct run *run);
+
+static inline void run_step(struct run *run, struct call call, const char *name)
+{
+    take_step(run, &call, name);
+}
 
 /* The two halves of run_begin, for a driver that does something between them or repeats one. */
 void reset_target(struct run *run, const struct environment *environment, uint64_t pool_size);
 bool start_target(struct run *run, uint32_t variables, bool runs_constructors);
 
-/* Resets the target within a run, in the same environment but with an ordinary pool. */
-bool restart_target(struct run *run, uint32_t variables);
+/* Resets the target within a run, in the same environment. The calls count on. */
+bool restart_target(struct run *run, uint32_t variables, size_t pool_size);
 
 /* Checks every block, and runs the target's checker. */
 void audit(struct run *run);
+
+/* Sampled blocks are written only at their ends, and at depth SAMPLED are not filed. */
+void sample_blocks(struct run *run, bool is_sampled);
 
 #endif

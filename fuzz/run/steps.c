@@ -2,8 +2,12 @@
 #include "run/run.h"
 
 #include "model/calls.h"
+#include "model/checker.h"
+#include "model/quick.h"
 #include "run/admit.h"
+#include "run/budget.h"
 #include "run/probes.h"
+#include "run/summary.h"
 
 /* Audits are kept in proportion to the calls. A long run affords fewer: every block is still
    checked when it is freed, and at the end. */
@@ -54,27 +58,35 @@ static void apply_goes_on(struct run *run, const struct call *call, const char *
     run_thread(&run->system, &run->system.scheduler.threads[call->thread], call->pause);
 }
 
-void run_step(struct run *run, struct call call, const char *name)
+void take_step(struct run *run, struct call *call, const char *name)
 {
-    if (!admit_call(&run->model, &call)) {
-        run->outcome->skipped +=
-            has_trait(call.op, IS_CALL) && !has_trait(call.op, ENDS_BLOCK | ENDS_THREAD);
+    if (!may_take_line(run))
+        return;
+    if (run->model.defers_filing && quick_call(&run->model, call))
+        return;
+    if (run->is_summarised && run->options.journal != NULL)
+        choose_journal(run, run->options.journal);
+    if (!admit_call(&run->model, call)) {
+        run->outcome->skipped += has_trait(call->op, IS_CALL) &&
+                                 !has_trait(call->op, ENDS_BLOCK | ENDS_THREAD) &&
+                                 !run->model.was_destroyed;
         return;
     }
-    if (has_trait(call.op, IS_CALL)) {
-        checked_call(&run->model, &call, name);
-        audit_if_due(run, &call);
+    if (has_trait(call->op, IS_CALL)) {
+        checked_call(&run->model, call, name);
+        audit_if_due(run, call);
         return;
     }
     struct entry *entry =
-        has_trait(call.op, EVENT) ? journal_call(run->verdict.journal, &call, NULL) : NULL;
-    if (entry != NULL && call.op == OP_GOES_ON)
-        entry->number = run->system.scheduler.threads[call.thread].context.number;
-    switch (call.op) {
+        has_trait(call->op, EVENT) ? journal_call(run->verdict.journal, call, NULL) : NULL;
+    if (entry != NULL && call->op == OP_GOES_ON)
+        entry->number = run->system.scheduler.threads[call->thread].context.number;
+    switch (call->op) {
 #define CALL(...)
+#define NESTING(...)
 #define OPERATION(id, number, word, function, ...)                                                 \
     case OP_##id:                                                                                  \
-        apply_##function(run, &call, name);                                                        \
+        apply_##function(run, call, name);                                                         \
         break;
 #include "trace/operations.def"
     }

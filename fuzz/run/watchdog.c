@@ -17,6 +17,15 @@
 #define FILLED_BYTES_A_SECOND 0x1p30
 #define MOST_GIB_PASSED 32 /* more is only reserved */
 
+#define SECONDS_PER_PAIR 2e-9 /* of blocks, for a call that sorts them into a list */
+#define LONGEST_SORT 8.0
+
+static double seconds_to_sort(const struct run *run)
+{
+    double blocks = (double)run->outcome->most_live;
+    return blocks * blocks * SECONDS_PER_PAIR;
+}
+
 /* A correct pass over a large heap is slow too. */
 static double timeout_for(struct run *run, size_t resident)
 {
@@ -24,12 +33,16 @@ static double timeout_for(struct run *run, size_t resident)
                       ? run->system.grants.counts.held >> 30
                       : MOST_GIB_PASSED;
     size_t extra = is_hasty(run) ? 0 : held + (resident >> 27);
-    return run->options.timeout * (double)(1 + extra);
+    double sorting = is_hasty(run) ? 0 : seconds_to_sort(run);
+    return run->options.timeout * (double)(1 + extra) +
+           (sorting < LONGEST_SORT ? sorting : LONGEST_SORT);
 }
 
 static void end_hang(void)
 {
     cut_if_a_thread_was_due(current_system, current_run()->stall.is_asleep);
+    if (!is_hasty(current_run()) && seconds_to_sort(current_run()) > LONGEST_SORT)
+        cut_short(current_system->verdict, CUT_SLOW_CALL);
     fail(current_system->verdict, RULE_HANG, NO_BYTES,
          "it was still running when the watchdog ended it");
 }

@@ -3,6 +3,7 @@
 #define SHRINK_DRAFT_H
 
 #include "shrink/shrink.h"
+#include "trace/loops.h"
 
 enum { REMEMBERED_FAILURES = 1 << 14 };
 
@@ -28,5 +29,10 @@ void simplify_environment(struct shrinker *s);
 void simplify_calls(struct shrinker *s);
 void simplify_schedule(struct shrinker *s);
 void simplify_numbers(struct shrinker *s);
+
+/* loops.c. Counts are lowered until the next step would save under one part in `precision`. */
+void erase_statements(struct shrinker *s);
+void lower_counts(struct shrinker *s, uint64_t precision);
+void simplify_loops(struct shrinker *s);
 
 #endif

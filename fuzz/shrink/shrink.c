@@ -144,9 +144,11 @@ static void descend(struct shrinker *s)
         simplify_environment(s);
         simplify_schedule(s);
         simplify_calls(s);
+        simplify_loops(s);
+        lower_counts(s, UINT64_MAX);
         if (s->improvements == before || s->best->length <= MEDIUM_TRACE)
             simplify_numbers(s);
-        if (s->improvements == before && s->best->length <= MEDIUM_TRACE)
+        if (s->improvements == before && s->best->length <= MEDIUM_TRACE && is_plain_trace(s->best))
             fold_fillers(s);
         if (s->improvements == before && s->best->length <= SHORT_TRACE)
             erase_pairs(s);
@@ -156,6 +158,8 @@ static void descend(struct shrinker *s)
 /* These first make the trace less plain, so they are not part of the descent, which must end. */
 static void take_detours(struct shrinker *s)
 {
+    if (!is_plain_trace(s->best))
+        return;
     if (s->best->length > TINY_TRACE)
         fold_stretches(s);
     if (s->best->length > TINY_TRACE)
@@ -176,6 +180,12 @@ void shrink(struct trace *trace, struct predicate predicate, double seconds)
     draft(s)->environment.repeat = false;
     if (s->best->environment.repeat)
         keep_draft(s);
+    /* These make each further run cheaper. */
+    if (!is_plain_trace(s->best)) {
+        erase_statements(s);
+        lower_counts(s, 4);
+        erase_statements(s);
+    }
     /* Where every call of a long trace is needed, trying each would take all the time. */
     simplify_schedule(s);
     erase_parts(s, MEDIUM_TRACE);

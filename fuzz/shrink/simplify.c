@@ -195,10 +195,12 @@ static void lower_operand(struct shrinker *s, struct place place)
     case POOL_OFFSET:
     case REFUSALS:
     case AFTER:
+    case PLACE:
     case ORDER:
         try_number(s, place, form_of(place.operand).usual);
         break;
-    case COUNT: /* simplify_call has tried 1 */
+    case PASSES: /* lower_counts has tried these */
+    case COUNT:  /* simplify_call has tried 1 */
     case BLOCK:
     case NO_OPERAND:
         break;

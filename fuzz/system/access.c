@@ -55,6 +55,7 @@ static void check_access(const void *address, size_t size, bool writes, uintptr_
         cut_short(current_system->verdict, CUT_LARGE_COPY);
     if (size > LARGEST_COPY || start + size < start || first_poisoned(start, size) != 0)
         bad_access(start, size, writes, site);
+    counted_work += size / BYTES_PER_WORK;
 }
 
 static bool overlap(const void *a, const void *b, size_t size)

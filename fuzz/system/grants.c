@@ -18,7 +18,7 @@ void grants_reset(struct system *system)
     grants->refusals_due = 0;
     grants->is_generous = false;
     range_clear(&grants->held);
-    grants->latest_found = (struct range){0};
+    grants->generation++;
     range_clear(&grants->canaries);
 }
 
@@ -47,6 +47,7 @@ bool request_memory(struct system *system, size_t size, bool has_room)
     if (!system->may_refuse)
         cut_short(system->verdict, CUT_REFUSAL_RULED_OUT);
     counts->refusals++;
+    system->verdict->outcome->was_refused = true;
     counts->injected_refusals += is_injected;
     if (has_room && size > counts->most_withheld)
         counts->most_withheld = size;
@@ -75,8 +76,10 @@ void count_granted(struct system *system, uintptr_t start, uintptr_t end)
     sync_acquire(system, grants);
     range_exclude(&grants->canaries, start, end);
     grants->counts.held += range_include(&grants->held, start, end);
-    grants->latest_found = (struct range){0};
     grants->counts.grants++;
+    if (grants->counts.held > grants->counts.most_held)
+        grants->counts.most_held = grants->counts.held;
+    counted_work += WORK_PER_GRANT;
     journal_memory(system, MEMORY_GRANTED, start, end - start);
 }
 
@@ -85,7 +88,7 @@ void count_released(struct system *system, uintptr_t start, uintptr_t end)
     journal_memory(system, MEMORY_RELEASED, start, end - start);
     system->before_release(system->observer, start, end);
     system->grants.counts.held -= range_exclude(&system->grants.held, start, end);
-    system->grants.latest_found = (struct range){0};
+    system->grants.generation++;
     system->grants.counts.releases++;
     lift_annotations(&system->annotations, start, end);
     sync_release(system, &system->grants);
@@ -99,16 +102,26 @@ void take_back(struct system *system, uintptr_t start, uintptr_t end)
 
 size_t granted_from(struct system *system, uintptr_t address)
 {
-    struct range *latest = &system->grants.latest_found;
-    if (address - latest->start < latest->end - latest->start)
-        return latest->end - address;
-    if (!space_contains(&system->space, address))
-        return static_bytes_from(&system->statics, address);
-    const struct range *range = range_after(&system->grants.held, address);
+    struct grants *grants = &system->grants;
+    const struct range *range = range_after(
+        space_contains(&system->space, address) ? &grants->held : &system->statics.objects,
+        address);
     if (range == NULL || range->start > address)
         return 0;
-    *latest = *range;
+    grants->latest = grants->found[address / FOUND_SPACING % FOUND_GRANTS] =
+        (struct found_grant){range->start, range->end, grants->generation};
     return range->end - address;
+}
+
+size_t bytes_to_give_back(struct system *system)
+{
+    const struct range_set *held = &system->grants.held;
+    size_t bytes = system->grants.counts.held - system->pieces.lent;
+    uintptr_t end = is_lab() ? system->brk.now : system->brk.own_from;
+    for (const struct range *r = range_overlapping(held, system->brk.start, end); r != NULL;
+         r = range_overlapping(held, r->end, end))
+        bytes -= (r->end < end ? r->end : end) - r->start;
+    return bytes;
 }
 
 /* Canaries lie in poisoned memory. */

@@ -6,7 +6,9 @@
 void *heapproof_grow(size_t size)
 {
     check_growth_is_locked(current_system);
-    return request_piece(16, size, false);
+    void *piece = request_piece(16, size, false);
+    current_system->pieces.lent += piece_size((uintptr_t)piece);
+    return piece;
 }
 
 void heapproof_fail(const char *message)

@@ -2,6 +2,8 @@
 
 #include "base/machine.h"
 #include "base/process.h"
+#include "base/work.h"
+#include "system/space.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -15,7 +17,8 @@
 #define FILLED_END ((size_t)64 << 10)
 
 enum {
-    DROPPED_ONE_IN = 251, /* so that pages which are no longer used stop costing time */
+    SPARSE_ONE_IN = 4,   /* of a large range's pages are taken to be in use, for counting work */
+    DROPPED_ONE_IN = 61, /* a page fault costs as much as looking at a page so many times */
 };
 
 static void *(*real_memset)(void *to, int byte, size_t size);
@@ -30,6 +33,11 @@ static volatile size_t resident_now, resident_when_dropped;
 void note_resident(size_t bytes)
 {
     resident_now = bytes;
+}
+
+size_t resident_bytes(void)
+{
+    return resident_now;
 }
 
 bool may_keep_pages(void)
@@ -53,30 +61,45 @@ void drop_pages(uintptr_t start, uintptr_t end)
         madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
-/* Pages that are not resident are dropped all the same, since they may be swapped out. */
-static void zero_pages(uintptr_t start, uintptr_t end)
+UNSANITIZED static bool is_zero_page(uintptr_t page)
+{
+    typedef uint64_t line __attribute__((vector_size(64), may_alias));
+    for (const line *at = (const line *)page; (uintptr_t)at < page + PAGE_BYTES; at += 4) {
+        line any = at[0] | at[1] | at[2] | at[3];
+        if ((any[0] | any[1] | any[2] | any[3] | any[4] | any[5] | any[6] | any[7]) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Clears the pages that were written. Now and then it drops the others, so that they stop costing
+   time. One that is not resident is always dropped, since it may be swapped out. */
+UNSANITIZED static void zero_pages(uintptr_t start, uintptr_t end)
 {
     static uint8_t residency[KEPT_BYTES / PAGE_BYTES];
     static unsigned calls;
     size_t count = (end - start < KEPT_BYTES ? end - start : KEPT_BYTES) / PAGE_BYTES;
-    if (++calls % DROPPED_ONE_IN == 0 || !may_keep_pages() ||
-        syscall(SYS_mincore, start, count * PAGE_BYTES, residency) != 0)
+    counted_work += WORK_PER_SYSTEM_CALL + count * (PAGE_BYTES / BYTES_PER_WORK / SPARSE_ONE_IN);
+    if (!may_keep_pages() || syscall(SYS_mincore, start, count * PAGE_BYTES, residency) != 0)
         count = 0;
     uintptr_t done = start;
-    for (size_t first = 0, last; first < count; first = last + 1) {
-        for (last = first; last < count && (residency[last] & 1);)
-            last++;
-        if (last == first)
+    bool drops_unused = ++calls % DROPPED_ONE_IN == 0;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t page = start + i * PAGE_BYTES;
+        bool is_written = (residency[i] & 1) && !is_zero_page(page);
+        if (!is_written && (drops_unused || !(residency[i] & 1)))
             continue;
-        drop_pages(done, start + first * PAGE_BYTES);
-        done = start + last * PAGE_BYTES;
-        fill_bytes(start + first * PAGE_BYTES, done, 0);
+        drop_pages(done, page);
+        done = page + PAGE_BYTES;
+        if (is_written)
+            fill_bytes(page, done, 0);
     }
     drop_pages(done, end);
 }
 
 void zero_sparsely(uintptr_t start, uintptr_t end)
 {
+    counted_work += (end - start < CLEARED_WHOLE ? end - start : CLEARED_WHOLE) / BYTES_PER_WORK;
     if (end - start <= CLEARED_WHOLE) {
         fill_bytes(start, end, 0);
         return;
@@ -91,6 +114,7 @@ void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte)
     if (byte == 0) {
         zero_sparsely(start, end);
     } else if (end - start <= FILLED_WHOLE) {
+        counted_work += (end - start) / BYTES_PER_WORK;
         fill_bytes(start, end, byte);
     } else {
         uintptr_t middle = round_up(start + FILLED_END, PAGE_BYTES);

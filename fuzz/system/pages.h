@@ -24,6 +24,7 @@ void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte);
    true again after the caller has dropped those that it kept, and has said so. */
 bool may_keep_pages(void);
 void note_resident(size_t bytes); /* the watchdog tells this at each tick */
+size_t resident_bytes(void);
 void note_pages_dropped(void);
 
 #endif

@@ -6,6 +6,7 @@
 
 static const struct range *obstacle(struct system *system, uintptr_t start, uintptr_t end)
 {
+    counted_work += WORK_PER_LINE / 2;
     const struct range *mapping = range_overlapping(&system->mappings.mapped, start, end);
     const struct range *piece = range_overlapping(&system->pieces.ranges, start, end);
     return mapping == NULL || (piece != NULL && piece->start < mapping->start) ? piece : mapping;

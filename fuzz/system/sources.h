@@ -3,6 +3,7 @@
 #define SYSTEM_SOURCES_H
 
 #include "system/space.h"
+#include "trace/operations.h"
 
 struct system;
 
@@ -31,6 +32,8 @@ struct pieces {
     size_t pool_size;
     struct bytes first_pool; /* starts at 0 while there is none */
     size_t pool_room;        /* the size to which that can grow */
+    struct bytes pools;      /* from the start of the lowest to the end of the highest */
+    size_t lent;             /* bytes that the target has no way to give back */
 };
 
 void pieces_reset(struct pieces *pieces, size_t pool_size);
@@ -38,8 +41,9 @@ void pieces_reset(struct pieces *pieces, size_t pool_size);
 /* The pool for init, made on first use. */
 struct bytes sequence_pool(struct system *system);
 
-/* Memory apart from all other, `offset` bytes past a page boundary. 0 if there is no room. */
-uintptr_t grant_pool(struct system *system, size_t size, size_t offset);
+/* A further pool. One that touches no other starts `offset` bytes past a page boundary. 0 if there
+   is no room. */
+uintptr_t grant_region(struct system *system, size_t size, size_t offset, enum region_place place);
 
 /* Moves the end of the first pool, within its room. */
 void resize_pool(struct system *system, size_t size);

@@ -1,5 +1,7 @@
 #include "system/space.h"
 
+#include "system/system.h"
+
 #include <err.h>
 #include <errno.h>
 #include <sys/mman.h>
@@ -50,8 +52,12 @@ uintptr_t first_poisoned(uintptr_t start, size_t size)
 
 static void protect(uintptr_t start, uintptr_t end, int access)
 {
-    if (start < end && mprotect((void *)start, end - start, access) != 0)
-        err(2, "protecting simulated memory");
+    counted_work += start < end ? 2 * WORK_PER_SYSTEM_CALL : 0; /* a page fault follows most */
+    if (start >= end || mprotect((void *)start, end - start, access) == 0)
+        return;
+    if (errno == ENOMEM && context.in_target) /* the process has too many mappings */
+        cut_short(current_system->verdict, CUT_MEMORY_LIMIT);
+    err(2, "protecting simulated memory");
 }
 
 uintptr_t real_mmap(uintptr_t at, size_t size, int access, int flags, int file, int64_t offset)

@@ -54,6 +54,7 @@ static void remember(struct statics *statics, struct snapshot snapshot, bool is_
     RESERVE(statics->snapshots, statics->snapshot_capacity, statics->snapshot_count + 1);
     statics->snapshots[statics->snapshot_count++] = snapshot;
     range_add(&statics->objects, (struct range){start, start + size, 0});
+    statics->size += size;
     if (size > statics->heap.size)
         statics->heap = (struct bytes){start, size};
 }
@@ -144,10 +145,4 @@ void run_constructors(struct statics *statics)
     for (size_t i = 0; i < statics->constructor_count; i++)
         statics->constructors[i](1, arguments, environ);
     statics->are_being_constructed = false;
-}
-
-size_t static_bytes_from(const struct statics *statics, uintptr_t address)
-{
-    const struct range *object = range_after(&statics->objects, address);
-    return object != NULL && object->start <= address ? object->end - address : 0;
 }

@@ -17,6 +17,7 @@ struct statics {
     size_t snapshot_count, snapshot_capacity;
     struct range_set objects; /* with each thread's copy of the thread-local ones */
     struct bytes heap;        /* the largest object is the heap, if any is */
+    size_t size;              /* of them all */
     void (**constructors)(int count, char **arguments, char **environment);
     size_t constructor_count, constructor_capacity;
 };
@@ -35,8 +36,5 @@ void reset_thread_locals(struct statics *statics, bool may_be_poisoned);
 
 /* They run after each reset, since they may take simulated memory. */
 void run_constructors(struct statics *statics);
-
-/* The bytes from here to the end of the object that holds the address, or 0. */
-size_t static_bytes_from(const struct statics *statics, uintptr_t address);
 
 #endif

@@ -21,6 +21,7 @@
 #include "system/unsimulated.h"
 
 #include "base/random.h"
+#include "base/work.h"
 #include "target/target.h"
 #include "verdict/finding.h"
 

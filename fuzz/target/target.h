@@ -49,6 +49,7 @@ struct profile {
     size_t alignment; /* 0 is C23's rule: that of any type that fits the size */
     size_t largest_argument;
     uint64_t pool_min, pool_max;
+    uint64_t pool_promised; /* the largest size that the user has said init accepts, or 0 */
     size_t pool_alignment;
     bool calls_outside;   /* it calls functions that are neither its own nor simulated */
     bool has_fresh_pages; /* it plainly runs on an operating system, whose new pages are zero */
@@ -62,6 +63,8 @@ struct profile {
     bool sets_errno;
     bool aligned_alloc_takes_any_size; /* as C17 and later ask; C11 asked for a multiple */
     bool frees_null;
+    bool counts_by_mallinfo;   /* its count of the bytes in use comes from mallinfo or mallinfo2 */
+    uint64_t largest_count;    /* that its counts of bytes can hold */
     const uint64_t *constants; /* numbers in the target's code: sizes worth trying */
     size_t constant_count;
 
@@ -69,6 +72,7 @@ struct profile {
     bool frees_in_stack_order, stops_when_full;
     unsigned without;       /* enum stimulus */
     unsigned allowed_kinds; /* a bit for each enum kind */
+    bool may_lose_memory;   /* that kind is among them */
     bool strict;
 };
 

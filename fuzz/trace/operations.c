@@ -31,6 +31,11 @@ struct operand_form form_of(enum operand operand)
         return (struct operand_form){size, "a number of steps back", NULL, true, 0, UINT64_MAX};
     case POOL_OFFSET:
         return (struct operand_form){extra, "an offset", "offset", true, 0, UINT64_MAX};
+    case PLACE:
+        return (struct operand_form){
+            offsetof(struct call, third), "a place", "place", true, APART_ABOVE, TOUCHING_BELOW};
+    case PASSES:
+        return (struct operand_form){size, "a number of passes", .most = UINT64_MAX};
     case REFUSALS:
         return (struct operand_form){size, "a count", NULL, true, 1, UINT64_MAX};
     case AFTER:

@@ -33,6 +33,7 @@ enum trait {
     ENDS_THREAD = 1 << 12,
     ALONE = 1 << 13, /* no program could make it while other threads use the heap */
     MISUSES = 1 << 14,
+    BRACKETS = 1 << 15, /* it begins or ends a loop */
     ALLOCATES = ANSWERS | GIVES_BLOCK | REQUESTS,
 };
 
@@ -49,6 +50,8 @@ enum operand {
     STEPS_BACK,    /* 0 is the latest mark or freed block, 1 the one before, and so on */
     POOL_SIZE,
     POOL_OFFSET, /* from a page boundary */
+    PLACE,       /* enum region_place */
+    PASSES,
     REFUSALS,
     AFTER, /* this many more requests for memory are granted first */
     DISTANCE,
@@ -57,6 +60,12 @@ enum operand {
 };
 
 enum { FROM_NULL = 1, MAX_OPERANDS = 3 };
+
+/* Where a further pool lies, beside those that came before it. */
+enum region_place { APART_ABOVE, TOUCHING_ABOVE, APART_BELOW, TOUCHING_BELOW };
+
+/* Which blocks of its group a line takes. */
+enum pick { PICK_ANY, PICK_OLDEST, PICK_NEWEST, PICK_EVERY };
 
 struct call {
     uint64_t size;
@@ -68,6 +77,12 @@ struct call {
     uint8_t thread;
     uint16_t pause; /* at this scheduling point of the call, counted from 1; 0 is at none */
     uint64_t third; /* for an operation with three operands; at most UINT16_MAX */
+
+    /* With any of these the line is not plain, and stands for different calls each time. */
+    uint32_t size_spread;  /* the size is drawn from `size` to `size + size_spread` */
+    uint8_t group;         /* from 1. The block joins it or comes from it, and `block` is unused */
+    uint8_t pick, stride;  /* enum pick, and the N of "every N" */
+    uint8_t thread_spread; /* each pass takes the next of `thread` to `thread + thread_spread` */
 };
 
 struct operand_form {
@@ -123,6 +138,22 @@ static inline bool uses_block(const struct call *call)
 static inline bool creates_block(const struct call *call)
 {
     return (int)has_trait(call->op, GIVES_BLOCK) & !uses_block(call);
+}
+
+static inline bool has_variable(const struct call *call)
+{
+    return call->group == 0 && (creates_block(call) || uses_block(call));
+}
+
+static inline bool fills_group(const struct call *call)
+{
+    return call->group != 0 && (creates_block(call) || call->op == OP_GATHER);
+}
+
+static inline bool is_plain_line(const struct call *call)
+{
+    return (call->size_spread | call->group | call->thread_spread) == 0 &&
+           !has_trait(call->op, BRACKETS);
 }
 
 /* How many times its size the call asks for. */

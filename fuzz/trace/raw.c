@@ -1,25 +1,31 @@
 #include "trace/raw.h"
 
+#include "trace/loops.h"
+
 #include <endian.h>
+#include <string.h>
 
 static const uint8_t signature[RAW_VERSION_AT] = {0x89, 'H', 'P'};
 
-/* Numbers are little-endian. Format 1 ends before `third`. */
+/* Numbers are little-endian. Format 1 ends before `third`, and format 2 before `size_spread`. */
 struct __attribute__((packed, may_alias)) raw_call {
     uint8_t op, thread;
     uint16_t block;
     uint64_t size, extra;
     uint16_t third, pause;
+    uint32_t size_spread;
+    uint8_t group, pick, stride, thread_spread;
 };
 
 _Static_assert(sizeof(struct raw_call) == RAW_CALL_SIZE, "the stored format");
 
 /* A later format only adds to the end of the header, of a call, and of the operations. */
 static const struct raw_format {
-    size_t header_size, settings_end, call_size, operations;
+    size_t header_size, settings_end, call_size, operations, threads;
 } raw_formats[RAW_VERSION + 1] = {
-    [1] = {32, 28, 20, 14},
-    [2] = {RAW_HEADER_SIZE, RAW_HEADER_SIZE, RAW_CALL_SIZE, OP_COUNT},
+    [1] = {32, 28, 20, 14, 16},
+    [2] = {RAW_HEADER_SIZE, 48, 24, 32, 16},
+    [3] = {RAW_HEADER_SIZE, RAW_HEADER_SIZE, RAW_CALL_SIZE, OP_COUNT, MAX_THREADS},
 };
 
 /* Room to take eight bytes at any offset. */
@@ -55,6 +61,27 @@ bool raw_has_header(const uint8_t *bytes, size_t size)
     return size >= raw_formats[bytes[RAW_VERSION_AT]].header_size;
 }
 
+static struct call decoded_call(const struct raw_call *stored, const struct raw_format *format)
+{
+    struct call call = {
+        .op = stored->op < format->operations ? stored->op : OP_MALLOC,
+        .thread = stored->thread & (format->threads - 1),
+        .block = le16toh(stored->block) % RAW_MAX_BLOCKS,
+        .size = le64toh(stored->size),
+        .extra = le64toh(stored->extra),
+        .third = le16toh(stored->third),
+        .pause = le16toh(stored->pause),
+        .size_spread = le32toh(stored->size_spread),
+        .group = stored->group % (MAX_GROUPS + 1),
+        .pick = stored->pick % (PICK_EVERY + 1),
+        .stride = stored->stride,
+        .thread_spread = stored->thread_spread,
+    };
+    if (!is_plain_line(&call))
+        tidy_line(&call);
+    return call;
+}
+
 void raw_decode(struct trace *trace, const uint8_t *bytes, size_t size)
 {
     trace->environment = (struct environment){0};
@@ -72,23 +99,17 @@ void raw_decode(struct trace *trace, const uint8_t *bytes, size_t size)
 #include "trace/settings.def"
 
     size_t length = calls_that_fit(&format, size, RAW_MAX_CALLS);
-    bool is_whole = format.call_size == sizeof(struct raw_call);
     uint32_t blocks = 0;
     trace_reserve(trace, RAW_MAX_CALLS);
     for (size_t i = 0; i < length; i++) {
-        const struct raw_call *stored =
-            (const void *)(bytes + format.header_size + i * format.call_size);
-        uint32_t block = le16toh(stored->block) % RAW_MAX_BLOCKS;
-        trace->calls[i] = (struct call){
-            .op = stored->op < format.operations ? stored->op : OP_MALLOC,
-            .thread = stored->thread % MAX_THREADS,
-            .block = block,
-            .size = le64toh(stored->size),
-            .extra = le64toh(stored->extra),
-            .third = is_whole ? le16toh(stored->third) : 0,
-            .pause = is_whole ? le16toh(stored->pause) : 0,
-        };
-        blocks = block < blocks ? blocks : block + 1;
+        const uint8_t *at = bytes + format.header_size + i * format.call_size;
+        struct raw_call padded;
+        if (format.call_size < sizeof padded) {
+            padded = (struct raw_call){0};
+            at = memcpy(&padded, at, format.call_size);
+        }
+        trace->calls[i] = decoded_call((const struct raw_call *)at, &format);
+        blocks = trace->calls[i].block < blocks ? blocks : trace->calls[i].block + 1;
     }
     trace->length = length;
     trace->blocks = blocks;
@@ -115,7 +136,12 @@ size_t raw_encode(const struct trace *trace, uint8_t *bytes, size_t capacity)
                                       htole64(call->size),
                                       htole64(call->extra),
                                       htole16((uint16_t)call->third),
-                                      htole16(call->pause)};
+                                      htole16(call->pause),
+                                      htole32(call->size_spread),
+                                      call->group,
+                                      call->pick,
+                                      call->stride,
+                                      call->thread_spread};
     }
     return RAW_HEADER_SIZE + length * RAW_CALL_SIZE;
 }

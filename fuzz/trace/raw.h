@@ -5,7 +5,7 @@
 #include "trace/trace.h"
 
 enum {
-    RAW_VERSION = 2,
+    RAW_VERSION = 3,
     RAW_VERSION_AT = 3,
     RAW_MAX_SIZE = RAW_HEADER_SIZE + RAW_MAX_CALLS * RAW_CALL_SIZE
 };

@@ -192,6 +192,7 @@ static void read_lines(struct reader *reader)
     }
     if (read_line == read_rep_line)
         read_rep_end(reader);
+    check_loops_and_groups(reader);
 }
 
 static bool read_file(struct reader *reader, FILE *file)

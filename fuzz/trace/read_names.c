@@ -82,7 +82,7 @@ void prefetch_names(struct names *names, const unsigned char *text, size_t size)
 
 static void apply_free_all(const struct names *names, struct name *name)
 {
-    if (name->holds == HOLDS_BLOCK && name->variable < names->first_variable) {
+    if (name->holds == HOLDS_BLOCK && name->variable < names->first_unfreed) {
         name->holds = HOLDS_FREED;
         name->line = names->free_all_line;
     }
@@ -223,6 +223,23 @@ static uint32_t take_variable(struct names *names, unsigned thread)
     return variable;
 }
 
+/* Each new block has a variable of its own, so the next pass would still use the old one. */
+static uint32_t variable_in_loop(struct reader *reader, struct word result)
+{
+    const struct open_loop *loop = &reader->loops[reader->loop_depth - 1];
+    const struct name *name = find(&reader->names, result);
+    for (size_t i = loop->index;
+         name->length > 0 && name->holds != HOLDS_NULL && name->variable < loop->first_variable &&
+         name->line >= loop->line && i < reader->trace->length;
+         i++) {
+        const struct call *call = &reader->trace->calls[i];
+        if (has_variable(call) && call->block + reader->names.first_variable == name->variable)
+            read_fail(reader, "'%.*s' would carry a block from one pass to the next; use a group",
+                      QUOTED(result));
+    }
+    return reader->names.variables++;
+}
+
 static void spare_variable(struct names *names, unsigned thread, uint32_t variable)
 {
     if (variable >= names->below_capacity) {
@@ -234,12 +251,17 @@ static void spare_variable(struct names *names, unsigned thread, uint32_t variab
     names->spare_count++;
 }
 
-static void free_every_name(struct names *names, uint32_t line)
+static void free_every_name(struct reader *reader)
 {
+    struct names *names = &reader->names;
     memset(names->spare, 0, sizeof names->spare);
-    names->first_variable += names->variables;
-    names->spare_count = names->variables = 0;
-    names->free_all_line = line;
+    names->spare_count = 0;
+    names->first_unfreed = names->first_variable + names->variables;
+    names->free_all_line = reader->line;
+    if (reader->loop_depth == 0) {
+        names->first_variable = names->first_unfreed;
+        names->variables = 0;
+    }
 }
 
 static void become_long(struct names *names, struct trace *trace)
@@ -275,6 +297,13 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
     if (reader->trace->length == MAX_LINES)
         read_fail(reader, "more than %d calls, which is the limit for a trace", MAX_LINES);
 
+    if (call.op == OP_GATHER)
+        free_every_name(reader);
+    if (call.group != 0) {
+        keep_shown_name(names, reader->trace, result.length > 0 ? result : argument);
+        trace_append(reader->trace, call);
+        return;
+    }
     if (uses_block(&call)) {
         struct name *name = find(names, argument);
         bool ends = has_trait(call.op, ENDS_BLOCK);
@@ -285,18 +314,20 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
         } else if (name->holds == HOLDS_BLOCK) {
             call.block = name->variable - names->first_variable;
             vacate(reader, name, ends ? HOLDS_FREED : HOLDS_MOVED);
-            if (ends)
+            if (ends && reader->loop_depth == 0) /* the next pass comes back to it */
                 spare_variable(names, call.thread, call.block);
         } else {
             fail_no_block(reader, name, argument);
         }
     }
-    if (creates_block(&call))
+    if (creates_block(&call) && reader->loop_depth > 0)
+        call.block = variable_in_loop(reader, result);
+    else if (creates_block(&call))
         call.block = take_variable(names, call.thread);
     if (result.length > 0)
         assign(reader, result, HOLDS_BLOCK, call.block);
     if (has_trait(call.op, ENDS_ALL))
-        free_every_name(names, reader->line);
+        free_every_name(reader);
 
     keep_shown_name(names, reader->trace,
                     result.length == 0 && uses_block(&call) ? argument : result);

@@ -50,7 +50,7 @@ uint64_t scan_integer(struct reader *reader, const char *what)
     for (at += base == 16 ? 2 : 0; digit_value(*at) < base; at++)
         if (__builtin_add_overflow(times(reader, what, value, base), digit_value(*at), &value))
             fail_too_big(reader, what);
-    if (*at == '.')
+    if (at[0] == '.' && at[1] != '.')
         read_fail(reader, "%s must be a whole number, with no '.'", what);
     reader->at = at;
     return value;

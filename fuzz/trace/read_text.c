@@ -6,7 +6,7 @@
 
 static bool at_end(struct reader *reader)
 {
-    return scan_peek(reader) == '\0' || *reader->at == ';';
+    return scan_peek(reader) == '\0' || *reader->at == ';' || *reader->at == '}';
 }
 
 static uint64_t scan_at_most(struct reader *reader, const char *what, uint64_t most)
@@ -85,15 +85,21 @@ static void skip_cast(struct reader *reader)
         reader->at = start;
 }
 
-/* "a =" or "void *a =". Empty if the statement assigns nothing. */
-static struct word scan_result(struct reader *reader)
+/* "a =", "void *a =" or "group +=". Empty if the statement assigns nothing. */
+static struct word scan_result(struct reader *reader, struct call *call)
 {
     const char *start = reader->at, *sign = start;
-    while (*sign != '=' && *sign != ';' && *sign != '\0')
+    while (*sign != '=' && *sign != ';' && *sign != '}' && *sign != '\0')
         sign++;
     if (*sign != '=')
         return (struct word){start, 0};
     struct word name = scan_name(reader);
+    if (name.length > 0 && scan_peek(reader) == '+' && reader->at + 1 == sign) {
+        reader->at = sign + 1;
+        call->group = group_named(reader, name, true);
+        skip_cast(reader);
+        return name;
+    }
     if (scan_peek(reader) != '=' && !word_is(name, "int"))
         reader->at = start;
     if (scan_peek(reader) != '=') {
@@ -116,7 +122,7 @@ static bool scan_argument_list(struct reader *reader)
         depth += (*at == '(') - (*at == ')');
     while (*at == ' ')
         at++;
-    return (*at == '\0' || *at == ';' || strncmp(at, "pause", 5) == 0) && scan_char(reader, '(');
+    return (strchr(";}", *at) != NULL || strncmp(at, "pause", 5) == 0) && scan_char(reader, '(');
 }
 
 static struct word scan_block(struct reader *reader, struct call *call)
@@ -126,9 +132,19 @@ static struct word scan_block(struct reader *reader, struct call *call)
         call->extra = FROM_NULL;
         return (struct word){reader->at, 0};
     }
+    if (call->group != 0)
+        read_fail(reader, "only a new block can join a group; a resized one stays where it is");
+    const char *start = reader->at;
     struct word name = scan_name(reader);
+    bool is_picked = false;
+    if (!at_end(reader)) { /* as it is after nearly every free */
+        reader->at = start;
+        is_picked = scan_pick(reader, call);
+        name = scan_name(reader);
+    }
     if (name.length == 0)
-        scan_fail(reader, "the name of a block, or NULL");
+        scan_fail(reader, is_picked ? "the name of a group" : "the name of a block, or NULL");
+    call->group = is_picked ? group_named(reader, name, false) : 0;
     return name;
 }
 
@@ -154,6 +170,19 @@ static uint64_t scan_operand_value(struct reader *reader, enum operand operand)
     return is_given ? scan_at_most(reader, form.what, form.most) : form.usual;
 }
 
+/* How far "..LAST" goes beyond the number that came before it. 0 if it is not there. */
+static uint64_t scan_spread(struct reader *reader, const char *what, uint64_t first, uint64_t most)
+{
+    if (scan_peek(reader) != '.' || reader->at[1] != '.')
+        return 0;
+    reader->at += 2;
+    uint64_t last = scan_at_most(reader, what, most);
+    if (last < first || last - first > UINT32_MAX)
+        read_fail(reader, last < first ? "a range must have its smaller end first"
+                                       : "the ends of a range must be less than 4 GiB apart");
+    return last - first;
+}
+
 /* Returns the name of the block that the call is given, if any. */
 static struct word scan_arguments(struct reader *reader, struct call *call, struct word *result)
 {
@@ -167,6 +196,8 @@ static struct word scan_arguments(struct reader *reader, struct call *call, stru
             block = scan_block(reader, call);
         else
             *operand_in(call, *operand) = scan_operand_value(reader, *operand);
+        if (*operand == SIZE && has_trait(call->op, REQUESTS))
+            call->size_spread = (uint32_t)scan_spread(reader, "a size", call->size, UINT64_MAX);
     }
     FOR_EACH_OPERAND(operand, call->op)
         if (*operand == ALIGNMENT && __builtin_popcountll(call->extra) != 1)
@@ -184,7 +215,7 @@ static unsigned scan_op(struct reader *reader)
     if (scan_keyword(reader, "free")) /* out of turn, as it is half of all calls */
         return OP_FREE;
     unsigned op = 0;
-    while (op < OP_COUNT && !scan_keyword(reader, operations[op].word))
+    while (op < OP_COUNT && (has_trait(op, BRACKETS) || !scan_keyword(reader, operations[op].word)))
         op++;
     return op;
 }
@@ -206,8 +237,12 @@ static void read_call(struct reader *reader, struct call call, struct word resul
     if (scan_keyword(reader, "pause"))
         call.pause = (uint16_t)scan_at_most(reader, "a scheduling point", UINT16_MAX);
     expect_end(reader);
-    if (result.length > 0 && !has_trait(call.op, GIVES_BLOCK))
+    if (call.op == OP_GATHER && call.group == 0)
+        read_fail(reader, "the live blocks need a group to join, as in 'old += live'");
+    if (result.length > 0 && !has_trait(call.op, GIVES_BLOCK) && call.op != OP_GATHER)
         read_fail(reader, "%s returns no block to assign", operations[call.op].word);
+    if (result.length > 0 && call.group != 0 && uses_block(&call))
+        read_fail(reader, "a block of a group stays in it, and cannot be given a name");
     add_call(reader, call, result, block);
 }
 
@@ -218,19 +253,20 @@ static void read_statement(struct reader *reader)
     bool threaded = scan_keyword(reader, "thread") && scan_peek(reader) != '=';
     if (threaded) {
         call.thread = scan_at_most(reader, "a thread number", MAX_THREADS - 1);
+        call.thread_spread = scan_spread(reader, "a thread number", call.thread, MAX_THREADS - 1);
         if (!scan_char(reader, ':'))
             scan_fail(reader, "':' after the thread number");
     } else {
         reader->at = start;
     }
 
-    struct word result = scan_result(reader);
+    struct word result = scan_result(reader, &call);
     call.op = scan_op(reader);
     if (call.op != OP_COUNT) {
         read_call(reader, call, result);
         return;
     }
-    if (result.length > 0 && scan_null(reader)) {
+    if (result.length > 0 && call.group == 0 && scan_null(reader)) {
         expect_end(reader);
         name_set_null(reader, result);
         return;
@@ -245,13 +281,15 @@ static void read_statement(struct reader *reader)
     scan_fail(reader, "a call such as malloc, calloc, realloc, memalign or free");
 }
 
-/* Findings are printed with a number before each call. */
+/* Findings are printed with a number before each call. A loop's count is no such number. */
 static void skip_call_number(struct reader *reader)
 {
-    const char *after = reader->at + strspn(reader->at, "0123456789");
+    const char *start = reader->at, *after = start + strspn(start, "0123456789");
     after += *after == '.' || *after == ':';
-    if (*after == ' ' && !is_digit(after[strspn(after, " ")]) && after[strspn(after, " ")] != '\0')
-        reader->at = after;
+    reader->at = after;
+    char next = scan_peek(reader);
+    bool is_count = !is_word_char(next) || is_digit(next) || scan_keyword(reader, "times");
+    reader->at = *after == ' ' && !is_count ? after : start;
 }
 
 void read_text_line(struct reader *reader)
@@ -259,8 +297,15 @@ void read_text_line(struct reader *reader)
     reader->names.shown_prefix = "";
     if (is_digit(scan_peek(reader)))
         skip_call_number(reader);
-    do {
-        if (!at_end(reader))
+    for (char next; (next = scan_peek(reader)) != '\0';) {
+        if (next == ';')
+            reader->at++;
+        else if (scan_char(reader, '}'))
+            close_loop(reader);
+        else if (is_digit(next))
+            open_loop(reader);
+        else
             read_statement(reader);
-    } while (scan_char(reader, ';'));
+    }
+    close_loops_of_line(reader);
 }

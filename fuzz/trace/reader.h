@@ -36,11 +36,24 @@ struct names {
     uint32_t *below;
     size_t below_capacity;
     uint32_t variables;
-    /* The table counts variables on across each free-all, so a lower one than this is freed. */
-    uint32_t first_variable, free_all_line;
+    /* The table counts variables on across each free-all, while the trace starts again at 0. */
+    uint32_t first_variable, first_unfreed, free_all_line;
     const char *shown_prefix; /* NULL if the names mean nothing to a person */
     size_t shown_capacity;
     bool is_long; /* past MAX_NAMED_CALLS */
+};
+
+struct open_loop {
+    uint32_t line;
+    size_t index;            /* in the trace */
+    uint32_t first_variable; /* that was made in it */
+    bool has_braces;         /* otherwise it ends with its line */
+};
+
+struct group_name {
+    char text[MAX_NAME_LENGTH + 1];
+    uint32_t line; /* where it first stood */
+    bool is_filled;
 };
 
 struct reader {
@@ -61,6 +74,10 @@ struct reader {
     uint32_t comment_line; /* where the block comment that is still open began */
 
     struct names names;
+    struct open_loop loops[MAX_LOOP_DEPTH];
+    size_t loop_depth;
+    struct group_name groups[MAX_GROUPS];
+    size_t group_count;
     uint32_t setting_lines[SETTING_COUNT];
     struct {
         uint64_t header[REP_HEADER_NUMBERS];
@@ -97,6 +114,14 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
 /* Is shown the file a little ahead of the parser, to have the names in the cache in time. */
 void prefetch_names(struct names *names, const unsigned char *text, size_t size);
 void names_destroy(struct names *names);
+
+/* read_loops.c */
+void open_loop(struct reader *reader); /* at its count */
+void close_loop(struct reader *reader);
+void close_loops_of_line(struct reader *reader);
+bool scan_pick(struct reader *reader, struct call *call); /* "oldest of", "every 2 of" */
+uint8_t group_named(struct reader *reader, struct word word, bool is_filled);
+void check_loops_and_groups(struct reader *reader); /* at the end of the file */
 
 /* The formats. Each is given the file one line at a time. */
 /* For a file that cannot be read: the tool that wrote it, as "a valgrind", or NULL. */

@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "base/array.h"
+#include "trace/loops.h"
 
 #include <stdlib.h>
 
@@ -76,8 +77,15 @@ void trace_repair(struct trace *trace)
     memset(numbers, 0, trace->blocks * sizeof *numbers);
     for (size_t i = 0; i < trace->length; i++) {
         struct call call = trace->calls[i];
-        bool has_variable = creates_block(&call) || uses_block(&call);
-        uint32_t *number = &numbers[has_variable ? call.block : trace->blocks];
+        if (!is_plain_line(&call))
+            tidy_line(&call);
+        if (!has_variable(&call)) {
+            call.block = 0;
+            ended = has_trait(call.op, ENDS_ALL) || call.op == OP_GATHER ? blocks : ended;
+            trace->calls[length++] = call;
+            continue;
+        }
+        uint32_t *number = &numbers[call.block];
         if (uses_block(&call) && *number <= ended) {
             if (!has_trait(call.op, REQUESTS))
                 continue;
@@ -86,11 +94,12 @@ void trace_repair(struct trace *trace)
         }
         if (creates_block(&call))
             *number = ++blocks;
-        call.block = has_variable ? *number - 1 : 0;
+        call.block = *number - 1;
         *number = has_trait(call.op, ENDS_BLOCK) ? 0 : *number;
-        ended = has_trait(call.op, ENDS_ALL) ? blocks : ended;
         trace->calls[length++] = call;
     }
     trace->length = length;
     trace->blocks = blocks + (blocks == 0);
+    if (!is_plain_trace(trace))
+        repair_loops(trace);
 }

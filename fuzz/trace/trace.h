@@ -82,7 +82,7 @@ void trace_erase(struct trace *trace, size_t at, size_t count);
 
 /* Makes a trace sound again after calls were taken out or moved. A call whose block is no longer
    made goes too, or becomes a malloc if it gives a block itself. Then each block has a variable of
-   its own, numbered in order of first use. */
+   its own, numbered in order of first use. Loops and groups are mended too: see repair_loops. */
 void trace_repair(struct trace *trace);
 
 #endif

@@ -1,13 +1,23 @@
 #include "trace/write.h"
 
+#include "trace/loops.h"
+
 #include <inttypes.h>
 
-enum { LETTERS = 26, SMALL = 1 << 20 };
+enum { LETTERS = 26, SMALL = 1 << 20, MOST_ON_ONE_LINE = 2, INDENT = 4 };
 
 const char *block_name(uint32_t block, char name[BLOCK_NAME_SIZE])
 {
     /* A precision of 0 prints nothing for the number 0. */
     snprintf(name, BLOCK_NAME_SIZE, "%c%.0" PRIu32, (char)('a' + block % LETTERS), block / LETTERS);
+    return name;
+}
+
+const char *default_name(const struct call *call, char name[BLOCK_NAME_SIZE])
+{
+    if (call->group == 0)
+        return block_name(call->block, name);
+    snprintf(name, BLOCK_NAME_SIZE, "group%d", call->group);
     return name;
 }
 
@@ -23,25 +33,74 @@ void write_number(FILE *out, uint64_t number)
         fprintf(out, "0x%" PRIx64, number);
 }
 
+static void write_block(FILE *out, const struct call *call, const char *name)
+{
+    static const char *const picks[] = {"any", "oldest", "newest", "all"};
+    if (call->group == 0)
+        fprintf(out, " %s", passes_null(call) ? "NULL" : name);
+    else if (passes_null(call))
+        fputs(" NULL", out);
+    else if (call->stride > 1)
+        fprintf(out, " every %d of %s", call->stride, name);
+    else
+        fprintf(out, " %s of %s", picks[call->pick], name);
+}
+
 void write_call(FILE *out, const struct call *call, const char *name)
 {
-    if (call->thread != 0 || call->pause != 0 || call->op == OP_GOES_ON)
+    if (call->thread_spread != 0)
+        fprintf(out, "thread %d..%d: ", call->thread, call->thread + call->thread_spread);
+    else if (call->thread != 0 || call->pause != 0 || call->op == OP_GOES_ON)
         fprintf(out, "thread %d: ", call->thread);
-    if (has_trait(call->op, GIVES_BLOCK))
+    if (fills_group(call))
+        fprintf(out, "%s += ", name);
+    else if (has_trait(call->op, GIVES_BLOCK) && call->group == 0)
         fprintf(out, "%s = ", name);
     fputs(operations[call->op].word, out);
     FOR_EACH_OPERAND(operand, call->op) {
         struct operand_form form = form_of(*operand);
         uint64_t value = operand_of(*call, *operand);
         if (*operand == BLOCK) {
-            fprintf(out, " %s", passes_null(call) ? "NULL" : name);
+            write_block(out, call, name);
         } else if (!form.is_optional || value != form.usual) {
             fprintf(out, form.keyword != NULL ? " %s " : " ", form.keyword);
             write_number(out, value);
         }
+        if (*operand == SIZE && call->size_spread != 0) {
+            fputs("..", out);
+            write_number(out, value + call->size_spread);
+        }
     }
     if (call->pause != 0)
         fprintf(out, " pause %d", call->pause);
+}
+
+static size_t write_indented(FILE *out, const struct trace *trace, size_t index, int indent)
+{
+    const struct call *call = &trace->calls[index];
+    char spare[BLOCK_NAME_SIZE];
+    if (call->op != OP_LOOP) {
+        const char *name = name_at(trace, index);
+        write_call(out, call, name != NULL ? name : default_name(call, spare));
+        return index + 1;
+    }
+    size_t end = end_of_statement(trace, index), first = index + 1;
+    size_t last = end - (trace->calls[end - 1].op == OP_END);
+    bool is_short = first < last && last - first <= MOST_ON_ONE_LINE && call[1].op != OP_LOOP;
+    fprintf(out, "%" PRIu64 " times%s", call->size, is_short ? ":" : " {");
+    for (size_t i = first; i < last; i = write_indented(out, trace, i, indent + INDENT))
+        if (is_short)
+            fputs(i == first ? " " : "; ", out);
+        else
+            fprintf(out, "\n%*s", indent + INDENT, "");
+    if (!is_short)
+        fprintf(out, "\n%*s}", indent, "");
+    return end;
+}
+
+size_t write_statement(FILE *out, const struct trace *trace, size_t index)
+{
+    return write_indented(out, trace, index, 0);
 }
 
 static void write_setting(FILE *out, const struct setting_row *row, uint64_t value)
@@ -73,10 +132,9 @@ void write_environment(FILE *out, const struct environment *environment)
 
 void write_trace(FILE *out, const struct trace *trace)
 {
-    char name[BLOCK_NAME_SIZE];
+    struct trace nameless = *trace; /* a user's names may stand for different variables */
+    nameless.names = NULL;
     write_environment(out, &trace->environment);
-    FOR_EACH_CALL(call, trace) {
-        write_call(out, call, block_name(call->block, name));
-        putc('\n', out);
-    }
+    for (size_t i = 0; i < trace->length; putc('\n', out))
+        i = write_statement(out, &nameless, i);
 }

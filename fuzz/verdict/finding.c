@@ -43,18 +43,20 @@ struct finding *open_finding(struct verdict *verdict, enum rule rule, uintptr_t 
 {
     struct outcome *outcome = verdict->outcome;
     bool is_fatal = rules[rule].severity == FATAL;
-    bool is_muted = verdict->is_probing || (verdict->muted & rule_bit(rule));
-    if (is_fatal && context.interrupted)
+    bool is_muted = (verdict->muted & rule_bit(rule)) != 0;
+    /* An engine keeps it, since UBSan will not report that place again. */
+    if (is_fatal && context.interrupted && verdict->whole_journal != NULL)
         retract_misaligned_access(outcome);
     if (is_fatal && is_muted)
-        set_cut(outcome, verdict->is_probing ? CUT_FAULT_IN_SEARCH : CUT_ALLOWED);
+        set_cut(outcome, CUT_ALLOWED);
     /* The last place is kept for a fatal finding. */
     if (is_muted || outcome->finding_count + !is_fatal >= MAX_FINDINGS ||
         is_recorded(outcome, rule, site))
         return NULL;
     struct finding *finding = &outcome->findings[outcome->finding_count++];
     *finding = (struct finding){.rule = rule, .site = site, .context = context};
-    finding->journal_count = verdict->journal != NULL ? verdict->journal->count : 0;
+    finding->position = outcome->position;
+    finding->journal_count = verdict->whole_journal != NULL ? verdict->whole_journal->count : 0;
     if (verdict->keeps_stacks && context.in_target)
         finding->frame_count = (size_t)backtrace(finding->frames, MAX_FRAMES);
     return finding;

@@ -12,10 +12,19 @@ enum { MAX_FINDINGS = 128, MAX_FRAMES = 24, REMARK_SIZE = 320, FILE_NAME_SIZE = 
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
+/* How far a trace has got. */
+struct position {
+    size_t statement;  /* the index of its first line */
+    uint64_t pass;     /* if that is a loop; known only to a run that has a journal */
+    uint64_t lines;    /* plain ones, so far */
+    size_t restart_at; /* the calls that came before the harness last put the target back */
+};
+
 struct finding {
     enum rule rule;
     uintptr_t site; /* tells places in the target's code apart; 0 if the model found it */
     struct context context;
+    struct position position;
     size_t journal_count; /* at that moment */
     struct bytes bad;
     char remark[REMARK_SIZE];
@@ -30,13 +39,17 @@ struct outcome {
     /* Changes whenever the target is entered, and whenever the watchdog looks. */
     volatile unsigned long progress, ticks;
     size_t calls;
-    size_t blocks; /* allocations that succeeded */
-    size_t failed; /* and those of a size above 0 that did not */
+    struct position position;
+    uint64_t stopped_after; /* lines, if a limit ended the trace */
+    size_t blocks;          /* allocations that succeeded */
+    size_t failed;          /* and those of a size above 0 that did not */
     size_t most_live;
-    size_t skipped;     /* calls that the target lacks or the options rule out */
-    uint64_t succeeded; /* a bit for each enum op */
+    size_t skipped;            /* calls that the target lacks or the options rule out */
+    uint64_t tried, succeeded; /* a bit for each enum op */
+    unsigned pool_filled;      /* in thousandths; 0 unless the run measured it */
     bool has_huge_request;
-    enum cut cut; /* why it ended without a verdict */
+    bool was_refused; /* memory, in the latest call */
+    enum cut cut;     /* why it ended without a verdict */
     struct call cut_at;
     bool is_second_run; /* of the lab's driver */
     bool finished;
@@ -51,10 +64,11 @@ struct outcome {
 /* Where the findings of a run go. */
 struct verdict {
     struct outcome *outcome;
-    struct journal *journal; /* NULL while nothing is recorded */
+    struct journal *journal;             /* NULL while nothing is recorded, as in most of a loop */
+    const struct journal *whole_journal; /* the same, but also then */
     bool keeps_stacks;
+    bool is_probing; /* the calls are not the trace's, but take stock of the heap */
     uint64_t muted;  /* a bit for each rule that is not recorded. A fatal one still ends the run */
-    bool is_probing; /* the calls are not the trace's, so a fault could not be shown */
     volatile bool is_running; /* so a fault can only be the target's doing */
     /* If set, it is asked about each fatal rule. True makes that a good end of the sequence. */
     bool (*excuses)(void *subject, enum rule rule);

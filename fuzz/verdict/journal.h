@@ -11,12 +11,18 @@ enum entry_type {
     MEMORY_REFUSED,
     MEMORY_FOREIGN, /* someone else moved the break over it */
     THREAD_STOPPED, /* within its call: `address` is the place in the code, and `where` says why */
+    /* These stand for calls that the journal leaves out. */
+    ENTRY_LOOP,  /* `size` is the index of the statement */
+    ENTRY_STATE, /* the entries of the next two types that follow it are all that there is */
+    STILL_GRANTED,
+    STILL_LIVE, /* blocks of groups, which lie close together */
 };
 
 struct entry {
     enum entry_type type;
     bool returned;
     bool is_pause;      /* the call's pause changed what happened */
+    bool is_in_window;  /* it stands among calls that the journal leaves out */
     bool between_calls; /* memory that changed hands while the target was not running */
     size_t number;      /* of the call, or of the call that it follows */
     struct call call;
@@ -26,10 +32,18 @@ struct entry {
     char where[40];
 };
 
-/* Keeps the latest `capacity` entries. */
+/* Calls by their numbers. */
+struct window {
+    size_t first, last;
+};
+
+/* Keeps the latest `capacity` entries. Of the calls that a loop makes, or that the harness adds to
+   a trace, it has only those in the window. */
 struct journal {
     size_t capacity, count;
-    size_t round_entries; /* in the first round of a repeated trace, else 0 */
+    struct window window;
+    bool is_partial;   /* it has left some out */
+    bool is_in_window; /* now */
     struct entry entries[];
 };
 
@@ -38,6 +52,8 @@ struct entry *journal_call(struct journal *journal, const struct call *call, con
 
 /* The same, but also NULL once a call has had many. */
 struct entry *journal_event(struct journal *journal, enum entry_type type);
+
+struct entry *journal_append(struct journal *journal, enum entry_type type);
 
 static inline size_t journal_first(const struct journal *record)
 {

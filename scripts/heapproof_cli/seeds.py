@@ -8,9 +8,13 @@ from .harness_tool import ToolRun
 from .paths import CORPUS
 
 
+def encode_traces(programs: Programs, traces: list[Path], folder: Path) -> None:
+    for record in ToolRun(programs, ["encode", str(folder)], traces).records():
+        raise CannotRun(record["error"])
+
+
 def write_seeds(programs: Programs, folder: Path, more: Iterable[Path] = ()) -> int:
     """Returns how many there are."""
     traces = sorted([*CORPUS.rglob("*.txt"), *more])
-    for record in ToolRun(programs, ["encode", str(folder)], traces).records():
-        raise CannotRun(record["error"])
+    encode_traces(programs, traces, folder)
     return len(traces)

@@ -81,5 +81,8 @@ def operations_with(*traits: str) -> set[str]:
     return {word for word, operation in OPERATIONS.items() if operation.traits & set(traits)}
 
 
+OPTIONAL_CALLS = sorted(operations_with("ALLOCATES", "ANSWERS") - {"malloc"})
+
+
 def simulated_for(use: str) -> set[str]:
     return {name for name, row in SIMULATED_CALLS.items() if row.use == use}

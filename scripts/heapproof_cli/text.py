@@ -55,3 +55,10 @@ def names_in_rule(rule: str) -> list[str]:
     """The prerequisites of a rule that a compiler wrote for make, without make's quoting."""
     words = re.findall(r"(?:\\.|[^\s\\])+", rule)[1:]
     return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words]
+
+
+def size_text(size: float) -> str:
+    for unit, name in ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")):
+        if size >= unit:
+            return f"{size / unit:.{2 if size < 10 * unit else 1}f} {name}"
+    return f"{size:.0f} B"

@@ -7,7 +7,8 @@ CORE = ["base", "trace", "target", "verdict", "system", "model", "run", "drivers
 BELOW = {folder: {"heapproof", *CORE[:level]} for level, folder in enumerate(CORE)} | {
     "mutator": set(CORE[:3]),
     "shrink": set(CORE[:3]),
-    "programs": {*CORE, "mutator", "shrink"},
+    "search": {*CORE, "mutator"},
+    "programs": {*CORE, "mutator", "shrink", "search"},
     "include": set(),
     "adapters": set(),
 }

@@ -15,6 +15,9 @@ _Thread_local char thread_data_before, thread_zeroes_before;
 extern _Thread_local char thread_data_after __attribute__((alias("thread_data_before")));
 extern _Thread_local char thread_zeroes_after __attribute__((alias("thread_zeroes_before")));
 
+/* With a counter of steps, work is counted and not timed. */
+__attribute__((used, section("__llvm_prf_cnts"))) static uint64_t steps;
+
 enum subject_fault subject_fault;
 struct profile subject_profile;
 
@@ -82,11 +85,12 @@ struct run *fresh_run(void)
     subject_profile = (struct profile){
         .operations = 1 << OP_MALLOC | 1 << OP_CALLOC | 1 << OP_REALLOC | 1 << OP_FREE |
                       1 << OP_REFUSE | 1 << OP_JUMP | 1 << OP_EXHAUST | 1 << OP_LARGEST |
-                      1 << OP_FREE_ALL,
+                      1 << OP_FREE_ALL | UINT64_C(1) << OP_GATHER,
         .memory = MEMORY_SOURCE | MEMORY_BREAK,
         .machine.threads = 1,
         .alignment = ALIGN,
         .largest_argument = SIZE_MAX,
+        .largest_count = SIZE_MAX,
         .pool_min = 16,
         .pool_max = 1 << 30,
         .pool_alignment = 1,

@@ -27,7 +27,7 @@ static size_t expect_sound(size_t size)
     assert_true(size <= RAW_MAX_SIZE && raw_has_signature(bytes, size));
     raw_decode(&trace, bytes, size);
     for (const struct call *call = trace.calls; call < trace.calls + trace.length; call++) {
-        if (creates_block(call) || uses_block(call)) {
+        if (has_variable(call)) {
             assert_int_equal(live[call->block], uses_block(call));
             live[call->block] = !has_trait(call->op, ENDS_BLOCK);
             count += creates_block(call) - has_trait(call->op, ENDS_BLOCK);
@@ -62,7 +62,8 @@ static void mutants_are_sound_and_reach_the_edges(void **state)
             just_below |= 2 * floor - call->size < NEAR ? 2 * floor : 0;
         }
     }
-    assert_int_equal(operations, (UINT64_C(1) << OP_COUNT) - 1);
+    assert_int_equal(operations,
+                     (UINT64_C(1) << OP_DESTROY) - 1); /* the rest are for deep inputs */
     assert_int_equal(just_above, UINT64_MAX);
     assert_int_equal(just_below, UINT64_MAX - 1);
     assert_true(zeroes > 0 && near_limit > 0 && most_live >= 500);

@@ -109,7 +109,7 @@ static void a_pool_has_the_address_that_was_asked_for(void **state)
 {
     (void)state;
     struct system *system = &fresh_run()->system;
-    uintptr_t pool = grant_pool(system, 100, 13);
+    uintptr_t pool = grant_region(system, 100, 13, APART_ABOVE);
     assert_int_equal(pool % PAGE_BYTES, 13);
     assert_int_equal(granted_from(system, pool + 1), 99);
     assert_string_equal(describe_address(system, pool + 8), "pool+8");

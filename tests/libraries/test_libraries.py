@@ -36,7 +36,7 @@ def test_jemalloc_loses_addresses(heapproof, tmp_path):
     (tmp_path / "trace.txt").write_text(
         "repeat\ntop-down\na = memalign 524288 46\nb = memalign 524288 7\n"
         "c = memalign 131072 35\nfree c\nfree a\nfree b\n")
-    assert "lost-memory: " in heapproof("replay", "trace.txt", "jemalloc").output
+    assert "makes the heap grow" in heapproof("replay", "trace.txt", "jemalloc").output
 
 
 @pytest.mark.parametrize("name", ["glibc", "jemalloc"])

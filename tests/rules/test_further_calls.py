@@ -65,8 +65,10 @@ def test_the_picture_ends_the_blocks_that_a_rewind_ends(scoped, tmp_path):
 
 def test_a_campaign_makes_every_call_and_blames_none(heapproof):
     run = heapproof("fuzz", SCOPED, "-DFAULT=NONE", "--time", 1)
+    assert run.status == 2 and "--without reallocarray" in run.output  # it never resizes a block
+    assert run.summary["untested"] == ["target_reallocarray"]
+    run = heapproof("fuzz", SCOPED, "-DFAULT=NONE", "--without", "reallocarray", "--time", 1)
     assert run.status == 0, run.output
-    assert run.summary["untested"] == ["target_reallocarray"]  # it never resizes a block
 
 
 def test_a_rewind_is_found_shrunk_and_reproduced(heapproof):

@@ -66,7 +66,9 @@ CASES = [
 ]
 # These need another kind of build, and have their tests in tests/campaign and tests/system.
 ELSEWHERE = {"race", "runaway", "lab-null", "lab-driver", "deadlock", "exception",
-             "bad-system-call", "lost-pool", "free-errno"}
+             "bad-system-call", "lost-pool", "free-errno", "endless-growth"}
+ELSEWHERE |= {"kept-after-destroy", "wrong-count", "count-drifts", "needless-null",
+              "kept-until-reset", "unused-pool"}  # in test_accounting.py
 
 
 @pytest.fixture(scope="module")

@@ -83,7 +83,8 @@ def test_a_campaign_finds_a_schedule_that_its_reproducer_repeats(heapproof, tmp_
 
 def test_coverage_includes_what_only_threads_run(heapproof, tmp_path):
     sound = VARIANTS["stacks"]
-    run = heapproof("fuzz", *sound.write(tmp_path / "source"), *sound.options, "--time", 2)
+    run = heapproof("fuzz", *sound.write(tmp_path / "source"), *sound.options, "--inputs", 500,
+                    "--seed", 1)
     assert run.status == 0, run.output
     assert "state = ENDED" not in str(run.summary["coverage"])
 

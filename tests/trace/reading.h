@@ -38,9 +38,9 @@ static inline size_t *origins_of(const struct trace *trace)
     size_t *makers = calloc(trace->blocks + 1, sizeof *makers);
     for (size_t i = 0; i < trace->length; i++) {
         const struct call *call = &trace->calls[i];
-        if (creates_block(call))
+        if (creates_block(call) && has_variable(call))
             makers[call->block] = i;
-        origins[i] = uses_block(call) ? makers[call->block] : i;
+        origins[i] = uses_block(call) && has_variable(call) ? makers[call->block] : i;
     }
     free(makers);
     return origins;
@@ -55,14 +55,19 @@ static inline bool same_environment(const struct environment *a, const struct en
            a->repeat == b->repeat;
 }
 
+static inline bool same_line(const struct call *a, const struct call *b)
+{
+    return a->op == b->op && a->size == b->size && a->extra == b->extra && a->thread == b->thread &&
+           a->size_spread == b->size_spread && a->group == b->group && a->pick == b->pick &&
+           a->stride == b->stride && a->thread_spread == b->thread_spread;
+}
+
 static inline bool same_trace(const struct trace *a, const struct trace *b)
 {
     if (a->length != b->length || !same_environment(&a->environment, &b->environment))
         return false;
     size_t *origins_a = origins_of(a), *origins_b = origins_of(b), i = 0;
-    while (i < a->length && origins_a[i] == origins_b[i] && a->calls[i].op == b->calls[i].op &&
-           a->calls[i].size == b->calls[i].size && a->calls[i].extra == b->calls[i].extra &&
-           a->calls[i].thread == b->calls[i].thread)
+    while (i < a->length && origins_a[i] == origins_b[i] && same_line(&a->calls[i], &b->calls[i]))
         i++;
     free(origins_a);
     free(origins_b);

@@ -50,12 +50,20 @@ static void the_raw_format_is_pinned(void **state)
     free(text);
 
     uint8_t bytes[RAW_MAX_SIZE];
-    trace.calls[1].third = 7;
-    trace.calls[1].pause = 258;
-    assert_int_equal(raw_encode(&trace, bytes, sizeof bytes), sizeof raw_input_2 - 1);
-    assert_memory_equal(bytes, raw_input_2, sizeof raw_input_2 - 1);
-    raw_decode(&trace, bytes, sizeof raw_input_2 - 1);
+    raw_decode(&trace, (const uint8_t *)raw_input_2, sizeof raw_input_2 - 1);
     assert_true(trace.length == 2 && trace.calls[1].third == 7 && trace.calls[1].pause == 258);
+
+    /* Format 3 adds eight bytes to each call. */
+    trace.calls[1].size_spread = 8;
+    trace.calls[1].group = 9;
+    trace.calls[1].pick = PICK_EVERY;
+    trace.calls[1].stride = 4;
+    trace.calls[1].thread_spread = 5;
+    assert_int_equal(raw_encode(&trace, bytes, sizeof bytes), 64 + 2 * 32);
+    assert_memory_equal(bytes, "\x89HP\x03", 4);
+    assert_memory_equal(bytes + 4, raw_input_2 + 4, 60 + 24);
+    assert_memory_equal(bytes + 64 + 32, raw_input_2 + 64 + 24, 24);
+    assert_memory_equal(bytes + 64 + 32 + 24, "\x08\0\0\0\x09\x03\x04\x05", 8);
     trace_destroy(&trace);
 }
 
@@ -84,8 +92,8 @@ static void other_bytes_are_named(void **state)
     (void)state;
     expect_bytes_refused(raw_input, 31, ": a raw input that ends inside");
     expect_bytes_refused(raw_input_2, RAW_HEADER_SIZE - 1, ": a raw input that ends inside");
-    expect_refused("\x89HP\x03",
-                   ": a raw input of version 3, but this heapproof reads up to version 2");
+    expect_refused("\x89HP\x04",
+                   ": a raw input of version 4, but this heapproof reads up to version 3");
     expect_refused("\x89PNG\r\n", ": binary data");
     expect_bytes_refused("\177ELF\2\1\1\0", 8, ":1: binary data");
     expect_bytes_refused("trim\n\0", 6, ":2: binary data");

@@ -12,7 +12,7 @@ EXAMPLES = re.findall(r"```trace\n(.*?)```", (ROOT / "docs/traces.md").read_text
 
 
 def build(program, main, *flags):
-    sources = [source for name in ("operations", "trace", "raw", "read*", "write")
+    sources = [source for name in ("operations", "trace", "loops", "raw", "read*", "write")
                for source in (ROOT / "fuzz/trace").glob(f"{name}.c")]
     subprocess.run(["clang", "-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", *flags,
                     "-Wno-missing-field-initializers",

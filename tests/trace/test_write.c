@@ -18,6 +18,8 @@ static struct call random_call(bool live[VARIABLES])
     struct call call = {.op = lrand48() % OP_COUNT,
                         .thread = often_zero() % MAX_THREADS,
                         .block = lrand48() % VARIABLES};
+    if (has_trait(call.op, BRACKETS) || call.op == OP_GATHER) /* test_loops.c has these */
+        call.op = OP_MALLOC;
     FOR_EACH_OPERAND(operand, call.op) {
         uint64_t most = form_of(*operand).most;
         *operand_in(&call, *operand) = *operand == BLOCK       ? !live[call.block]

@@ -54,6 +54,16 @@ void *target_mark(void);
 void target_rewind(void *mark);
 void target_reset(void);
 
+/* Ends the heap, live blocks and all. Afterwards it must hold nothing that the system granted. */
+void target_destroy(void);
+
+/* The allocator's own counts: of the bytes in live blocks, with or without their overhead, and the
+   most that there have been; of the free bytes, and the fewest that there have been. */
+size_t target_bytes_in_use(void);
+size_t target_peak_bytes(void);
+size_t target_bytes_free(void);
+size_t target_least_free(void);
+
 /* The pool grows by the `bytes` straight after its end. truncate returns its new end, and gives
    back the rest. */
 void target_extend(size_t bytes);

@@ -51,7 +51,7 @@ static void observe_steps(void)
         const struct step *step = &workload->steps[i];
         context.number = i + 1;
         enter_target(current_system);
-        void *block = slots[step->slot] = take_step(&target, step, slots[step->slot]);
+        void *block = slots[step->slot] = make_step(&target, step, slots[step->slot]);
         size_t usable = block != NULL && target.usable_size != NULL ? target.usable_size(block) : 0;
         leave_target();
         if (block == NULL && gives_block(step) && step->size != 0)

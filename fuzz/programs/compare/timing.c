@@ -36,7 +36,7 @@ __attribute__((noinline)) static bool take_steps(const struct target *calls)
     struct outcome *outcome = current_run()->outcome;
     for (; step < end; step++) {
         outcome->progress = (uintptr_t)step;
-        slots[step->slot] = take_step(calls, step, slots[step->slot]);
+        slots[step->slot] = make_step(calls, step, slots[step->slot]);
         if (slots[step->slot] == NULL && step->size != 0)
             return false;
     }

@@ -1,6 +1,7 @@
 #include "programs/compare/workload.h"
 
 #include "base/array.h"
+#include "trace/unroll.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -167,13 +168,46 @@ static void lower_call(struct lowering *state, const struct call *call)
         state->summary.left_out++;
 }
 
+static bool append_plain_line(void *plain, struct call *call, const char *name)
+{
+    (void)name;
+    if (((struct trace *)plain)->length < MAX_LINES)
+        trace_append(plain, *call);
+    return ((struct trace *)plain)->length < MAX_LINES;
+}
+
+static uint32_t next_variable(void *plain)
+{
+    return ((struct trace *)plain)->blocks++;
+}
+
+/* Every request is taken to succeed, so that all targets get the same calls. */
+static bool read_unrolled(struct trace *plain, const char *path, char error[READ_ERROR_SIZE])
+{
+    static struct unroller unroller = {append_plain_line, next_variable};
+    if (!trace_read(plain, path, error))
+        return false;
+    if (is_plain_trace(plain))
+        return true;
+    struct trace trace = *plain;
+    *plain = (struct trace){trace.environment, .blocks = trace.blocks};
+    unroller.subject = plain;
+    unroller_reset(&unroller, trace.environment.choice);
+    for (size_t i = 0; i < trace.length;)
+        i = unroll_statement(&unroller, &trace, i);
+    if (plain->length == MAX_LINES)
+        snprintf(error, READ_ERROR_SIZE, "%.4096s: its loops make more than %d calls", path,
+                 MAX_LINES);
+    return plain->length < MAX_LINES;
+}
+
 static void write_workload(const char *path, FILE *out)
 {
     static struct lowering state;
     struct trace trace = {0};
     state.out = out;
     fseek(out, offsetof(struct workload, steps), SEEK_SET);
-    if (trace_read(&trace, path, state.summary.error)) {
+    if (read_unrolled(&trace, path, state.summary.error)) {
         state.variables = state.count = trace.blocks;
         state.capacity = state.count + 1;
         state.blocks = grow_array(NULL, 0, state.capacity, sizeof *state.blocks);

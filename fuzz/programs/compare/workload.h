@@ -77,7 +77,7 @@ static inline size_t padded_size(const struct step *step)
 }
 
 /* Returns what the step's slot holds next. */
-static inline void *take_step(const struct target *calls, const struct step *step, void *old)
+static inline void *make_step(const struct target *calls, const struct step *step, void *old)
 {
     void *block = NULL;
     switch ((enum way)step->way) {

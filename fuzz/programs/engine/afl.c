@@ -1,5 +1,6 @@
 /* AFL++'s side of the feedback. Its mutator is a library of its own: afl_mutator.c. */
-#include "programs/engine/feedback.h"
+#include "search/entry.h"
+#include "search/feedback.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -44,4 +45,10 @@ struct counters edge_counters(void)
 void publish_features(const uint8_t *features)
 {
     memcpy(&__afl_area_ptr[places[0]], features, feature_count());
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    run_engine_input(bytes, size);
+    return 0;
 }

@@ -1,13 +1,17 @@
 /* The mutator as AFL++ loads it, through AFL_CUSTOM_MUTATOR_LIBRARY. It sends new inputs to the
    exchange, and offers what it receives from there as its next mutants. */
-#include "programs/engine/excerpt.h"
+#include "base/random.h"
+#include "mutator/mutate.h"
 #include "programs/engine/exchange.h"
+
+#include <time.h>
 
 struct state {
     struct random random;
     int exchange; /* negative if there is none */
     off_t read_up_to;
     bool last_was_received;
+    uint64_t last_mutated; /* in nanoseconds */
     struct message sent, received;
     uint8_t output[RAW_MAX_SIZE];
 };
@@ -39,6 +43,16 @@ uint8_t afl_custom_queue_new_entry(void *data, const char *path, const char *mot
     return false;
 }
 
+/* The input has run in another process, whose count of work is out of reach. */
+static void charge_time(struct state *state)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    uint64_t now = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    charge_work(state->last_mutated == 0 ? 0 : now - state->last_mutated);
+    state->last_mutated = now;
+}
+
 size_t afl_custom_fuzz(void *data, uint8_t *bytes, size_t size, uint8_t **out, uint8_t *other,
                        size_t other_size, size_t capacity)
 {
@@ -53,8 +67,9 @@ size_t afl_custom_fuzz(void *data, uint8_t *bytes, size_t size, uint8_t **out, u
     }
     struct input donor = {other, other != NULL && one_in(&state->random, 8) ? other_size : 0};
     *out = state->output;
-    return mutant_or_excerpt((struct input){bytes, size}, donor, state->output, capacity,
-                             random_next(&state->random));
+    charge_time(state);
+    return mutate((struct input){bytes, size}, donor, state->output, capacity,
+                  random_next(&state->random));
 }
 
 void afl_custom_deinit(void *data)

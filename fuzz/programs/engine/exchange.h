@@ -1,5 +1,5 @@
-/* A file through which inputs reach AFL++'s queues: those that a batch found, and those of other
-   workers, at whose queues AFL++ itself looks once a minute at most. */
+/* A file through which workers pass inputs to one another. AFL++ itself looks at their queues once
+   a minute at most. */
 #ifndef PROGRAMS_ENGINE_EXCHANGE_H
 #define PROGRAMS_ENGINE_EXCHANGE_H
 

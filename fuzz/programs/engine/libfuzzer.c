@@ -1,8 +1,7 @@
 /* libFuzzer's side of the mutator and of the feedback. */
-#include "programs/engine/entry.h"
-#include "programs/engine/excerpt.h"
-#include "programs/engine/feedback.h"
-#include "programs/engine/pace.h"
+#include "mutator/mutate.h"
+#include "search/entry.h"
+#include "search/feedback.h"
 
 #include <string.h>
 
@@ -23,20 +22,13 @@ void publish_features(const uint8_t *features)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    run_engine_input(bytes, size);
+    charge_work(run_engine_input(bytes, size));
     return 0;
-}
-
-static struct input parent_of(const uint8_t *bytes, size_t size, unsigned seed)
-{
-    struct input input = {bytes, size};
-    return is_worth_mutating(input, seed) ? input : (struct input){0};
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
 {
-    return mutant_or_excerpt(parent_of(bytes, size, seed), (struct input){0}, bytes, capacity,
-                             seed);
+    return mutate((struct input){bytes, size}, (struct input){0}, bytes, capacity, seed);
 }
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_t *other,
@@ -44,5 +36,5 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *bytes, size_t size, const uint8_
 {
     /* libFuzzer calls this every other time, which is more grafting than pays. */
     struct input donor = {other, seed % 4 == 0 ? other_size : 0};
-    return mutant_or_excerpt(parent_of(bytes, size, seed), donor, out, capacity, seed);
+    return mutate((struct input){bytes, size}, donor, out, capacity, seed);
 }

@@ -21,6 +21,25 @@ void on_thread(uint8_t thread);
 /* The next call pauses at this scheduling point, and stays there until its thread goes on. */
 void pause_at(uint16_t point);
 
+/* Each pass of a loop takes the next of these threads. */
+void on_threads(uint8_t first, uint8_t last);
+
+/* The calls between these two are made so many times, once the outermost loop is complete. */
+#define TIMES(passes) begin_loop(passes);
+#define END end_loop();
+
+/* A size that is drawn anew for each call. */
+uint64_t between(uint64_t least, uint64_t most);
+
+/* Groups of blocks. They are numbered from 1. */
+#define GROUP(number) ((uint8_t)(number))
+#define ADD_TO(group, call) (pick_from(group, PICK_ANY, 0), (call))
+#define any_of(group) pick_from(group, PICK_ANY, 0)
+#define oldest_of(group) pick_from(group, PICK_OLDEST, 0)
+#define newest_of(group) pick_from(group, PICK_NEWEST, 0)
+#define every(stride, group) pick_from(group, PICK_EVERY, stride)
+block pick_from(uint8_t group, enum pick pick, uint8_t stride);
+
 block perform(enum op op, const uint64_t operands[MAX_OPERANDS]);
 
 /* There is a function for each line of the text form, with the same operands: checked_malloc(8) for

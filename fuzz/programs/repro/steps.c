@@ -1,6 +1,7 @@
 #include "programs/repro/repro.h"
 
 #include "drivers/drivers.h"
+#include "run/budget.h"
 #include "run/guard.h"
 
 #include <fcntl.h>
@@ -18,8 +19,8 @@ static struct run *repro_run;
 static struct run_options repro_options;
 static struct trace deferred;
 static uint32_t variables;
-static uint8_t current_thread;
-static uint16_t next_pause;
+static size_t open_loops;
+static struct call next_line; /* what has been said of it so far */
 
 /* These need the whole trace at once, so finish() makes the calls. */
 static bool is_deferred(void)
@@ -79,6 +80,7 @@ void begin(enum rule expected, struct environment environment)
     repro_run->verdict.is_running = true;
     if (!is_deferred() && !run_begin(repro_run, &environment, MOST_VARIABLES))
         conclude(&repro_run->verdict);
+    start_budget(repro_run, 0, environment.stop_after);
 }
 
 int finish(void)
@@ -86,16 +88,16 @@ int finish(void)
     if (is_deferred()) {
         drive_trace(repro_run, &deferred);
     } else {
-        finish_threads(repro_run);
-        run_end(repro_run);
+        end_sequence(repro_run);
     }
     conclude(&repro_run->verdict);
 }
 
 block perform(enum op op, const uint64_t operands[MAX_OPERANDS])
 {
-    struct call call = {.op = op, .thread = current_thread, .pause = next_pause};
-    next_pause = 0;
+    struct call call = next_line;
+    next_line = (struct call){.thread = call.thread, .thread_spread = call.thread_spread};
+    call.op = op;
     FOR_EACH_OPERAND(operand, op) {
         uint64_t value = *operands++;
         call.block = *operand == BLOCK && value != NO_BLOCK.variable ? (uint32_t)value : call.block;
@@ -103,22 +105,44 @@ block perform(enum op op, const uint64_t operands[MAX_OPERANDS])
                                        : value == NO_BLOCK.variable ? FROM_NULL
                                                                     : 0;
     }
-    call.block = creates_block(&call) ? variables++ : call.block;
-    if (is_deferred())
-        trace_append(&deferred, call);
-    else
-        run_line(repro_run, call, NULL);
-    const struct block *made = is_deferred() ? NULL : block_in(&repro_run->model, call.block);
-    bool is_live = made != NULL && made->state == BLOCK_LIVE;
-    return (block){is_live ? (void *)made->address : NULL, call.block};
+    call.block = creates_block(&call) && call.group == 0 ? variables++ : call.block;
+    tidy_line(&call);
+    trace_append(&deferred, call);
+    open_loops += (op == OP_LOOP) - (op == OP_END);
+    if (is_deferred() || open_loops > 0)
+        return (block){NULL, call.block};
+    run_statements(repro_run, &deferred);
+    deferred.length = 0;
+    const struct block *made = block_in(&repro_run->model, call.block);
+    return (block){made->state == BLOCK_LIVE ? (void *)made->address : NULL, call.block};
+}
+
+void on_threads(uint8_t first, uint8_t last)
+{
+    next_line.thread = first;
+    next_line.thread_spread = last - first;
 }
 
 void on_thread(uint8_t thread)
 {
-    current_thread = thread;
+    on_threads(thread, thread);
 }
 
 void pause_at(uint16_t point)
 {
-    next_pause = point;
+    next_line.pause = point;
+}
+
+uint64_t between(uint64_t least, uint64_t most)
+{
+    next_line.size_spread = (uint32_t)(most - least);
+    return least;
+}
+
+block pick_from(uint8_t group, enum pick pick, uint8_t stride)
+{
+    next_line.group = group % (MAX_GROUPS + 1);
+    next_line.pick = pick;
+    next_line.stride = stride;
+    return (block){NULL, 0};
 }

@@ -6,13 +6,14 @@
 #include "programs/triage/watch.h"
 #include "run/edits.h"
 #include "run/guard.h"
+#include "trace/loops.h"
 #include "trace/read.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define QUICK_TIMEOUT 0.05
-#define QUICK_BUDGET ((struct repeat_budget){0.05, 64, 256, 0})
+#define QUICK_BUDGET (UINT64_C(1) << 14)
 
 enum {
     /* An edit that takes more steps than these allow has most likely made a loop endless. */
@@ -82,7 +83,8 @@ static uint64_t most_steps(const struct trace *trace, unsigned edit)
     bool hangs = batch->runs[0].broken & rule_bit(RULE_HANG);
     if (edit == 0)
         return ENDLESS_STEPS;
-    return STEPS_FACTOR * (hangs ? 0 : unedited) + STEPS_A_LINE * trace->length + SPARE_STEPS;
+    return STEPS_FACTOR * (hangs ? 0 : unedited) + STEPS_A_LINE * (uint64_t)planned_calls(trace) +
+           SPARE_STEPS;
 }
 
 /* Returns whether the process is fit for another run. */

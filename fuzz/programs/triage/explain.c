@@ -32,11 +32,15 @@ static void end_text(struct json *out, const char *name, struct text *text)
     free(text->bytes);
 }
 
-static void explain_entry(struct json *out, const struct journal *journal, size_t index)
+static void explain_entry(struct json *out, const struct journal *journal, size_t index,
+                          const struct trace *trace)
 {
     static const char *const events[] = {
-        [MEMORY_GRANTED] = "granted", [MEMORY_RELEASED] = "released", [MEMORY_REFUSED] = "refused",
-        [MEMORY_FOREIGN] = "foreign", [THREAD_STOPPED] = "stopped",
+        [MEMORY_GRANTED] = "granted", [MEMORY_RELEASED] = "released",
+        [MEMORY_REFUSED] = "refused", [MEMORY_FOREIGN] = "foreign",
+        [THREAD_STOPPED] = "stopped", [ENTRY_LOOP] = "loop",
+        [ENTRY_STATE] = "state",      [STILL_GRANTED] = "still granted",
+        [STILL_LIVE] = "still live",
     };
     const struct entry *entry = journal_at(journal, index);
     struct call made = entry->call, *call = &made;
@@ -56,6 +60,13 @@ static void explain_entry(struct json *out, const struct journal *journal, size_
             json_text(out, "name", name);
         }
     }
+    if (entry->type == ENTRY_LOOP && entry->size < trace->length) {
+        struct text text;
+        write_statement(begin_text(&text), trace, entry->size);
+        end_text(out, "text", &text);
+    }
+    if (entry->is_in_window)
+        json_number(out, "in_loop", true);
     if (entry->returned)
         json_text(out, "where", entry->where);
     json_number(out, "number", entry->number);
@@ -79,7 +90,7 @@ void explain_run(struct json *out, const struct journal *journal, const struct t
         end++;
     json_open(out, "steps", '[');
     for (size_t i = end - first > MOST_STEPS ? end - MOST_STEPS : first; i < end; i++)
-        explain_entry(out, journal, i);
+        explain_entry(out, journal, i, trace);
     json_close(out, ']');
 }
 

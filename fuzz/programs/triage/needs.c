@@ -19,6 +19,12 @@ static unsigned stimuli_of(const struct entry *entry)
     return stimuli_of_call(call);
 }
 
+static unsigned stimuli_of_line(const struct call *call)
+{
+    return call->op == OP_REFUSE ? STIMULUS_REFUSAL
+                                 : stimuli_of(&(struct entry){ENTRY_CALL, .call = *call});
+}
+
 static unsigned stimuli_of_environment(struct environment environment)
 {
     admit_environment(&environment);
@@ -37,6 +43,12 @@ static unsigned stimuli_up_to(const struct finding *finding, const struct journa
     for (size_t i = journal_first(journal); i < journal->count; i++)
         if (leads_up_to(journal, journal_at(journal, i), finding))
             stimuli |= stimuli_of(journal_at(journal, i));
+    /* The journal does not show what a loop did. */
+    if (!is_plain_trace(trace)) {
+        stimuli |= trace->environment.limit != 0 ? STIMULUS_REFUSAL : 0;
+        FOR_EACH_CALL(call, trace)
+            stimuli |= stimuli_of_line(call);
+    }
     return stimuli;
 }
 
@@ -56,11 +68,9 @@ static void remove_stimulus(unsigned stimulus, struct trace *trace)
 {
     size_t kept = 0;
     clear_settings_with(stimulus, &trace->environment);
-    FOR_EACH_CALL(call, trace) {
-        struct entry entry = {call->op == OP_REFUSE ? MEMORY_REFUSED : ENTRY_CALL, .call = *call};
-        if (!(stimuli_of(&entry) & stimulus))
+    FOR_EACH_CALL(call, trace)
+        if (!(stimuli_of_line(call) & stimulus))
             trace->calls[kept++] = *call;
-    }
     trace->length = kept;
     trace_repair(trace);
 }

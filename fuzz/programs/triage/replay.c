@@ -28,7 +28,7 @@ static void run_under_every_rule(const struct trial *trial, struct trace *trace,
 {
     const struct outcome *outcome = trial->run->outcome;
     struct run_options options = shown ? recording(trial) : trial->options;
-    bool is_short = trace->length <= SHOWN_CALLS;
+    bool is_short = planned_calls(trace) <= SHOWN_CALLS || trace->environment.stop_after != 0;
     run_isolated(trial->run, &options, drive_trace, trace);
     if (!is_short && has_memory(MEMORY_POOL) && trace->environment.pool_size == 0)
         run_in_larger_pools(trial, trace);
@@ -54,7 +54,9 @@ static unsigned threads_in(const struct trace *trace)
 {
     unsigned count = 1;
     FOR_EACH_CALL(call, trace)
-        count = call->thread < count ? count : call->thread + 1U;
+        count = call->thread + call->thread_spread < count
+                    ? count
+                    : call->thread + call->thread_spread + 1U;
     return count;
 }
 
@@ -68,7 +70,7 @@ static bool is_pool_changed(const struct environment *wanted)
 void replay(struct json *out, struct trial trial, struct trace *trace, bool with_steps)
 {
     bool shown = with_steps && trace->length <= SHOWN_CALLS;
-    trial.options.limits_memory_per_call = trace->length > SHOWN_CALLS;
+    trial.options.limits_memory_per_call = planned_calls(trace) > SHOWN_CALLS;
     json_open(out, NULL, '{');
     if (!(trace->is_rep && is_lab() && !has_threads() && ask_the_lab(out, &trial, trace)))
         run_under_every_rule(&trial, trace, shown);
@@ -84,6 +86,7 @@ void replay(struct json *out, struct trial trial, struct trace *trace, bool with
     json_open(out, "findings", '[');
     FOR_EACH_FINDING(finding, &result) {
         json_open(out, NULL, '{');
+        record_last_calls(&trial, trace, finding);
         blame_usable_size(&trial, trace, finding);
         explain_finding(out, &trial, trace, finding);
         json_close(out, '}');

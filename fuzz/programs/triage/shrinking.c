@@ -5,7 +5,8 @@
 #include "shrink/shrink.h"
 
 #define HASTY_TIMEOUT 0.015
-#define HASTY_BUDGET ((struct repeat_budget){1, 256, 2048, 0})
+#define HASTY_BUDGET (UINT64_C(1) << 17)
+#define LEAST_WORK (UINT64_C(1) << 26) /* that a variant of a trace with loops may do */
 
 struct search {
     struct trial trial;
@@ -34,7 +35,7 @@ static void expand_probes(void *subject, struct trace *trace)
     const struct search *search = subject;
     run_recorded(&search->trial, trace);
     const struct finding *finding = find_cause(&search->trial, &search->cause);
-    if (finding != NULL)
+    if (finding != NULL && is_plain_trace(trace))
         recorded_calls(search->trial.journal, trace, finding);
 }
 
@@ -101,10 +102,17 @@ void shrink_to_cause(const struct trial *trial, bool haste, struct trace *trace,
     search.trial.options.timeout =
         haste && rules[cause->rule].kind == KIND_HANG ? HASTY_TIMEOUT : SHRINKING_TIMEOUT;
     search.trial.options.budget = haste ? HASTY_BUDGET : FULL_BUDGET;
-    if (haste && !shows_the_cause(&search, trace)) {
-        search.cause = *cause;
-        search.trial.options.budget = FULL_BUDGET;
+    double start = seconds_now();
+    /* A rare loss needs more rounds. */
+    while (haste && !shows_the_cause(&search, trace)) {
+        bool is_last = !trace->environment.repeat || search.trial.options.budget == FULL_BUDGET;
+        search.cause = is_last ? *cause : search.cause;
+        if (is_last)
+            break;
+        search.trial.options.budget *= 8;
     }
+    if (haste && !is_plain_trace(trace))
+        search.trial.options.most_work = LEAST_WORK + (uint64_t)(4e9 * (seconds_now() - start));
     if (!haste || !shrink_in_one_process(&search, trace))
         shrink_for(&search, trace);
     if (cause->rule == RULE_ZERO_SHARED && overlaps_without_zero(trial, trace)) {

@@ -40,8 +40,8 @@ static void cover(struct trial trial, struct trace *trace, size_t index)
     if (index == 0)
         guard_process();
     trial.options.timeout = COVER_TIMEOUT;
-    trial.options.depth = QUICK;
-    trace->environment.repeat = false;
+    trial.options.depth = SAMPLED;
+    trace->environment.repeat = trace->environment.whole_pool = false;
     run_guarded(trial.run, &trial.options, drive_trace, trace);
 }
 

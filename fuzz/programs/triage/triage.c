@@ -10,10 +10,16 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* One repeated trace may run for 20 seconds, so trying again is bounded in time too. */
+/* One trace may run for seconds, so trying again is bounded in time too. */
 #define RETRY_SECONDS 8.0
 
-enum { STEADY_RUNS = 10, UNSTEADY_RUNS = 20, UNSTEADY_TRIES = 6 };
+enum {
+    STEADY_RUNS = 10,
+    UNSTEADY_RUNS = 20,
+    UNSTEADY_TRIES = 6,
+    MOST_UNROLLED_CALLS = 512,
+    DEEP_CALLS = 20000
+};
 
 struct tally {
     unsigned sightings, runs;
@@ -97,9 +103,15 @@ static struct tally count_sightings(const struct trial *trial, const struct trac
     return tally;
 }
 
+/* Ten runs of a deep trace would take longer than shrinking it. */
+static unsigned steady_runs(const struct trace *trace)
+{
+    return planned_calls(trace) > DEEP_CALLS ? 1 : STEADY_RUNS;
+}
+
 static bool is_steady(const struct trial *trial, const struct trace *trace, struct cause cause)
 {
-    struct tally tally = count_sightings(trial, trace, cause, STEADY_RUNS);
+    struct tally tally = count_sightings(trial, trace, cause, steady_runs(trace));
     return tally.sightings == tally.runs;
 }
 
@@ -124,12 +136,45 @@ static void write_files(const char *folder, const struct trace *trace,
         err(2, "%s", folder);
 }
 
-static void make_plain(const struct trial *trial, struct trace *trace,
-                       const struct finding *finding)
+/* Drops what comes after the finding. */
+static void end_at_finding(struct trace *trace, const struct finding *finding)
 {
+    size_t last = finding->position.statement;
+    if (last >= trace->length)
+        return;
+    trace->length = end_of_statement(trace, last);
+    if (trace->calls[last].op == OP_LOOP)
+        trace->calls[last].size = finding->position.pass + 1;
+}
+
+/* Makes the trace say what its latest recorded run did: as plain calls, unless it has loops. */
+static void rewrite_as_run(const struct trial *trial, struct trace *trace,
+                           const struct finding *finding)
+{
+    bool is_of_whole = finding->context.phase == REPEATING || finding->context.phase == IDLE;
+    bool is_measured = trace->environment.repeat || trace->environment.whole_pool;
     admit_environment(&trace->environment);
-    recorded_calls(trial->journal, trace, finding);
+    trace->environment.budget = is_measured && !is_of_whole ? trace->environment.budget : 0;
+    if (is_measured && !is_of_whole)
+        unroll_trace(trial, trace, finding);
+    else if (is_plain_trace(trace))
+        recorded_calls(trial->journal, trace, finding);
+    else if (!is_of_whole)
+        end_at_finding(trace, finding);
     trace_repair(trace);
+}
+
+/* The same, unless the finding would be lost by it. */
+static void rewrite_with_care(const struct trial *trial, struct trace *trace,
+                              const struct finding *finding, struct cause cause)
+{
+    struct trace before = {0};
+    trace_copy(&before, trace);
+    rewrite_as_run(trial, trace, finding);
+    cause.tries = UNSTEADY_TRIES;
+    if (!rule_has(cause.rule, SLOW) && shows(trial, trace, &cause) == NULL)
+        trace_copy(trace, &before);
+    trace_destroy(&before);
 }
 
 static void deliver(const struct trial *trial, struct json *out, const char *folder,
@@ -146,7 +191,7 @@ static void keep_unconfirmed(const struct trial *trial, struct json *out, struct
                              enum rule rule, const char *folder, struct tally replays)
 {
     struct finding finding = {.rule = rule, .remark = "no replay showed which"};
-    make_plain(trial, trace, &finding);
+    rewrite_as_run(trial, trace, &finding);
     deliver(trial, out, folder, trace, &finding, trial->run->outcome->calls, replays);
 }
 
@@ -165,8 +210,28 @@ static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, s
         confirmed = record_again(trial, trace, cause, finding);
     }
     trace_destroy(&original);
-    make_plain(trial, trace, finding);
+    rewrite_with_care(trial, trace, finding, *cause);
     return confirmed;
+}
+
+/* A few calls read better than a loop, and shrink further. */
+static void prefer_plain_calls(const struct trial *trial, struct trace *trace, struct cause *cause,
+                               struct finding *finding, double seconds)
+{
+    struct trace plain = {0};
+    struct finding of_plain;
+    trace_copy(&plain, trace);
+    bool is_short =
+        finding->context.phase != REPEATING && finding->context.number <= MOST_UNROLLED_CALLS;
+    if (is_short && unroll_trace(trial, &plain, finding)) {
+        trace_repair(&plain);
+        if (shrink_and_confirm(trial, &plain, cause, &of_plain, seconds) &&
+            plain.length <= trace->length + 2) {
+            trace_copy(trace, &plain);
+            *finding = of_plain;
+        }
+    }
+    trace_destroy(&plain);
 }
 
 static void confirm_and_shrink(const struct trial *trial, struct json *out, struct trace *trace,
@@ -187,21 +252,24 @@ static void confirm_and_shrink(const struct trial *trial, struct json *out, stru
     struct cause cause = {.rule = finding.rule, .site = finding.site, .tries = 1};
     bool is_slow = rule_has(cause.rule, SLOW);
     bool has_more = next_unknown(trial, suspicion, find_cause(trial, &cause)) != NULL;
-    make_plain(trial, trace, &finding);
-    size_t original_calls =
-        finding.context.phase == REPEATING ? trace->length : finding.context.number;
+    rewrite_with_care(trial, trace, &finding, cause);
+    size_t original_calls = finding.context.phase == REPEATING
+                                ? trace->length
+                                : finding.context.number - finding.position.restart_at;
     if (!is_slow && !is_steady(trial, trace, cause))
         cause.tries = UNSTEADY_TRIES;
 
     bool confirmed = shrink_and_confirm(trial, trace, &cause, &finding, seconds);
-    /* The rounds are unrolled by now, and may no longer need repeating. */
-    if (confirmed && trace->environment.repeat && cause.rule != RULE_LOST_MEMORY)
-        confirmed = shrink_and_confirm(trial, trace, &cause, &finding, seconds);
+    if (confirmed && !is_plain_trace(trace))
+        prefer_plain_calls(trial, trace, &cause, &finding, seconds / 2);
     if (!confirmed && is_slow)
         return; /* it was only slow, or only held its memory back */
 
-    unsigned runs = is_slow ? 0 : cause.tries > 1 ? UNSTEADY_RUNS : STEADY_RUNS;
+    unsigned runs = is_slow ? 0 : cause.tries > 1 ? UNSTEADY_RUNS : steady_runs(trace);
     replays = count_sightings(trial, trace, cause, runs);
+    if (!is_slow || !is_plain_trace(trace))
+        record_again(trial, trace, &cause, &finding);
+    record_last_calls(trial, trace, &finding);
     blame_usable_size(trial, trace, &finding);
     json_number(out, "has_more", has_more);
     deliver(trial, out, folder, trace, &finding, original_calls,

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { LONG_TRACE = 64 };
+enum { LONG_TRACE = 64, SHOWN_CALLS_OF_A_LOOP = 3, CALLS_UNDER_WAY = 2 * MAX_THREADS };
 
 struct journal *journal_create(void)
 {
@@ -32,7 +32,7 @@ const struct finding *shows(const struct trial *trial, const struct trace *trace
 {
     const struct finding *finding = NULL;
     struct run_options options = trial->options;
-    options.depth = cause->shows_when_quick && trace->length > LONG_TRACE ? QUICK : THOROUGH;
+    options.depth = cause->shows_when_quick && planned_calls(trace) > LONG_TRACE ? QUICK : THOROUGH;
     for (unsigned i = 0; i < cause->tries && finding == NULL; i++) {
         trial->execute(trial->run, &options, drive_trace, trace);
         finding = find_cause(trial, cause);
@@ -44,13 +44,61 @@ struct run_options recording(const struct trial *trial)
 {
     struct run_options options = trial->options;
     options.journal = trial->journal;
+    options.journal->window = (struct window){0, 0};
     return options;
+}
+
+static void run_with_window(const struct trial *trial, const struct trace *trace,
+                            struct window window)
+{
+    struct run_options options = recording(trial);
+    options.journal->window = window;
+    trial->execute(trial->run, &options, drive_trace, trace);
 }
 
 void run_recorded(const struct trial *trial, const struct trace *trace)
 {
-    struct run_options options = recording(trial);
-    trial->execute(trial->run, &options, drive_trace, trace);
+    run_with_window(trial, trace, (struct window){0, 0});
+}
+
+/* False if the finding does not show again. */
+static bool record_window(const struct trial *trial, const struct trace *trace,
+                          struct finding *finding, struct window window)
+{
+    run_with_window(trial, trace, window);
+    FOR_EACH_FINDING(f, trial->run->outcome)
+        if (f->rule == finding->rule && f->site == finding->site &&
+            f->context.number == finding->context.number) {
+            *finding = *f;
+            return true;
+        }
+    return false;
+}
+
+void record_last_calls(const struct trial *trial, const struct trace *trace,
+                       struct finding *finding)
+{
+    size_t last = finding->context.number;
+    size_t count = SHOWN_CALLS_OF_A_LOOP * (has_threads() ? 3 : 1);
+    if (trial->journal->is_partial && finding->context.phase != REPEATING)
+        record_window(trial, trace, finding,
+                      (struct window){last > count ? last - count + 1 : 1,
+                                      last + (has_threads() ? CALLS_UNDER_WAY : 0)});
+}
+
+bool unroll_trace(const struct trial *trial, struct trace *trace, const struct finding *finding)
+{
+    struct finding again = *finding;
+    struct window window = {finding->position.restart_at + 1,
+                            finding->context.number + CALLS_UNDER_WAY};
+    if (window.last - window.first > JOURNAL_ENTRIES / 2 ||
+        !record_window(trial, trace, &again, window))
+        return false;
+    struct environment *environment = &trace->environment;
+    if (!recorded_calls(trial->journal, trace, &again))
+        return false;
+    environment->repeat = environment->whole_pool = environment->budget = 0;
+    return true;
 }
 
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
@@ -59,10 +107,8 @@ bool leads_up_to(const struct journal *journal, const struct entry *entry,
     /* Calls overlap, so their numbers do not tell. */
     if (has_threads() && finding->context.phase != REPEATING && finding->journal_count != 0)
         return (size_t)(entry - journal->entries) < finding->journal_count;
-    bool is_unrecorded = finding->context.number > journal_at(journal, journal->count - 1)->number;
-    if (finding->context.phase == REPEATING || finding->context.phase == IDLE || is_unrecorded)
-        return journal->round_entries == 0 ||
-               (size_t)(entry - journal->entries) < journal->round_entries;
+    if (finding->context.phase == REPEATING || finding->context.phase == IDLE)
+        return true;
     bool follows_its_number =
         entry->type == ENTRY_CALL ? !has_trait(entry->call.op, IS_CALL) : entry->between_calls;
     return entry->number + follows_its_number <= finding->context.number;
@@ -72,7 +118,7 @@ bool pause_matters(const struct journal *journal, size_t index)
 {
     const struct entry *entry = journal_at(journal, index);
     /* The journal shows neither a later round nor the allocator's own threads. */
-    return entry->is_pause || journal->round_entries != 0 || entry->call.op == OP_BACKGROUND;
+    return entry->is_pause || journal->is_partial || entry->call.op == OP_BACKGROUND;
 }
 
 bool recorded_calls(const struct journal *journal, struct trace *trace,
@@ -91,6 +137,7 @@ bool recorded_calls(const struct journal *journal, struct trace *trace,
     }
     /* The lines now say which thread made each call, and when it went on. */
     trace->environment.stand_ins = trace->environment.seeks_aba = trace->environment.pct = 0;
+    trace->environment.stop_after = 0;
     return true;
 }
 
@@ -114,7 +161,7 @@ static bool is_due_to_usable_size(const struct trial *trial, const struct trace 
     trace_copy(&variant, trace);
     variant.environment.spare_slack = true;
     bool due = ends_well(trial, &variant);
-    if (due && recorded_calls(journal, &variant, finding)) {
+    if (due && !journal->is_partial && recorded_calls(journal, &variant, finding)) {
         /* With the slack asked for outright, a fault that merely needed those bytes written returns. */
         size_t next = 0;
         for (size_t i = 0; i < journal->count && next < variant.length; i++) {

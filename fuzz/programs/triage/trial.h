@@ -38,6 +38,13 @@ const struct finding *shows(const struct trial *trial, const struct trace *trace
 struct run_options recording(const struct trial *trial);
 void run_recorded(const struct trial *trial, const struct trace *trace);
 
+/* After such a run: if a loop made the call at fault, runs again to record its last few calls. */
+void record_last_calls(const struct trial *trial, const struct trace *trace,
+                       struct finding *finding);
+
+/* Replaces the trace by the plain calls that lead to its finding. False if they are too many. */
+bool unroll_trace(const struct trial *trial, struct trace *trace, const struct finding *finding);
+
 /* Whether the entry comes no later than the call at fault. */
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
                  const struct finding *finding);

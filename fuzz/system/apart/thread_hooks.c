@@ -1,5 +1,6 @@
 /* The build for threads is compiled with -fsanitize=thread, but linked with these functions in the
    place of that sanitizer's runtime. So the harness sees every access, and can pause at any. */
+#include "base/work.h"
 #include "system/system.h"
 
 enum { ORDER_MASK = 0xFF }; /* gcc adds flags above it */
@@ -155,6 +156,7 @@ void __tsan_release(const void *channel)
 void simulated_edge(void)
 {
     struct scheduler *scheduler = &current_system->scheduler;
+    hooked_steps++;
     if (scheduler->edges != NULL) {
         uint8_t *count = &scheduler->edges[((uint32_t)CALLER * 0x9E3779B1U >> 16) % HASHED_EDGES];
         *count += *count < UINT8_MAX;

@@ -15,12 +15,13 @@ from .rust import RUST_COVERAGE
 from .variants import further_variants
 from .workspace import workspace
 
-PROFILING = ("-fprofile-instr-generate", "-fcoverage-mapping")
+COUNTING_STEPS = ("-fprofile-instr-generate",)  # for fuzz/base/work.c
+PROFILING = (*COUNTING_STEPS, "-fcoverage-mapping")
 # What a target's objects get for each program. Its constants take the place of trace-cmp.
 INSTRUMENTATION = {
     "tool": PROFILING,
-    "libfuzzer": ("-fsanitize-coverage=inline-8bit-counters,pc-table",),
-    "afl": (),
+    "libfuzzer": ("-fsanitize-coverage=inline-8bit-counters,pc-table", *COUNTING_STEPS),
+    "afl": COUNTING_STEPS,
 }
 LINKING = {"tool": PROFILING, "libfuzzer": ("-fsanitize=fuzzer",)}
 

@@ -18,9 +18,7 @@ HARNESS_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-fno-builtin", "-fno-stri
                  f"-DKERNEL_PAGE_BYTES={PAGE_BYTES}",
                  "-Werror=switch"]  # so that a forgotten operand or setting does not compile
 
-ENGINE = [f"programs/engine/{name}.c"
-          for name in ("aborting", "cuts", "entry", "observe", "pace", "status", "unconfirmed")]
-TRACE = ["trace/operations.c", "trace/trace.c", "trace/raw.c"]
+TRACE = ["trace/operations.c", "trace/trace.c", "trace/loops.c", "trace/raw.c"]
 MARKS = ["system/apart/thread_marks.c"]
 
 
@@ -43,12 +41,12 @@ class Unit:
 
 UNITS = {
     "runtime": Unit(
-        ["base/*.c", *TRACE, "trace/write.c", "verdict/*.c", "system/*.c", "system/threads/*.c",
-         "model/*.c", "run/*.c", "drivers/*.c"],
+        ["base/*.c", *TRACE, "trace/unroll.c", "trace/write.c", "verdict/*.c", "system/*.c",
+         "system/threads/*.c", "model/*.c", "run/*.c", "drivers/*.c"],
         ["-O2"],
     ),
-    "libfuzzer": Unit([*ENGINE, "programs/engine/libfuzzer.c"], ["-O2"]),
-    "afl": Unit([*ENGINE, "programs/engine/afl.c", "programs/engine/afl_batch.c"], ["-O2"]),
+    "libfuzzer": Unit(["search/*.c", "programs/engine/libfuzzer.c"], ["-O2"]),
+    "afl": Unit(["search/*.c", "programs/engine/afl.c"], ["-O2"]),
     "mutator": Unit(["mutator/*.c"], ["-O2"]),
     "afl-mutator": Unit(
         ["programs/engine/afl_mutator.c", "mutator/*.c", *TRACE], ["-O2", "-fPIC"]
@@ -64,8 +62,8 @@ UNITS = {
 }
 PARTS = {
     "tool": ["runtime", "readers", "tool"],
-    "libfuzzer": ["runtime", "mutator", "libfuzzer"],
-    "afl": ["runtime", "mutator", "afl"],
+    "libfuzzer": ["runtime", "readers", "mutator", "libfuzzer"],
+    "afl": ["runtime", "readers", "mutator", "afl"],
     "afl-mutator": ["afl-mutator"],
     "meter": ["runtime", "readers", "meter"],
     "repro": ["runtime", "repro"],

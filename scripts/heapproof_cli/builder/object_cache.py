@@ -42,7 +42,7 @@ def compile_object(recipe: Recipe, index: int, folder: Path) -> None:
             is_c = language_of(target.units[index])
             raise DoesNotCompile(failure, error.output) if is_c else error
         return
-    key = repr((command, Path(command[0]).resolve().stat().st_mtime)).encode()
+    key = repr((command, Path(recipe.compiler(False)[0]).resolve().stat().st_mtime)).encode()
     kept = cache_dir() / "objects" / hashlib.sha256(key + own_sources_digest()).hexdigest()[:24]
     cached_folder(kept, lambda scratch: run_tool(command, scratch, failure))
     for file in kept.glob(f"{index}.*"):  # with the list of its headers

@@ -12,7 +12,7 @@ from .workspace import cached_folder
 
 RECORDING = b"# Recorded by heapproof."  # starts each trace that it writes
 RECORDER = ["programs/record/record*.c", "base/range_set.c", "trace/operations.c", "trace/trace.c",
-            "trace/write.c"]
+            "trace/loops.c", "trace/write.c"]
 LIBRARY = ["programs/record/preload*.c"]
 LIBRARY_FLAGS = ["-shared", "-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec", "-Wl,-znow"]
 

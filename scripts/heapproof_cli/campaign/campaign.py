@@ -14,7 +14,7 @@ from ..findings.store import Origin, Store
 from ..output import write_whole
 from ..report.html import write_report
 from ..report.summary import Sample, Summary, summary_json, summary_suite, title_of
-from ..seeds import write_seeds
+from ..seeds import encode_traces, write_seeds
 from .coverage import measure_coverage
 from .display import Display
 from .engines import AFL_CALIBRATION_RUNS
@@ -70,6 +70,8 @@ class Campaign:
         self.folders.create()
         plan, variants, folders = self.plan, self.built.variants, self.folders
         seeds = write_seeds(variants[0], folders.seeds, folders.out.glob("findings/*/trace.txt"))
+        if plan.prefix:
+            encode_traces(variants[0], [plan.prefix], folders.work)  # to refuse a wrong one
         resume(self.triage)
         seed_runs = seeds * (AFL_CALIBRATION_RUNS if plan.engine == "afl" else 1)
         if plan.hosts:
@@ -83,6 +85,12 @@ class Campaign:
         summary.seconds, summary.inputs, summary.calls = seconds, totals.inputs, totals.calls
         summary.blocks, summary.most_live = totals["blocks"], totals["most_live"]
         summary.skipped_calls, summary.cut_short = totals["skipped_calls"], totals.cut_short
+        summary.most_live_bytes = totals["most_live_bytes"]
+        summary.most_calls = totals["most_calls"]
+        summary.pool_filled = totals["pool_filled"] / 1000 or None
+        summary.declined_pools = totals["declined_pools"]
+        summary.declined_size = totals["declined_size"] or None
+        summary.never_succeeded = sorted(totals.operations("tried") - totals.succeeded)
         summary.searches = totals["searches"]
         summary.searches_cut_short = totals["searches_cut_short"]
         summary.not_retested, summary.unconfirmed = self.store.not_retested, self.store.unconfirmed
@@ -100,7 +108,7 @@ class Campaign:
         write_whole(self.folders.out / "summary.json", summary_json(self.summary))
 
     def is_over(self, seconds: float) -> bool:
-        if self.interrupted or self.has_its_first or self.is_hopeless:
+        if self.interrupted or self.has_its_first or self.is_hopeless or self.workers.are_done:
             return True
         # A worker that stands still at the end is either a hang or about to go on.
         may_end = self.workers.is_at_work or seconds >= self.plan.seconds + 2 * STALL_SECONDS
@@ -116,8 +124,9 @@ class Campaign:
             stack.callback(self.workers.stop)
             stack.callback(lambda: self.take_stock(time.monotonic() - start))
             while not self.is_over(seconds := time.monotonic() - start):
-                self.workers.keep_running()
                 self.triage.advance()
+                is_explaining = self.plan.first and self.triage.has_sure_finding
+                self.workers.keep_running(not is_explaining)
                 if seconds >= next_update:
                     next_update = seconds + UPDATE_SECONDS
                     self.take_stock(seconds)
@@ -130,7 +139,7 @@ class Campaign:
     def finish_triage(self) -> None:
         """There is a time limit only once the campaign has failed, so none can let it pass."""
         triage, start = self.triage, time.monotonic()
-        late_seconds = max(LATE_TRIAGE_SECONDS, self.plan.seconds * LATE_TRIAGE_SHARE)
+        late_seconds = max(LATE_TRIAGE_SECONDS, self.summary.seconds * LATE_TRIAGE_SHARE)
 
         def has_time(seconds: float) -> bool:
             return not self.interrupted and time.monotonic() < start + seconds

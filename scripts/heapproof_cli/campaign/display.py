@@ -1,4 +1,5 @@
 """What a campaign prints."""
+import math
 import shlex
 from typing import Any
 
@@ -52,7 +53,9 @@ class Display:
     def begin(self, summary: Summary, plan: Plan, builds: int) -> None:
         jobs = plural(plan.jobs or builds, "job")
         workers = plural(len(plan.hosts), "host") if plan.hosts else jobs
-        text = f"{plan.engine}, {plan.seconds:g} s, {workers}, seed {plan.seed}"
+        limits = [f"{plan.seconds:g} s"] * math.isfinite(plan.seconds)
+        limits += [plural(plan.inputs, "input")] if plan.inputs else []
+        text = f"{plan.engine}, {' or '.join(limits)}, {workers}, seed {plan.seed}"
         show_description(self.console, [*summary.description, ("campaign", text)])
 
     def tell(self, text: str) -> None:
@@ -110,7 +113,8 @@ class Display:
             say(self.console, f"  {finding.folder}: unconfirmed: {finding.message}", "yellow")
         for note in summary.notes:
             say(self.console, f"  {note.folder}: note ({note.kind}): {note.message}", "yellow")
-        for line in summary.coverage_lines:
+        for line in [*(summary.depth_lines if summary.blocks and not plan.first else []),
+                     *summary.coverage_lines]:
             say(self.console, line)
         waiting = "" if plan.first else summary.untriaged_line
         for line in filter(None, [waiting, summary.coverage_problem, *summary.cut_lines]):

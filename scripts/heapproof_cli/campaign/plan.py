@@ -1,5 +1,6 @@
 """What the user asked of a campaign."""
 from dataclasses import dataclass
+from pathlib import Path
 
 from .hosts.logins import Login
 
@@ -14,3 +15,11 @@ class Plan:
     hosts: tuple[Login, ...] = ()
     target_arguments: tuple[str, ...] = ()  # the words that a replay needs too
     accepted: frozenset[str] = frozenset()  # the names of known findings
+    inputs: int | None = None  # for each worker
+    prefix: Path | None = None  # the trace of --from
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """What a worker needs to know of this."""
+        values = {"HEAPPROOF_INPUTS": self.inputs, "HEAPPROOF_FROM": self.prefix}
+        return {name: str(value) for name, value in values.items() if value is not None}

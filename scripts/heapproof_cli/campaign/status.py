@@ -40,7 +40,10 @@ class Totals:
 
     @property
     def succeeded(self) -> set[str]:
-        return {op.word for op in OPERATIONS.values() if self["succeeded"] >> op.number & 1}
+        return self.operations("succeeded")
+
+    def operations(self, counter: str) -> set[str]:
+        return {op.word for op in OPERATIONS.values() if self[counter] >> op.number & 1}
 
 
 def totals_from(statuses: bytes, start: int = 0) -> Totals:

@@ -195,6 +195,12 @@ class Triage:
             self.start_next(wanted, haste)
         return self.job is not None or self.replay is not None
 
+    @property
+    def has_sure_finding(self) -> bool:
+        """Whether the job at hand is one that has replayed, and that will fail the campaign."""
+        shown = self.job.saved.shown if self.job else None
+        return bool(shown and shown.counts and not self.store.accepted_names)
+
     def drop_job(self) -> None:
         if self.job is not None:
             self.job.discard()

@@ -31,6 +31,14 @@ def why_not_clean(summary: Summary, interrupted: bool, stalled_seconds: float) -
     if is_mostly_cut:
         return (f"{cut:,} of {summary.inputs:,} inputs ended without a verdict, most of them for "
                 f"this cause ({cause}): {CUTS[cause]}")
+    if summary.declined_size:
+        return (f"init declined a pool of {summary.declined_size:,} bytes, which is within the "
+                "promised range, so such pools were not tested. Mend init, or say what it accepts "
+                "with --pool MIN..MAX and --pool-align N")
+    for word in summary.never_succeeded:
+        way_out = ("--sizes MIN..MAX says which sizes it serves" if word == "malloc"
+                   else f"to leave it out, add --without {word}")
+        return f"{word} never succeeded, so it was not tested; {way_out}"
     for finding in summary.unconfirmed:
         return (f"an input broke the rule {finding.rule} once, and in no replay, so there is no "
                 f"verdict. It is kept in {finding.folder}")

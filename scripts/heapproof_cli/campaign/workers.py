@@ -22,12 +22,10 @@ LONGEST_LOOK = 0.1  # if this process was held up for longer, the worker may hav
 
 
 class Worker:
-    def __init__(
-        self, engine: str, programs: Programs, folders: Folders, number: int, seed: int
-    ) -> None:
-        self.engine, self.programs, self.folders = engine, programs, folders
+    def __init__(self, plan: Plan, programs: Programs, folders: Folders, number: int) -> None:
+        self.plan, self.engine, self.programs, self.folders = plan, plan.engine, programs, folders
         self.name = f"worker{number}"
-        self.seed = seed + 7919 * number
+        self.seed = plan.seed + 7919 * number
         self.status = status_file(folders, self.name)
         self.log = folders.work / f"{self.name}.log"
         self.status.write_bytes(bytes(STATUS.size))
@@ -43,11 +41,16 @@ class Worker:
     def totals(self) -> Totals:
         return totals_from(self.status.read_bytes()) + self.mishaps
 
+    @property
+    def is_done(self) -> bool:
+        """It has run its count of inputs, and waits."""
+        return self.plan.inputs is not None and self.totals["finished_inputs"] >= self.plan.inputs
+
     def has_stalled(self) -> bool:
         now, status = time.monotonic(), self.status.read_bytes()[:PAUSE_AT]
         if status != self.last_status:
             self.still_seconds = 0.0
-        elif not self.is_paused:
+        elif not self.is_paused and not self.is_done:
             self.still_seconds += min(now - self.last_look, LONGEST_LOOK)
         self.last_look, self.last_status = now, status
         is_starting = self.totals.inputs == self.inputs_at_start
@@ -91,7 +94,7 @@ class Worker:
             self.engine, self.programs, self.folders, str(seed), self.name
         )
         (self.folders.unconfirmed_inputs / self.programs.variant.name).mkdir(exist_ok=True)
-        environment = self.programs.environment | settings
+        environment = self.programs.environment | settings | self.plan.settings
         with self.log.open("wb") as log:
             self.process = processes.start(
                 command, env=environment, cwd=self.folders.work, stdout=log, stderr=log
@@ -110,7 +113,7 @@ class LocalWorkers:
     ) -> None:
         self.jobs, self.seed_runs = plan.jobs or len(variants), seed_runs
         self.workers = [
-            Worker(plan.engine, variants[number % len(variants)], folders, number, plan.seed)
+            Worker(plan, variants[number % len(variants)], folders, number)
             for number in range(max(self.jobs, len(variants)))
         ]
         self.results: list[HostResult] = []
@@ -137,10 +140,14 @@ class LocalWorkers:
                    + (worker.still_seconds if worker.still_seconds > STALL_SECONDS else 0)
                    for worker in self.workers)
 
-    def keep_running(self) -> None:
+    @property
+    def are_done(self) -> bool:
+        return all(worker.is_done for worker in self.workers)
+
+    def keep_running(self, is_wanted: bool) -> None:
         turn = int(time.monotonic() / TURN_SECONDS)
         for number, worker in enumerate(self.workers):
-            worker.pause((number - turn) % len(self.workers) >= self.jobs)
+            worker.pause(not is_wanted or (number - turn) % len(self.workers) >= self.jobs)
             worker.keep_running()
 
     def gather(self) -> None:

@@ -18,7 +18,7 @@ from ..campaign.plan import Plan
 from ..compare.contenders import build
 from ..compare.measure import row_of
 from ..compare.results import BROKE_A_RULE, OK, Comparison, overall_row
-from ..errors import Exit
+from ..errors import CannotRun, Exit
 from ..findings.accepted import add_accept_argument, read_accepted
 from ..paths import CORPUS
 from ..target.options import Options, add_target_arguments, options_from
@@ -43,11 +43,22 @@ def job_count(text: str) -> int:
     return int(text)
 
 
+def input_count(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
+    return int(text)
+
+
 def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the campaign").add_argument
     add("--engine", choices=ENGINES, default="libfuzzer", help="default libfuzzer")
     add("--time", type=duration, metavar="SECONDS",
         help="how long to search; default 20, or 5 for each target with --each")
+    add("--inputs", type=input_count, metavar="N",
+        help="end when each worker has run so many; with one worker under libFuzzer, the same seed "
+        "then gives the same campaign")
+    add("--from", type=Path, dest="prefix_trace", metavar="TRACE",
+        help="start each input from the heap that this trace, such as a recorded program, leaves")
     add("--jobs", type=job_count, metavar="N",
         help="how many workers; default one for each build, or each core with --each or --hosts")
     add("--hosts", type=Path, metavar="FILE",
@@ -77,11 +88,17 @@ def target_arguments() -> tuple[str, ...]:
 
 def plan_from(args: argparse.Namespace) -> Plan:
     seed = random.randrange(1_000_000) if args.seed is None else args.seed
-    seconds = args.time or (DEFAULT_SECONDS_EACH if args.each else DEFAULT_SECONDS)
+    usual = DEFAULT_SECONDS_EACH if args.each else DEFAULT_SECONDS
+    seconds = args.time or (math.inf if args.inputs else usual)
+    if args.hosts and (args.inputs or args.prefix_trace):
+        raise CannotRun("--inputs and --from work only on this machine: leave out --hosts")
+    if args.prefix_trace and not args.prefix_trace.is_file():
+        raise CannotRun(f"--from {args.prefix_trace}: there is no such file")
     hosts = read_logins(args.hosts) if args.hosts else ()
     words = () if args.each else target_arguments()
     accepted = read_accepted(args.accept)
-    return Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words, accepted)
+    return Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words, accepted,
+                args.inputs, args.prefix_trace and args.prefix_trace.absolute())
 
 
 def score(row: Row, options: Options, traces: list[Path]) -> None:

@@ -1,14 +1,8 @@
 """The figures as people read them, in the terminal and on the page."""
+from ..text import size_text
 from .results import Comparison, Row
 
 HEADINGS = ["footprint", "utilisation", "internal", "external", "source calls", "ns a call"]
-
-
-def size_text(size: float) -> str:
-    for unit, name in ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")):
-        if size >= unit:
-            return f"{size / unit:.{2 if size < 10 * unit else 1}f} {name}"
-    return f"{size:.0f} B"
 
 
 def cells_of(row: Row) -> list[str]:

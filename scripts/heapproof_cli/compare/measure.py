@@ -7,8 +7,8 @@ from typing import Any
 from ..errors import CannotRun
 from ..harness_tool import ToolRun
 from ..tables import CUTS
+from ..text import size_text
 from . import results
-from .columns import size_text
 from .contenders import Contender, Unbuilt
 from .results import Comparison, Row, Shape
 

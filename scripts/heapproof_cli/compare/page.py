@@ -3,7 +3,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ..report.html import templates
-from .columns import HEADINGS, cells_of, facts_of, footnotes, size_text
+from ..text import size_text
+from .columns import HEADINGS, cells_of, facts_of, footnotes
 from .results import OK, Comparison, Results, Row, Shape
 
 MAP_COLUMNS = 192

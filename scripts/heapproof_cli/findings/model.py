@@ -4,7 +4,9 @@ from typing import Any
 
 from ..tables import operations_with
 
-MEMORY_EVENTS = ("granted", "released", "refused", "foreign")
+# A loop's calls are left out. Where they would be, "state" starts a list of what there is.
+LOOP, STATE_EVENTS = "loop", ("state", "still granted", "still live")
+MEMORY_EVENTS = ("granted", "released", "refused", "foreign", *STATE_EVENTS)
 # Any damage may happen to need these in order to show.
 INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SYSTEM_LINES = operations_with("EVENT")
@@ -42,10 +44,11 @@ class Step:
     name: str = ""
     stop: str = ""  # "pauses before the atomic load at pool.c:33", if the call does not return here
     stopped_at: Place | None = None
+    in_loop: bool = False  # it is one of the last calls before the finding, and not a line
 
     @property
     def is_call(self) -> bool:
-        return self.op not in MEMORY_EVENTS and self.op not in SYSTEM_LINES
+        return self.op not in (*MEMORY_EVENTS, LOOP) and self.op not in SYSTEM_LINES
 
     @property
     def is_numbered(self) -> bool:
@@ -157,7 +160,7 @@ class Finding:
 
     @property
     def calls(self) -> int:
-        return sum(step.is_call for step in self.steps)
+        return max((step.number for step in self.steps), default=0)
 
     @property
     def shared_needs(self) -> list[str]:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from ..text import printable
 from .advice import advice_for
-from .model import MEMORY_EVENTS, Finding, Step
+from .model import LOOP, MEMORY_EVENTS, Finding, Step
 from .source import text_at
 
 LONGEST_SHOWN = 40
@@ -29,17 +29,26 @@ def result_of(step: Step) -> str:
     return f"-> {step.where}" if step.has_result and step.where is not None else ""
 
 
+def margin_of(step: Step) -> str:
+    """A call that a loop has made is a comment, so that the lines can be pasted into a trace."""
+    if step.in_loop:
+        return f"     # call {step.number}: " if step.is_numbered else "     # "
+    return f"{step.number if step.is_numbered else '':>3}  "
+
+
 def step_lines(environment: list[str], steps: list[Step], finding: Finding | None) -> list[Text]:
     steps = [step for step in steps if step.op not in MEMORY_EVENTS]
     lines = [Text(f"     {line}", style="dim") for line in environment]
     if len(steps) > LONGEST_SHOWN:
         steps = steps[-LONGEST_SHOWN:]
         lines.append(Text("     ...", style="dim"))
-    width = min(max([20, *(len(step.text) for step in steps)]), WIDEST_COLUMN)
+    width = min(max([20, *(len(step.text) for step in steps if step.op != LOOP)]), WIDEST_COLUMN)
     at_fault = finding.line_at_fault if finding else None
     for step in steps:
-        number = step.number if step.is_numbered else ""
-        line = f"{number:>3}  {step.text:<{width}} {result_of(step):<13}"
+        if step.op == LOOP:
+            lines += [Text(printable(f"     {line}")) for line in step.text.splitlines()]
+            continue
+        line = f"{margin_of(step)}{step.text:<{width}} {result_of(step):<13}"
         if finding and step is at_fault:
             lines.append(Text(printable(f"{line} {finding.remark}"), style="bold"))
         else:

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..findings.model import MEMORY_EVENTS, Finding, Step, Write
+from ..findings.model import MEMORY_EVENTS, STATE_EVENTS, Finding, Step, Write
 from ..tables import operations_with
 
 ENDING = operations_with("ENDS_BLOCK")
@@ -72,6 +72,7 @@ class History:
         self.writes: list[Span] = []
         self.live: dict[int | None, Span] = {}
         self.made: list[Span] = []  # blocks, in order
+        self.members: list[Span] = []  # of groups
         self.held: list[Span] = []  # granted memory: disjoint, in order of address
 
     @property
@@ -109,9 +110,24 @@ class History:
             if step.op == "granted":
                 self.held.insert(place, self.add_span("granted", start, end, area_of(step)))
 
+    def add_state(self, step: Step) -> None:
+        """What a loop has left. The blocks of its groups are drawn as the stretches they fill."""
+        if step.op == "state":
+            for span in self.held + self.members:
+                span.gone = self.now if span.gone is None else span.gone
+            self.held, self.members = [], []
+            self.rows[-1].events[:] = [f"up to call {step.number:,}"]
+            return
+        start, end = step.address, step.address + step.size
+        if step.op == "still granted":
+            self.held.append(self.add_span("granted", start, end, area_of(step)))
+        else:
+            self.members.append(self.add_span("block", start, end, area_of(step), "many"))
+
     def add_line(self, step: Step) -> None:
         result = step.stop or (step.where or "" if step.has_result else "")
-        self.rows.append(Row(step.number if step.is_numbered else None, step.text, result))
+        text = re.sub(r"\s*\n\s*", "; ", step.text).replace("{;", "{").replace("; }", " }")
+        self.rows.append(Row(step.number if step.is_numbered else None, text, result))
         if step.op in ("rewind", "reset") and step.where is not None:
             self.end_blocks_after(step.size)  # the number of the mark's call, or 0
         if step.variable is None:
@@ -172,7 +188,10 @@ def history_of(finding: Finding) -> dict[str, Any]:
     """Addresses become indexes into `edges`, since JavaScript's numbers lose bits above 2^53."""
     history, at_fault, fault = History(), finding.line_at_fault, None
     for step in in_drawing_order(finding.steps):
-        if step.op in MEMORY_EVENTS:
+        if step.op in STATE_EVENTS:
+            history.rows = history.rows or [Row(None, "init")]
+            history.add_state(step)
+        elif step.op in MEMORY_EVENTS:
             history.add_event(step)
         else:
             history.add_line(step)

@@ -10,7 +10,7 @@ from ..findings.model import Finding
 from ..tables import CUTS
 from ..target.imports import not_simulated_lines
 from ..target.target import Target
-from ..text import plural
+from ..text import plural, size_text
 
 FORMAT = 1
 SHOWN_UNTRIAGED = 10
@@ -61,6 +61,12 @@ class Summary:
     calls: int = 0
     blocks: int = 0  # allocations that succeeded
     most_live: int = 0
+    most_live_bytes: int = 0
+    most_calls: int = 0  # on one heap
+    pool_filled: float | None = None  # the share of a fresh pool that blocks could take
+    declined_pools: int = 0  # inputs that ran with another pool
+    declined_size: int | None = None  # one that init declined although it was promised
+    never_succeeded: list[str] = field(default_factory=list)  # operations that many inputs tried
     skipped_calls: int = 0  # that the target lacks, or that the options rule out
     cut_short: dict[str, int] = field(default_factory=dict)  # inputs, the commonest cause first
     searches: int = 0  # for lost memory
@@ -80,6 +86,17 @@ class Summary:
     problem: str | None = None  # why the campaign could not do its job
     hosts: list[HostResult] = field(default_factory=list)
     coverage_problem: str | None = None
+
+    @property
+    def depth_lines(self) -> list[str]:
+        lines = [f"at most {plural(self.most_calls, 'call')} on one heap, and "
+                 f"{plural(self.most_live, 'block')} and {size_text(self.most_live_bytes)} live"]
+        if self.pool_filled:
+            lines.append(f"blocks can fill {self.pool_filled:.0%} of a fresh pool")
+        if self.declined_pools:
+            lines.append(f"init declined the pool of {plural(self.declined_pools, 'input')}, "
+                         "which ran with another")
+        return lines
 
     @property
     def cut_lines(self) -> list[str]:
@@ -150,6 +167,10 @@ def summary_json(summary: Summary) -> str:
         "calls": summary.calls,
         "blocks": summary.blocks,
         "most_live": summary.most_live,
+        "most_live_bytes": summary.most_live_bytes,
+        "most_calls": summary.most_calls,
+        "pool_filled": summary.pool_filled,
+        "declined_pools": summary.declined_pools,
         "skipped_calls": summary.skipped_calls,
         "cut_short": summary.cut_short,
         "searches": summary.searches,

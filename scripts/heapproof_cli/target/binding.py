@@ -55,6 +55,10 @@ OF_MIMALLOC = [(f"mi_{name}", shape_of(member, operands)) for member, operands, 
     ("free_sized", "block size", "free_size"),
     ("free_aligned_sized", "block size alignment", "free_size_aligned"),
 ] for name in names.split()]
+OF_FREERTOS = [("xPortGetFreeHeapSize", shape_of("bytes_free")),
+               ("xPortGetMinimumEverFreeHeapSize", shape_of("least_free"))]
+# The type of the ten members, where there is no debug information to give their size.
+MALLINFO = {"mallinfo2": "size_t", "mallinfo": "unsigned"}
 
 
 @dataclass
@@ -81,6 +85,12 @@ class Binding:
             self.alternatives.setdefault(member, []).append(bound)
 
     @property
+    def mallinfo_member(self) -> str | None:
+        """The type of its members, if the count of bytes comes from such a struct."""
+        count = self.members.get("bytes_in_use")
+        return (count.result.c_type.partition("mallinfo_of_")[2] or None) if count else None
+
+    @property
     def largest_argument(self) -> int:
         """A size that a parameter cannot hold would be cut by the call, not by the target."""
         return min(
@@ -96,7 +106,7 @@ def is_of_adapter(name: str) -> bool:
 
 
 def may_be_bound(name: str) -> bool:
-    return name.endswith(("checkheap", *dict(OF_ADAPTERS + OF_MIMALLOC)))
+    return name.endswith(("checkheap", *dict(OF_ADAPTERS + OF_MIMALLOC + OF_FREERTOS), *MALLINFO))
 
 
 def signature(function: Function) -> str:
@@ -143,6 +153,17 @@ def bind_lab(binding: Binding, contents: Contents, lab: Lab) -> None:
         binding.members.setdefault("check", bound)
 
 
+def bind_mallinfo(binding: Binding, contents: Contents, bits: int) -> None:
+    for name, usual in MALLINFO.items():
+        function = contents.functions.get(binding.prefix + name)
+        if function is None or function.parameters:
+            continue
+        sizes = {40: "unsigned", 10 * bits // 8: "size_t"}
+        if member := sizes.get(function.result.size) if function.result else usual:
+            result = Value(f"struct mallinfo_of_{member}")
+            binding.members.setdefault("bytes_in_use", Call(replace(function, result=result)))
+
+
 def bind(target: Target, contents: Contents) -> Binding:
     has_adapter = any(f"target_{name}" in contents.functions for name, _ in OF_ADAPTERS)
     failure = CannotRun if has_adapter or target.lab or target.library else Unbound
@@ -151,6 +172,7 @@ def bind(target: Target, contents: Contents) -> Binding:
              if binding.prefix != "target_"]
     named += [(f"target_{name}", shape) for name, shape in OF_ADAPTERS]
     named += OF_MIMALLOC if binding.prefix in ("", "mi_") else []
+    named += OF_FREERTOS
     misfits = {}
     for name, shape in named:
         if (function := contents.functions.get(name)) is None:
@@ -172,6 +194,7 @@ def bind(target: Target, contents: Contents) -> Binding:
         binding.left_out.append(
             f"{signature(function)} is not tested: define target_{member} for it"
         )
+    bind_mallinfo(binding, contents, target.bits)
     if target.lab:
         bind_lab(binding, contents, target.lab)
     init = contents.functions.get(f"{binding.prefix}init")

@@ -100,7 +100,7 @@ def demangled(functions: list[Function]) -> list[Function]:
 def interface_of(target: Target, binding: Binding, contents: Contents) -> Interface:
     bound = {function.symbol for function in binding.functions}
     operations = {binding.members[op.needs].function.symbol: op.word for op in OPERATIONS.values()
-                  if op.needs in binding.members and "PROBE" not in op.traits}
+                  if op.needs in binding.members and not {"PROBE", "BRACKETS"} & op.traits}
     own = re.compile(f"{re.escape(binding.prefix)}({ALLOCATING})")
     public = {function.symbol: function for function in contents.functions.values()
               if function.symbol in bound or not target.library or own.fullmatch(function.name)}

@@ -70,6 +70,8 @@ def calling(name: str, bound: Call, result: str) -> str:
     call = f"{name}({', '.join(map(str, bound.arguments))})"
     if result == "void":
         return f"{call}; return;"
+    if bound.result.c_type.startswith("struct mallinfo"):
+        return f"{bound.result.c_type} info = {call}; return (size_t)info.uordblks + info.hblkhd;"
     if bound.result.c_type == "void":
         return f"{call}; return {int(result == 'bool')};"
     return f"return {bound.success.format(call) if result == 'bool' else call};"
@@ -103,6 +105,9 @@ def load_function(target: Target, binding: Binding, is_simulated: bool) -> str:
 
 def binding_source(target: Target, binding: Binding, is_simulated: bool) -> str:
     text, members = HEADER + "#include <heapproof/target.h>\n", []
+    if kind := binding.mallinfo_member:
+        text += (f"\nstruct mallinfo_of_{kind} {{ {kind} arena, ordblks, smblks, hblks, hblkhd, "
+                 "usmblks, fsmblks, uordblks, fordblks, keepcost; };\n")
     for member in binding.members:
         text += wrapper(binding, member, target.library is not None)
         text += f"__typeof__(call_{member}) catching_{member};\n" if target.has_cxx else ""

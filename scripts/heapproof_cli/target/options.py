@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..paths import shown_path
-from ..tables import KINDS, LIMITS, STIMULI
+from ..tables import KINDS, LIMITS, OPTIONAL_CALLS, STIMULI
 from .builtins import BUILTINS
 from .compiler_line import Word, read_compiler_line
 from .compilers import Foreign
@@ -117,8 +117,10 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="count notes, such as an unset errno, as findings")
     add("--allow", action="append", default=[], choices=KINDS, metavar="KIND",
         help="do not count this kind of finding: " + ", ".join(KINDS))
-    add("--without", action="append", default=[], choices=list(STIMULI), metavar="STIMULUS",
-        help="turn off a stimulus that your platform rules out: " + ", ".join(STIMULI))
+    add("--without", action="append", default=[], choices=[*STIMULI, *OPTIONAL_CALLS],
+        metavar="STIMULUS",
+        help="turn off a stimulus that your platform rules out: " + ", ".join(STIMULI)
+        + "; or leave out one of the allocator's functions, such as realloc")
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@ import re
 from dataclasses import dataclass
 from typing import Iterable
 
-from ..tables import KINDS, OPERATIONS, SIMULATED_CALLS, STIMULI, simulated_for
+from ..tables import FUNCTIONS, KINDS, OPERATIONS, SIMULATED_CALLS, STIMULI, simulated_for
 from .binding import Binding
 from .generate import HEADER, c_string
 from .libraries import is_glibc
 from .objects import Contents
+from .options import LARGEST_POOL
 from .target import Target
 
 SOURCES = {
@@ -62,6 +63,19 @@ def pool_range(target: Target, binding: Binding) -> tuple[int, int]:
     limits = [bound.parameters[1].largest for bound in takers]
     most = min([most, *limits] + ([LARGEST_POOL_32] if target.bits == 32 else []))
     return min(least, most), most
+
+
+def promised_pool(target: Target, most: int) -> int:
+    """The largest that the user has said init accepts. An adapter that we wrote only guesses."""
+    has_end = target.options.pool is not None and target.options.pool[1] < LARGEST_POOL
+    return most if has_end and not target.adapter else 0
+
+
+def largest_count(binding: Binding, bits: int) -> int:
+    """An int in a struct mallinfo may be the sum of two counts."""
+    counts = [bound.result.largest for member, bound in binding.members.items()
+              if FUNCTIONS[member] == ("size_t", "void") and bound.result.is_number]
+    return min([*counts, 1 << 30 if binding.mallinfo_member == "unsigned" else (1 << bits) - 1])
 
 
 def sources_used(contents: Contents) -> list[str]:
@@ -127,7 +141,8 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
     memory = memory_of(target, binding, contents, build)
     offered = {*memory, *binding.members, *abilities_of(target, binding, contents, build)}
     operations = [op for op in OPERATIONS.values()
-                  if op.needs in offered and not (build.threads > 1 and "ALONE" in op.traits)]
+                  if op.needs in offered and op.word not in options.without
+                  and not (build.threads > 1 and "ALONE" in op.traits)]
     size_min, size_max = options.sizes or (0, 0)
     # A prebuilt library runs on Linux, whose new memory is zero.
     only_in_firmware = {"dirt"} if target.library and "pool" not in memory else set()
@@ -149,10 +164,12 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "machine.allows_misaligned_access": int(bool(lab) or 0 < alignment < target.bits // 8),
         "without": mask(options.without | only_in_firmware, STIMULI),
         "allowed_kinds": mask(options.allow, KINDS),
+        "may_lose_memory": int("lost-memory" in options.allow),
         "alignment": alignment,
         "largest_argument": hex(min(binding.largest_argument, (1 << target.bits) - 1)),
         "pool_min": least,
         "pool_max": most,
+        "pool_promised": promised_pool(target, most),
         "pool_alignment": options.pool_align,
         "lab_heap_limit": lab.heap_limit if lab else 0,
         "strict": int(options.strict),
@@ -169,6 +186,8 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "size_max": size_max,
         "frees_in_stack_order": int(options.stack_order),
         "stops_when_full": int(options.stops_when_full),
+        "counts_by_mallinfo": int(binding.mallinfo_member is not None),
+        "largest_count": hex(largest_count(binding, target.bits)),
         "frees_null": int(lab.frees_null if lab else True),
         "constants": "constants",
         "constant_count": len(constants),

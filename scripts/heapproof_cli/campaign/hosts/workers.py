@@ -155,7 +155,9 @@ class HostWorkers:
             elif host.deadline is not None and now > host.deadline:
                 self.lose(host, "it does not answer")
 
-    def keep_running(self) -> None:
+    are_done = False
+
+    def keep_running(self, _is_wanted: bool) -> None:
         if self.parallel is None:
             self.start_round()
             return

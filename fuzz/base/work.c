@@ -1,0 +1,32 @@
+#include "base/work.h"
+
+#include "base/process.h"
+
+/* From -fprofile-instr-generate. Unlike the engines' counters, these do not wrap. */
+__attribute__((weak)) extern const uint64_t __start___llvm_prf_cnts[], __stop___llvm_prf_cnts[];
+
+uint64_t counted_work, hooked_steps;
+bool has_step_hook;
+
+size_t step_counter_count(void)
+{
+    return ((uintptr_t)__stop___llvm_prf_cnts - (uintptr_t)__start___llvm_prf_cnts) /
+           sizeof(uint64_t);
+}
+
+/* Steps beyond what ordinary calls take are a walk through the heap, and mostly miss the cache. */
+uint64_t work_done(void)
+{
+    static uint64_t earlier_steps, earlier_work, in_steps;
+    uint64_t steps = hooked_steps;
+    size_t count = step_counter_count();
+    if (count == 0 && !has_step_hook)
+        return (uint64_t)(processor_seconds() * 1e9);
+    for (size_t i = 0; i < count; i++)
+        steps += __start___llvm_prf_cnts[i];
+    uint64_t fresh = steps - earlier_steps, ordinary = counted_work - earlier_work;
+    in_steps += fresh + (fresh > ordinary ? (fresh - ordinary) * (WORK_PER_WALKED_STEP - 1) : 0);
+    earlier_steps = steps;
+    earlier_work = counted_work;
+    return counted_work + in_steps;
+}

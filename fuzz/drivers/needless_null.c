@@ -1,0 +1,59 @@
+/* A size that fails on a fresh heap, where a smaller and a larger one succeed. */
+#include "drivers/drivers.h"
+
+enum { LEAST_REMAINDER = 256 };
+
+static bool succeeds_on_fresh_heap(struct run *run, struct call call)
+{
+    call.block = 0;
+    return restart_target(run, 1, run->system.pieces.pool_size) && add_line(run, call);
+}
+
+static bool fits_fresh_heap(struct run *run, size_t size)
+{
+    return succeeds_on_fresh_heap(run, (struct call){.op = OP_MALLOC, .size = size});
+}
+
+static void try_on_fresh_heap(struct run *run, struct call call, size_t larger)
+{
+    size_t size = (size_t)bytes_asked(&call);
+    const size_t smaller[] = {size / 2, size - 1, 1};
+    if (succeeds_on_fresh_heap(run, call) || run->system.grants.counts.refusals > 0 ||
+        !fits_fresh_heap(run, larger))
+        return;
+    for (size_t i = 0; i < LENGTH_OF(smaller); i++)
+        if (smaller[i] > 0 && smaller[i] >= profile.size_min && fits_fresh_heap(run, smaller[i])) {
+            context.phase = REPEATING;
+            note(&run->verdict, RULE_NEEDLESS_NULL, NO_BYTES,
+                 "on a fresh heap %s fails for %zu bytes, while malloc gives %zu and %zu",
+                 operations[call.op].word, size, smaller[i], larger);
+            return;
+        }
+}
+
+void look_for_needless_null(struct run *run)
+{
+    struct outcome *outcome = run->outcome;
+    struct call call = run->model.needless_null;
+    size_t size = (size_t)bytes_asked(&call), larger = run->model.largest_served;
+    size_t calls = outcome->calls, blocks = outcome->blocks, failed = outcome->failed;
+    size_t findings = outcome->finding_count;
+    bool was_partial = run->options.journal != NULL && run->options.journal->is_partial;
+    /* A heap may be unable to split off so little of all that it has. */
+    bool is_at_the_end = larger - size < LEAST_REMAINDER && larger > memory_held(&run->model) / 2;
+    if (size <= 1 || size >= larger || is_at_the_end ||
+        (run->verdict.muted & rule_bit(RULE_NEEDLESS_NULL)))
+        return;
+    run->model.observe = NULL;
+    outcome->finished = false;
+    try_on_fresh_heap(run, call, larger);
+    outcome->finished = true;
+    if (outcome->finding_count > findings)
+        return;
+    /* The user is told only of the trace's own calls. */
+    outcome->calls = calls;
+    outcome->blocks = blocks;
+    outcome->failed = failed;
+    if (run->options.journal != NULL)
+        run->options.journal->is_partial = was_partial;
+}

@@ -1,0 +1,13 @@
+/* Makes the loops that take a heap to a deep state: many blocks, old blocks, many holes, long use. */
+#ifndef MUTATOR_PHASES_H
+#define MUTATOR_PHASES_H
+
+#include "mutator/generate.h"
+
+/* Appends one phase of at most about that much work. It has at most PHASE_LINES lines. */
+void append_phase(struct random *random, const struct style *style, struct trace *trace,
+                  double work);
+
+enum { PHASE_LINES = 32 };
+
+#endif

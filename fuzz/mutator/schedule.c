@@ -1,0 +1,59 @@
+#include "mutator/schedule.h"
+
+#include "mutator/mutate.h"
+#include "target/target.h"
+
+const struct tier tiers[TIERS] = {
+    {RUN_PLAIN, 0x1p18, 20, 1},
+    {RUN_PLAIN, 0x1p22, 23, 0.3},
+    {RUN_LOOPS, 0x1p20, 21, 0.3},
+    {RUN_LOOPS, 0x1p22, 24, 0.4},
+    {RUN_LOOPS, 0x1p24, 26, 0.5},
+    {RUN_LOOPS, 0x1p26, 28, 0.5},
+    {RUN_LOOPS, 0x1p28, 29, 0.4},
+    {RUN_LOOPS, 1.2e9, LARGEST_BUDGET, 0.5},
+    /* The aim is for one round, and the budget for the rounds of the first measurement. */
+    {MEASURE_LOSS, 0x1p15, 16, 0.4},
+    {MEASURE_LOSS, 0x1p18, 21, 0.25},
+    {CHECK_WHOLE_POOL, 0x1p15, 20, 0.05},
+};
+
+static double spent[TIERS];
+static size_t latest;
+
+void charge_work(uint64_t work)
+{
+    spent[latest] += (double)work;
+}
+
+/* On threads a loss may need one schedule in thousands, while calls are too slow to go deep. */
+static double share_of(const struct tier *tier)
+{
+    bool has_fixed_heap = has_memory(MEMORY_POOL) || profile.memory == 0;
+    if (tier->purpose <= RUN_LOOPS)
+        return has_threads() ? tier->share / 4 : tier->share;
+    if (profile.may_lose_memory ||
+        (tier->purpose == CHECK_WHOLE_POOL && (has_threads() || !has_fixed_heap)))
+        return 0;
+    return has_threads() ? 2 * tier->share : tier->share;
+}
+
+size_t next_tier(void)
+{
+    double most_owed = 0;
+    latest = 0;
+    for (size_t i = 1; i < TIERS; i++) {
+        double owed = share_of(&tiers[i]) * spent[0] - spent[i] - tiers[i].aim / 2;
+        latest = owed > most_owed ? i : latest;
+        most_owed = owed > most_owed ? owed : most_owed;
+    }
+    return latest;
+}
+
+size_t tier_of(const struct environment *environment)
+{
+    for (size_t i = 0; tiers[i].purpose <= RUN_LOOPS; i++)
+        if (tiers[i].budget == environment->budget)
+            return i;
+    return 0;
+}

@@ -1,0 +1,28 @@
+/* How much work the next input may do. Each size of input gets a fixed share of all the work, so
+   the search is quick on shallow faults and still reaches deep ones. */
+#ifndef MUTATOR_SCHEDULE_H
+#define MUTATOR_SCHEDULE_H
+
+#include "trace/trace.h"
+
+enum purpose { RUN_PLAIN, RUN_LOOPS, MEASURE_LOSS, CHECK_WHOLE_POOL };
+
+struct tier {
+    enum purpose purpose;
+    double aim;      /* the work that its inputs are made for */
+    unsigned budget; /* at 2^this they are stopped */
+    double share;    /* of the work that the first tier has had */
+};
+
+enum { TIERS = 11, LARGEST_BUDGET = 31 };
+
+/* In the order of their purposes, and then from the smallest. */
+extern const struct tier tiers[TIERS];
+
+/* The one that is furthest behind its share, if it can afford an input; otherwise the first. */
+size_t next_tier(void);
+
+/* The one that gives a trace this budget to run once, or else the first. */
+size_t tier_of(const struct environment *environment);
+
+#endif

@@ -1,0 +1,13 @@
+/* Keeps the journal short where one statement stands for many calls. */
+#ifndef RUN_SUMMARY_H
+#define RUN_SUMMARY_H
+
+#include "run/run.h"
+
+/* Before each such call: has it recorded only if it is in the journal's window. */
+void choose_journal(struct run *run, struct journal *journal);
+
+/* Records roughly what is granted and live, in place of the calls that were left out. */
+void journal_state(struct run *run, struct journal *journal);
+
+#endif

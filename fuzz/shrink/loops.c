@@ -1,0 +1,113 @@
+/* The passes of shrinking for loops, groups and ranges. */
+#include "shrink/draft.h"
+
+void erase_statements(struct shrinker *s)
+{
+    for (size_t at = 0; at < s->best->length;) {
+        size_t end = end_of_statement(s->best, at);
+        while (is_plain_line(&s->best->calls[at]) && end < s->best->length &&
+               is_plain_line(&s->best->calls[end]))
+            end++;
+        trace_erase(draft(s), at, end - at);
+        at = keep_draft(s) ? at : end;
+    }
+}
+
+static bool try_count(struct shrinker *s, size_t at, uint64_t count)
+{
+    draft(s)->calls[at].size = count;
+    return keep_draft(s);
+}
+
+/* Small counts come first, since they are quick to try. A count that only just suffices is common,
+   and takes one further run. */
+static void lower_count(struct shrinker *s, size_t at, uint64_t precision)
+{
+    uint64_t fails = 0, holds = s->best->calls[at].size;
+    for (uint64_t count = 1; count < holds / 2; count *= 8) {
+        bool is_kept = try_count(s, at, count);
+        *(is_kept ? &holds : &fails) = count;
+    }
+    if (holds - fails > 1 && !try_count(s, at, holds - 1 - holds / precision))
+        return;
+    for (holds = s->best->calls[at].size;
+         holds - fails > 1 + holds / precision && has_time_to_shrink(s);) {
+        uint64_t count = fails + (holds - fails) / 2;
+        *(try_count(s, at, count) ? &holds : &fails) = count;
+    }
+}
+
+void lower_counts(struct shrinker *s, uint64_t precision)
+{
+    for (size_t at = s->best->length; at-- > 0;)
+        if (at < s->best->length && s->best->calls[at].op == OP_LOOP)
+            lower_count(s, at, precision);
+}
+
+static void unwrap_loop(struct shrinker *s, size_t at)
+{
+    struct trace *trace = draft(s);
+    trace_erase(trace, end_of_statement(trace, at) - 1, 1);
+    trace_erase(trace, at, 1);
+    keep_draft(s);
+}
+
+static void narrow_ranges(struct shrinker *s, size_t at)
+{
+    for (int end = 0; end < 2 && s->best->calls[at].size_spread != 0; end++) {
+        struct call *call = &draft(s)->calls[at];
+        call->size += end == 0 ? 0 : call->size_spread;
+        call->size_spread = 0;
+        keep_draft(s);
+    }
+    for (uint8_t spread = 0; spread < s->best->calls[at].thread_spread; spread += 1 + spread / 4) {
+        draft(s)->calls[at].thread_spread = spread;
+        keep_draft(s);
+    }
+}
+
+static void simplify_pick(struct shrinker *s, size_t at)
+{
+    const struct call *call = &s->best->calls[at];
+    if (call->group != 0 && uses_block(call) &&
+        (call->pick == PICK_ANY || call->pick == PICK_NEWEST)) {
+        draft(s)->calls[at].pick = PICK_OLDEST;
+        keep_draft(s);
+    }
+}
+
+/* Calls that only bring a count up to its threshold can be further passes of a loop. */
+static bool absorb_others(struct shrinker *s, size_t at)
+{
+    size_t length = end_of_statement(s->best, at) - at;
+    for (int is_after = 0; is_after < 2; is_after++) {
+        size_t erased = is_after ? s->best->length - at - length : at;
+        double calls = planned_calls(s->best);
+        struct trace *trace = draft(s);
+        trace_erase(trace, is_after ? at + length : 0, erased);
+        double lacking = calls - planned_calls(trace);
+        trace->calls[is_after ? at : 0].size += (uint64_t)lacking;
+        if (erased > 0 && keep_draft(s))
+            return true;
+    }
+    return false;
+}
+
+void simplify_loops(struct shrinker *s)
+{
+    if (is_plain_trace(s->best))
+        return;
+    for (size_t at = 0; at < s->best->length; at++) {
+        narrow_ranges(s, at);
+        simplify_pick(s, at);
+        if (s->best->calls[at].op == OP_LOOP)
+            unwrap_loop(s, at);
+    }
+    for (size_t at = 0; at < s->best->length; at = end_of_statement(s->best, at))
+        if (s->best->calls[at].op == OP_LOOP && absorb_others(s, at))
+            break;
+    struct trace *trace = draft(s);
+    FOR_EACH_CALL(call, trace)
+        call->group = call->group != 0;
+    keep_draft(s);
+}

@@ -1,0 +1,66 @@
+"""The allocator is held to every byte that it was granted, and to its own counts of them."""
+import re
+from pathlib import Path
+
+import pytest
+
+from heapproof_cli.builder.checked import built
+from heapproof_cli.harness_tool import ToolRun
+from heapproof_cli.target.options import Options
+from heapproof_cli.target.resolve import resolve
+
+ACCOUNTED, SLOTS = (Path(__file__).with_name(name) for name in ("accounted.c", "slots.c"))
+CASES = [
+    (ACCOUNTED, "RESET_FORGETS", "repeat; a = malloc 8; reset", ["lost-memory"]),
+    (ACCOUNTED, "FREE_WAITS_FOR_RESET", "repeat; a = malloc 8", ["kept-until-reset"]),
+    (ACCOUNTED, "DESTROY_FORGETS", "a = malloc 8", ["kept-after-destroy"]),
+    (ACCOUNTED, "REALLOC_TO_ZERO_FORGETS", "repeat; a = malloc 8; realloc a 0", ["lost-memory"]),
+    (ACCOUNTED, "REFUSAL_FORGETS", "repeat; refuse after 1; a = malloc 8", ["lost-memory"]),
+    (ACCOUNTED, "LARGE_FORGOTTEN", "repeat; a = malloc 40M", ["lost-memory"]),
+    (ACCOUNTED, "QUARANTINES_ALL", "repeat; a = malloc 8", []),
+    (ACCOUNTED, "UNDERCOUNTS", "a = malloc 8", ["wrong-count"]),
+    (ACCOUNTED, "PEAK_LAGS", "a = malloc 8", ["wrong-count"]),
+    (ACCOUNTED, "OVERSTATES_FREE", "a = malloc 8", ["wrong-count"]),
+    (ACCOUNTED, "REALLOC_DRIFTS", "repeat; a = malloc 8; realloc a 9", ["count-drifts"]),
+    (ACCOUNTED, "FAILS_ONE_SIZE", "a = malloc 100; b = malloc 500", ["needless-null"]),
+    # Only the measurement's own calls are refused here, and UBSan reports a place only once.
+    (ACCOUNTED, "INDEXES_PAST_TABLE_WHEN_REFUSED", "repeat; a = malloc 8", ["bad-index"]),
+    (SLOTS, "USES_HALF", "whole-pool", ["unused-pool"]),
+    (SLOTS, "COUNTS_FREE_SLOTS", "a = malloc 8", ["wrong-count"]),
+    (SLOTS, "JOINS_REGIONS_BADLY", "a = malloc 8; region 4096 place 1", ["corrupted"]),
+]
+
+
+@pytest.fixture(scope="module")
+def tools():
+    with (built(resolve([str(ACCOUNTED)], Options())) as accounted,
+          built(resolve([str(SLOTS)], Options())) as slots):
+        yield {ACCOUNTED: accounted.variants[0], SLOTS: slots.variants[0]}
+
+
+@pytest.mark.parametrize("source, habit, lines, rules", CASES, ids=[case[1] for case in CASES])
+def test_the_rule_trips_with_the_habit_and_only_with_it(tools, tmp_path, source, habit, lines,
+                                                        rules):
+    habits = re.findall(r"\w+", re.search(r"enum habit \{(.*?)\}", source.read_text(), re.S)[1])
+    traces = [tmp_path / "faulty.txt", tmp_path / "sound.txt"]
+    for trace, choice in zip(traces, (habits.index(habit), 0)):
+        trace.write_text(f"choice {choice}; {lines}")
+    faulty, sound = ToolRun(tools[source], ["replay", "findings"], traces).records()
+    shown = {finding["rule"] for finding in faulty["findings"]}
+    assert sorted(shown - ({"wrong-count"} if "count-drifts" in rules else set())) == rules
+    assert sound["findings"] == [] and (faulty["cut_short"], sound["cut_short"]) == ("", "")
+
+
+def test_what_was_not_tested_gives_no_clean_verdict(heapproof, tmp_path):
+    source = tmp_path / "slots.c"
+    source.write_text(SLOTS.read_text().replace("heapproof_choice(256)", "0"))
+    words = ["fuzz", source, "-DLARGEST_TAKEN=32768", "--inputs", 150, "--seed", 1]
+    run = heapproof(*words)
+    assert run.status == 2 and "init declined a pool of" in run.output
+    assert run.summary["declined_pools"] > 0
+
+    run = heapproof(*words, "--pool", "4K..32K")
+    assert run.status == 2 and "add --without realloc" in run.output
+
+    run = heapproof(*words, "--pool", "4K..32K", "--without", "realloc")
+    assert run.status == 0 and "blocks can fill 100% of a fresh pool" in run.output
