@@ -27,7 +27,6 @@ static void plan_look(struct run *run)
 void start_budget(struct run *run, uint64_t work, uint64_t lines)
 {
     struct budget *budget = &run->budget;
-    has_step_hook = has_threads();
     budget->work = work == 0 ? 0 : work_done();
     budget->last_work = work == 0 ? UINT64_MAX : budget->work + work;
     budget->last_line = lines == 0 ? UINT64_MAX : run->outcome->position.lines + lines;

@@ -36,6 +36,7 @@ struct run *run_create(void)
     run->outcome = run->verdict.outcome = shared_memory(sizeof *run->outcome);
     run->system.verdict = run->model.verdict = &run->verdict;
     run->model.system = current_system = &run->system;
+    has_step_hook = has_threads();
     space_reset(&run->system.space);
     if (target.load != NULL)
         target.load();
