@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from heapproof_cli.errors import CannotRun
 from heapproof_cli.paths import ALLOCATOR, PROOFS, ROOT
 from heapproof_cli.prove import wp
 from heapproof_cli.prove.own_files import Request, open_own_proof
@@ -129,6 +130,14 @@ def test_a_clause_that_wp_passes_over_stays_open(tiny, monkeypatch):
         [(_, outcome)] = wp.prove(proof.runner, [proof.tasks["twice"]])
     assert [goal.clause.split(":")[0] for goal in outcome.open] == ["postcondition doubled"]
     assert outcome.proved == outcome.goals - 1
+
+
+def test_a_precondition_that_gets_no_smoke_test_is_no_pass(tmp_path, monkeypatch):
+    stage = wp.stage
+    monkeypatch.setattr(wp, "stage", lambda *given: [*stage(*given), "-wp-no-smoke-tests"])
+    with open_files(tmp_path, mine="/*@ requires n > 0; */ void f(int n) {}") as proof:
+        with pytest.raises(CannotRun, match="no smoke test of the preconditions"):
+            list(wp.smoke(proof.runner, [proof.smoke_task(proof.tasks["f"], False)]))
 
 
 def test_correct_programs_are_proved(prove, tmp_path):

@@ -12,7 +12,7 @@ from ..errors import CannotRun
 from ..paths import shown_path
 from ..text import names_in_rule
 from ..tools import require
-from . import constructs, heap_user, hidden
+from . import constructs, heap_user, hidden, wp
 from .plan import AllowedWarning, Plan, Trusted, Unit
 from .pointers import punned_pointers, types_behind_void
 from .program import Program, reachable, words
@@ -26,8 +26,6 @@ FOLDER = "yours"
 UNIT = "proofs/yours.c"
 PUBLIC = "allocator/include"
 COMMON = "proofs/common"
-ONLY_PRECONDITIONS = tuple(f"-wp-no-smoke-dead-{kind}"
-                           for kind in ("assumes", "call", "code", "loop"))
 
 
 @dataclass(frozen=True)
@@ -119,7 +117,10 @@ class OwnProof(Proof):
             warning=[AllowedWarning("Missing assigns clause", "WP then takes the function or loop "
                                     "to change everything, which is sound.", ["*"]),
                      AllowedWarning("Missing terminates clause", "The function must then end, "
-                                    "which is proved unless it is trusted.", ["*"])])
+                                    "which is proved unless it is trusted.", ["*"]),
+                     *(AllowedWarning(f"nor explicit {clauses} for function", "A function of libc, "
+                                      "or a trusted one, is taken to end.", ["*"])
+                       for clauses in ("terminates", "exits", "exits and terminates"))])
 
     def parse(self, source: str) -> Program:
         names = list(dict.fromkeys(map(self.tree.name_of, self.request.files)))
@@ -218,7 +219,8 @@ class OwnProof(Proof):
     def smoke_task(self, task: Task, in_full: bool) -> Task | None:
         if in_full or not self.has_precondition(task.name):
             return super().smoke_task(task, in_full)
-        return replace(task, options=task.options + ONLY_PRECONDITIONS)
+        return replace(task, smokes_only_preconditions=True, options=(
+            *task.options, *wp.without_other_smoke_tests(self.runner.release)))
 
     def problems_of_contracts(self) -> Iterator[str]:
         """A contract needs no `terminates`, which is proved anyway, and no `assigns`."""

@@ -39,6 +39,7 @@ class Task:
     has_contract: bool = True  # or else only run-time errors are ruled out
     starts_program: bool = False  # so its precondition is proved of the variables' initial values
     must_end: bool | None = None  # for a function whose contract need not say
+    smokes_only_preconditions: bool = False
     options: tuple[str, ...] = ()  # for WP
 
 
@@ -178,6 +179,12 @@ def first_open_goal(runner: Runner, task: Task) -> str | None:
     return next(unlisted, None)
 
 
+def without_other_smoke_tests(release: int) -> list[str]:
+    """Later versions test no precondition unless they also look for dead code."""
+    return [f"-wp-no-smoke-dead-{kind}"
+            for kind in ["assumes", "call", "loop", *["code"] * (release < 26)]]
+
+
 def smoke(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, int, list[str]]]:
     """How many smoke tests ran, and each contradiction or piece of dead code that they found."""
     command = [*wp_command(runner, tasks[0]), "-wp-smoke-timeout", str(SMOKE_SECONDS),
@@ -189,6 +196,8 @@ def smoke(runner: Runner, tasks: list[Task]) -> Iterator[tuple[Task, int, list[s
     logs = list(stage_logs(runner, tasks, [*command, report_option(runner.release), report]))
     for log, task in zip(logs, tasks, strict=True):
         tests = [each for each in goals_of(runner, task, report) if each.is_smoke_test]
+        if task.smokes_only_preconditions and not any("requires" in test.name for test in tests):
+            raise CannotRun(f"WP made no smoke test of the preconditions of {task.name}")
         yield task, *smoke_results(task, tests, log)
 
 
@@ -205,6 +214,7 @@ def smoke_results(task: Task, tests: list[Goals], log: str) -> tuple[int, list[s
         + ("its preconditions contradict each other" if "requires" in kind
            else kind.replace("_", " "))
         for kind, place in zip(failed, places)
+        if "requires" in kind or not task.smokes_only_preconditions
     ]
 
 
