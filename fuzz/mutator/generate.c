@@ -15,13 +15,17 @@ static const struct {
 };
 
 /* Threads must meet in one size class, so they mostly have few sizes. */
-static void choose_threading(struct random *random, struct style *style)
+static void choose_threading(struct random *random, struct style *style, bool has_pct)
 {
     uint32_t most = profile.machine.threads;
     style->threads =
         (uint8_t)(one_in(random, 2) ? most : 2 + below(random, most < 4 ? most - 1 : 3));
-    style->pause_rarity =
-        (uint8_t)(!profile.machine.may_pause || one_in(random, 8) ? 0 : 1 + below(random, 8));
+    bool has_pauses = profile.machine.may_pause && !has_pct && !one_in(random, 8);
+    style->pause_rarity = (uint8_t)(has_pauses ? 1 + below(random, 8) : 0);
+    /* What threads leave behind is contended only while they live briefly. */
+    if (target_has(OP_EXIT) && one_in(random, 2))
+        for (uint32_t places = 12 + below(random, 24); places > 0; places--)
+            ONE_OF(random, style->operations) = OP_EXIT;
     style->pause_length = (uint8_t)(1 + below(random, one_in(random, 2) ? 4 : 8));
     style->has_roles = one_in(random, 4);
     /* Lists run empty, and pages are given up, only while few blocks are live. */
@@ -74,7 +78,7 @@ struct style any_style(struct random *random, const struct environment *environm
     if (profile.frees_in_stack_order)
         style.victim = VICTIM_NEWEST;
     if (has_threads())
-        choose_threading(random, &style);
+        choose_threading(random, &style, environment->pct != 0);
     return style;
 }
 

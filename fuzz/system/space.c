@@ -96,7 +96,7 @@ static struct area make_area(struct space *space, const char *name, uintptr_t st
 static void make_first_areas(struct space *space)
 {
     size_t size = 2 * BREAK_BYTES + MAPPING_BYTES;
-    uintptr_t start = round_up(map_closed(0, size, 0), BREAK_BYTES);
+    uintptr_t start = round_up(map_closed(USUAL_ADDRESS(0x6800), size, 0), BREAK_BYTES);
     if (start == 0)
         err(2, "reserving %zu MiB of address space for simulated memory", size / MIB);
     space->areas[AREA_BREAK] = make_area(space, "heap", start, BREAK_BYTES, NEAR_BYTES);
@@ -110,7 +110,7 @@ static struct area make_reserved_area(struct space *space)
     uintptr_t start = 0;
     size_t size = 2 * RESERVED_BYTES;
     while (start == 0 && (size /= 2) > MAPPING_BYTES)
-        start = round_up(map_closed(0, size + MAPPING_BYTES, 0), MAPPING_BYTES);
+        start = round_up(map_closed(USUAL_ADDRESS(0x2800), size + MAPPING_BYTES, 0), MAPPING_BYTES);
     return make_area(space, "reserved", start, size, 0);
 }
 

@@ -13,6 +13,10 @@
 /* The harness's own tests build it with ASan. */
 #define UNSANITIZED __attribute__((no_sanitize("address")))
 
+/* Allocators seed random numbers and hashes with addresses, so a finding replays best if those are
+   the same in every process. This is only a hint to mmap, in units of 4 GiB, and 0 in 32 bits. */
+#define USUAL_ADDRESS(units) ((uintptr_t)((uint64_t)(units) << 32))
+
 struct area {
     const char *name;
     uintptr_t start, near_end, end;

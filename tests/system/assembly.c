@@ -1,9 +1,12 @@
 /* Each size does something else that the thread sanitizer does not follow. */
 #define _GNU_SOURCE
 #include <assert.h>
+#include <heapproof/target.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
 #define EXCHANGE "xchg %0, (%1)"
@@ -45,6 +48,11 @@ void *target_malloc(size_t size)
     if (size == 5) {
         int first = sched_getcpu();
         assert(sched_getcpu() == first);
+    }
+    if (size == 6) {
+        char text[64];
+        snprintf(text, sizeof text, "%p %p", (void *)pthread_self(), sbrk(0));
+        heapproof_fail(text);
     }
     return NULL;
 }

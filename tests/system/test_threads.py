@@ -67,6 +67,11 @@ def test_the_recorded_lines_repeat_the_schedule_unaided(busy, tmp_path, settings
         assert results(one) == results(other) != [] and not one["findings"], trace
 
 
+def test_addresses_are_the_same_in_every_process(assembly, tmp_path):
+    [first], [second] = (replays(assembly, tmp_path, ["thread 1: malloc 6"]) for _ in range(2))
+    assert first["findings"][0]["remark"] == second["findings"][0]["remark"]
+
+
 def test_pct_pauses_calls_that_the_lines_do_not(busy, tmp_path):
     lines = "; ".join(f"thread {n % 3}: malloc 1" for n in range(12))
     records = replays(busy, tmp_path, [f"pct {seed}; {lines}" for seed in range(20)])

@@ -67,8 +67,9 @@ static void make_stack(struct scheduler *scheduler, struct thread *thread)
 {
     pthread_attr_t attributes;
     pthread_t lender;
-    char *stack =
-        mmap(NULL, STACK_BYTES, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uintptr_t usual = USUAL_ADDRESS(0x6700) + (size_t)(thread - scheduler->threads) * STACK_BYTES;
+    char *stack = mmap((void *)usual, STACK_BYTES, READ_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (stack == MAP_FAILED || mprotect(stack, 16 * PAGE_BYTES, PROT_NONE) != 0)
         err(2, "a thread's stack");
     thread->stack = (struct bytes){(uintptr_t)stack, STACK_BYTES};
