@@ -46,6 +46,13 @@ static void make_crowd(struct random *random, struct trace *round, struct call r
     if (has_producer || one_in(random, 2))
         trace_append(round, crowd);
     crowd.op = OP_EXIT;
+    /* Threads need not end in the order in which they began. */
+    if (!has_producer && one_in(random, 2)) {
+        struct call later = crowd;
+        later.thread += below(random, others);
+        later.thread_spread = others - later.thread;
+        append_repeated(round, later.thread_spread + 1U, later);
+    }
     if (!has_producer || one_in(random, 2))
         append_repeated(round, others, crowd);
 }
