@@ -82,6 +82,12 @@ static int64_t run_round(const struct experiment *e)
            (int64_t)(granted->injected_refusals - refused);
 }
 
+/* A heap that maps more than it keeps while it sets up would hide a small loss under that peak. */
+static void forget_peak(struct run *run)
+{
+    run->system.grants.counts.later_peak = run->system.grants.counts.held;
+}
+
 /* Growth that nothing could refuse, and that the machine need not mind. */
 static uint64_t room_to_grow(const struct experiment *e, size_t rounds)
 {
@@ -110,6 +116,7 @@ static size_t count_rounds(struct experiment *e)
     struct run *run = e->run;
     uint64_t last_work = run->budget.work + e->budget, state = 0;
     int64_t failures = run_round(e);
+    forget_peak(run);
     size_t rounds = 1, at_first = is_lab() ? 0 : memory_held(&run->model);
     run->is_summarised = true;
     while (run->outcome->calls > 0 && !run->unroller.has_stopped &&
@@ -159,7 +166,7 @@ static struct measurement take_stock(const struct experiment *e, size_t rounds, 
     const struct model *model = &e->run->model;
     size_t span = model->highest > model->lowest ? model->highest - model->lowest : 0;
     struct measurement m = {rounds,
-                            .reach = (int64_t)(span + model->system->grants.counts.most_held)};
+                            .reach = (int64_t)(span + model->system->grants.counts.later_peak)};
     m.has_survived_churn = churn != NULL && churn_heap(e->run, churn);
     if (e->resets)
         add_line(e->run, (struct call){.op = OP_RESET});
@@ -174,8 +181,11 @@ static struct measurement measure(const struct experiment *e, size_t rounds, str
 {
     if (!restart_target(e->run, e->trace->blocks, e->pool_size))
         cut_short(&e->run->verdict, CUT_OUT_OF_TIME);
-    for (size_t i = 0; i < rounds && !e->run->unroller.has_stopped; i++)
+    for (size_t i = 0; i < rounds && !e->run->unroller.has_stopped; i++) {
         run_round(e);
+        if (i == 0)
+            forget_peak(e->run);
+    }
     return take_stock(e, rounds, churn);
 }
 

@@ -79,6 +79,8 @@ void count_granted(struct system *system, uintptr_t start, uintptr_t end)
     grants->counts.grants++;
     if (grants->counts.held > grants->counts.most_held)
         grants->counts.most_held = grants->counts.held;
+    if (grants->counts.held > grants->counts.later_peak)
+        grants->counts.later_peak = grants->counts.held;
     counted_work += WORK_PER_GRANT;
     journal_memory(system, MEMORY_GRANTED, start, end - start);
 }

@@ -10,6 +10,7 @@ struct system;
 
 struct grant_counts {
     size_t held, most_held; /* bytes */
+    size_t later_peak;      /* the most held since a driver last lowered this */
     size_t grants, refusals, releases;
     size_t injected_refusals; /* those that a `refuse` line caused */
     size_t most_withheld;     /* the largest refused request that a system could have granted */

@@ -97,3 +97,26 @@ def test_eight_lost_bytes_keep_the_pool_from_coming_back(heapproof, tmp_path, fa
     [holes] = [variant for variant in variants if variant.folder.name == "holes"]
     run = heapproof("replay", write_trace(tmp_path / "t.txt", lines), *holes.write(tmp_path / "in"))
     assert run.status == fault and ("whole pool back" in run.output) == fault, run.output
+
+
+def test_a_peak_at_the_start_hides_no_loss(heapproof, tmp_path):
+    (tmp_path / "peak.c").write_text("""
+#include <sys/mman.h>
+#define MAP(size) mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+static _Alignas(16) char only[16];
+static int is_taken, calls;
+void *target_malloc(size_t size)
+{
+    if (calls++ == 0)
+        munmap(MAP(8ul << 30), 8ul << 30);
+    return size > sizeof only || is_taken++ ? 0 : only;
+}
+void target_free(void *block)
+{
+    if (block != 0 && calls % 64 == 0)
+        MAP(4096);
+    is_taken = 0;
+}
+""")
+    run = heapproof("replay", write_trace(tmp_path / "t.txt", "repeat; a = malloc 8"), "peak.c")
+    assert run.status == 1 and "lost-memory" in run.output, run.output
