@@ -40,7 +40,9 @@ void look_for_needless_null(struct run *run)
     size_t findings = outcome->finding_count;
     bool was_partial = run->options.journal != NULL && run->options.journal->is_partial;
     /* A heap may be unable to split off so little of all that it has. */
-    bool is_at_the_end = larger - size < LEAST_REMAINDER && larger > memory_held(&run->model) / 2;
+    size_t pool = run->system.pieces.first_pool.size;
+    size_t heap = pool != 0 ? pool : memory_held(&run->model);
+    bool is_at_the_end = larger - size < LEAST_REMAINDER && larger + LEAST_REMAINDER > heap / 2;
     if (size <= 1 || size >= larger || is_at_the_end ||
         (run->verdict.muted & rule_bit(RULE_NEEDLESS_NULL)))
         return;

@@ -3,6 +3,8 @@
 #include "mutator/fit.h"
 #include "target/target.h"
 
+#include <string.h>
+
 enum { GROUPS_USED = 3, MOST_MIXED_LINES = 12 };
 
 struct phase {
@@ -131,21 +133,44 @@ static void append_resizing(struct phase *phase)
         append_loop(phase, &line, 1, 0x1p40);
 }
 
-/* Each block that a pass makes is matched by a free, so that the number of blocks stays. */
-static void append_mixture(struct phase *phase)
+/* A deep state is costly to reach, so half of the mixtures meet it with every kind of call. */
+static void append_mixed_loop(struct phase *phase, bool grows)
 {
     struct call body[2 * MOST_MIXED_LINES];
+    struct style style = *phase->style;
+    uint32_t lines = 2 + below(phase->random, MOST_MIXED_LINES - 1);
     size_t length = 0, made = 0;
-    for (uint32_t lines = 2 + below(phase->random, MOST_MIXED_LINES - 1); lines > 0; lines--) {
-        struct call line = line_with(phase, 0, false);
+    double bytes = 0;
+    if (one_in(phase->random, 2)) {
+        memcpy(style.operations, wide_style(phase->random).operations, sizeof style.operations);
+        style.free_share = 0;
+        lines = MOST_MIXED_LINES;
+    }
+    struct phase mixed = *phase;
+    mixed.style = &style;
+    for (; lines > 0; lines--) {
+        struct call line = line_with(&mixed, 0, false);
         if (has_trait(line.op, ENDS_BLOCK) && made == 0)
-            line = line_with(phase, REQUESTS, false);
+            line = line_with(&mixed, REQUESTS, false);
         made += creates_block(&line) - (has_trait(line.op, ENDS_BLOCK) && uses_block(&line));
+        bytes += creates_block(&line) ? mean_size(&line) : 0;
         body[length++] = line;
     }
-    for (; made > 0; made--)
+    size_t kept = grows ? made - made / 4 : 0;
+    for (; made > kept; made--)
         body[length++] = freeing(phase);
-    append_loop(phase, body, length, 0x1p40);
+    append_loop(phase, body, length,
+                kept > 0 ? most_blocks_of(bytes / (double)kept) / (double)kept : 0x1p40);
+}
+
+static void append_mixture(struct phase *phase)
+{
+    append_mixed_loop(phase, false);
+}
+
+static void append_mixed_growth(struct phase *phase)
+{
+    append_mixed_loop(phase, true);
 }
 
 /* The heap swells and empties again and again, so that it takes memory and gives it back. */
@@ -205,11 +230,12 @@ void append_phase(struct random *random, const struct style *style, struct trace
                   double work)
 {
     static void (*const first_phases[])(struct phase *) = {
-        append_growth, append_growth, append_growth, append_growth,
-        append_growth, append_waves,  append_churn,  append_mixture};
+        append_growth,       append_growth, append_growth, append_growth,  append_mixed_growth,
+        append_mixed_growth, append_waves,  append_churn,  append_mixture, append_mixture};
     static void (*const later_phases[])(struct phase *) = {
-        append_thinning, append_thinning, append_thinning, append_churn,  append_churn,
-        append_churn,    append_mixture,  append_resizing, append_growth, append_waves};
+        append_thinning, append_thinning, append_thinning, append_churn,
+        append_churn,    append_churn,    append_mixture,  append_mixture,
+        append_resizing, append_growth,   append_waves};
     struct phase phase = {random, style, trace, work};
     phase.maker.group = (uint8_t)(one_in(random, 3) ? 1 + below(random, GROUPS_USED) : 1);
     const struct call *earlier = latest_maker(trace, phase.maker.group);
