@@ -35,7 +35,7 @@ struct edited_run {
     uint64_t broken; /* a bit for each rule that counts */
     bool finished;
     size_t calls, failed, held;
-    uint64_t steps;
+    uint64_t steps, places; /* the latter is a hash of where the blocks lay */
     struct statements ran;
 };
 
@@ -110,6 +110,9 @@ static bool run_next(struct run *run, const struct trace *trace)
                                   .held = run->system.grants.counts.held,
                                   .steps = edits->steps,
                                   .ran = edits->ran};
+    for (uint32_t i = 0; i < run->model.block_count; i++)
+        if (run->model.blocks[i].state == BLOCK_LIVE)
+            result->places = result->places * 31 + run->model.blocks[i].address;
     FOR_EACH_FINDING(finding, outcome) {
         result->broken |= rule_counts(finding->rule) ? rule_bit(finding->rule) : 0;
         is_fit &= job.seeks_repair || !rule_has(finding->rule, REPORTED_ONCE);
@@ -158,6 +161,7 @@ static void write_edited_run(struct json *out, const struct edited_run *result)
     json_number(out, "calls", result->calls);
     json_number(out, "failed", result->failed);
     json_number(out, "held", result->held);
+    json_number(out, "places", result->places);
     json_open(out, "ran", '[');
     for (size_t i = 0; i < STATEMENT_WORDS; i++)
         json_number(out, NULL, result->ran.words[i]);

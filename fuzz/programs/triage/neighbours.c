@@ -6,7 +6,7 @@
 
 enum { MOST_EDITS = 3, ORDINARY_BITS = 13, LARGE_BITS = 17, NEAR_BITS = 8, ORDINARY_CALLS = 40 };
 
-enum { REUSE_PAIRS = 2, REUSES = 100 };
+enum { REUSE_PAIRS = 2, REUSES = 100, LONG_ONE_IN = 4, LONG_CALLS = 250, RECENT_BLOCKS = 16 };
 
 static uint64_t ordinary_size(struct random *random)
 {
@@ -112,7 +112,9 @@ static struct call ordinary_call(struct random *random, struct trace *trace, uin
         if (*operand != BLOCK)
             *operand_in(&call, *operand) = *operand == SIZE ? of_magnitude(random, 2, bits)
                                                             : sizeof(void *) << below(random, 4);
-    call.block = creates_block(&call) ? trace->blocks++ : below(random, trace->blocks);
+    uint32_t recent = trace->blocks < RECENT_BLOCKS ? trace->blocks : RECENT_BLOCKS;
+    call.block =
+        creates_block(&call) ? trace->blocks++ : trace->blocks - recent + below(random, recent);
     return call;
 }
 
@@ -149,7 +151,8 @@ void make_ordinary_trace(struct trace *ordinary, unsigned number)
         append_pairs(ordinary, sizes[number], number % 2 ? REUSES : 1);
     else if (number < LENGTH_OF(sizes))
         append_rounds(ordinary, sizes[number]);
-    while (number >= LENGTH_OF(sizes) && ordinary->length < ORDINARY_CALLS)
+    size_t calls = number % LONG_ONE_IN == 0 ? LONG_CALLS : ORDINARY_CALLS;
+    while (number >= LENGTH_OF(sizes) && ordinary->length < calls)
         trace_append(ordinary, ordinary_call(&random, ordinary, chosen, bits));
     trace_repair(ordinary);
 }

@@ -129,6 +129,7 @@ class Run:
     calls: int
     failed: int  # requests
     held: int  # bytes from the system, at the end
+    places: int  # a hash of where its blocks lay
     ran: list[int]  # words with a bit for each statement
 
     @cached_property

@@ -10,7 +10,8 @@ from ...paths import shown_path
 from ..model import Place
 
 FEWEST_CURED = 2
-MISSED_ONE_IN = 10  # at most, since a changed trace may have met another bug
+MISSED_ONE_IN = 10
+CHANGED_ONE_IN = 4
 MOST_SKIPPED = 2  # statements that ran only in failing traces
 REFUSING_ONE_IN = 4  # traces, at most, since a block that moves can leave another without room
 REUSE_PAIRS = 2  # see fuzz/programs/triage/neighbours.c
@@ -26,23 +27,30 @@ class Cure:
     missed: int  # traces that are like the finding's, and still fail as it does
     missed_ordinary: int
     kept: int  # traces that pass with it and without it
-    changed: int  # those of them in which it makes other statements run, or more be held
+    changed: int  # those of them in which it makes other statements run, or moves a block
     skipped: int  # statements that no longer run in any trace
     skips_good_code: bool  # one of those ran in a trace that passed
     is_wasteful: bool  # it refuses ordinary requests, or holds far more memory for them
 
     @property
     def misses_many(self) -> bool:
-        """Ordinary traces may fail for another bug, so an edit may miss those if it leaves alone
-        all that worked."""
-        missed = self.missed + (self.missed_ordinary if self.changed else 0)
-        return missed * MISSED_ONE_IN > self.cured
+        """Other traces may fail for another bug, so an edit that leaves alone all that worked may
+        miss some. One that moves blocks about can hide a bug from most traces by chance."""
+        if self.changed:
+            return self.missed + self.missed_ordinary > 0
+        return self.missed * MISSED_ONE_IN > self.cured
+
+    @property
+    def changes_the_policy(self) -> bool:
+        """Many traces pass as it is, and it disturbs them. A size that is put right does so too."""
+        return (self.edit.kind not in ("size", "constant") and 2 * self.kept > self.cured
+                and self.changed * CHANGED_ONE_IN > self.kept)
 
     @property
     def is_repair(self) -> bool:
         """Otherwise it only steers round the bug."""
         return self.cured >= FEWEST_CURED and self.skipped <= MOST_SKIPPED and not (
-            self.misses_many or self.skips_good_code or self.is_wasteful)
+            self.misses_many or self.changes_the_policy or self.skips_good_code or self.is_wasteful)
 
     @property
     def place(self) -> Place:
@@ -105,7 +113,7 @@ def cure_of(edit: Edit, number: int, trials: list[Trial], rules: set[str]) -> Cu
         missed=sum(not trial.is_ordinary for trial in missed),
         missed_ordinary=sum(trial.is_ordinary for trial in missed),
         kept=len(passing),
-        changed=sum(before.ran != after.ran or before.held < after.held
+        changed=sum((before.ran, before.places) != (after.ran, after.places)
                     for before, after in passing),
         skipped=skipped.bit_count(),
         skips_good_code=any(before.statements & skipped for before, _ in passing),
