@@ -12,9 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define QUICK_TIMEOUT 0.05
-#define QUICK_BUDGET (UINT64_C(1) << 14)
-
 enum {
     /* An edit that takes more steps than these allow has most likely made a loop endless. */
     STEPS_FACTOR = 4,
@@ -240,8 +237,8 @@ void run_with_edits(struct json *out, struct trial trial, char **arguments)
     job.edits = arguments + 2;
     if (job.is_quick) {
         job.options.depth = WHOLE_BLOCKS;
-        job.options.timeout = QUICK_TIMEOUT;
-        job.options.budget = QUICK_BUDGET;
+        job.options.timeout = WATCHED_TIMEOUT;
+        job.options.budget = WATCHED_BUDGET;
     }
     read_paths();
     job.trace_count = job.path_count + (job.seeks_repair ? MADE_TRACES : 0);

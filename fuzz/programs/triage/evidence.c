@@ -2,8 +2,6 @@
 
 #include "programs/triage/watch.h"
 
-#define WATCHED_TIMEOUT 0.1
-
 /* Without the optimiser, the same damage may well show under another rule. */
 static const struct finding *finding_like(struct outcome *outcome, enum rule rule)
 {
@@ -42,6 +40,7 @@ void gather_evidence(struct json *out, struct trial trial, struct trace *trace, 
     struct watch *watch = the_watch();
     trace_forget_names(trace);
     trial.options.timeout = WATCHED_TIMEOUT;
+    trial.options.budget = WATCHED_BUDGET;
     run_isolated(trial.run, &trial.options, drive_trace, trace);
     const struct finding *finding = finding_like(trial.run->outcome, rule);
     json_open(out, NULL, '{');

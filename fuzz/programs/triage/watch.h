@@ -5,6 +5,10 @@
 
 #include "run/run.h"
 
+/* For the runs of such a target, which are slow and many. */
+#define WATCHED_TIMEOUT 0.2
+#define WATCHED_BUDGET (UINT64_C(1) << 14)
+
 enum { LATEST_STORES = 1 << 12, MOST_BRANCHES = 1 << 16 };
 
 /* A site is a return address. Programs are not position-independent, so it fits into 32 bits. */

@@ -1,6 +1,6 @@
 """Gives a finding its suspects."""
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from .repairs import Cure, cures_in
 from .stores import writer_of, writes_of
 
 EVIDENCE_SECONDS = 20
-REPAIR_SECONDS = 3.0  # of processor time; the search is meant to end sooner, by its count of work
+REPAIR_SECONDS = 2.0  # of processor time; the search is meant to end sooner, by its count of work
 MOST_WATCHED_CALLS = 10_000
 MOST_EDITED_LINES = 10_000
 # Each copy of a function would have all its edits, which can take ten times as long to compile.
@@ -38,8 +38,8 @@ class Watched:
 
 @dataclass(frozen=True)
 class Evidence:
-    stores: dict[str, Any] = field(default_factory=dict)
-    trials: list[Trial] = field(default_factory=list)
+    stores: dict[str, Any]
+    trials: list[Trial]
 
 
 def watched_with_edits(programs: Programs) -> Watched:
@@ -62,12 +62,12 @@ def gather(watched: Watched, finding: Finding, trace: Path) -> Evidence:
     near, edits = {place.function for place in finding.places}, dict(enumerate(watched.edits, 1))
     numbers = sorted(edits, key=lambda number: (
         edits[number].function.name not in near, KINDS.index(edits[number].kind)))
+    stores, trials = {}, []
     with suppress(CannotRun):
+        trials = watched.programs.trials("repair", REPAIR_SECONDS, numbers, [trace])
         [stores] = ToolRun(watched.programs, ["evidence", finding.rule], [trace]).records(
             EVIDENCE_SECONDS)
-        trials = watched.programs.trials("repair", REPAIR_SECONDS, numbers, [trace])
-        return Evidence(stores, list(takewhile(lambda trial: trial.runs, trials)))
-    return Evidence()
+    return Evidence(stores, list(takewhile(lambda trial: trial.runs, trials)))
 
 
 class Explainer:
