@@ -1,6 +1,7 @@
 /* A small allocator with libc's names. It is correct until one of the BUG_ macros is defined. */
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
@@ -44,9 +45,10 @@ static void misbehave(size_t size)
         turns++;
 #endif
 #ifdef BUG_FLAKY
-    /* The cycle counter is the one source of chance that is not simulated. */
-    if (size == 48)
-        assert(__builtin_readcyclecounter() * 0x9E3779B97F4A7C15 >> 63);
+    /* A source of chance that is not simulated. */
+    int file = size == 48 ? open("/proc/sys/kernel/random/uuid", O_RDONLY) : -1;
+    char digit = 0;
+    assert(file < 0 || (read(file, &digit, 1) == 1 && close(file) == 0 && digit % 2 == 0));
 #endif
 }
 

@@ -55,7 +55,7 @@ def seed(programs, folders, text):
 @pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
 def test_what_one_worker_finds_reaches_the_other(stack, tmp_path, engine):
     programs, folders = prepare(stack, tmp_path, engine)
-    first, second = (Worker(engine, programs, folders, number, 1) for number in (0, 1))
+    first, second = (Worker(Plan(engine, 1, 1, 1, False), programs, folders, n) for n in (0, 1))
     stack.callback(first.stop)
     stack.callback(second.stop)
     seed(programs, folders, "a = malloc 8\n")

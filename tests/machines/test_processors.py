@@ -7,7 +7,7 @@ import pytest
 
 from heapproof_cli.machine import MACHINES
 from heapproof_cli.paths import ROOT
-from heapproof_cli.target.machine_code import compared_constants, has_atomic_instructions
+from heapproof_cli.target.machine_code import compared_constants, hidden_atomics
 
 SOURCE = """
 void special(void);
@@ -32,7 +32,7 @@ def test_constants_and_atomics_are_read_from_a_listing(tmp_path, processor, is_a
     machine = MACHINES[processor][64]
     constants = compared_constants(code, machine)
     assert {1234, 300} <= set(constants) and {0x7000, 0x7001} & set(constants)
-    assert has_atomic_instructions(code, machine) == is_atomic
+    assert bool(hidden_atomics(code, machine)) == is_atomic
 
 
 def lower_the_mappings():

@@ -94,7 +94,7 @@ def test_a_crash_of_libstdcxx_after_its_own_refusal_is_no_finding(heapproof, tmp
 def test_eight_lost_bytes_keep_the_pool_from_coming_back(heapproof, tmp_path, fault):
     lines = "whole-pool; a = malloc 472; b = malloc 8; free a; c = malloc 464"
     variants = catalog.faults() if fault else catalog.allocators()
-    [holes] = [variant for variant in variants if variant.folder.name == "holes"]
+    [holes] = [each for each in variants if each.folder.name == "holes" and each.row != "deep"]
     run = heapproof("replay", write_trace(tmp_path / "t.txt", lines), *holes.write(tmp_path / "in"))
     assert run.status == fault and ("whole pool back" in run.output) == fault, run.output
 

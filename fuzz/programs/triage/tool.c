@@ -63,6 +63,8 @@ static void handle(struct json *out, struct trial trial, char **arguments, const
     } else if (strcmp(arguments[0], "evidence") == 0) {
         gather_evidence(out, trial, &trace, rule_named(arguments[1]));
     } else {
+        /* The engine samples large blocks, so filling them takes more memory than it needed. */
+        trial.options.limits_memory_per_call = !is_plain_trace(&trace);
         triage(out, trial, &trace, (struct suspicion){rule_named(arguments[1]), arguments + 4},
                arguments[2], strtod(arguments[3], NULL));
     }

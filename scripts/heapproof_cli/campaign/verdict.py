@@ -15,21 +15,23 @@ NEVER_GRANTED = (
 
 def needs_more_inputs(summary: Summary) -> bool:
     """The seeds come first, and try the extremes, so a few of them cut short say little."""
-    share = sum(summary.cut_short.values()) / max(summary.inputs, 1)
-    return summary.inputs < FAIR_SAMPLE and 1 / CUT_SHORT_ONE_IN < share < 1 / 4
+    inputs = summary.inputs - summary.searches
+    share = sum(summary.cut_short.values()) / max(inputs, 1)
+    return inputs < FAIR_SAMPLE and 1 / CUT_SHORT_ONE_IN < share < 1 / 4
 
 
 def why_not_clean(summary: Summary, interrupted: bool, stalled_seconds: float) -> str | None:
     """For a campaign without a finding."""
     cut = sum(summary.cut_short.values())
     cause = next(iter(summary.cut_short), "")
-    is_mostly_cut = cut * CUT_SHORT_ONE_IN > summary.inputs
+    inputs = summary.inputs - summary.searches  # those for lost memory have a count of their own
+    is_mostly_cut = cut * CUT_SHORT_ONE_IN > inputs
     if summary.hosts and summary.inputs == 0:
         return "no host ran"
     if summary.blocks == 0 and (not is_mostly_cut or cause == "declined"):
         return "interrupted before anything was checked" if interrupted else NEVER_GRANTED
     if is_mostly_cut:
-        return (f"{cut:,} of {summary.inputs:,} inputs ended without a verdict, most of them for "
+        return (f"{cut:,} of {inputs:,} inputs ended without a verdict, most of them for "
                 f"this cause ({cause}): {CUTS[cause]}")
     if summary.declined_size:
         return (f"init declined a pool of {summary.declined_size:,} bytes, which is within the "

@@ -144,7 +144,7 @@ class LocalWorkers:
     def are_done(self) -> bool:
         return all(worker.is_done for worker in self.workers)
 
-    def keep_running(self, is_wanted: bool) -> None:
+    def keep_running(self, is_wanted: bool = True) -> None:
         turn = int(time.monotonic() / TURN_SECONDS)
         for number, worker in enumerate(self.workers):
             worker.pause(not is_wanted or (number - turn) % len(self.workers) >= self.jobs)

@@ -31,6 +31,7 @@ DESCRIPTIONS = {
     "race": "Threads race within the allocator",
     "crash": "The allocator crashes, or its behaviour is undefined",
     "hang": "A call does not return",
+    "statistics": "The allocator's own count of bytes is wrong",
 }
 Json = dict[str, Any]
 
