@@ -130,7 +130,7 @@ static enum depth depth_for(const struct trace *trace)
                                                                                         : SAMPLED;
 }
 
-static void run_input(struct trace *trace)
+static void run_input(struct trace *trace, enum cut avoided)
 {
     struct environment *environment = &trace->environment;
     bool is_measurement = environment->repeat || environment->whole_pool;
@@ -146,8 +146,9 @@ static void run_input(struct trace *trace)
         run_with_other_pools(trace);
     status->searches += is_measurement;
     status->searches_cut_short += is_measurement && outcome->cut != NOT_CUT;
-    if (!is_measurement && outcome->cut != NOT_CUT)
-        status->cut_short[outcome->cut - 1]++;
+    enum cut cut = outcome->cut != NOT_CUT ? outcome->cut : avoided;
+    if (!is_measurement && cut != NOT_CUT)
+        status->cut_short[cut - 1]++;
     /* An input that broke off earns nothing, so that the corpus grows around known bugs. */
     give_feedback(!is_measurement && (outcome->finished || outcome->cut == CUT_DECLINED), status);
 }
@@ -168,9 +169,8 @@ uint64_t run_engine_input(const uint8_t *bytes, size_t size)
     announce_input(bytes, size);
     raw_decode(&trace, bytes, size);
     counted_work += trace.length * WORK_PER_STORED_LINE;
-    if (!stands_alone())
-        steer(&trace);
-    run_input(with_prefix(&trace));
+    enum cut avoided = stands_alone() ? NOT_CUT : steer(&trace);
+    run_input(with_prefix(&trace), avoided);
     counted_work += run->outcome->cut == CUT_MEMORY_LIMIT ? WORK_OF_FILLING_THE_MACHINE : 0;
     uint64_t work = work_done() - before;
     all_work += work;

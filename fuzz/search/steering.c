@@ -23,6 +23,7 @@ static struct trigger {
 } triggers[TRIGGERS];
 
 static uint64_t steered_inputs, early_ends;
+static enum cut latest_cut;
 
 static size_t kind_of_line(const struct call *call)
 {
@@ -47,12 +48,12 @@ static bool is_avoided(size_t number, bool is_steering)
     return false;
 }
 
-void steer(struct trace *trace)
+enum cut steer(struct trace *trace)
 {
     bool is_steering = early_ends > ++steered_inputs / TOLERATED_ONE_IN;
-    size_t length = 0;
+    size_t length = 0, requests = 0, dropped_modest = 0;
     if (early_ends == 0)
-        return;
+        return NOT_CUT;
     if (trace->environment.limit != 0 && is_avoided(REFUSAL_TRIGGER, is_steering))
         trace->environment.limit = 0;
     FOR_EACH_CALL(call, trace) {
@@ -60,10 +61,14 @@ void steer(struct trace *trace)
                           (is_huge(call) && is_avoided(HUGE_TRIGGER, is_steering)) ||
                           (is_greedy(call) && is_avoided(GREEDY_TRIGGER, is_steering)) ||
                           is_avoided(kind_of_line(call), is_steering);
+        bool is_request = has_trait(call->op, REQUESTS);
+        requests += is_request;
+        dropped_modest += is_dropped && is_request && !is_greedy(call) && !is_huge(call);
         if (!is_dropped)
             trace->calls[length++] = *call;
     }
     trace->length = length;
+    return dropped_modest > requests / 2 ? latest_cut : NOT_CUT;
 }
 
 void learn_from(const struct outcome *outcome)
@@ -78,6 +83,7 @@ void learn_from(const struct outcome *outcome)
     const struct call *call = is_cut ? &outcome->cut_at : &last->context.call;
     unsigned weight = !is_cut && rules[last->rule].kind == KIND_HANG ? WEIGHT_OF_A_HANG : 1;
     early_ends += weight;
+    latest_cut = is_cut ? outcome->cut : latest_cut;
     /* Every input needs these, whatever else they break. */
     if (!has_trait(call->op, ENDS_BLOCK))
         triggers[kind_of_line(call)].blamed++;

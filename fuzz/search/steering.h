@@ -5,7 +5,8 @@
 #include "verdict/finding.h"
 
 /* While too many inputs end early, takes out the kinds of line that mostly end them. */
-void steer(struct trace *trace);
+/* If that leaves too little for a verdict, returns the cut that it steered round. */
+enum cut steer(struct trace *trace);
 
 /* After that trace has run. */
 void learn_from(const struct outcome *outcome);

@@ -239,6 +239,7 @@ void run_with_edits(struct json *out, struct trial trial, char **arguments)
         job.options.depth = WHOLE_BLOCKS;
         job.options.timeout = WATCHED_TIMEOUT;
         job.options.budget = WATCHED_BUDGET;
+        job.options.most_work = MOST_WATCHED_WORK;
     }
     read_paths();
     job.trace_count = job.path_count + (job.seeks_repair ? MADE_TRACES : 0);

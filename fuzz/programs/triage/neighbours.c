@@ -106,7 +106,8 @@ static struct call ordinary_call(struct random *random, struct trace *trace, uin
 {
     static const enum op usual[] = {OP_REALLOC, OP_REALLOC, OP_CALLOC, OP_MEMALIGN};
     struct call call = {.op = one_in(random, 3) ? ONE_OF(random, usual) : below(random, OP_COUNT)};
-    if (!has_trait(call.op, REPEATED) || !(chosen >> call.op & 1) || one_in(random, 4))
+    if (!has_trait(call.op, REPEATED) || has_trait(call.op, BRACKETS) || !(chosen >> call.op & 1) ||
+        one_in(random, 4))
         call.op = one_in(random, 2) ? OP_MALLOC : OP_FREE;
     FOR_EACH_OPERAND(operand, call.op)
         if (*operand != BLOCK)

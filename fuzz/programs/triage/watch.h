@@ -8,6 +8,7 @@
 /* For the runs of such a target, which are slow and many. */
 #define WATCHED_TIMEOUT 0.2
 #define WATCHED_BUDGET (UINT64_C(1) << 14)
+#define MOST_WATCHED_WORK (UINT64_C(1) << 26)
 
 enum { LATEST_STORES = 1 << 12, MOST_BRANCHES = 1 << 16 };
 
