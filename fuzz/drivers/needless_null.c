@@ -14,12 +14,24 @@ static bool fits_fresh_heap(struct run *run, size_t size)
     return succeeds_on_fresh_heap(run, (struct call){.op = OP_MALLOC, .size = size});
 }
 
+/* calloc, for one, may serve less than malloc does. */
+static bool has_own_limit(struct run *run, struct call call, size_t larger)
+{
+    call.extra = call.op == OP_CALLOC ? 1 : call.extra;
+    call.third = call.op == OP_REALLOCARRAY ? 1 : call.third;
+    call.size = larger;
+    if (call.op == OP_MALLOC || succeeds_on_fresh_heap(run, call))
+        return false;
+    call.size = profile.size_min > 1 ? profile.size_min : 1;
+    return succeeds_on_fresh_heap(run, call);
+}
+
 static void try_on_fresh_heap(struct run *run, struct call call, size_t larger)
 {
     size_t size = (size_t)bytes_asked(&call);
     const size_t smaller[] = {size / 2, size - 1, 1};
     if (succeeds_on_fresh_heap(run, call) || run->system.grants.counts.refusals > 0 ||
-        !fits_fresh_heap(run, larger))
+        !fits_fresh_heap(run, larger) || has_own_limit(run, call, larger))
         return;
     for (size_t i = 0; i < LENGTH_OF(smaller); i++)
         if (smaller[i] > 0 && smaller[i] >= profile.size_min && fits_fresh_heap(run, smaller[i])) {

@@ -52,19 +52,19 @@ struct model {
     struct block *blocks; /* by variable */
     uint32_t block_count, block_capacity;
     struct range_set live; /* usable bytes, tagged with the variable; one byte for size 0 */
-    /* While this is set, new blocks stay out of `live`. Their contents show most overlaps, and
-       file_blocks shows the rest. */
-    bool defers_filing;
     size_t live_count, unfiled_count;
     uint64_t live_bytes, most_live_bytes; /* as asked for; the most since the last reset */
     bool blocks_were_dropped;  /* the target may count a block as live that the model does not */
     bool was_freed_by_realloc; /* to size 0, with NULL as its answer */
-    bool was_destroyed;
+    bool was_destroyed, was_misused;
+    bool skips_checker; /* it has failed, or is too slow for so large a heap */
+    /* While this is set, new blocks stay out of `live`. Their contents show most overlaps, and
+       file_blocks shows the rest. */
+    bool defers_filing;
     uint64_t address_sum;      /* a hash of where blocks have been */
     uintptr_t lowest, highest; /* of those addresses */
     size_t largest_served;     /* by malloc */
     struct call needless_null; /* it failed with room to spare. Its size is 0 if none has */
-    bool skips_checker;        /* it has failed, or is too slow for so large a heap */
     struct remembered_block last_freed, largest;
     bool largest_was_split;
 
@@ -73,7 +73,6 @@ struct model {
     struct block freed[FREED_KEPT]; /* the latest since the last request, in a ring */
     size_t freed_count;
     uint64_t bytes_requested; /* in all, with a guess at each block's overhead */
-    bool was_misused;
 };
 
 /* Forgets all blocks, and makes this many variables. */

@@ -4,8 +4,8 @@
 
 #include "verdict/finding.h"
 
-/* While too many inputs end early, takes out the kinds of line that mostly end them. */
-/* If that leaves too little for a verdict, returns the cut that it steered round. */
+/* While too many inputs end early, takes out the kinds of line that mostly end them. If
+   that leaves too little for a verdict, returns the cut that it steered round. */
 enum cut steer(struct trace *trace);
 
 /* After that trace has run. */
