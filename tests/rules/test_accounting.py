@@ -64,3 +64,19 @@ def test_what_was_not_tested_gives_no_clean_verdict(heapproof, tmp_path):
 
     run = heapproof(*words, "--pool", "4K..32K", "--without", "realloc")
     assert run.status == 0 and "blocks can fill 100% of a fresh pool" in run.output
+
+
+def test_calloc_may_have_a_lower_limit_than_malloc(heapproof, tmp_path):
+    (tmp_path / "heap.c").write_text("""
+#include <stdlib.h>
+void *target_malloc(size_t size) { return malloc(size); }
+void *target_calloc(size_t count, size_t size)
+{
+    size_t bytes = count * size;
+    return bytes > 100 && bytes < RESUMES ? NULL : calloc(count, size);
+}
+""")
+    (tmp_path / "t.txt").write_text("a = malloc 5000\nb = calloc 1 200\n")
+    assert heapproof("replay", "t.txt", "heap.c", "-DRESUMES=-1UL").status == 0
+    run = heapproof("replay", "t.txt", "heap.c", "-DRESUMES=300")
+    assert "although there is room" in run.output

@@ -46,7 +46,7 @@ static void add_step(struct lowering *state, struct step step)
 
 static enum way stand_in(struct lowering *state, enum op lacking, enum way way)
 {
-    state->summary.stand_ins |= 1U << lacking;
+    state->summary.stand_ins |= UINT64_C(1) << lacking;
     return way;
 }
 
