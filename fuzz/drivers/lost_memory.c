@@ -309,8 +309,9 @@ static void report(const struct experiment *e, enum rule rule, const char *what,
         return;
     context.phase = REPEATING;
     char text[REMARK_SIZE];
+    int64_t hundredths = 100 * bytes / (int64_t)(rounds - rounds / 4);
     snprintf(text, sizeof text, "%s by %.6g bytes a round, over %zu rounds", what,
-             (double)(100 * bytes / (int64_t)(rounds - rounds / 4)) / 100, rounds);
+             (double)hundredths / 100, rounds);
     if (rules[rule].severity == FATAL)
         fail(&e->run->verdict, rule, NO_BYTES, "%s", text);
     note(&e->run->verdict, rule, NO_BYTES, "%s", text);

@@ -314,9 +314,8 @@ static bool take_waiting_parent(size_t tier)
 
 static void make_deep_mutant(struct random *random, bool has_parent, size_t tier)
 {
-    if (one_in(random, 2) && take_waiting_parent(tier - below(random, 2))) {
-        deepen(random, tiers[tier].aim);
-    } else if (has_parent && one_in(random, 4)) {
+    if ((one_in(random, 2) && take_waiting_parent(tier - below(random, 2))) ||
+        (has_parent && one_in(random, 4))) {
         deepen(random, tiers[tier].aim);
     } else {
         start_deep(random, tiers[tier].aim);

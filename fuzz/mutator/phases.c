@@ -157,8 +157,11 @@ static void append_mixed_loop(struct phase *phase, bool grows)
         body[length++] = line;
     }
     size_t kept = grows ? made - made / 4 : 0;
-    for (; made > kept; made--)
-        body[length++] = freeing(phase);
+    for (; made > kept; made--) {
+        size_t at = 1 + below(phase->random, (uint32_t)length);
+        memmove(body + at + 1, body + at, (length++ - at) * sizeof *body);
+        body[at] = freeing(phase);
+    }
     append_loop(phase, body, length,
                 kept > 0 ? most_blocks_of(bytes / (double)kept) / (double)kept : 0x1p40);
 }

@@ -4,18 +4,18 @@
 #include "target/target.h"
 
 const struct tier tiers[TIERS] = {
-    {RUN_PLAIN, 0x1p18, 20, 1},
-    {RUN_PLAIN, 0x1p22, 23, 0.3},
-    {RUN_LOOPS, 0x1p20, 21, 0.3},
-    {RUN_LOOPS, 0x1p22, 24, 0.4},
-    {RUN_LOOPS, 0x1p24, 26, 0.5},
-    {RUN_LOOPS, 0x1p26, 28, 0.5},
-    {RUN_LOOPS, 0x1p28, 29, 0.4},
-    {RUN_LOOPS, 1.2e9, LARGEST_BUDGET, 0.5},
+    {RUN_PLAIN, 20, 0x1p18, 1},
+    {RUN_PLAIN, 23, 0x1p22, 0.3},
+    {RUN_LOOPS, 21, 0x1p20, 0.3},
+    {RUN_LOOPS, 24, 0x1p22, 0.4},
+    {RUN_LOOPS, 26, 0x1p24, 0.5},
+    {RUN_LOOPS, 28, 0x1p26, 0.5},
+    {RUN_LOOPS, 29, 0x1p28, 0.4},
+    {RUN_LOOPS, LARGEST_BUDGET, 1.2e9, 0.5},
     /* The aim is for one round, and the budget for the rounds of the first measurement. */
-    {MEASURE_LOSS, 0x1p15, 16, 0.4},
-    {MEASURE_LOSS, 0x1p18, 21, 0.25},
-    {CHECK_WHOLE_POOL, 0x1p15, 20, 0.05},
+    {MEASURE_LOSS, 16, 0x1p15, 0.4},
+    {MEASURE_LOSS, 21, 0x1p18, 0.25},
+    {CHECK_WHOLE_POOL, 20, 0x1p15, 0.05},
 };
 
 static double spent[TIERS];

@@ -9,8 +9,8 @@ enum purpose { RUN_PLAIN, RUN_LOOPS, MEASURE_LOSS, CHECK_WHOLE_POOL };
 
 struct tier {
     enum purpose purpose;
-    double aim;      /* the work that its inputs are made for */
-    unsigned budget; /* at 2^this they are stopped */
+    unsigned budget; /* its inputs are stopped at 2^this of work */
+    double aim;      /* the work that they are made for */
     double share;    /* of the work that the first tier has had */
 };
 

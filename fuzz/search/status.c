@@ -43,8 +43,9 @@ struct status *open_status(void)
     const char *path = getenv("HEAPPROOF_STATUS");
     if (path == NULL)
         return &unwatched;
-    if (getenv("HEAPPROOF_INPUTS") != NULL)
-        most_inputs = strtoull(getenv("HEAPPROOF_INPUTS"), NULL, 10);
+    const char *inputs = getenv("HEAPPROOF_INPUTS");
+    if (inputs != NULL)
+        most_inputs = strtoull(inputs, NULL, 10);
     char beside[PATH_MAX];
     snprintf(beside, sizeof beside, "%s.input", path);
     announced = map_file(beside, sizeof *announced);

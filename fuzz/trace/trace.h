@@ -53,9 +53,9 @@ struct trace {
     size_t length;
     size_t capacity;
     uint32_t blocks; /* above every call's block */
+    bool is_rep;     /* it was written for the malloc lab's driver */
     /* NULL, or for each call the name that the user gave its block (NULL if none). */
     char **names;
-    bool is_rep; /* it was written for the malloc lab's driver */
 };
 
 #define FOR_EACH_CALL(call_, trace)                                                                \

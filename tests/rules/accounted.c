@@ -60,7 +60,7 @@ void *target_malloc(size_t size)
     }
     *node = (struct node){newest, NULL, size, malloc(8)};
     if (node->record == NULL) {
-        free(HAS(REFUSAL_FORGETS) ? NULL : node);
+        free(HAS(REFUSAL_FORGETS) ? NULL : node); /* NOLINT(*.Malloc): the habit is a leak */
         return NULL;
     }
     if (newest != NULL)

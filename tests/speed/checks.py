@@ -39,7 +39,7 @@ def relink(target, folder, name, calls_flags):
             subprocess.run([*harness.command, "-O2", *flags, "-c", source, "-o", objects[-1]],
                            check=True)
         recipe = programs.recipes["libfuzzer"]
-        recipe = replace(recipe, link_flags=(*recipe.link_flags, "-Wl,--wrap=mutate"))
+        recipe = replace(recipe, link_flags=(*recipe.link_flags, "-Wl,--wrap=mutate,--wrap=charge_work"))
         objects += programs.folder.glob("*.o")  # the binding and the profile
         subprocess.run(recipe.link(objects, harness.objects("marks"), folder / name),
                        cwd=programs.folder / "libfuzzer", check=True)

@@ -1,7 +1,6 @@
 /* Stands in for engine/libfuzzer.c's mutator: the real mutator, on a corpus and seeds that do not
    depend on coverage. So every build in the benchmark gets the very same inputs. */
 #include "mutator/mutate.h"
-#include "programs/engine/pace.h"
 #include "trace/raw.h"
 
 #include <err.h>
@@ -33,8 +32,15 @@ static void load_parents(void)
         errx(2, "there are no inputs");
 }
 
-/* The calls that a probe makes depend on the model, which two of the builds do not have. And the
-   harness runs a costly input only when it has time, so the builds would not run the same ones. */
+/* The builds count different work, so it must decide nothing. Then inputs stay small. */
+void __wrap_charge_work(uint64_t work);
+
+void __wrap_charge_work(uint64_t work)
+{
+    (void)work;
+}
+
+/* The calls that a probe makes depend on the model, which two of the builds do not have. */
 static size_t comparable(uint8_t *bytes, size_t size)
 {
     static struct trace trace;
@@ -43,7 +49,8 @@ static size_t comparable(uint8_t *bytes, size_t size)
     for (size_t i = 0; i < trace.length; i++)
         if (!has_trait(trace.calls[i].op, PROBE))
             trace.calls[length++] = trace.calls[i];
-    trace.length = is_costly_input(&trace) ? 0 : length;
+    trace.length = length;
+    trace.environment.budget = 0;
     return raw_encode(&trace, bytes, size);
 }
 

@@ -219,7 +219,7 @@ static void prefer_plain_calls(const struct trial *trial, struct trace *trace, s
                                struct finding *finding, double seconds)
 {
     struct trace plain = {0};
-    struct finding of_plain;
+    struct finding of_plain = *finding;
     trace_copy(&plain, trace);
     bool is_short =
         finding->context.phase != REPEATING && finding->context.number <= MOST_UNROLLED_CALLS;
