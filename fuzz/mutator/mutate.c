@@ -11,7 +11,13 @@
 /* While a trace is being changed, its variables may run past the stored limit. */
 enum { WORKING_BLOCKS = 4 * RAW_MAX_BLOCKS };
 
-enum { MOST_TRIES = 4, SHORT_ONE_IN = 16, LONG_TRACE = 64, MOST_PHASES = 6 };
+enum {
+    MOST_TRIES = 4,
+    SHORT_ONE_IN = 16,
+    LONG_TRACE = 64,
+    MOST_PHASES = 6,
+    PHASES_OF_A_LONG_LIFE = 16
+};
 enum { LIGHT_FACTOR = 3, LIGHT_START = 64 }; /* times the cost of so many more empty calls */
 
 static struct trace trace, donor;
@@ -272,6 +278,18 @@ static void append_phases(struct random *random, uint32_t count, double work)
     }
 }
 
+/* Counters and tables remember the earlier phases, so many styles on one heap go further than the
+   same work in one style. */
+static void append_long_life(struct random *random, double work)
+{
+    uint32_t styles = 2 + below(random, PHASES_OF_A_LONG_LIFE / 2 - 1);
+    for (uint32_t i = 0; i < styles; i++) {
+        if (i > 0 && one_in(random, 3))
+            insert_one(trace.length, (struct call){.op = OP_FREE_ALL, .extra = below(random, 3)});
+        append_phases(random, 1 + below(random, 3), work / styles);
+    }
+}
+
 /* The blocks of the first lines grow old, and are freed at the end. */
 static void start_deep(struct random *random, double aim)
 {
@@ -280,7 +298,10 @@ static void start_deep(struct random *random, double aim)
         trace.environment.limit = trace.environment.map_align = 0;
     if (one_in(random, 2))
         insert_calls(random, 0, (size_t)of_magnitude(random, 0, 6));
-    append_phases(random, 1 + below(random, MOST_PHASES), aim);
+    if (one_in(random, 3))
+        append_phases(random, 1 + below(random, MOST_PHASES), aim);
+    else
+        append_long_life(random, aim);
     if (!one_in(random, 4))
         insert_one(trace.length, (struct call){.op = OP_FREE_ALL, .extra = below(random, 3)});
     if (one_in(random, 2))

@@ -203,7 +203,7 @@ static void append_waves(struct phase *phase)
 
 static const struct call *latest_maker(const struct trace *trace, uint8_t group)
 {
-    for (size_t i = trace->length; i-- > 0;)
+    for (size_t i = trace->length; i-- > 0 && trace->calls[i].op != OP_FREE_ALL;)
         if (trace->calls[i].group == group && creates_block(&trace->calls[i]))
             return &trace->calls[i];
     return NULL;
@@ -222,7 +222,7 @@ static struct call new_maker(struct phase *phase)
                               .thread_spread = maker.thread_spread,
                               .group = maker.group,
                               .size = choice == 0  ? of_magnitude(random, 18, 27)
-                                      : choice < 3 ? of_magnitude(random, 8, 15)
+                                      : choice < 4 ? of_magnitude(random, 8, 14)
                                                    : of_magnitude(random, 0, 8)};
     if (maker.size_spread == 0)
         spread_size(random, &maker);

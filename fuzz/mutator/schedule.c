@@ -3,6 +3,10 @@
 #include "mutator/mutate.h"
 #include "target/target.h"
 
+/* Short inputs find most of what they will within this much work, and then deep ones get more. */
+#define SHALLOW_WORK 0x1p29
+#define DEEP_AIM 0x1p23
+
 const struct tier tiers[TIERS] = {
     {RUN_PLAIN, 20, 0x1p18, 1},
     {RUN_PLAIN, 23, 0x1p22, 0.3},
@@ -30,8 +34,10 @@ void charge_work(uint64_t work)
 static double share_of(const struct tier *tier)
 {
     bool has_fixed_heap = has_memory(MEMORY_POOL) || profile.memory == 0;
+    if (tier->purpose <= RUN_LOOPS && has_threads())
+        return tier->share / 4;
     if (tier->purpose <= RUN_LOOPS)
-        return has_threads() ? tier->share / 4 : tier->share;
+        return tier->aim > DEEP_AIM && spent[0] > SHALLOW_WORK ? 3 * tier->share : tier->share;
     if (profile.may_lose_memory ||
         (tier->purpose == CHECK_WHOLE_POOL && (has_threads() || !has_fixed_heap)))
         return 0;
