@@ -89,7 +89,8 @@ HEAP_TESTS := $(patsubst %.c,build/%,$(wildcard tests/heap/test_*.c))
 HARNESS_TESTS := $(patsubst %.c,build/%,$(wildcard tests/trace/test_*.c tests/harness/test_*.c))
 FAMILY_TESTS := $(patsubst %.c,build/%,$(wildcard tests/family/test_*.c))
 UNIT_TESTS := $(HEAP_TESTS:=-8) $(HEAP_TESTS:=-16) $(FAMILY_TESTS) $(HARNESS_TESTS)
-CORE := base trace verdict system system/threads model run drivers mutator shrink
+CORE := base trace verdict system $(addprefix system/,memory libc linking threads) \
+	model run drivers mutator shrink
 # sanitizers.c would turn the sanitizers' reports on the harness itself into findings.
 TESTED_PARTS := $(patsubst %.c,build/tests/%.o,tests/harness/subject.c fuzz/search/steering.c \
 	$(filter-out %/sanitizers.c,$(wildcard $(CORE:%=fuzz/%/*.c))))

@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "run/guard.h"
-#include "system/last_words.h"
+#include "system/libc/last_words.h"
 
 #include <err.h>
 #include <errno.h>

@@ -66,7 +66,7 @@ void __ubsan_on_report(void)
             NO_BYTES, "%s", message);
 }
 
-/* Only for faults inside libc, such as in strlen; the target's own go to system/access.c. ASan holds
+/* Only for faults inside libc, such as in strlen; the target's own go to system/memory/access.c. ASan holds
    its locks here, so the sequence must go on. */
 void __asan_on_error(void)
 {

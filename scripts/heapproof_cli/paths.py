@@ -9,8 +9,8 @@ FUZZ = ROOT / "fuzz"
 PROOFS = ROOT / "proofs"
 # Each path into fuzz/ is named once: here, or in the lists of builder/harness.py.
 PUBLIC_HEADERS = FUZZ / "include"
-ATTACH = FUZZ / "system/attach.sh"
-COMPILE_FOR_THREADS = ATTACH.parent / "threads/compile.sh"
+ATTACH = FUZZ / "system/linking/attach.sh"
+COMPILE_FOR_THREADS = FUZZ / "system/threads/compile.sh"
 SIMULATED = ATTACH.with_name("simulated.txt")
 EDIT_SWITCH = FUZZ / "run/edit_switch.h"
 LAB_FILES = FUZZ / "adapters/lab"

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/range_set.h"
 #include "programs/compare/rooms.h"
-#include "system/space.h"
+#include "system/memory/space.h"
 
 #include <sys/param.h>
 

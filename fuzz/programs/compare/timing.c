@@ -2,7 +2,7 @@
 
 #include "base/process.h"
 #include "programs/compare/metered.h"
-#include "system/space.h"
+#include "system/memory/space.h"
 
 #include <float.h>
 #include <malloc.h>

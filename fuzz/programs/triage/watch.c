@@ -1,7 +1,7 @@
 #include "programs/triage/watch.h"
 
 #include "base/process.h"
-#include "system/access.h"
+#include "system/memory/access.h"
 
 #include <execinfo.h>
 

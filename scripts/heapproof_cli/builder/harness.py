@@ -42,7 +42,8 @@ class Unit:
 UNITS = {
     "runtime": Unit(
         ["base/*.c", *TRACE, "trace/unroll.c", "trace/write.c", "verdict/*.c", "system/*.c",
-         "system/threads/*.c", "model/*.c", "run/*.c", "drivers/*.c"],
+         "system/memory/*.c", "system/libc/*.c", "system/linking/*.c", "system/threads/*.c",
+         "model/*.c", "run/*.c", "drivers/*.c"],
         ["-O2"],
     ),
     "libfuzzer": Unit(["search/*.c", "programs/engine/libfuzzer.c"], ["-O2"]),

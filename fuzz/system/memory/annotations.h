@@ -1,7 +1,7 @@
 /* Some allocators poison their free memory when they are built with ASan. The harness guards what it
    has not granted in the same way, so it keeps the target's poison apart from its own. */
-#ifndef SYSTEM_ANNOTATIONS_H
-#define SYSTEM_ANNOTATIONS_H
+#ifndef SYSTEM_MEMORY_ANNOTATIONS_H
+#define SYSTEM_MEMORY_ANNOTATIONS_H
 
 #include "base/range_set.h"
 

@@ -1,7 +1,7 @@
 /* The parts of libc that would end the process, or that tell of the machine. */
 #include "system/system.h"
 
-#include "system/last_words.h"
+#include "system/libc/last_words.h"
 
 #include <sys/auxv.h>
 #include <sys/prctl.h>

@@ -1,8 +1,8 @@
 /* The simulated sources of memory other than mappings: the break, pools and libc's malloc. */
-#ifndef SYSTEM_SOURCES_H
-#define SYSTEM_SOURCES_H
+#ifndef SYSTEM_MEMORY_SOURCES_H
+#define SYSTEM_MEMORY_SOURCES_H
 
-#include "system/space.h"
+#include "system/memory/space.h"
 #include "trace/operations.h"
 
 struct system;

@@ -1,7 +1,7 @@
-#include "system/statics.h"
+#include "system/memory/statics.h"
 
 #include "base/array.h"
-#include "system/space.h"
+#include "system/memory/space.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* Random numbers follow from the input, so that findings replay. */
-#ifndef SYSTEM_ENTROPY_H
-#define SYSTEM_ENTROPY_H
+#ifndef SYSTEM_LIBC_ENTROPY_H
+#define SYSTEM_LIBC_ENTROPY_H
 
 #include "base/random.h"
 

@@ -1,9 +1,9 @@
 /* mmap and its relatives. Private, anonymous memory that may be read and written is the harness's
    own work, which is quick. All else is left to the real kernel, within the simulated space. */
-#ifndef SYSTEM_MAPPINGS_H
-#define SYSTEM_MAPPINGS_H
+#ifndef SYSTEM_MEMORY_MAPPINGS_H
+#define SYSTEM_MEMORY_MAPPINGS_H
 
-#include "system/space.h"
+#include "system/memory/space.h"
 
 #include <sys/mman.h>
 

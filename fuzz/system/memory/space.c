@@ -1,4 +1,4 @@
-#include "system/space.h"
+#include "system/memory/space.h"
 
 #include "system/system.h"
 

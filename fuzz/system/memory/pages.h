@@ -1,7 +1,7 @@
 /* Fills and clears memory. A page fault costs far more than clearing a page, so pages that one
    sequence has touched are mostly kept for the next. */
-#ifndef SYSTEM_PAGES_H
-#define SYSTEM_PAGES_H
+#ifndef SYSTEM_MEMORY_PAGES_H
+#define SYSTEM_MEMORY_PAGES_H
 
 #include "base/bytes.h"
 

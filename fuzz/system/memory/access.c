@@ -1,4 +1,4 @@
-#include "system/access.h"
+#include "system/memory/access.h"
 
 #include "system/system.h"
 

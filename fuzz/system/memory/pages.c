@@ -1,9 +1,9 @@
-#include "system/pages.h"
+#include "system/memory/pages.h"
 
 #include "base/machine.h"
 #include "base/process.h"
 #include "base/work.h"
-#include "system/space.h"
+#include "system/memory/space.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

@@ -1,7 +1,7 @@
 /* Closes what a sequence has opened, by whichever function, and stands in for /dev/urandom and for the
    files that tell of the machine. */
-#ifndef SYSTEM_DESCRIPTORS_H
-#define SYSTEM_DESCRIPTORS_H
+#ifndef SYSTEM_LIBC_DESCRIPTORS_H
+#define SYSTEM_LIBC_DESCRIPTORS_H
 
 #include <stdbool.h>
 #include <stdint.h>

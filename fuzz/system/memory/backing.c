@@ -1,7 +1,7 @@
 /* libc's malloc as one more source, for targets that wrap it or take their pools from it. */
 #include "system/system.h"
 
-#include "system/access.h"
+#include "system/memory/access.h"
 
 #include <stdlib.h>
 #include <string.h>

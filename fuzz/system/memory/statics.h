@@ -1,6 +1,6 @@
 /* The target's static and thread-local objects: memory that it may hand out, and state to reset. */
-#ifndef SYSTEM_STATICS_H
-#define SYSTEM_STATICS_H
+#ifndef SYSTEM_MEMORY_STATICS_H
+#define SYSTEM_MEMORY_STATICS_H
 
 #include "base/bytes.h"
 #include "base/range_set.h"

@@ -1,7 +1,7 @@
 /* The target's own signal mask and handlers. They are kept apart from the process's, so that the
    target can neither blind the watchdog nor leave a handler for the next sequence. */
-#ifndef SYSTEM_SIGNALS_H
-#define SYSTEM_SIGNALS_H
+#ifndef SYSTEM_LIBC_SIGNALS_H
+#define SYSTEM_LIBC_SIGNALS_H
 
 #include <signal.h>
 #include <stdbool.h>

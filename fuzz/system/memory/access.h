@@ -1,7 +1,7 @@
 /* Reads and writes that the target may not make. ASan finds them, but its own report would end the
    process, so the target's objects call these functions instead. */
-#ifndef SYSTEM_ACCESS_H
-#define SYSTEM_ACCESS_H
+#ifndef SYSTEM_MEMORY_ACCESS_H
+#define SYSTEM_MEMORY_ACCESS_H
 
 #include <stddef.h>
 

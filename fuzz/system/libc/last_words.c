@@ -1,4 +1,4 @@
-#include "system/last_words.h"
+#include "system/libc/last_words.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The machine's processors, and which of them each thread is on. */
-#ifndef SYSTEM_PROCESSORS_H
-#define SYSTEM_PROCESSORS_H
+#ifndef SYSTEM_LIBC_PROCESSORS_H
+#define SYSTEM_LIBC_PROCESSORS_H
 
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 /* What the simulation does not cover. The command finds such functions and instructions in the
    target's objects, and learns here of system calls, flags and files. */
-#ifndef SYSTEM_UNSIMULATED_H
-#define SYSTEM_UNSIMULATED_H
+#ifndef SYSTEM_LINKING_UNSIMULATED_H
+#define SYSTEM_LINKING_UNSIMULATED_H
 
 #include "base/bytes.h"
 

@@ -2,13 +2,13 @@
 
    Each area starts with a near part, which stays mapped and is guarded to the byte by ASan's
    poison. The far part is guarded by page protection, since poisoning gigabytes is too slow. */
-#ifndef SYSTEM_SPACE_H
-#define SYSTEM_SPACE_H
+#ifndef SYSTEM_MEMORY_SPACE_H
+#define SYSTEM_MEMORY_SPACE_H
 
 #include "base/bytes.h"
 #include "base/machine.h"
 #include "base/range_set.h"
-#include "system/pages.h"
+#include "system/memory/pages.h"
 
 /* The harness's own tests build it with ASan. */
 #define UNSANITIZED __attribute__((no_sanitize("address")))

@@ -1,6 +1,6 @@
 /* Which memory the target holds, and whether it gets more. Every simulated source goes through here. */
-#ifndef SYSTEM_GRANTS_H
-#define SYSTEM_GRANTS_H
+#ifndef SYSTEM_MEMORY_GRANTS_H
+#define SYSTEM_MEMORY_GRANTS_H
 
 #include "base/range_set.h"
 

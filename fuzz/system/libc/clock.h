@@ -1,6 +1,6 @@
 /* Time passes only when the trace says so, when the target sleeps, and a little at each look. */
-#ifndef SYSTEM_CLOCK_H
-#define SYSTEM_CLOCK_H
+#ifndef SYSTEM_LIBC_CLOCK_H
+#define SYSTEM_LIBC_CLOCK_H
 
 #include <signal.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* The malloc lab's memlib, on the simulated break. */
 #include "system/system.h"
 
-#include "system/access.h"
+#include "system/memory/access.h"
 
 void *simulated_mem_sbrk(intptr_t increment)
 {
