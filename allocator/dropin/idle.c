@@ -9,16 +9,16 @@ void idle_add_to_totals(struct idle *idle)
     ptrdiff_t change = idle_surplus(idle) - idle->counted_surplus;
     idle->counted_surplus += change;
     idle_totals.surplus += change;
-    if (!idle->is_keeper && idle_kept(idle) > tuning.least_idle / 4) {
-        idle->is_keeper = true;
-        idle_totals.keepers++;
+    if (!idle->is_holding && idle_kept(idle) > tuning.least_idle / 4) {
+        idle->is_holding = true;
+        idle_totals.holding++;
     }
 }
 
 void idle_expire(struct idle *idle)
 {
-    idle_totals.keepers -= idle->is_keeper;
-    idle->is_keeper = false;
+    idle_totals.holding -= idle->is_holding;
+    idle->is_holding = false;
     idle->returned = 0;
 }
 

@@ -27,12 +27,12 @@ struct idle {
 
     /* Its part of the totals. */
     ptrdiff_t counted_surplus;
-    bool is_keeper;
+    bool is_holding;
 };
 
 struct idle_totals {
     _Atomic ptrdiff_t surplus; /* idle bytes less live bytes */
-    _Atomic unsigned keepers;  /* regions that have had idle memory since their allowance expired */
+    _Atomic unsigned holding;  /* regions that have had idle memory since their allowance expired */
 };
 
 INTERNAL extern struct idle_totals idle_totals;
@@ -65,7 +65,7 @@ static inline void idle_update_totals(struct idle *idle)
 static inline bool idle_is_too_much(ptrdiff_t surplus)
 {
     return !LIKELY(surplus <= (ptrdiff_t)tuning.most_idle / 4) &&
-           (size_t)surplus > 2 * tuning.most_idle / larger(idle_totals.keepers, 2);
+           (size_t)surplus > 2 * tuning.most_idle / larger(idle_totals.holding, 2);
 }
 
 /* Holes that were discarded before are discarded again, which the idle memory must pay for. */

@@ -81,11 +81,11 @@ OUT_OF_LINE static void empty_inbox(struct region *region)
 static bool put_in_inbox(struct region *region, struct spare *spare, size_t size_class)
 {
     struct inbox *inbox = &region->inbox;
-    if (inbox->welcome < size_class * HP_ALIGN) {
+    if (inbox->capacity < size_class * HP_ALIGN) {
         empty_inbox(region);
         return false;
     }
-    inbox->welcome -= size_class * HP_ALIGN;
+    inbox->capacity -= size_class * HP_ALIGN;
     region->idle.in_inbox += size_class * HP_ALIGN;
     inbox->counts[size_class]++;
     spare->next = inbox->lists[size_class];
@@ -150,7 +150,7 @@ bool region_trim(struct region *region)
 static void close_inbox(struct region *region)
 {
     empty_inbox(region);
-    region->inbox.welcome = 0;
+    region->inbox.capacity = 0;
 }
 
 void region_vacate(struct region *region)
@@ -306,8 +306,8 @@ INLINES_THE_HEAP size_t region_take_spares(struct region *region, size_t size_cl
     lock(&region->lock);
     size_t count = inbox->counts[size_class] > 0 ? take_from_inbox(region, size_class, list)
                                                  : take_from_heap(region, size_class, wanted, list);
-    inbox->welcome = smaller(inbox->welcome + count * size_class * HP_ALIGN,
-                             larger(region->idle.allowance, tuning.most_cache / 4));
+    inbox->capacity = smaller(inbox->capacity + count * size_class * HP_ALIGN,
+                              larger(region->idle.allowance, tuning.most_cache / 4));
     unlock(&region->lock);
     return count;
 }

@@ -15,7 +15,7 @@ struct __attribute__((may_alias)) spare {
 struct inbox {
     struct spare *lists[CLASSES];
     uint32_t counts[CLASSES];
-    size_t welcome;
+    size_t capacity; /* how many more bytes it takes */
 };
 
 struct region {

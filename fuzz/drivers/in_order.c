@@ -12,7 +12,7 @@ enum {
 /* A run that checks more counts more work, and must get at least as far. */
 static uint64_t work_allowed(const struct run *run, const struct environment *environment)
 {
-    unsigned bits = environment->budget + (is_hasty(run) ? 0 : 1);
+    unsigned bits = environment->budget + (is_screening(run) ? 0 : 1);
     return environment->budget == 0 || bits >= 62 ? run->options.most_work : UINT64_C(1) << bits;
 }
 

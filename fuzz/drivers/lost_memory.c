@@ -127,7 +127,7 @@ static size_t count_rounds(struct experiment *e)
         e->is_full = run_round(e) > (failures > 0 ? failures : 0);
         if (e->is_full)
             return rounds - rounds / 4;
-        if (e->budget <= BRIEF_BUDGET && is_hasty(run) && has_settled(e, &state))
+        if (e->budget <= BRIEF_BUDGET && is_screening(run) && has_settled(e, &state))
             return 0;
         rounds++;
     }
@@ -305,7 +305,7 @@ static bool realloc_ever_works(const struct experiment *e)
 static void report(const struct experiment *e, enum rule rule, const char *what, int64_t bytes,
                    size_t rounds)
 {
-    if (bytes == 0 || (e->budget < e->run->options.budget && !is_hasty(e->run)))
+    if (bytes == 0 || (e->budget < e->run->options.budget && !is_screening(e->run)))
         return;
     context.phase = REPEATING;
     char text[REMARK_SIZE];
@@ -322,7 +322,7 @@ static void run_experiment(struct experiment e)
     struct run *run = e.run;
     bool may_reset = e.ending == OP_FREE_ALL && target_has(OP_RESET);
     e.resets = may_reset && (run->verdict.muted & rule_bit(RULE_KEPT_UNTIL_RESET));
-    start_budget(run, BUDGETS_IN_ALL * (e.budget + LEAST_CHURN) * (is_hasty(run) ? 1 : 8), 0);
+    start_budget(run, BUDGETS_IN_ALL * (e.budget + LEAST_CHURN) * (is_screening(run) ? 1 : 8), 0);
     struct measurement last = measure_most(&e);
     if (move_to_roomy_pool(&e))
         last = measure_most(&e);
@@ -367,7 +367,7 @@ void run_repeatedly(struct run *run, const struct trace *trace)
         struct experiment brief = e;
         brief.budget = own;
         run_experiment(brief);
-        if (is_hasty(run) || !restart_target(run, trace->blocks, e.pool_size))
+        if (is_screening(run) || !restart_target(run, trace->blocks, e.pool_size))
             return;
     }
     run_experiment(e);

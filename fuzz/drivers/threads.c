@@ -53,7 +53,7 @@ static struct thread *thread_in_the_way(struct run *run, const struct call *call
     return NULL;
 }
 
-static unsigned stand_in_for(struct run *run, unsigned number)
+static unsigned idle_thread_from(struct run *run, unsigned number)
 {
     for (unsigned i = 0, count = profile.machine.threads; i < count; i++)
         if (!is_in_a_call(&run->system.scheduler.threads[(number + i) % count]))
@@ -67,12 +67,12 @@ static void start_call(struct run *run, struct call call, const char *name)
     struct thread *in_the_way = thread_in_the_way(run, &call);
     count_trace_step(system);
     counted_work += WORK_PER_THREAD_SWITCH;
-    if (system->environment.stand_ins && in_the_way != NULL)
+    if (system->environment.any_thread && in_the_way != NULL)
         return;
     if (in_the_way != NULL)
         finish_thread(system, in_the_way);
-    if (system->environment.stand_ins)
-        call.thread = (uint8_t)stand_in_for(run, call.thread);
+    if (system->environment.any_thread)
+        call.thread = (uint8_t)idle_thread_from(run, call.thread);
     finish_thread(system, thread_numbered(run, call.thread));
     struct thread *thread = thread_numbered(run, call.thread);
     /* The first thread lives as long as the program, and one that has not started cannot end. */

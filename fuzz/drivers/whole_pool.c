@@ -90,7 +90,7 @@ void run_to_whole_pool(struct run *run, const struct trace *trace)
     size_t grants = run->system.grants.counts.grants, pieces = 0, bytes = 0;
     pool = pool.size != 0 ? pool : run->system.statics.heap;
     run->needed_traits = REPEATED;
-    start_budget(run, FULL_BUDGET * (is_hasty(run) ? 2 : 256), 0);
+    start_budget(run, FULL_BUDGET * (is_screening(run) ? 2 : 256), 0);
     run_statements(run, trace);
     add_line(run, (struct call){.op = OP_FREE_ALL});
     run->is_summarised = true;

@@ -363,7 +363,7 @@ static uint64_t any_setting(struct random *random, enum setting setting)
         return one_in(random, 2) ? below(random, UINT16_MAX + 1) : 0;
     case SETTING_MIGRATE:
         return one_in(random, 2) ? of_magnitude(random, 0, 6) : 0;
-    case SETTING_STAND_INS:
+    case SETTING_ANY_THREAD:
         return !one_in(random, 8);
     case SETTING_REPEAT: /* the schedule decides when there is time for these */
     case SETTING_WHOLE_POOL:

@@ -144,7 +144,7 @@ void make_round(struct random *random, struct trace *round, const struct trace *
     *environment = source->environment;
     environment->repeat = true;
     /* Every round must make the same calls. */
-    environment->stand_ins = environment->seeks_aba = false;
+    environment->any_thread = environment->seeks_aba = false;
     environment->map_align = 0; /* placing thousands of those is slow */
     environment->pool_size = one_in(random, 2) ? 0 : environment->pool_size;
     round->length = round->blocks = 0;

@@ -38,7 +38,7 @@ static bool admit_calloc(struct call *call)
 
 static bool admit_aligned(struct call *call)
 {
-    static const enum op stand_ins[] = {OP_MEMALIGN, OP_POSIX_MEMALIGN, OP_ALIGNED_ALLOC};
+    static const enum op fallbacks[] = {OP_MEMALIGN, OP_POSIX_MEMALIGN, OP_ALIGNED_ALLOC};
     if (!admit_size(&call->size) || !admit_number(&call->extra))
         return false;
     size_t alignment = (size_t)call->extra;
@@ -50,8 +50,8 @@ static bool admit_aligned(struct call *call)
         return true; /* it alone must reject a bad alignment */
     if (!is_power_of_two(alignment))
         return false;
-    for (size_t i = 0; i < LENGTH_OF(stand_ins) && !target_has(call->op); i++)
-        call->op = stand_ins[i];
+    for (size_t i = 0; i < LENGTH_OF(fallbacks) && !target_has(call->op); i++)
+        call->op = fallbacks[i];
     if (call->op == OP_ALIGNED_ALLOC && !profile.aligned_alloc_takes_any_size &&
         call->size % alignment != 0) {
         size_t above = round_up((size_t)call->size, alignment);
@@ -293,7 +293,7 @@ void admit_environment(struct environment *environment)
     if (environment->page_shift > LARGEST_PAGE_SHIFT)
         environment->page_shift = LARGEST_PAGE_SHIFT;
     if (!has_threads())
-        environment->plain_points = environment->stand_ins = environment->seeks_aba = 0;
+        environment->plain_points = environment->any_thread = environment->seeks_aba = 0;
     if (!has_threads() || environment->repeat)
         environment->pct = 0;
     if (!may_use(STIMULUS_REFUSAL) || !has_memory(MEMORY_SOURCE) || environment->repeat)

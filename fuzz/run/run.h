@@ -100,7 +100,7 @@ static inline struct run *current_run(void)
 }
 
 /* Whether the run only looks for suspicions, which a run under the full options then confirms. */
-static inline bool is_hasty(const struct run *run)
+static inline bool is_screening(const struct run *run)
 {
     return run->options.timeout < HANG_SECONDS;
 }

@@ -13,7 +13,7 @@
 #define ASLEEP_SECONDS 0.0002    /* of processor time between two ticks */
 #define WATCHDOG_SIGNAL SIGRTMIN /* libFuzzer has SIGALRM */
 #define RESIDENT_LIMIT ((size_t)512 << 20)
-#define HASTY_GROWTH_LIMIT ((size_t)32 << 20)
+#define SCREENING_GROWTH_LIMIT ((size_t)32 << 20)
 #define FILLED_BYTES_A_SECOND 0x1p30
 #define MOST_GIB_PASSED 32 /* more is only reserved */
 
@@ -32,8 +32,8 @@ static double timeout_for(struct run *run, size_t resident)
     size_t held = run->system.grants.counts.held >> 30 < MOST_GIB_PASSED
                       ? run->system.grants.counts.held >> 30
                       : MOST_GIB_PASSED;
-    size_t extra = is_hasty(run) ? 0 : held + (resident >> 27);
-    double sorting = is_hasty(run) ? 0 : seconds_to_sort(run);
+    size_t extra = is_screening(run) ? 0 : held + (resident >> 27);
+    double sorting = is_screening(run) ? 0 : seconds_to_sort(run);
     return run->options.timeout * (double)(1 + extra) +
            (sorting < LONGEST_SORT ? sorting : LONGEST_SORT);
 }
@@ -41,7 +41,7 @@ static double timeout_for(struct run *run, size_t resident)
 static void end_hang(void)
 {
     cut_if_a_thread_was_due(current_system, current_run()->stall.is_asleep);
-    if (!is_hasty(current_run()) && seconds_to_sort(current_run()) > LONGEST_SORT)
+    if (!is_screening(current_run()) && seconds_to_sort(current_run()) > LONGEST_SORT)
         cut_short(current_system->verdict, CUT_SLOW_CALL);
     fail(current_system->verdict, RULE_HANG, NO_BYTES,
          "it was still running when the watchdog ended it");
@@ -71,9 +71,9 @@ static void interrupt_call(void (*ending)(void))
 static size_t growth_limit(struct run *run)
 {
     double limit = run->options.timeout * FILLED_BYTES_A_SECOND;
-    return limit > RESIDENT_LIMIT       ? RESIDENT_LIMIT
-           : limit > HASTY_GROWTH_LIMIT ? (size_t)limit
-                                        : HASTY_GROWTH_LIMIT;
+    return limit > RESIDENT_LIMIT           ? RESIDENT_LIMIT
+           : limit > SCREENING_GROWTH_LIMIT ? (size_t)limit
+                                            : SCREENING_GROWTH_LIMIT;
 }
 
 /* After a huge request, a call may have good reason to touch that much. Many quick calls can fill
@@ -88,7 +88,8 @@ static void watch_memory(struct run *run, size_t resident)
     if (!run->outcome->has_huge_request && !is_bounded && growth > growth_limit(run))
         interrupt_call(end_runaway);
     else if ((run->options.limits_memory_per_call ? growth : total) > RESIDENT_LIMIT ||
-             (run->outcome->has_huge_request && is_hasty(run) && growth > HASTY_GROWTH_LIMIT))
+             (run->outcome->has_huge_request && is_screening(run) &&
+              growth > SCREENING_GROWTH_LIMIT))
         interrupt_call(end_at_memory_limit);
 }
 

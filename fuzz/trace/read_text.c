@@ -246,6 +246,14 @@ static void read_call(struct reader *reader, struct call call, struct word resul
     add_call(reader, call, result, block);
 }
 
+static bool scan_setting(struct reader *reader, enum setting setting)
+{
+    const struct setting_row *row = &settings[setting];
+    if (setting == SETTING_ANY_THREAD && scan_keyword(reader, "stand-ins")) /* in stored traces */
+        return true;
+    return row->form != AS_SUFFIX && row->form != AS_ARGUMENT && scan_keyword(reader, row->word);
+}
+
 static void read_statement(struct reader *reader)
 {
     struct call call = {0};
@@ -272,8 +280,7 @@ static void read_statement(struct reader *reader)
         return;
     }
     for (size_t setting = 0; !threaded && result.length == 0 && setting < SETTING_COUNT; setting++)
-        if (settings[setting].form != AS_SUFFIX && settings[setting].form != AS_ARGUMENT &&
-            scan_keyword(reader, settings[setting].word)) {
+        if (scan_setting(reader, setting)) {
             read_setting(reader, setting);
             expect_end(reader);
             return;

@@ -38,7 +38,7 @@ def test_a_library_has_its_headers_measured(compared):
     assert parts_of(row)[:2] == [1100, 12 + 8]
 
 
-def test_missing_calls_have_stand_ins_and_refusals_are_left_out(compared):
+def test_missing_calls_have_fallbacks_and_refusals_are_left_out(compared):
     row = compared.rows["lacking", "plain.c"]
     assert (row["peak_footprint"], parts_of(row)) == (2144, [2001, 79 + 16, 48])
     assert all(call in row["message"] for call in ("calloc", "realloc", "memalign"))

@@ -95,7 +95,7 @@ def test_the_walk_through_the_heap_quotes_its_source():
     source = "".join(file.read_text() for file in files)
     [contract] = re.findall(r"(?s)/\*@.*?\*/\nvoid \*hp_malloc", files[-1].read_text())
     *code, clauses, behaviours = c_examples(text)
-    assert len(code) > 3 and [excerpt for excerpt in code if excerpt not in source] == []
+    assert len(code) > 3 and [listing for listing in code if listing not in source] == []
     assert set((clauses + behaviours).splitlines()) <= set(contract.splitlines())
     named = set(re.findall(r"`(\w+)`", text))
     assert named and named - set(re.findall(r"\w+", source)) == set()
@@ -105,7 +105,7 @@ def test_the_walk_through_one_proof(tmp_path):
     text = PAGES[ROOT / "docs/proof.md"].partition("## One function")[2].partition("\n## ")[0]
     source = "".join(file.read_text() for file in [*ALLOCATOR.glob("heap/*"),
                                                    *ROOT.glob("proofs/heap/**/*.h")])
-    assert [excerpt in source for excerpt in c_examples(text)] == [True] * 3
+    assert [listing in source for listing in c_examples(text)] == [True] * 3
     [(right, wrong)] = re.findall(r"change `(.*?)` to `(.*?)`", text)
     policies = shutil.copytree(ALLOCATOR / "heap", tmp_path / "my-heap") / "policies.c"
     policies.write_text(policies.read_text().replace(right, wrong))

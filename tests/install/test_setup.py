@@ -1,4 +1,4 @@
-"""scripts/setup against stand-ins for apt, and scripts/setup-provers against a mirror on disk."""
+"""scripts/setup against stubs for apt, and scripts/setup-provers against a mirror on disk."""
 import hashlib
 import os
 import shutil
@@ -18,9 +18,9 @@ def setup(run, tmp_path):
     def run_setup(known, *goals):
         answers = "".join(f"{name}) echo '{name} | {version} | Packages' ;; "
                           for name, version in known.items())
-        stand_ins = {"dpkg-query": "exit 1", "sudo": '"$@"', "apt-get": 'echo "apt-get $*"',
+        stubs = {"dpkg-query": "exit 1", "sudo": '"$@"', "apt-get": 'echo "apt-get $*"',
                      "apt-cache": f"case $2 in {answers} esac", "setup-provers": "echo unpacks"}
-        for name, text in stand_ins.items():
+        for name, text in stubs.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
             (tmp_path / name).chmod(0o755)
         text = run(shutil.copy(ROOT / "scripts/setup", tmp_path), *goals,

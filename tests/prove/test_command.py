@@ -104,12 +104,12 @@ def test_smoke_tests_find_a_contradiction_and_dead_code(tiny):
 
 
 def replace_z3(tiny, monkeypatch, script):
-    stand_in = tiny.folder / "bin/z3"
-    stand_in.parent.mkdir()
-    stand_in.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec {require("z3")} "$1"\n'
+    stub = tiny.folder / "bin/z3"
+    stub.parent.mkdir()
+    stub.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec {require("z3")} "$1"\n'
                         f"{script}\n")
-    stand_in.chmod(0o755)
-    monkeypatch.setenv("Z3", str(stand_in))
+    stub.chmod(0o755)
+    monkeypatch.setenv("Z3", str(stub))
 
 
 @pytest.mark.parametrize("crash", ["kill -SEGV $$", "exit 0"])

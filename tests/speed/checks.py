@@ -27,14 +27,14 @@ def relink(target, folder, name, calls_flags):
     with built(target, "libfuzzer") as build:
         programs = build.variants[0]
         objects = harness.objects("libfuzzer")
-        stand_ins = {HERE / "fixed_inputs.c": []}
+        stubs = {HERE / "fixed_inputs.c": []}
         if calls_flags is not None:
             runtime = UNITS["runtime"]
             kept = [str(s.relative_to(FUZZ)) for s in runtime.sources if s.name != "calls.c"]
             objects[0] = folder / "runtime.o"
             harness.compile(Unit(kept, runtime.flags), objects[0])
-            stand_ins[HERE / "plain_calls.c"] = calls_flags
-        for source, flags in stand_ins.items():
+            stubs[HERE / "plain_calls.c"] = calls_flags
+        for source, flags in stubs.items():
             objects.append(folder / f"{source.stem}.o")
             subprocess.run([*harness.command, "-O2", *flags, "-c", source, "-o", objects[-1]],
                            check=True)

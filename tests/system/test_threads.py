@@ -57,7 +57,7 @@ def busy():
         yield build
 
 
-@pytest.mark.parametrize("settings", ["", "stand-ins; seek-aba", "pct {}", "stand-ins; pct {}"])
+@pytest.mark.parametrize("settings", ["", "any-thread; seek-aba", "pct {}", "any-thread; pct {}"])
 def test_the_recorded_lines_repeat_the_schedule_unaided(busy, tmp_path, settings):
     chance = random.Random(1)
     traces = [any_schedule(chance, settings.format(seed)) for seed in range(1, 41)]

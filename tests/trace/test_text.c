@@ -56,6 +56,7 @@ static void typed_and_saved_forms_read_as_the_clean_one(void **state)
         expect_reads_as(forms[i], "a = calloc 3 8\na = realloc a 24\nfree a\n");
 
     expect_reads_as("", "");
+    expect_reads_as("stand-ins", "any-thread\n");
     expect_reads_as("free(NULL); free(0); free nullptr", "free NULL\nfree NULL\nfree NULL\n");
     expect_reads_as("int status = posix_memalign((void **)&p, 3, 8);\nfree(p);",
                     "a = posix_memalign 3 8\nfree a\n");

@@ -26,7 +26,7 @@ static void write_summary(struct json *out, const struct observation *seen)
     json_number(out, "pool", has_memory(MEMORY_POOL) ? seen->environment.pool_size : 0);
     json_open(out, "lacks", '[');
     for (size_t op = 0; op < OP_COUNT; op++)
-        if (workload->stand_ins >> op & 1)
+        if (workload->fallbacks >> op & 1)
             json_text(out, NULL, operations[op].word);
     json_close(out, ']');
 }

@@ -44,9 +44,9 @@ static void add_step(struct lowering *state, struct step step)
     fwrite_unlocked(&step, sizeof step, 1, state->out);
 }
 
-static enum way stand_in(struct lowering *state, enum op lacking, enum way way)
+static enum way fall_back(struct lowering *state, enum op lacking, enum way way)
 {
-    state->summary.stand_ins |= UINT64_C(1) << lacking;
+    state->summary.fallbacks |= UINT64_C(1) << lacking;
     return way;
 }
 
@@ -54,7 +54,7 @@ static void add_free(struct lowering *state, struct held_block *block)
 {
     enum way way = block->alignment != 0 && target.free_aligned != NULL ? BY_FREE_ALIGNED
                    : target.free != NULL                                ? BY_FREE
-                                         : stand_in(state, OP_FREE, BY_FORGETTING);
+                                         : fall_back(state, OP_FREE, BY_FORGETTING);
     state->payload -= block->size;
     state->live -= block->slot != NO_SLOT;
     add_step(state, (struct step){0, (size_t)block->size, block->alignment, block->slot, way});
@@ -98,7 +98,7 @@ static enum way aligned_way(struct lowering *state, const struct call *call)
     if (posix_fits || target.aligned_alloc != NULL)
         return posix_fits ? BY_POSIX_MEMALIGN : BY_ALIGNED_ALLOC;
     size_t given = profile.alignment != 0 ? profile.alignment : sizeof(void *);
-    return call->extra <= given ? BY_MALLOC : stand_in(state, OP_MEMALIGN, BY_PADDING);
+    return call->extra <= given ? BY_MALLOC : fall_back(state, OP_MEMALIGN, BY_PADDING);
 }
 
 static uint64_t size_of(const struct call *call)
@@ -127,7 +127,7 @@ static void add_allocation(struct lowering *state, const struct call *call)
     if (has_trait(call->op, ALIGNS))
         step.way = aligned_way(state, call);
     else if (call->op == OP_CALLOC && call->extra != 0 && call->size != 0)
-        step.way = target.calloc != NULL ? BY_CALLOC : stand_in(state, OP_CALLOC, BY_CLEARING);
+        step.way = target.calloc != NULL ? BY_CALLOC : fall_back(state, OP_CALLOC, BY_CLEARING);
     state->live++;
     add_block(state, call, step);
 }
@@ -136,7 +136,7 @@ static void add_realloc(struct lowering *state, const struct call *call)
 {
     const struct held_block *old = &state->blocks[call->block];
     bool has_realloc = target.realloc != NULL && (old->alignment == 0 || !target.free_aligned);
-    enum way way = has_realloc ? BY_REALLOC : stand_in(state, OP_REALLOC, BY_MOVING);
+    enum way way = has_realloc ? BY_REALLOC : fall_back(state, OP_REALLOC, BY_MOVING);
     state->payload -= old->size;
     add_block(state, call, (struct step){0, (size_t)old->size, old->alignment, old->slot, way});
 }

@@ -39,7 +39,7 @@ struct workload {
     struct environment environment;
     size_t length, slots;
     size_t left_out;    /* lines that are no plain calls */
-    uint64_t stand_ins; /* a bit for each enum op that the target lacks */
+    uint64_t fallbacks; /* a bit for each enum op that the target lacks */
     uint64_t peak_payload;
     size_t peak_step, most_blocks;
     struct step steps[];

@@ -4,8 +4,8 @@
 #include "run/guard.h"
 #include "shrink/shrink.h"
 
-#define HASTY_TIMEOUT 0.015
-#define HASTY_BUDGET (UINT64_C(1) << 17)
+#define QUICK_TIMEOUT 0.015
+#define QUICK_BUDGET (UINT64_C(1) << 17)
 #define LEAST_WORK (UINT64_C(1) << 26) /* that a variant of a trace with loops may do */
 
 struct search {
@@ -94,29 +94,29 @@ static bool overlaps_without_zero(const struct trial *trial, struct trace *trace
     return overlaps;
 }
 
-void shrink_to_cause(const struct trial *trial, bool haste, struct trace *trace,
+void shrink_to_cause(const struct trial *trial, bool is_quick, struct trace *trace,
                      struct cause *cause, double seconds)
 {
     struct search search = {*trial, *cause, seconds_now() + seconds};
-    search.cause.shows_when_quick = haste;
+    search.cause.shows_when_quick = is_quick;
     search.trial.options.timeout =
-        haste && rules[cause->rule].kind == KIND_HANG ? HASTY_TIMEOUT : SHRINKING_TIMEOUT;
-    search.trial.options.budget = haste ? HASTY_BUDGET : FULL_BUDGET;
+        is_quick && rules[cause->rule].kind == KIND_HANG ? QUICK_TIMEOUT : SHRINKING_TIMEOUT;
+    search.trial.options.budget = is_quick ? QUICK_BUDGET : FULL_BUDGET;
     double start = seconds_now();
     /* A rare loss needs more rounds. */
-    while (haste && !shows_the_cause(&search, trace)) {
+    while (is_quick && !shows_the_cause(&search, trace)) {
         bool is_last = !trace->environment.repeat || search.trial.options.budget == FULL_BUDGET;
         search.cause = is_last ? *cause : search.cause;
         if (is_last)
             break;
         search.trial.options.budget *= 8;
     }
-    if (haste && !is_plain_trace(trace))
+    if (is_quick && !is_plain_trace(trace))
         search.trial.options.most_work = LEAST_WORK + (uint64_t)(4e9 * (seconds_now() - start));
-    if (!haste || !shrink_in_one_process(&search, trace))
+    if (!is_quick || !shrink_in_one_process(&search, trace))
         shrink_for(&search, trace);
     if (cause->rule == RULE_ZERO_SHARED && overlaps_without_zero(trial, trace)) {
         cause->rule = RULE_OVERLAP;
-        shrink_to_cause(trial, haste, trace, cause, seconds);
+        shrink_to_cause(trial, is_quick, trace, cause, seconds);
     }
 }

@@ -7,9 +7,9 @@
 /* While shrinking, a call that takes this long is taken to hang. The result is checked in full. */
 #define SHRINKING_TIMEOUT 0.15
 
-/* Under haste the runs are cheaper than those that make a finding stand. The cause changes if it
+/* Quick shrinking uses a shorter timeout and budget than confirming does. The cause changes if it
    proves to be a case of a more general rule. */
-void shrink_to_cause(const struct trial *trial, bool haste, struct trace *trace,
+void shrink_to_cause(const struct trial *trial, bool is_quick, struct trace *trace,
                      struct cause *cause, double seconds);
 
 #endif

@@ -199,14 +199,14 @@ static void keep_unconfirmed(const struct trial *trial, struct json *out, struct
 static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, struct cause *cause,
                                struct finding *finding, double seconds)
 {
-    enum { HASTY, CAREFUL, UNSHRUNK, ATTEMPTS };
+    enum { QUICK, CAREFUL, UNSHRUNK, ATTEMPTS };
     struct trace original = {0};
     bool confirmed = false;
     trace_copy(&original, trace);
-    for (int attempt = HASTY; attempt < ATTEMPTS && !confirmed; attempt++) {
+    for (int attempt = QUICK; attempt < ATTEMPTS && !confirmed; attempt++) {
         trace_copy(trace, &original);
         if (attempt != UNSHRUNK)
-            shrink_to_cause(trial, attempt == HASTY, trace, cause, seconds);
+            shrink_to_cause(trial, attempt == QUICK, trace, cause, seconds);
         confirmed = record_again(trial, trace, cause, finding);
     }
     trace_destroy(&original);
@@ -239,11 +239,11 @@ static void confirm_and_shrink(const struct trial *trial, struct json *out, stru
 {
     enum rule suspected = suspicion.rule;
     struct finding finding;
-    struct trial hasty = *trial;
+    struct trial brief = *trial;
     bool is_named = suspected != RULE_COUNT;
     if (is_named && rules[suspected].kind == KIND_HANG)
-        hasty.options.timeout = SHRINKING_TIMEOUT;
-    struct tally replays = first_sighting(&hasty, trace, suspicion, &finding);
+        brief.options.timeout = SHRINKING_TIMEOUT;
+    struct tally replays = first_sighting(&brief, trace, suspicion, &finding);
     if (replays.sightings == 0) {
         if (is_named && !rule_has(suspected, SLOW) && rule_counts(suspected))
             keep_unconfirmed(trial, out, trace, suspected, folder, replays);

@@ -136,7 +136,7 @@ bool recorded_calls(const struct journal *journal, struct trace *trace,
             trace_append(trace, call);
     }
     /* The lines now say which thread made each call, and when it went on. */
-    trace->environment.stand_ins = trace->environment.seeks_aba = trace->environment.pct = 0;
+    trace->environment.any_thread = trace->environment.seeks_aba = trace->environment.pct = 0;
     trace->environment.stop_after = 0;
     return true;
 }

@@ -147,13 +147,13 @@ class Triage:
         self.taken.update(saved.path for saved in slow + quick)
         self.replay = Replay(quick, self.variants[0]) if quick else None
 
-    def start_next(self, wanted: Callable[[Sighting], bool], haste: float) -> None:
+    def start_next(self, wanted: Callable[[Sighting], bool], speedup: float) -> None:
         self.strike_off(list(filter(self.is_settled, self.waiting)))
         due = [each for each in self.waiting if wanted(each) and self.kills[each.path] < MOST_KILLS]
         if due:
             sighting = min(due, key=self.urgency)
             seconds = REPEAT_SHRINK_SECONDS if self.tried[sighting.rule] else SHRINK_SECONDS
-            self.job = Job(sighting, self, seconds / haste)
+            self.job = Job(sighting, self, seconds / speedup)
 
     def file(self, finding: Finding, job: Job) -> None:
         self.announce(finding, self.store.file(finding, job.draft))
@@ -184,7 +184,7 @@ class Triage:
         self.strike_off([saved])
 
     def advance(
-        self, wanted: Callable[[Sighting], bool] = lambda _: True, haste: float = 1
+        self, wanted: Callable[[Sighting], bool] = lambda _: True, speedup: float = 1
     ) -> bool:
         """Never waits. Returns whether there is work in hand."""
         self.take_saved_inputs()
@@ -192,7 +192,7 @@ class Triage:
             job, self.job = self.job, None
             self.conclude(job)
         if self.job is None:
-            self.start_next(wanted, haste)
+            self.start_next(wanted, speedup)
         return self.job is not None or self.replay is not None
 
     @property

@@ -12,7 +12,7 @@ from . import results
 from .contenders import Contender, Unbuilt
 from .results import Comparison, Row, Shape
 
-STAND_INS = {
+FALLBACKS = {
     "calloc": "malloc and memset stand in for calloc",
     "realloc": "malloc, memcpy and free stand in for realloc",
     "memalign": "a larger malloc stands in for memalign",
@@ -56,7 +56,7 @@ def why_unranked(name: str, figures: dict[str, Any], finding: Any) -> Row | None
 
 
 def measured_row(name: str, figures: dict[str, Any]) -> Row:
-    row, notes = Row(name), [STAND_INS[call] for call in figures["lacks"]]
+    row, notes = Row(name), [FALLBACKS[call] for call in figures["lacks"]]
     if "seconds" in figures:
         row.ns_per_call = 1e9 * figures["seconds"] / figures["calls"]
         row.loop_ns_per_call = 1e9 * figures["loop_seconds"] / figures["calls"]

@@ -11,13 +11,13 @@ from ..tables import SIMULATED_CALLS
 
 HARMLESS = re.compile("|".join(
     re.sub(r"(?m)^#.*", "", SIMULATED.with_name("harmless.txt").read_text()).split()))
-ONLY_STAND_IN = ("ignored", "absent", "refused")
+STUBS = ("ignored", "absent", "refused")
 MOST_SHOWN = 16
 
 
 def has_its_place(name: str) -> bool:
     if name in SIMULATED_CALLS:
-        return SIMULATED_CALLS[name].simulated not in ONLY_STAND_IN
+        return SIMULATED_CALLS[name].simulated not in STUBS
     return not name or bool(HARMLESS.fullmatch(re.sub(r"^__(\w+)_chk$", r"\1", name)))
 
 

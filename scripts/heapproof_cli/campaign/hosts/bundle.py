@@ -11,7 +11,7 @@ from ..engines import engine_launch
 from ..folders import Folders
 from ..status import PAUSE_AT, STALLED_AT, STATUS
 
-# Stand-ins for the two arguments of a launch script.
+# Placeholders for the two arguments of a launch script.
 NAME, SEED = "@name@", "@seed@"
 
 
