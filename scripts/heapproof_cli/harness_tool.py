@@ -1,15 +1,22 @@
 """Runs the program of fuzz/programs/triage/tool.c."""
+import ctypes
 import json
 import os
 import subprocess
 from pathlib import Path
-from typing import Any, Iterable
+from typing import IO, Any, Iterable
 
 from . import processes
 from .builder.programs import Programs
 from .errors import CannotRun
 
 ERROR_BYTES = 2000
+
+
+def file_in_memory() -> IO[bytes]:
+    """It works on a full disk. Python that was built for an old glibc has no os.memfd_create."""
+    close_on_exec = 1
+    return open(ctypes.CDLL(None).memfd_create(b"tool", close_on_exec), "w+b")
 
 
 class ToolRun:
@@ -22,8 +29,7 @@ class ToolRun:
         program: Path | None = None,
         **settings: str,
     ) -> None:
-        # In memory, so that it works on a full disk.
-        self.output, self.errors, paths = (open(os.memfd_create("tool"), "w+b") for _ in range(3))
+        self.output, self.errors, paths = (file_in_memory() for _ in range(3))
         with paths:
             paths.write(b"".join(os.fsencode(trace) + b"\0" for trace in traces))
             paths.seek(0)

@@ -16,10 +16,21 @@ def runtime_file(name: str, suffix: str, bits: int) -> Path | None:
     return None
 
 
-def installed_file(name: str, bits: int) -> Path | None:
+def installed_file(name: str, bits: int, *flags: str) -> Path | None:
     """Where the compiler would find it."""
-    path = Path(reply(require("clang"), f"-m{bits}", f"-print-file-name={name}").strip())
+    path = Path(reply(require("clang"), f"-m{bits}", *flags, f"-print-file-name={name}").strip())
     return path.resolve() if path.is_absolute() and path.is_file() else None
+
+
+def installed_library(name: str, bits: int) -> Path | None:
+    """This machine's. A compiler's own sysroot may have another glibc, which would not load."""
+    return installed_file(name, bits, "--sysroot=/")
+
+
+def run_path_flags() -> list[str]:
+    """A clang from outside the system may bring its own libstdc++, which programs must find."""
+    folder = Path(require("clang")).resolve().parents[1] / "lib"
+    return [f"-Wl,-rpath,{folder}"] if (folder / "libstdc++.so.6").exists() else []
 
 
 def runtime_package() -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from heapproof_cli.toolchain import installed_file
 from heapproof_cli.tools import PROVERS, TOOLS, require
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -104,8 +105,9 @@ def test_a_wrong_choice_is_an_error(doctor, tmp_path):
 def test_doctor_needs_none_of_what_it_looks_for(run, tmp_path):
     text = run("/usr/bin/python3", "-BS", COMMAND, "doctor", status=2, PATH=tmp_path)
     needed = set(re.findall(r"^needed: +sudo apt-get install (.*)", text, re.M)[0].split())
-    assert needed >= {"clang", "libclang-rt-dev", "llvm", "afl++", "python3-rich", "python3-jinja2",
+    assert needed >= {"clang", "libclang-rt-dev", "llvm", "python3-rich", "python3-jinja2",
                       "python3-pyelftools"}
+    assert re.search(r"^optional: .* afl\+\+", text, re.M)
 
 
 def test_only_proving_needs_the_provers(doctor, tmp_path):
@@ -131,3 +133,17 @@ def test_a_machine_with_only_clang_19(run, tmp_path):
     assert "overlap:" in repro
     assert "version 19" in run("readelf", "-p.comment",
                                tmp_path / "heapproof-out/findings/overlap-1/.heapproof-build/0.o")
+
+
+def test_a_clang_with_libraries_of_its_own(run, tmp_path):
+    """As from conda-forge: programs need its libstdc++, and its sysroot's glibc is no target."""
+    own = tmp_path / "lib"
+    for folder in (own, tmp_path / "bin"):
+        folder.mkdir()
+    (own / "libc.so.6").write_text("only for linking")
+    (own / "libstdc++.so.6").symlink_to(installed_file("libstdc++.so.6", 64))
+    clang = script(tmp_path / "bin/clang", f'exec {require("clang")} --sysroot={tmp_path} "$@"')
+    code = ("from heapproof_cli import toolchain; from heapproof_cli.target import libraries; "
+            "print(libraries.find_library('glibc', 64), *toolchain.run_path_flags())")
+    text = run("/usr/bin/python3", "-BSc", code, cwd=ROOT / "scripts", CLANG=clang)
+    assert text.split() == [str(installed_file("libc.so.6", 64)), f"-Wl,-rpath,{own}"]

@@ -10,6 +10,7 @@ from ..machine import machine
 from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, LAB_FILES, PUBLIC_HEADERS
 from ..target.compilers import driver_of, is_clang, takes
 from ..target.target import Target
+from ..toolchain import run_path_flags
 from ..tools import require
 from .rust import RUST_FILES, RUST_LIBRARIES, coverage_flags, rust_arguments
 
@@ -175,6 +176,7 @@ class Recipe:
         if any(source.suffix == ".a" for source in target.sources):
             command.append("-Wl,-z,muldefs")  # it may also hold the object of a source
         command += [*self.link_flags, f"-m{target.bits}", "-no-pie", "-pthread", "-lm"]
+        command += [] if self.is_users else run_path_flags()
         if target.library:  # a sanitizer would put its malloc in the library's way
             command.append("-Wl,--export-dynamic-symbol=heapproof_*")
         else:

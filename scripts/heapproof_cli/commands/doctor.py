@@ -92,10 +92,10 @@ ESSENTIAL = {
         *programs("nm objcopy objdump readelf setpriv make"),
         module("elftools"), module("jinja2"),
     ],
-    "--engine afl": [*programs("afl-fuzz afl-clang-fast"),
-                     Need("AFL++'s driver", "afl++", lambda: ("", afl_file("libAFLDriver.a")))],
 }
 OPTIONAL = {
+    "--engine afl": [*programs("afl-fuzz afl-clang-fast"),
+                     Need("AFL++'s driver", "afl++", lambda: ("", afl_file("libAFLDriver.a")))],
     "prove": programs("frama-c why3 z3 cvc5 gcc"),
     "--bits 32, and the 2002 malloc lab": [Need("32-bit", "g++-multilib", partial(runtime, 32))],
     "Rust targets": programs("rustc cargo"),

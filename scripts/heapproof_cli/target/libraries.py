@@ -2,7 +2,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..toolchain import installed_file, runtime_file, runtime_package
+from ..toolchain import installed_library, runtime_file, runtime_package
 from ..tools import missing, reply
 
 # jemalloc and scudo have more static thread-local state than dlopen allows by default.
@@ -45,6 +45,6 @@ def find_library(name: str, bits: int) -> Path:
             return path
         raise missing(known.files[known.package], runtime_package())
     for file in known.files.values():
-        if path := installed_file(file, bits):
+        if path := installed_library(file, bits):
             return path
     raise missing(known.files[known.package], known.package + (":i386" if bits == 32 else ""))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..prove.amalgamation import HEADER, is_amalgamation
-from ..toolchain import installed_file
+from ..toolchain import installed_library
 from .builtins import BUILTINS, library_files
 from .compiler_line import static_libraries
 from .database import flags_in, is_database, read_database
@@ -36,7 +36,7 @@ def library(word: str, options: Options) -> Target:
     if word in LIBRARIES:
         options = replace(options, prefix=options.prefix or LIBRARIES[word].prefix)
         return Target(word, options, bits, library=find_library(word, bits))
-    path = Path(word).resolve() if Path(word).is_file() else installed_file(word, bits)
+    path = Path(word).resolve() if Path(word).is_file() else installed_library(word, bits)
     if path is None:
         raise CannotRun(f"{word}: there is no such library")
     return Target(word, options, bits, library=path)
