@@ -7,7 +7,8 @@
 
 static const uint8_t signature[RAW_VERSION_AT] = {0x89, 'H', 'P'};
 
-/* Numbers are little-endian. Format 1 ends before `third`, and format 2 before `size_spread`. */
+/* As struct call, but little-endian, and operations.c says which member holds which operand.
+   Format 1 ends before `third`, and format 2 before `size_spread`. */
 struct __attribute__((packed, may_alias)) raw_call {
     uint8_t op, thread;
     uint16_t block;

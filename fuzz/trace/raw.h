@@ -1,4 +1,4 @@
-/* The bytes that the engines store and mutate. The format is in docs/traces.md. */
+/* The bytes that the engines store and mutate. */
 #ifndef TRACE_RAW_H
 #define TRACE_RAW_H
 

@@ -16,9 +16,13 @@ def test_a_walk_through(text, tmp_path):
     session = "".join(re.findall(r"```console\n(.*?)```", text, re.S))
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.M)
     assert len(steps) > 3
+    for listing in re.findall(r"```c\n(.*?)```", text, re.S):
+        assert any(listing in file.read_text() for file in ROOT.glob("examples/*/*.c"))
     for command, shown in steps:
+        command += " --count 2 --time 0.2" if command.startswith("heapproof mutants") else ""
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=os.environ | settings,
                               text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        assert done.returncode == ("--first" in command), done.stdout
+        status = 2 if shown.startswith("heapproof: ") else int("--first" in command)
+        assert done.returncode == status, done.stdout
         for line in shown.splitlines():
             assert line.strip(". ") in done.stdout

@@ -1,5 +1,5 @@
 /* Replays traces on every member of the family, and prints where each block lies.
-   The harness proper runs only on x86, so this stands in for it on other machines. */
+   It replaces the harness, which does not run on all of these machines. */
 #include "../family/programs/members.h"
 #include "trace/read.h"
 

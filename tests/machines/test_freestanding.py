@@ -13,7 +13,7 @@ WASM_TABLE = "__indirect_function_table"  # the linker makes it; only a newer cl
 ARM = ["-meabi", "gnu"]  # or clang would call those two __aeabi_memcpy and __aeabi_memclr
 
 # The compiler's target and flags, and what its own runtime or linker supplies. docs/machines.md
-# has the same table.
+# says the same.
 MACHINES = {
     "Mach-O x86-64": ("x86_64-apple-macos11", ["-O2"], ""),
     "Mach-O arm64": ("arm64-apple-macos11", ["-O2"], ""),

@@ -13,6 +13,7 @@ SOURCES = ["tests/machines/offsets.c", "tests/family/programs/members.c",
 MEMBERS = ["reference", "first-fit", "best-fit", "worst-fit", "arena", "buddy", "aligned"]
 
 # The compiler's target, what runs its programs, and what the program must find itself to be.
+# clang builds them all, since Debian's cross gcc cannot be installed beside g++-multilib.
 MACHINES = {
     "x86-64": ("x86_64-linux-gnu", [], "64-bit little-endian"),
     "i386": ("i386-linux-gnu", [], "32-bit little-endian"),
