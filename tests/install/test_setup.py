@@ -19,7 +19,7 @@ def setup(run, tmp_path):
         answers = "".join(f"{name}) echo '{name} | {version} | Packages' ;; "
                           for name, version in known.items())
         stubs = {"dpkg-query": "exit 1", "sudo": '"$@"', "apt-get": 'echo "apt-get $*"',
-                     "apt-cache": f"case $2 in {answers} esac", "setup-provers": "echo unpacks"}
+                 "apt-cache": f"case $2 in {answers} esac", "setup-provers": "echo unpacks"}
         for name, text in stubs.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
             (tmp_path / name).chmod(0o755)
