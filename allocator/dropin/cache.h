@@ -71,6 +71,7 @@ static inline void *pop_spare(enum kind kind, size_t list, size_t units)
 {
     struct spare *spare = cache.lists[list];
     cache.lists[list] = spare->next;
+    __builtin_prefetch(spare->next, 1); /* the next call reads its link */
     cache.budgets[kind].room += (ptrdiff_t)units;
     mark_held(kind, spare, list);
     return spare;

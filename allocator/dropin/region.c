@@ -1,5 +1,6 @@
-/* The heap's sources are included so that its calls inline. Only its public calls change a heap;
- * its accessors are used to look, and only under the lock. */
+/* The heap's sources are included so that its calls inline. A heap is changed only by its public
+ * calls, and by its steps `split` and `merge` on live blocks. Its accessors are used to look. All
+ * of that happens under the lock. */
 #include "region.h"
 
 #include "../heap/heap.c" /* NOLINT(bugprone-suspicious-include) */
@@ -13,6 +14,7 @@
 
 /* The bytes of requests that pay for one step of a search; see finds_free_block. */
 enum { USEFUL_STEP = 512, VAIN_STEP = 4096 };
+enum { CACHE_LINE = 64, MOST_PREFETCHED = 256 };
 
 _Static_assert(HEADER_BYTES == CELL && offsetof(cell, size) == 0, "region_block_size reads it");
 
@@ -115,11 +117,48 @@ INLINES_THE_HEAP void region_give(void *payload)
     unlock_after_freeing(region);
 }
 
+static bool adjoin(const void *lower, const void *upper)
+{
+    return (const char *)lower + region_block_size(lower) == upper;
+}
+
+/* Blocks that were cut together are often freed in order, and then go back to the heap as one.
+ * Returns the rest of the list. */
+static struct spare *give_adjoining(struct region *region, struct spare *joined)
+{
+    hp_heap *heap = &region->heap;
+    struct spare *spare = joined->next;
+    if (is_abandoned(region, joined))
+        return spare;
+    for (; spare != NULL; spare = spare->next) {
+        if (adjoin(joined, spare)) {
+            merge(heap, block_of(heap, joined), block_of(heap, spare));
+        } else if (adjoin(spare, joined)) {
+            merge(heap, block_of(heap, spare), block_of(heap, joined));
+            joined = spare;
+        } else {
+            break;
+        }
+    }
+    give(region, joined);
+    return spare;
+}
+
+/* Freeing reads the headers on both sides of a block. Asked for together, the waits overlap. */
+static void prefetch_neighbours(const struct spare *spare)
+{
+    for (size_t count = 0; spare != NULL && count < MOST_PREFETCHED; count++, spare = spare->next) {
+        __builtin_prefetch((const char *)spare - CACHE_LINE, 1);
+        __builtin_prefetch((const char *)spare + region_usable_size(spare), 1);
+    }
+}
+
 INLINES_THE_HEAP void region_give_lists(struct spare **lists, size_t first, size_t end,
                                         const struct region *home)
 {
     struct region *locked = NULL;
     for (size_t list = first; list < end; list++) {
+        prefetch_neighbours(lists[list]);
         for (struct spare *spare = lists[list], *next; spare != NULL; spare = next) {
             struct region *region = region_of(spare);
             if (locked == NULL || region != locked) {
@@ -130,7 +169,7 @@ INLINES_THE_HEAP void region_give_lists(struct spare **lists, size_t first, size
             }
             next = spare->next;
             if (region == home || !is_small(list) || !put_in_inbox(region, spare, list))
-                give(region, spare);
+                next = give_adjoining(region, spare);
         }
         lists[list] = NULL;
     }
@@ -270,23 +309,37 @@ static size_t take_from_inbox(struct region *region, size_t size_class, struct s
     return count;
 }
 
-/* In the order in which the heap gives them, which is mostly that of their addresses. */
+/* Cuts a live block into `count` spares, and returns the end of their list. */
+static struct spare **cut_into_spares(hp_heap *heap, void *payload, size_t count, size_t bytes,
+                                      struct spare **list)
+{
+    cell_count cells = (cell_count)(bytes / CELL);
+    for (block b = block_of(heap, payload); count > 0; count--, b += cells) {
+        if (count > 1)
+            split(heap, b, b + cells);
+        *list = payload_of(heap, b);
+        list = &(*list)->next;
+    }
+    return list;
+}
+
+/* One call of the heap takes as many spares as the free block has room for. */
 static size_t take_from_heap(struct region *region, size_t size_class, size_t most,
                              struct spare **list)
 {
-    size_t count = 0, from_holes = 0;
+    hp_heap *heap = &region->heap;
+    size_t bytes = size_class * HP_ALIGN, count = 0, from_holes = 0;
     most = idle_has_regrown(&region->idle) ? 0 : most;
     space_admit_small(&region->space);
-    for (; count < most; count++) {
-        size_t found = free_block_for(&region->heap, usable_in(size_class));
-        *list = found > 0 ? hp_malloc(&region->heap, usable_in(size_class)) : NULL;
-        if (*list == NULL)
-            break;
-        from_holes += cut_from_hole(found, size_class * HP_ALIGN);
-        list = &(*list)->next;
+    for (size_t found; count < most && (found = free_block_for(heap, usable_in(size_class))) > 0;) {
+        size_t more = smaller(most - count, found / bytes);
+        void *payload = hp_malloc(heap, more * bytes - HEADER_BYTES);
+        list = cut_into_spares(heap, payload, more, bytes, list);
+        from_holes += cut_from_hole(found, more * bytes);
+        count += more;
     }
     *list = NULL;
-    idle_count_taken(&region->idle, count * size_class * HP_ALIGN, from_holes);
+    idle_count_taken(&region->idle, count * bytes, from_holes);
     return count;
 }
 
@@ -361,6 +414,15 @@ static void count_cut(struct region *region, size_t before, size_t cut, size_t a
                      had - smaller(had, bytes_if_hole(before) + bytes_if_hole(after)));
 }
 
+/* The heap asks for a whole piece before it asks for just what it lacks. So where the region cannot
+ * grow, each small block from its last mapped bytes would cost system calls that fail. */
+static void take_up_mapped_bytes(struct region *region)
+{
+    size_t rest = region->space.mapped_end - region->space.brk;
+    if (rest >= HP_ALIGN)
+        hp_free(&region->heap, hp_malloc(&region->heap, round_down(rest, HP_ALIGN) - HEADER_BYTES));
+}
+
 void region_take(struct region *region, struct order *order)
 {
     struct space *space = &region->space;
@@ -377,6 +439,8 @@ void region_take(struct region *region, struct order *order)
     order->refused |= space->shortage == NO_MEMORY;
     if (order->payload != NULL) {
         block b = block_of(heap, order->payload);
+        if (space->shortage != DONE)
+            take_up_mapped_bytes(region);
         if (order->kind == FINE)
             space_admit_small(space);
         mark_held(order->kind, order->payload, class_for(size));

@@ -12,13 +12,15 @@
 
 static void *blocks[VOLUME / 128];
 static size_t count;
-static volatile size_t system_calls; /* libc declares that malloc never calls back */
+static volatile size_t system_calls, refusals; /* libc declares that malloc never calls back */
 
 /* These two take the place of libc's for the drop-in. */
 void *mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset)
 {
     system_calls++;
-    return (void *)syscall(SYS_mmap, hint, size, protection, flags, file, offset);
+    void *start = (void *)syscall(SYS_mmap, hint, size, protection, flags, file, offset);
+    refusals += start == MAP_FAILED;
+    return start;
 }
 
 int madvise(void *start, size_t size, int advice)
@@ -80,6 +82,7 @@ static void holes_of_a_full_region(void)
     CHECK(bytes_now(RESIDENT) < before + VOLUME / 8);
 }
 
+/* Where in a page each region ends is a matter of chance, and must not change the count. */
 static void small_blocks_under_a_limit(void)
 {
     rlim_t most = bytes_now(MAPPED) + VOLUME;
@@ -87,10 +90,10 @@ static void small_blocks_under_a_limit(void)
     while ((blocks[count] = malloc(8000)) != NULL)
         count++;
     keep_one_in(64);
-    size_t got = 0, before = system_calls;
+    size_t got = 0, before = refusals;
     while (malloc(24) != NULL) {
         got++;
-        CHECK(system_calls - before < 1000);
+        CHECK(refusals - before < 200);
     }
     CHECK(got > VOLUME / 32 * 9 / 10);
 }
