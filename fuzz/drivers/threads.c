@@ -4,12 +4,15 @@
 /* A program that passes a block to another thread orders the two. */
 static void *take_line(void *argument)
 {
-    const struct line *line = argument;
+    struct line *line = argument;
     struct run *run = current_run();
     const void *channel = (const void *)((uintptr_t)line->call.block + 1);
     if (uses_block(&line->call))
         sync_acquire(&run->system, channel);
+    uint64_t taken = run->outcome->position.lines;
     run_step(run, line->call, line->name);
+    if (run->outcome->position.lines == taken) /* beyond the budget, so it must end no thread */
+        line->call = (struct call){.op = OP_WAIT};
     if (has_trait(line->call.op, GIVES_BLOCK))
         sync_release(&run->system, channel);
     if (has_trait(line->call.op, ENDS_THREAD))

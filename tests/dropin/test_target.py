@@ -13,6 +13,12 @@ def test_campaign_is_silent(heapproof):
     assert run.summary["calls"] > 0
 
 
+def test_an_exit_beyond_the_last_line_does_not_skip_the_destructors(heapproof, tmp_path):
+    (tmp_path / "trace.txt").write_text("stop-after 1\nthread 1: a = malloc 8\nthread 1: exit\n")
+    run = heapproof("replay", "trace.txt", "dropin", "--threads", 3)
+    assert run.status == 0, run.output
+
+
 def test_campaign_sees_a_second_free_go_unnoticed():
     found = faults.first_finding(
         faults.FAULTS["cached-block-stays-marked"], "--time", "120", "--jobs", "1", "--seed", "1"
