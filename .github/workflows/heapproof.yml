@@ -30,6 +30,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           submodules: true
+          fetch-depth: 2 # a pull request is tested as a merge, whose first parent is its base
 
       - name: Install heapproof's packages
         run: '"$HEAPPROOF_DIR/scripts/setup" fuzz'
@@ -50,9 +51,15 @@ jobs:
 
       - name: Fuzz
         if: success() || steps.replay.outcome == 'failure'
+        env:
+          # The checkout belongs to another user than the container's.
+          GIT_CONFIG_COUNT: 1
+          GIT_CONFIG_KEY_0: safe.directory
+          GIT_CONFIG_VALUE_0: "*"
         run: |
           # shellcheck disable=SC2086
-          "$HEAPPROOF_DIR/scripts/heapproof" fuzz $TARGET --time "$FUZZ_SECONDS" --jobs "$(nproc)"
+          "$HEAPPROOF_DIR/scripts/heapproof" fuzz $TARGET --time "$FUZZ_SECONDS" --jobs "$(nproc)" \
+            ${GITHUB_BASE_REF:+--against HEAD^1}
 
       - name: Keep the report, the reproducers and the JUnit files
         if: ${{ !cancelled() }}

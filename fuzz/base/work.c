@@ -14,16 +14,21 @@ size_t step_counter_count(void)
            sizeof(uint64_t);
 }
 
+uint64_t all_steps(void)
+{
+    uint64_t steps = hooked_steps;
+    for (size_t i = 0, count = step_counter_count(); i < count; i++)
+        steps += __start___llvm_prf_cnts[i];
+    return steps;
+}
+
 /* Steps beyond what ordinary calls take are a walk through the heap, and mostly miss the cache. */
 uint64_t work_done(void)
 {
     static uint64_t earlier_steps, earlier_work, in_steps;
-    uint64_t steps = hooked_steps;
-    size_t count = step_counter_count();
-    if (count == 0 && !has_step_hook)
+    if (step_counter_count() == 0 && !has_step_hook)
         return (uint64_t)(processor_seconds() * 1e9);
-    for (size_t i = 0; i < count; i++)
-        steps += __start___llvm_prf_cnts[i];
+    uint64_t steps = all_steps();
     uint64_t fresh = steps - earlier_steps, ordinary = counted_work - earlier_work;
     in_steps += fresh + (fresh > ordinary ? (fresh - ordinary) * (WORK_PER_WALKED_STEP - 1) : 0);
     earlier_steps = steps;

@@ -21,12 +21,15 @@ enum {
 /* What the harness has done for the target, in this process. */
 extern uint64_t counted_work;
 
-/* ThreadSanitizer would see counters as atomics, so the build for threads counts in a hook. */
+/* The measured build counts in a hook. So does the one for threads, where ThreadSanitizer would see
+   counters as atomics. */
 extern uint64_t hooked_steps;
 extern bool has_step_hook;
 
 /* How many counters of steps the target has. A prebuilt library has none. */
 size_t step_counter_count(void);
+
+uint64_t all_steps(void);
 
 /* That work, and the target's own steps. Without counters, the processor's time stands in. */
 uint64_t work_done(void);

@@ -23,6 +23,9 @@ void run_repeatedly(struct run *run, const struct trace *trace);
 /* Runs the calls, frees everything, and asks for the whole pool. */
 void run_to_whole_pool(struct run *run, const struct trace *trace);
 
+/* After the last line of a trace that measures its costs. */
+void conclude_costs(struct run *run);
+
 /* After a sequence in which a size failed with room to spare, tries that size on a fresh heap. */
 void look_for_needless_null(struct run *run);
 

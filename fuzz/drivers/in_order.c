@@ -53,8 +53,11 @@ void end_sequence(struct run *run)
 {
     lift_budget(run);
     finish_threads(run);
+    if (run->system.environment.costs)
+        conclude_costs(run);
     run_end(run);
-    if (!run->system.environment.repeat && !run->system.environment.whole_pool)
+    const struct environment *environment = &run->system.environment;
+    if (!environment->repeat && !environment->whole_pool && !environment->costs)
         look_for_needless_null(run);
 }
 

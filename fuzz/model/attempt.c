@@ -23,6 +23,8 @@ void begin_call(struct attempt *attempt)
                                   BLOCK_OVERHEAD_GUESS;
     if (profile.sets_errno)
         *target_errno() = 0;
+    if (model->meter.is_on)
+        meter_call_begins(model);
     enter_target(model->system);
     struct thread *thread = model->system->scheduler.running;
     if (thread != NULL && thread->is_new) {
@@ -53,6 +55,8 @@ void end_call(struct attempt *attempt, const void *result)
         /* No memory need have run out for a resize in place to fail. */
         outcome->failed += !succeeded && call->size != 0 && call->op != OP_RESIZE;
     }
+    if (model->meter.is_on)
+        meter_call_ends(attempt, !succeeded);
     /* Neither NULL nor size 0 tests what a function is for. */
     bool is_test = (stimuli_of_call(call) & (STIMULUS_NULL | STIMULUS_ZERO)) == 0;
     outcome->tried |= (uint64_t)is_test << call->op;
@@ -113,6 +117,8 @@ struct block *receive_block(const struct attempt *attempt, void *result, size_t 
     if (!adopt(model, block, usable))
         return NULL;
     policy_allocated(model, block);
+    if (model->meter.is_on)
+        meter_block(model, block);
     if (profile.frees_in_stack_order)
         push_block(model, block);
     return block;

@@ -25,6 +25,8 @@ static struct block *block_overlapping(struct model *model, uintptr_t start, uin
 static void check_release(void *model, uintptr_t start, uintptr_t end)
 {
     const struct block *block = block_overlapping(model, start, end);
+    if (((struct model *)model)->meter.is_on)
+        meter_release(model, start, end);
     if (block != NULL && block->size > 0)
         fail(((struct model *)model)->verdict, RULE_RELEASED_LIVE, block_bytes(block),
              "it holds %s", describe_block(block));

@@ -2,6 +2,7 @@
 #ifndef MODEL_SHADOW_H
 #define MODEL_SHADOW_H
 
+#include "model/meter.h"
 #include "model/pattern.h"
 #include "system/system.h"
 
@@ -73,6 +74,7 @@ struct model {
     struct block freed[FREED_KEPT]; /* the latest since the last request, in a ring */
     size_t freed_count;
     uint64_t bytes_requested; /* in all, with a guess at each block's overhead */
+    struct meter meter;
 };
 
 /* Forgets all blocks, and makes this many variables. */

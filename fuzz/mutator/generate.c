@@ -369,6 +369,11 @@ static uint64_t any_setting(struct random *random, enum setting setting)
     case SETTING_WHOLE_POOL:
     case SETTING_BUDGET:
     case SETTING_STOP_AFTER:
+    case SETTING_COSTS:
+    case SETTING_EARLIER_SERVED:
+    case SETTING_EARLIER_MEMORY:
+    case SETTING_EARLIER_KEPT:
+    case SETTING_EARLIER_STEPS:
         break;
     }
     return 0;

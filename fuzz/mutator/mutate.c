@@ -343,15 +343,36 @@ static void make_deep_mutant(struct random *random, bool has_parent, size_t tier
     }
 }
 
+/* Mostly from an input that set a record. It has only phases, so that a worst case reads well. */
+static void make_costly_mutant(struct random *random, size_t tier)
+{
+    size_t parents = tier - (tiers[tier - 1].purpose == MEASURE_COSTS && one_in(random, 2));
+    if (one_in(random, 4) || !take_waiting_parent(parents)) {
+        start_empty(random);
+        trace.environment = (struct environment){.choice = trace.environment.choice,
+                                                 .pool_size = trace.environment.pool_size};
+        append_phases(random, 2 + below(random, MOST_PHASES - 1), tiers[tier].aim);
+    } else if (one_in(random, 2)) {
+        deepen(random, tiers[tier].aim);
+    } else {
+        change_a_few_times(random);
+    }
+    if (trace.length == 0 || trace.calls[trace.length - 1].op != OP_FREE_ALL)
+        insert_one(trace.length, (struct call){.op = OP_FREE_ALL, .extra = below(random, 3)});
+}
+
 static void make_mutant(struct random *random, struct input input, struct input other, size_t tier)
 {
     enum purpose purpose = tiers[tier].purpose;
     bool has_parent = take_parent(input, purpose <= RUN_LOOPS ? tier : 0);
     if (purpose == RUN_LOOPS)
         make_deep_mutant(random, has_parent, tier);
+    else if (purpose == MEASURE_COSTS)
+        make_costly_mutant(random, tier);
     else
         make_plain_mutant(random, take_waiting_parent(tier) || has_parent, other);
     trace.environment.repeat = false;
+    trace.environment.costs = purpose == MEASURE_COSTS;
     trace.environment.whole_pool = purpose == CHECK_WHOLE_POOL;
     if (purpose == MEASURE_LOSS) {
         trace_copy(&donor, &trace);
@@ -361,7 +382,7 @@ static void make_mutant(struct random *random, struct input input, struct input 
         trace.length = trace.length < most ? trace.length : most;
     }
     trace_repair(&trace);
-    if (purpose == RUN_LOOPS
+    if (purpose == RUN_LOOPS || purpose == MEASURE_COSTS
             ? !one_in(random, 4)
             : purpose == RUN_PLAIN && trace.length > LONG_TRACE && !one_in(random, 8))
         make_room(random, &trace);

@@ -16,6 +16,9 @@ const struct tier tiers[TIERS] = {
     {RUN_LOOPS, 28, 0x1p26, 0.5},
     {RUN_LOOPS, 29, 0x1p28, 0.4},
     {RUN_LOOPS, LARGEST_BUDGET, 1.2e9, 0.5},
+    {MEASURE_COSTS, 21, 0x1p19, 0.2},
+    {MEASURE_COSTS, 24, 0x1p22, 0.15},
+    {MEASURE_COSTS, 27, 0x1p25, 0.15},
     /* The aim is for one round, and the budget for the rounds of the first measurement. */
     {MEASURE_LOSS, 16, 0x1p15, 0.4},
     {MEASURE_LOSS, 21, 0x1p18, 0.25},
@@ -38,6 +41,8 @@ static double share_of(const struct tier *tier)
         return tier->share / 4;
     if (tier->purpose <= RUN_LOOPS)
         return tier->aim > DEEP_AIM && spent[0] > SHALLOW_WORK ? 3 * tier->share : tier->share;
+    if (tier->purpose == MEASURE_COSTS)
+        return has_threads() ? 0 : tier->share;
     if (profile.may_lose_memory ||
         (tier->purpose == CHECK_WHOLE_POOL && (has_threads() || !has_fixed_heap)))
         return 0;
@@ -58,8 +63,11 @@ size_t next_tier(void)
 
 size_t tier_of(const struct environment *environment)
 {
-    for (size_t i = 0; tiers[i].purpose <= RUN_LOOPS; i++)
+    size_t first = 0;
+    while (environment->costs && tiers[first].purpose != MEASURE_COSTS)
+        first++;
+    for (size_t i = first; tiers[i].purpose <= (first == 0 ? RUN_LOOPS : MEASURE_COSTS); i++)
         if (tiers[i].budget == environment->budget)
             return i;
-    return 0;
+    return first;
 }

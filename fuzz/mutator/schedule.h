@@ -5,7 +5,7 @@
 
 #include "trace/trace.h"
 
-enum purpose { RUN_PLAIN, RUN_LOOPS, MEASURE_LOSS, CHECK_WHOLE_POOL };
+enum purpose { RUN_PLAIN, RUN_LOOPS, MEASURE_COSTS, MEASURE_LOSS, CHECK_WHOLE_POOL };
 
 struct tier {
     enum purpose purpose;
@@ -14,7 +14,7 @@ struct tier {
     double share;    /* of the work that the first tier has had */
 };
 
-enum { TIERS = 11, LARGEST_BUDGET = 31 };
+enum { TIERS = 14, LARGEST_BUDGET = 31 };
 
 /* In the order of their purposes, and then from the smallest. */
 extern const struct tier tiers[TIERS];
@@ -22,7 +22,7 @@ extern const struct tier tiers[TIERS];
 /* The one that is furthest behind its share, if it can afford an input; otherwise the first. */
 size_t next_tier(void);
 
-/* The one that gives a trace this budget to run once, or else the first. */
+/* The one that gives a trace this budget to run once, or else the first for its purpose. */
 size_t tier_of(const struct environment *environment);
 
 #endif

@@ -296,6 +296,8 @@ void admit_environment(struct environment *environment)
         environment->plain_points = environment->any_thread = environment->seeks_aba = 0;
     if (!has_threads() || environment->repeat)
         environment->pct = 0;
+    if (has_threads() || environment->repeat || environment->whole_pool)
+        environment->costs = 0;
     if (!may_use(STIMULUS_REFUSAL) || !has_memory(MEMORY_SOURCE) || environment->repeat)
         environment->limit = 0;
     if (!may_use(STIMULUS_DIRT) || !(has_memory(MEMORY_POOL) || has_memory(MEMORY_SOURCE)))

@@ -23,6 +23,7 @@ struct run_options full_options(void)
     return (struct run_options){.depth = THOROUGH,
                                 .timeout = HANG_SECONDS,
                                 .budget = FULL_BUDGET,
+                                .compares_costs = profile.is_measured,
                                 .muted = allowed_rules()};
 }
 
@@ -36,7 +37,7 @@ struct run *run_create(void)
     run->outcome = run->verdict.outcome = shared_memory(sizeof *run->outcome);
     run->system.verdict = run->model.verdict = &run->verdict;
     run->model.system = current_system = &run->system;
-    has_step_hook = has_threads();
+    has_step_hook = has_threads() || (profile.is_measured && !profile.is_simulated_library);
     space_reset(&run->system.space);
     if (target.load != NULL)
         target.load();
@@ -91,9 +92,12 @@ void reset_target(struct run *run, const struct environment *environment, uint64
 
 bool start_target(struct run *run, uint32_t variables, bool runs_constructors)
 {
+    const struct environment *environment = &run->system.environment;
     model_reset(&run->model, variables);
+    meter_reset(&run->model,
+                environment->costs || (profile.max_steps != 0 && !environment->repeat));
     run->variables = variables;
-    unroller_reset(&run->unroller, run->system.environment.choice);
+    unroller_reset(&run->unroller, environment->choice);
     struct bytes memory = target.init != NULL ? sequence_pool(&run->system) : NO_BYTES;
     enter_target(&run->system);
     if (runs_constructors)

@@ -32,6 +32,7 @@ struct run_options {
     bool limits_memory_per_call; /* for a long trace, which needs much memory in any case */
     uint64_t budget;             /* of work, for the rounds that measure lost memory */
     uint64_t most_work;          /* for a trace that has no budget of its own; 0 is no limit */
+    bool compares_costs;         /* with an earlier version's, as the measured build always does */
     uint64_t muted;              /* a bit for each rule that is not recorded */
     struct journal *journal;     /* if there is one, findings get their stacks too */
     /* See struct model. */

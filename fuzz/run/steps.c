@@ -62,7 +62,7 @@ void take_step(struct run *run, struct call *call, const char *name)
 {
     if (!may_take_line(run))
         return;
-    if (run->model.defers_filing && quick_call(&run->model, call))
+    if (run->model.defers_filing && !run->model.meter.is_on && quick_call(&run->model, call))
         return;
     if (run->is_summarised && run->options.journal != NULL)
         choose_journal(run, run->options.journal);

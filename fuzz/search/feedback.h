@@ -10,6 +10,7 @@ enum {
     MAGNITUDES = 65,
     RESULTS = 3, /* NULL, a block, a block from new memory */
     PAIRINGS = 1021,
+    RECORDS = 509,
     SIZE_RANGES = 8,
     REQUESTING_OPS = 0
 #define OPERATION(id, number, word, name, needs, traits, ...)                                      \

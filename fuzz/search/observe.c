@@ -27,14 +27,27 @@ static int size_range(size_t size)
     return magnitude(size) < 3 * SIZE_RANGES ? magnitude(size) / 3 : SIZE_RANGES - 1;
 }
 
+/* Of a cost that is the worst so far for such a heap, to four significant bits; otherwise none. */
+static int record_place(enum cost cost, size_t size)
+{
+    static uint64_t records[COST_COUNT][HEAP_MAGNITUDES / 2];
+    uint64_t value = current_run()->outcome->costs.worst[cost].by_size[size];
+    if (value == 0 || value < records[cost][size / 2])
+        return -1;
+    records[cost][size / 2] = value;
+    int dropped = magnitude(value >> 4);
+    return (int)(mix((value >> dropped << dropped) * HEAP_MAGNITUDES + size / 2) % RECORDS);
+}
+
 #define MARK(name, place)                                                                          \
     {                                                                                              \
         int at = (place);                                                                          \
         if (at >= 0)                                                                               \
             table->name[at] = 1;                                                                   \
     }
-#define WHEN_AT_CALL(at_call, at_heap) at_call
-#define WHEN_AT_HEAP(at_call, at_heap) at_heap
+#define WHEN_AT_CALL(at_call, at_heap, at_cost) at_call
+#define WHEN_AT_HEAP(at_call, at_heap, at_cost) at_heap
+#define WHEN_AT_COST(at_call, at_heap, at_cost) at_cost
 
 void observe_call(const struct call *call, const struct block *old, bool succeeded, bool grew)
 {
@@ -43,7 +56,7 @@ void observe_call(const struct call *call, const struct block *old, bool succeed
         holes[class_of(old->size)]++;
     else if (succeeded && holes[class_of(call->size)] > 0)
         holes[class_of(call->size)]--;
-#define FEATURE(name, places, when, place) WHEN_##when(MARK(name, place), )
+#define FEATURE(name, places, when, place) WHEN_##when(MARK(name, place), , )
 #include "search/features.def"
 }
 
@@ -53,8 +66,16 @@ void observe_heap(struct run *run)
     size_t busy_classes = 0;
     for (size_t i = 0; i < CLASSES; i++)
         busy_classes += holes[i] >= BUSY_HOLES;
-#define FEATURE(name, places, when, place) WHEN_##when(, MARK(name, place))
+#define FEATURE(name, places, when, place) WHEN_##when(, MARK(name, place), )
 #include "search/features.def"
+}
+
+static void observe_costs(void)
+{
+    for (size_t size = 0; size < HEAP_MAGNITUDES; size++) {
+#define FEATURE(name, places, when, place) WHEN_##when(, , MARK(name, place))
+#include "search/features.def"
+    }
 }
 
 void observe_pause(uint32_t hash)
@@ -88,6 +109,8 @@ void give_feedback(bool is_earned, struct status *status)
     if (!is_earned) {
         clear_edges();
         memset(features, 0, feature_count());
+    } else if (current_system->environment.costs) {
+        observe_costs();
     }
     show_features();
 }

@@ -70,6 +70,8 @@ struct profile {
 
     uint64_t size_min, size_max; /* of a request; both 0 unless the user has stated them */
     bool frees_in_stack_order, stops_when_full;
+    bool is_measured;       /* this is the build whose costs count */
+    uint64_t max_steps;     /* in one call; 0 is no limit */
     unsigned without;       /* enum stimulus */
     unsigned allowed_kinds; /* a bit for each enum kind */
     bool may_lose_memory;   /* that kind is among them */

@@ -35,12 +35,12 @@ typedef uint64_t raw_word __attribute__((aligned(1), may_alias));
 
 static uint64_t get_bits(const uint8_t *at, uint64_t bits)
 {
-    return (le64toh(*(const raw_word *)at) & bits) >> __builtin_ctzll(bits);
+    return bits == 0 ? 0 : (le64toh(*(const raw_word *)at) & bits) >> __builtin_ctzll(bits);
 }
 
 static void set_bits(uint8_t *at, uint64_t bits, uint64_t value)
 {
-    *(raw_word *)at |= htole64(value << __builtin_ctzll(bits) & bits);
+    *(raw_word *)at |= bits == 0 ? 0 : htole64(value << __builtin_ctzll(bits) & bits);
 }
 
 static size_t calls_that_fit(const struct raw_format *format, size_t size, size_t most)

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "verdict/context.h"
+#include "verdict/costs.h"
 #include "verdict/journal.h"
 #include "verdict/rules.h"
 
@@ -55,6 +56,7 @@ struct outcome {
     bool finished;
     size_t finding_count;
     struct finding findings[MAX_FINDINGS];
+    struct costs costs; /* only of a run that measures them */
 };
 
 #define FOR_EACH_FINDING(each, outcome)                                                            \

@@ -36,7 +36,7 @@ SIGNATURES = {
     r"proofs\.json": JSON_START + rb'"passed": \w+,\s*"complete"',
     r"open-goals/.*\.log": rb".*\[wp\] Proved goals: ",
     r"finding\.json": JSON_START + rb'"origin"',
-    r"trace\.txt": rb"# [a-z-]+: ",
+    r"trace\.txt|costs/\w+\.txt": rb"# [a-z-]+: ",
     r"repro\.c": rb'/\* [^\n]*\n   `make` builds this ',
     r"Makefile": rb"# Builds repro\.c ",
     r"harness/.*": rb"",

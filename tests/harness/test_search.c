@@ -27,9 +27,11 @@ static void each_tier_gets_its_share_of_the_work(void **state)
         charge_work((uint64_t)tiers[tier].aim);
         spent[tier] += tiers[tier].aim;
     }
-    for (size_t i = 0; i < TIERS; i++)
-        assert_in_range(100 * spent[i] / spent[0], 100 * tiers[i].share - 2,
-                        100 * tiers[i].share + 2);
+    for (size_t i = 0; i < TIERS; i++) {
+        double share =
+            tiers[i].share * (tiers[i].purpose == RUN_LOOPS && tiers[i].aim > 0x1p23 ? 3 : 1);
+        assert_in_range(100 * spent[i] / spent[0], 100 * share - 2, 100 * share + 2);
+    }
 }
 
 /* Each input is charged what it is forecast to cost, and none is run. */

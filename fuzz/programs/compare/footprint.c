@@ -1,7 +1,7 @@
 #include "programs/compare/footprint.h"
 
 #include "base/array.h"
-#include "base/range_set.h"
+#include "model/meter.h"
 #include "programs/compare/rooms.h"
 #include "system/memory/space.h"
 
@@ -12,16 +12,9 @@ struct used_memory {
     size_t bytes;
 };
 
-/* A gap of less than a page is used too: it is a header, padding, or a hole between blocks. */
 static void mark_used(struct used_memory *used, uintptr_t start, uintptr_t end)
 {
-    const struct range *near = range_after(&used->ranges, start - PAGE_BYTES);
-    if (near != NULL && near->start <= start && near->end >= end)
-        return;
-    start = near != NULL && near->end < start ? near->end : start;
-    near = range_after(&used->ranges, end);
-    end = near != NULL && near->start > end && near->start - end < PAGE_BYTES ? near->start : end;
-    used->bytes += range_include(&used->ranges, start, end);
+    used->bytes += mark_as_used(&used->ranges, start, end);
 }
 
 /* In the order of their slots. */

@@ -75,6 +75,13 @@ static void explain_entry(struct json *out, const struct journal *journal, size_
     json_close(out, '}');
 }
 
+void explain_trace(struct json *out, const struct trace *trace)
+{
+    struct text text;
+    write_trace(begin_text(&text), trace);
+    end_text(out, "trace", &text);
+}
+
 void explain_run(struct json *out, const struct journal *journal, const struct trace *trace,
                  const struct finding *finding)
 {

@@ -14,4 +14,7 @@ void explain_run(struct json *out, const struct journal *journal, const struct t
 void explain_finding(struct json *out, const struct trial *trial, const struct trace *trace,
                      const struct finding *finding);
 
+/* Adds its text. */
+void explain_trace(struct json *out, const struct trace *trace);
+
 #endif

@@ -67,6 +67,12 @@ static bool is_pool_changed(const struct environment *wanted)
     return given.pool_size != wanted->pool_size || given.pool_offset != wanted->pool_offset;
 }
 
+static bool has_earlier_costs(const struct environment *environment)
+{
+    return environment->earlier_served || environment->earlier_memory != 0 ||
+           environment->earlier_kept != 0 || environment->earlier_steps != 0;
+}
+
 void replay(struct json *out, struct trial trial, struct trace *trace, bool with_steps)
 {
     bool shown = with_steps && trace->length <= SHOWN_CALLS;
@@ -82,6 +88,8 @@ void replay(struct json *out, struct trial trial, struct trace *trace, bool with
     json_number(out, "skipped", result.skipped);
     json_number(out, "changed", is_pool_changed(&trace->environment));
     json_number(out, "threads", threads_in(trace));
+    json_number(out, "has_costs", trace->environment.costs);
+    json_number(out, "has_earlier_costs", has_earlier_costs(&trace->environment));
     json_text(out, "cut_short", cut_names[result.cut]);
     json_open(out, "findings", '[');
     FOR_EACH_FINDING(finding, &result) {

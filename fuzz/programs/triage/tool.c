@@ -7,9 +7,12 @@
                                    the rule at several sites, it takes one that is not listed
      evidence RULE                 in a watched build, what is written before the trace breaks it
      edits MODE SECONDS EDIT...    in a build with edits, how each trace ends with each of them
+     measure LIMITS                the costs of each trace; the four limits are those of measure.h
+     worst LIMITS COST SECONDS     shrinks the one trace while it keeps that cost
    The paths of the traces come on standard input, each ended by a NUL. */
 #include "programs/triage/edited.h"
 #include "programs/triage/evidence.h"
+#include "programs/triage/measure.h"
 #include "programs/triage/replay.h"
 #include "programs/triage/triage.h"
 #include "run/guard.h"
@@ -41,8 +44,14 @@ static void cover(struct trial trial, struct trace *trace, size_t index)
         guard_process();
     trial.options.timeout = COVER_TIMEOUT;
     trial.options.depth = SAMPLED;
-    trace->environment.repeat = trace->environment.whole_pool = false;
+    trace->environment.repeat = trace->environment.whole_pool = trace->environment.costs = false;
     run_guarded(trial.run, &trial.options, drive_trace, trace);
+}
+
+static struct measure_limits limits_in(char **words)
+{
+    return (struct measure_limits){strtoull(words[0], NULL, 10), strtoull(words[1], NULL, 10),
+                                   strtoull(words[2], NULL, 10), strtoull(words[3], NULL, 10)};
 }
 
 static void handle(struct json *out, struct trial trial, char **arguments, const char *path,
@@ -60,6 +69,11 @@ static void handle(struct json *out, struct trial trial, char **arguments, const
         encode(&trace, arguments[1], index);
     } else if (strcmp(arguments[0], "cover") == 0) {
         cover(trial, &trace, index);
+    } else if (strcmp(arguments[0], "measure") == 0) {
+        measure_trace(out, trial, &trace, limits_in(arguments + 1));
+    } else if (strcmp(arguments[0], "worst") == 0) {
+        shrink_worst_case(out, trial, &trace, limits_in(arguments + 1), arguments[5],
+                          strtod(arguments[6], NULL));
     } else if (strcmp(arguments[0], "evidence") == 0) {
         gather_evidence(out, trial, &trace, rule_named(arguments[1]));
     } else {

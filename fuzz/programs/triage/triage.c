@@ -203,7 +203,9 @@ static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, s
     struct trace original = {0};
     bool confirmed = false;
     trace_copy(&original, trace);
-    for (int attempt = QUICK; attempt < ATTEMPTS && !confirmed; attempt++) {
+    /* A regression comes shrunk, and its figures hold for no other trace. */
+    int first = rules[cause->rule].kind == KIND_REGRESSION ? UNSHRUNK : QUICK;
+    for (int attempt = first; attempt < ATTEMPTS && !confirmed; attempt++) {
         trace_copy(trace, &original);
         if (attempt != UNSHRUNK)
             shrink_to_cause(trial, attempt == QUICK, trace, cause, seconds);

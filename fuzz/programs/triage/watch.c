@@ -8,7 +8,7 @@
 enum { STACK_SIZE = 8 << 20 };
 
 extern const char __executable_start[], etext[];
-__attribute__((weak)) void simulated_edge(void); /* of a build for threads */
+void simulated_edge(void);
 
 static struct watch *watching;
 
@@ -38,7 +38,7 @@ void simulated_watched_branch(void)
         watching->has_run[offset] = true;
         watching->branches[watching->branch_count++] = (uint32_t)CALLER;
     }
-    if (simulated_edge != NULL)
+    if (has_threads())
         simulated_edge();
 }
 
@@ -59,7 +59,7 @@ static void note_store(const void *address, size_t size, uintptr_t site)
     (watching != NULL && watching->notes_stores ? note_store(address, size, CALLER) : (void)0)
 
 #define WATCH_STORE(size)                                                                          \
-    void __sanitizer_cov_store##size(const void *address)                                          \
+    void simulated_watched_store##size(const void *address)                                        \
     {                                                                                              \
         NOTE_STORE(address, size);                                                                 \
     }

@@ -9,7 +9,7 @@ from ..target.target import Target, language_of
 from ..toolchain import afl_compiler, afl_driver
 from .harness import Harness
 from .programs import COVER, Built, Programs, compile_all, link_all
-from .recipe import DEFAULT, INLINE_STRINGS, Recipe, Variant, clang
+from .recipe import DEFAULT, INLINE_STRINGS, MEASURED, Recipe, Variant, clang
 from .run_tool import run_tool
 from .rust import RUST_COVERAGE
 from .variants import further_variants
@@ -30,17 +30,19 @@ def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
     linker = afl_compiler if part == "afl" else clang
     # Sanitizers make the accessors of our own allocators look too large to inline.
     inlining = ("-mllvm", "-inline-threshold=900") if target.is_builtin and part != "tool" else ()
-    # A pause counts accesses, so a build for threads has the same code in every program.
-    compiler, flags = (clang, ()) if variant.has_threads or variant.compiler else (
+    compiler, flags = (clang, ()) if variant.counts_blocks or variant.compiler else (
         linker, (*INSTRUMENTATION[part], *inlining))
     return Recipe(target, variant, part, compiler, linker,
                   compile_flags=(*flags, "-MMD", *INLINE_STRINGS),
                   link_flags=tuple(afl_driver()) if part == "afl" else LINKING[part],
-                  instrumenting_rust=() if variant.has_threads else RUST_COVERAGE[part])
+                  instrumenting_rust=() if variant.counts_blocks else RUST_COVERAGE[part])
 
 
 def check_combination(target: Target, engine: str | None) -> None:
     why_32 = "" if target.options.bits else " (as its own build is; --bits 64 overrides that)"
+    if target.options.max_steps and not (target.rust or any(map(language_of, target.sources))):
+        raise CannotRun(f"steps are counted in sources, and {target.name} has none: leave out "
+                        "--max-steps")
     if target.bits == 32 and engine == "afl":
         raise CannotRun(
             f"Debian's AFL++ has no runtime for a 32-bit target{why_32}: use --engine libfuzzer"
@@ -75,6 +77,22 @@ def build_checked(
     if others and only is None:
         build.description.append(("also", ", and ".join(others.values())))
     return build
+
+
+def build_alone(target: Target, variant: Variant, folder: Path) -> Programs:
+    """Only its tool."""
+    programs = Programs.of(folder, checked_recipe(target, variant, "tool"))
+    harness = Harness(target.bits)
+    compile_all([programs], harness)
+    link_all([programs], harness)
+    return programs
+
+
+def measured_build(build: Built) -> Programs:
+    """The one whose costs count. A library has only one build."""
+    default = build.variants[0]
+    made = (each for each in build.variants if each.variant.is_measured or each.target.library)
+    return next(made, None) or build_alone(default.target, MEASURED, default.folder.parent)
 
 
 @contextmanager

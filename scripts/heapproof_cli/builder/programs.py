@@ -164,6 +164,7 @@ def write_binding(programs: Programs) -> Interface:
         constants=compared_constants(code, processor) + sorted(contents.array_sizes),
         reads_time_stamps=variant.is_checked and "\trdtsc" in code,
         open_arrays=open_arrays(objects) if checks_indexes else [],
+        is_measured=variant.is_measured or bool(target.library),
     )
     (programs.folder / "binding.c").write_text(binding_source(target, binding, build.is_simulated))
     (programs.folder / "profile.c").write_text(profile_source(target, binding, contents, build))

@@ -45,12 +45,22 @@ class Variant:
     has_threads: bool = False
     is_checked: bool = True
     compiler: str = ""  # the user's, which then gets no flag of ours that changes the meaning
+    is_measured: bool = False  # for its costs
+
+    @property
+    def counts_blocks(self) -> bool:
+        """Its code must then be the same in every program."""
+        return self.has_threads or self.is_measured
 
 
 DEFAULT = Variant("default")
 RELEASE = Variant("release", flags=("-DNDEBUG", *ZERO_LOCALS))
 ZEROED = Variant("zeroed", flags=ZERO_LOCALS)
 OWN = Variant("own", sanitizers=None)
+# Steps are blocks of optimised code, so that an assertion or a small helper adds none.
+MEASURED = Variant("measured", sanitizers=None, is_measured=True, flags=(
+    "-O2", "-DNDEBUG", "-DHEAPPROOF_UNCHECKED", "-fsanitize-coverage=trace-pc",
+    "-fsanitize-coverage=bb,no-prune,trace-stores"))
 # The harness stands in for ThreadSanitizer's runtime: see fuzz/system/apart/thread_hooks.c.
 THREADS = Variant("threads", sanitizers="thread", has_threads=True, flags=(
     "-fsanitize-coverage=trace-pc", "-mllvm", "-tsan-distinguish-volatile",
@@ -135,13 +145,14 @@ class Recipe:
 
     def rust_flags(self) -> list[str]:
         variant = self.variant
-        asserts = variant.is_checked and "-DNDEBUG" not in self.target.options.compiler_flags
-        flags = ["-Cdebuginfo=1", f"-Copt-level={1 if variant.is_checked else 2}"]
+        is_debug = variant.is_checked and not variant.is_measured
+        asserts = is_debug and "-DNDEBUG" not in self.target.options.compiler_flags
+        flags = ["-Cdebuginfo=1", f"-Copt-level={1 if is_debug else 2}"]
         flags += [f"-C{check}={'yes' if asserts else 'no'}"
                   for check in ("debug-assertions", "overflow-checks")]
         if variant.sanitizers:  # Rust has no UBSan
             flags.append(f"-Zsanitizer={variant.sanitizers.removesuffix(',undefined')}")
-        flags += coverage_flags("trace-pc") if variant.has_threads else ()
+        flags += coverage_flags("trace-pc") if variant.counts_blocks else ()
         return [*flags, *self.instrumenting_rust]
 
     def compile(self, index: int) -> list[str]:

@@ -9,7 +9,7 @@ from ..target.machine_code import disassembly
 from ..target.target import Target, language_of
 from ..tools import require
 from .object_cache import DoesNotCompile, compile_object
-from .recipe import DEFAULT, OWN, RELEASE, THREADS, ZEROED, Recipe, Variant
+from .recipe import DEFAULT, MEASURED, OWN, RELEASE, THREADS, ZEROED, Recipe, Variant
 from .run_tool import in_parallel
 
 LINE_MARKER = re.compile(rb'^# \d+ "(.*)".*\n', re.MULTILINE)
@@ -77,6 +77,8 @@ def further_variants(target: Target, folder: Path) -> dict[Variant, str]:
     if (levels or target.compiler) and any(map(language_of, target.sources)):
         own = own_variant(target, ndebug, folder)
         variants[own] = " ".join(["as built by", Path(own.compiler).name, *levels[-1:], *ndebug])
+    if target.options.max_steps:
+        variants[MEASURED] = f"optimised, with at most {target.options.max_steps:,} steps in a call"
     if target.options.threads > 1:
         variants[THREADS] = f"on {target.options.threads} threads"
     return variants

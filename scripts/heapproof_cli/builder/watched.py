@@ -18,6 +18,7 @@ HOOKS = {
     "__ubsan_handle_type_mismatch_v1": "misaligned",
     "__ubsan_handle_out_of_bounds": "index",
 } | {f"__ubsan_handle_{name}": "undefined" for name in UNDEFINED}
+HOOKS |= {f"__sanitizer_cov_store{size}": f"store{size}" for size in (1, 2, 4, 8, 16)}
 COPIES = ("memcpy", "memmove", "memset")
 
 

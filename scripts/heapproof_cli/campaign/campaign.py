@@ -3,18 +3,23 @@ import shutil
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cache
 from typing import Any
 
+from ..builder.checked import measured_build
 from ..builder.programs import Built
+from ..costs.worst import TRACE_FILES, worst_costs
 from ..errors import CannotRun, Exit
 from ..findings.ci.files import write_ci_files
 from ..findings.regressions import write_regressions
 from ..findings.store import Origin, Store
-from ..output import write_whole
+from ..output import make_folder, write_whole
 from ..report.html import write_report
 from ..report.summary import Sample, Summary, summary_json, summary_suite, title_of
 from ..seeds import encode_traces, write_seeds
+from .against import EarlierVersion
 from .coverage import measure_coverage
 from .display import Display
 from .engines import AFL_CALIBRATION_RUNS
@@ -37,6 +42,7 @@ LATE_REPLAY_SECONDS = 20.0
 STARTUP_SECONDS = 30.0  # however short a campaign is, it gets this long to run its seeds
 HOPELESS_SECONDS, HOPELESS_INPUTS = 4.0, 5000
 MOST_SAMPLES = 600
+COST_SHRINKING_SHARE, MOST_COST_SHRINKING_SECONDS = 0.04, 8.0
 
 
 class Campaign:
@@ -46,7 +52,10 @@ class Campaign:
                                title_of(built.target))
         origin = Origin(built.target.name, built.fingerprint, list(plan.target_arguments))
         self.store = Store(folders.out, origin, plan.accepted)
-        self.triage = Triage(built.variants, folders, self.store, display.announce)
+        self.earlier = EarlierVersion(plan.against, built) if plan.against else None
+        self.triage = Triage(built.variants, folders, self.store, display.announce, self.earlier)
+        self.background = ThreadPoolExecutor(1)
+        self.measured_build = cache(lambda: self.earlier.new if self.earlier else measured_build(built))
         self.workers: LocalWorkers | HostWorkers
         self.interrupted = False
 
@@ -73,6 +82,10 @@ class Campaign:
         if plan.prefix:
             encode_traces(variants[0], [plan.prefix], folders.work)  # to refuse a wrong one
         resume(self.triage)
+        if self.earlier:
+            self.earlier.start_search()
+        if not plan.first:  # which most often ends without its costs
+            self.background.submit(self.measured_build)
         seed_runs = seeds * (AFL_CALIBRATION_RUNS if plan.engine == "afl" else 1)
         if plan.hosts:
             self.workers = HostWorkers(plan, variants, folders, seed_runs, self.display.tell)
@@ -95,7 +108,7 @@ class Campaign:
         summary.searches_cut_short = totals["searches_cut_short"]
         summary.not_retested, summary.unconfirmed = self.store.not_retested, self.store.unconfirmed
         summary.findings, summary.notes = self.store.findings, self.store.notes
-        summary.accepted = self.store.accepted
+        summary.accepted, summary.old = self.store.accepted, self.store.old
         summary.accepted_but_unseen = sorted(self.plan.accepted - self.store.seen_names)
         summary.not_simulated = self.built.not_simulated
         summary.fixed, summary.hosts = self.store.fixed, self.workers.results
@@ -124,6 +137,8 @@ class Campaign:
             stack.callback(self.workers.stop)
             stack.callback(lambda: self.take_stock(time.monotonic() - start))
             while not self.is_over(seconds := time.monotonic() - start):
+                if self.earlier:
+                    self.earlier.hand_over_regressions(self.folders)
                 self.triage.advance()
                 is_explaining = self.plan.first and self.triage.has_sure_finding
                 self.workers.keep_running(not is_explaining)
@@ -150,6 +165,9 @@ class Campaign:
 
         if self.interrupted:
             self.display.stopping()
+        elif self.earlier and not self.has_its_first:
+            self.earlier.hand_over_regressions(self.folders, waits=True)
+            start = time.monotonic()
         if triage.job and not is_wanted(triage.job.saved):
             triage.drop_job()
         while not self.has_its_first and triage.advance(is_wanted, 4 if self.interrupted else 1):
@@ -158,11 +176,22 @@ class Campaign:
             time.sleep(POLL_SECONDS)
         triage.close()
 
+    def add_costs(self) -> None:
+        summary, traces = self.summary, self.folders.traces
+        try:
+            seconds = min(summary.seconds * COST_SHRINKING_SHARE, MOST_COST_SHRINKING_SECONDS)
+            summary.costs = worst_costs(self.measured_build(), traces, seconds)
+        except CannotRun as error:
+            summary.costs_problem = f"costs were not measured: {error}"
+        for cost in (cost for cost in summary.costs if cost.trace):
+            make_folder((file := self.folders.out / TRACE_FILES[cost.name]).parent)
+            write_whole(file, cost.trace, within=self.folders.out)
+        if self.earlier:
+            summary.against = self.earlier.compared_on(traces)
+
     def add_coverage(self) -> None:
         """A target that wrecks the process which measures it still has its findings reported."""
         summary, called = self.summary, None
-        if self.interrupted or self.has_its_first or summary.inputs == 0:
-            return
         if not (self.built.target.library or self.built.target.compiler):
             try:
                 summary.coverage, called = measure_coverage(self.built, self.folders)
@@ -187,9 +216,15 @@ class Campaign:
                 summary.problem = str(error)
             self.save()
             self.finish_triage()
-            self.add_coverage()
+            if not (self.interrupted or self.has_its_first or summary.inputs == 0):
+                costs = self.background.submit(self.add_costs)
+                self.add_coverage()
+                costs.result()
         except (CannotRun, OSError) as error:
             summary.problem = f"the campaign ended early: {error}"
+        self.background.shutdown()
+        if self.earlier:
+            self.earlier.stop_search()
         self.take_stock(summary.seconds)
         summary.untriaged = self.triage.left_over()
         shutil.rmtree(self.folders.seeds, ignore_errors=True)  # room for the results on a full disk

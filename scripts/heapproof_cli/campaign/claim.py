@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Iterator
 
 from ..builder.workspace import locked
+from ..costs.worst import TRACE_FILES
 from ..errors import CannotRun
 from ..findings.ci.files import CI_FILES
 from ..findings.store import require_replaceable_findings
 from ..output import make_folder, remove_results, require_folder, require_only
 from .folders import Folders
 
-RESULTS = ("summary.json", "report.html", *CI_FILES)
+RESULTS = ("summary.json", "report.html", *CI_FILES, *TRACE_FILES.values())
 # All that a killed campaign may leave in .suspects and in .work, as patterns.
 SHA1 = "[0-9a-f]{40}"
 UNCONFIRMED_FILES = rf"[a-z-]+-{SHA1}|[a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw(\.partial)?"

@@ -4,11 +4,13 @@ import json
 import re
 import subprocess
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..builder.call_graph import call_graph
 from ..builder.programs import COVER, Built, Programs
+from ..errors import CannotRun
 from ..findings.decode import is_the_targets, symbolize
 from ..findings.model import Place
 from ..harness_tool import ToolRun
@@ -72,10 +74,26 @@ def lines_within_reach(functions: list[dict[str, Any]], programs: Programs) -> d
     return lines
 
 
-def clang_coverage(programs: Programs, tools: list[Path], raw: list[Path]) -> Coverage:
+def merged_profile(raw: list[Path]) -> Path:
     merged = raw[0].with_suffix(".profdata")
     merge = [require("llvm-profdata"), "merge", *map(str, raw), "-o", str(merged)]
     subprocess.run(merge, capture_output=True, check=True)
+    return merged
+
+
+def lines_not_run(programs: Programs, trace: Path) -> set[tuple[str, int]]:
+    """Empty for a target without clang's coverage."""
+    raw = programs.folder / "one.profraw"
+    with suppress(CannotRun, subprocess.CalledProcessError):
+        ToolRun(programs, ["cover"], [trace], raw.parent, LLVM_PROFILE_FILE=raw.name).records()
+        counts = line_counts(export([programs.tool], merged_profile([raw]), "lcov"))
+        return {(shown, line) for file, lines in counts.items() for shown in [shown_path(file)]
+                for line, count in lines.items() if count == 0}
+    return set()
+
+
+def clang_coverage(programs: Programs, tools: list[Path], raw: list[Path]) -> Coverage:
+    merged = merged_profile(raw)
     lines = line_counts(export(tools, merged, "lcov"))
     data = json.loads(export(tools, merged, "text"))["data"][0]
     within_reach, files = lines_within_reach(data["functions"], programs), []
@@ -108,9 +126,7 @@ def measure_coverage(built: Built, folders: Folders) -> Coverage:
     builds = [built.variants[0], *(each for each in built.variants if COVER in each.recipes)]
     tools = [each.program(COVER) if COVER in each.recipes else each.tool for each in builds]
     raw = [folders.work / f"{each.variant.name}.profraw" for each in builds]
-    inputs = {path.name: path for path in [*folders.seeds.iterdir(), *folders.corpus.iterdir()]}
-    traces = [*inputs.values(), *folders.out.glob("findings/*/*.txt")]
-    traces = [trace for trace in traces if not trace.parent.name.startswith("hang-")]
+    traces = folders.traces
     # A relative name, since the runtime would expand a % in the path.
     for programs, tool, file in zip(builds, tools, raw):
         ToolRun(programs, ["cover"], traces, folders.work, tool, LLVM_PROFILE_FILE=file.name,

@@ -6,6 +6,7 @@ from typing import Any
 from rich.live import Live
 from rich.text import Text
 
+from ..costs.worst import TRACE_FILES
 from ..findings.model import Finding
 from ..findings.store import Filed
 from ..findings.terminal import make_console, say, show_description, show_finding
@@ -84,6 +85,11 @@ class Display:
             (shrunk if finding.shrunk_from > finding.calls else "") + last_line,
         )
 
+    def cost_lines(self, summary: Summary) -> list[str]:
+        lines = [f"  {cost.line}: {self.folders.path_to(TRACE_FILES[cost.name])}"
+                 for cost in summary.costs if cost.value]
+        return ["the worst costs that it saw:", *lines] if lines else []
+
     def end(self, summary: Summary, plan: Plan) -> None:
         self.live.stop()
         say(self.console, progress_text(summary), "bold")
@@ -99,6 +105,8 @@ class Display:
                 say(self.console, f"    {finding.repair_line}")
         for finding in summary.accepted:
             say(self.console, f"  {finding.folder}: accepted: {finding.message}", "yellow")
+        for finding in summary.old:
+            say(self.console, f"  {finding.folder}: old: {finding.message}", "yellow")
         for name in summary.accepted_but_unseen:
             say(self.console, f"  accepted, but not seen in this campaign: {name}", "dim")
         for finding in summary.fixed:
@@ -114,10 +122,12 @@ class Display:
         for note in summary.notes:
             say(self.console, f"  {note.folder}: note ({note.kind}): {note.message}", "yellow")
         for line in [*(summary.depth_lines if summary.blocks and not plan.first else []),
-                     *summary.coverage_lines]:
+                     *summary.coverage_lines, *self.cost_lines(summary),
+                     *(summary.against.lines if summary.against else [])]:
             say(self.console, line)
         waiting = "" if plan.first else summary.untriaged_line
-        for line in filter(None, [waiting, summary.coverage_problem, *summary.cut_lines]):
+        for line in filter(None, [waiting, summary.coverage_problem, summary.costs_problem,
+                                  *summary.cut_lines]):
             say(self.console, line, "yellow")
         for line in summary.untested_lines:
             say(self.console, f"untested, {line}", "yellow")

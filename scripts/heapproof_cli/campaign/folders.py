@@ -33,6 +33,14 @@ class Folders:
     def seeds(self) -> Path:
         return self.work / "seeds"
 
+    @property
+    def traces(self) -> list[Path]:
+        """All that the campaign has kept, less those that hang."""
+        inputs = {path.name: path for path in [*self.seeds.iterdir(), *self.corpus.iterdir()]
+                  if path.is_file()}
+        traces = [*inputs.values(), *self.out.glob("findings/*/*.txt")]
+        return sorted(trace for trace in traces if not trace.parent.name.startswith("hang-"))
+
     def put(self, path: Path, content: bytes) -> None:
         """So that an engine or triage never reads half of it."""
         partial = self.work / "partial"

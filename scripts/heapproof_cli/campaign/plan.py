@@ -17,6 +17,7 @@ class Plan:
     accepted: frozenset[str] = frozenset()  # the names of known findings
     inputs: int | None = None  # for each worker
     prefix: Path | None = None  # the trace of --from
+    against: str | None = None  # a file, a folder or a revision
 
     @property
     def settings(self) -> dict[str, str]:

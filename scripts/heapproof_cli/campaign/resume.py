@@ -57,7 +57,7 @@ def keep_symptoms(
         trace = store.out / earlier.folder / symptom.trace
         result = replayed(triage, earlier, trace, symptom) if has_changed else None
         name = result[0].name if result else symptom.name
-        if result and (name in store.accepted_names) != finding.accepted:
+        if result and store.excuses(result[0]) != finding.accepted:
             apart.append(result)
         elif store.holder_of(name) is None:
             finding.also.append(replace(symptom, name=name))
@@ -70,6 +70,10 @@ def why_not_retested(triage: Triage, earlier: Finding, trace: Path) -> str | Non
     target = triage.variants[0].target
     if earlier.kind in target.options.allow:
         return f"--allow {earlier.kind} hides it"
+    if earlier.kind == "regression" and not triage.earlier:
+        return "it needs --against"
+    if earlier.rule == "max-steps" and not target.options.max_steps:
+        return "it needs --max-steps"
     for stimulus in target.options.without.intersection(earlier.needs):
         return f"--without {stimulus} hides it"
     records = [ToolRun(each, ["replay", "findings"], [trace]).records()[0]
@@ -98,7 +102,7 @@ def resume(triage: Triage) -> None:
                 store.keep(finding)
                 has_changed = origin != store.origin or finding.name != earlier.name
                 leftovers += keep_symptoms(triage, finding, earlier,
-                                           has_changed or bool(store.accepted_names))
+                                           has_changed or triage.may_excuse)
                 store.update(finding, job.draft)
                 triage.announce(finding, Filed.NEW)
                 continue

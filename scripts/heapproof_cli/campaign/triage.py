@@ -18,6 +18,7 @@ from ..findings.store import Filed, Store
 from ..findings.suspects.explain import Explainer
 from ..harness_tool import ToolRun
 from ..tables import RULES
+from .against import EarlierVersion
 from .folders import Folders
 from .sightings import Replay, Sighting, in_default_first, saved_inputs
 
@@ -71,6 +72,8 @@ class Job:
         self.site, self.has_more = record["site"], bool(record.get("has_more"))
         finding = decode_finding(record, self.saved.programs)
         self.triage.explainer.explain(finding, self.saved.programs, self.draft / "trace.txt")
+        if self.triage.earlier:
+            self.triage.earlier.judge(finding, self.saved.programs, self.draft / "trace.txt")
         if finding.rule == "race" and not self.saved.programs.target.library:
             finding.variable = variable_at(finding.bad[0], self.saved.programs)
         complete_repro(self.draft, finding, self.saved.programs)
@@ -92,7 +95,10 @@ class Triage:
         folders: Folders,
         store: Store,
         announce: Callable[[Finding, Filed], None],
+        earlier: EarlierVersion | None = None,
     ) -> None:
+        self.earlier = earlier
+        variants = variants + ([earlier.new] if earlier and earlier.new not in variants else [])
         self.variants, self.folders, self.store, self.announce = variants, folders, store, announce
         self.started_at = 0.0  # the time of day, to compare with files
         self.tried: Counter[str] = Counter()  # by rule, and by look
@@ -104,6 +110,11 @@ class Triage:
         self.replay: Replay | None = None
         self.job: Job | None = None
         self.never_replayed: dict[str, tuple[Finding, Job]] = {}  # by rule
+
+    @property
+    def may_excuse(self) -> bool:
+        """Whether a finding may turn out not to fail the campaign."""
+        return bool(self.store.accepted_names or self.earlier)
 
     def saved_inputs(self) -> list[Sighting]:
         return saved_inputs(self.folders.unconfirmed_inputs, self.variants)
@@ -136,7 +147,7 @@ class Triage:
     def take_saved_inputs(self) -> None:
         if self.replay is not None and self.replay.is_done:
             replay, self.replay = self.replay, None
-            self.waiting += replay.sightings(trusts_fatal=not self.store.accepted_names)
+            self.waiting += replay.sightings(trusts_fatal=not self.may_excuse)
         if self.replay is not None:
             return
         fresh = [saved for saved in self.saved_inputs() if saved.path not in self.taken]
@@ -199,7 +210,7 @@ class Triage:
     def has_sure_finding(self) -> bool:
         """Whether the job at hand is one that has replayed, and that will fail the campaign."""
         shown = self.job.saved.shown if self.job else None
-        return bool(shown and shown.counts and not self.store.accepted_names)
+        return bool(shown and shown.counts and not self.may_excuse)
 
     def drop_job(self) -> None:
         if self.job is not None:

@@ -59,6 +59,9 @@ def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
         "then gives the same campaign")
     add("--from", type=Path, dest="prefix_trace", metavar="TRACE",
         help="start each input from the heap that this trace, such as a recorded program, leaves")
+    add("--against", metavar="OLD",
+        help="also compare with an earlier version: a Git revision, or a file or folder that "
+        "stands in for the sources")
     add("--jobs", type=job_count, metavar="N",
         help="how many workers; default one for each build, or each core with --each or --hosts")
     add("--hosts", type=Path, metavar="FILE",
@@ -94,11 +97,13 @@ def plan_from(args: argparse.Namespace) -> Plan:
         raise CannotRun("--inputs and --from work only on this machine: leave out --hosts")
     if args.prefix_trace and not args.prefix_trace.is_file():
         raise CannotRun(f"--from {args.prefix_trace}: there is no such file")
+    if args.each and args.against:
+        raise CannotRun("--against is the earlier version of one target: leave out --each")
     hosts = read_logins(args.hosts) if args.hosts else ()
     words = () if args.each else target_arguments()
     accepted = read_accepted(args.accept)
     return Plan(args.engine, seconds, args.jobs, seed, args.first, hosts, words, accepted,
-                args.inputs, args.prefix_trace and args.prefix_trace.absolute())
+                args.inputs, args.prefix_trace and args.prefix_trace.absolute(), args.against)
 
 
 def score(row: Row, options: Options, traces: list[Path]) -> None:
@@ -107,7 +112,7 @@ def score(row: Row, options: Options, traces: list[Path]) -> None:
         return
     comparisons = [Comparison(trace.name) for trace in traces]
     with ExitStack() as stack:
-        contender = build([row.target], options, stack)
+        contender = build([row.target], options, stack, with_costs=False)
         overall = overall_row([row_of(contender, trace, comparison, SCORING_SECONDS)
                                for trace, comparison in zip(traces, comparisons)], comparisons)
     row.utilisation, row.ns_per_call = overall.utilisation, overall.ns_per_call

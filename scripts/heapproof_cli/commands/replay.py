@@ -4,7 +4,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,10 @@ from typing import Any
 from rich.console import Console
 
 from ..attaching.attached import attached
+from ..builder.checked import measured_build
 from ..builder.programs import Built, Programs
+from ..costs.measure import measure
+from ..costs.worst import costs_in
 from ..errors import Exit
 from ..findings.accepted import add_accept_argument, read_accepted
 from ..findings.ci.files import CI_FILES, write_ci_files
@@ -147,8 +150,16 @@ def run(args: argparse.Namespace) -> Exit:
         start = time.monotonic()
         with rereadable(traces) as files:
             results = [ToolRun(each, arguments, files).records() for each in build.variants]
+            shows_costs = alone and results[0][0].get("has_costs")
+            if shows_costs or any(record.get("has_earlier_costs") for record in results[0]):
+                if (measured := measured_build(build)) not in build.variants:
+                    build = replace(build, variants=[build.variants[0], measured, *build.variants[1:]])
+                    results.insert(1, ToolRun(measured, arguments, files).records())
             cases = [judge(console, build, trace, file, records, alone, decoder)
                      for trace, file, *records in zip(traces, files, *results)]
+            for cost in costs_in(measure(measured_build(build), files)) if shows_costs else []:
+                if cost.value is not None:
+                    say(console, f"  {cost.line}")
         for line in not_simulated_lines(build.not_simulated):
             say(console, line, "yellow")
         if all(case.skipped for case in cases):

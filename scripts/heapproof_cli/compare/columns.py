@@ -1,8 +1,10 @@
 """The figures as people read them, in the terminal and on the page."""
+from ..costs.worst import COSTS, figure_of
 from ..text import size_text
 from .results import Comparison, Row
 
-HEADINGS = ["footprint", "utilisation", "internal", "external", "source calls", "ns a call"]
+HEADINGS = ["footprint", "utilisation", "internal", "external", "source calls", "ns a call",
+            "most steps", "worst ratio", "kept"]
 
 
 def cells_of(row: Row) -> list[str]:
@@ -12,6 +14,7 @@ def cells_of(row: Row) -> list[str]:
         *("" if share is None else f"{share:.1%}" for share in shares),
         "" if row.source_calls is None else f"{row.source_calls:,}",
         "" if row.ns_per_call is None else f"{row.ns_per_call:,.1f}",
+        *map(figure_of, COSTS, (row.call_steps, row.worst_footprint, row.kept_bytes)),
     ]
 
 
@@ -29,7 +32,8 @@ def footnotes(rows: list[Row]) -> list[str]:
     """What a reader must know to set one row against another."""
     used = [row.target for row in rows if row.footprint_basis == "used"]
     loops = [row.loop_ns_per_call for row in rows if row.loop_ns_per_call is not None]
-    notes = []
+    notes = ["The last three are the most steps in one call, the most bytes held for each live "
+             "byte, and what is held after everything is freed."]
     if used:
         notes.append(f"Footprint is the memory used, not all that is held, for {', '.join(used)}.")
     if loops:

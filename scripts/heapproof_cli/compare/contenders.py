@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ..attaching.attached import attached
+from ..builder.checked import measured_build
 from ..builder.optimised import built_optimised
 from ..builder.programs import Built, Programs
 from ..builder.run_tool import in_parallel
@@ -25,6 +26,7 @@ class Contender:
     name: str
     checked: Built
     optimised: Programs
+    measured: Programs | None  # if its costs are wanted
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,13 @@ def options_for(words: list[str], options: Options) -> Options:
     return options
 
 
-def build(words: list[str], options: Options, stack: ExitStack) -> Contender | Unbuilt:
+def build(words: list[str], options: Options, stack: ExitStack,
+          with_costs: bool = True) -> Contender | Unbuilt:
     try:
         target = resolve(words, options_for(words, options))
         checked = stack.enter_context(attached(target))
-        return Contender(target.name, checked, stack.enter_context(built_optimised(checked.target)))
+        return Contender(target.name, checked, stack.enter_context(built_optimised(checked.target)),
+                         measured_build(checked) if with_costs else None)
     except CannotRun as error:
         first, *rest = str(error).splitlines()
         details = [line.rpartition("/")[2] for line in rest if "error" in line]

@@ -4,6 +4,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ..costs.measure import Limits
+from ..costs.measure import measure as measure_costs
+from ..costs.worst import costs_in
 from ..errors import CannotRun
 from ..harness_tool import ToolRun
 from ..tables import CUTS
@@ -88,12 +91,19 @@ def measure(contender: Contender, trace: Path, comparison: Comparison, seconds: 
             setattr(comparison, key, figures[key])
         comparison.payloads = figures.get("payloads", comparison.payloads)
         finding = first_finding(contender, trace, figures, seconds)
+        if unranked := why_unranked(contender.name, figures, finding):
+            return unranked
+        row = measured_row(contender.name, figures)
+        if contender.measured:
+            runs = measure_costs(contender.measured, [trace], Limits(pool=figures["pool"]), seconds)
+            costs = costs_in([run for run in runs if run.finished])
+            row.call_steps, row.worst_footprint, row.kept_bytes = (cost.value for cost in costs)
+        return row
     except CannotRun as error:
         if isinstance(error.__cause__, subprocess.TimeoutExpired):
             text = f"it took over {seconds:g} seconds (--time allows more)"
             return Row(contender.name, results.TOO_SLOW, message=text)
         return Row(contender.name, results.NOT_MEASURED, message=str(error))
-    return why_unranked(contender.name, figures, finding) or measured_row(contender.name, figures)
 
 
 def row_of(target: Contender | Unbuilt, file: Path, comparison: Comparison, seconds: float) -> Row:

@@ -36,6 +36,9 @@ class Row:
     footprint_basis: str | None = None  # held or used
     kind: str | None = None  # of the finding
     message: str = ""
+    call_steps: float | None = None  # these three are the costs that a campaign searches for
+    worst_footprint: float | None = None
+    kept_bytes: float | None = None
     shape: Shape | None = None
 
 
@@ -77,6 +80,9 @@ def overall_row(rows: list[Row], comparisons: list[Comparison]) -> Row:
         values = if_all_known(getattr(row, name) for row in rows)
         return fmean(values, weights) if values else None
 
+    def worst(name: str) -> float | None:
+        return max((value for row in rows if (value := getattr(row, name)) is not None), default=None)
+
     calls = [comparison.calls or 0 for comparison in comparisons]
     footprints = if_all_known(row.peak_footprint for row in rows)
     source_calls = if_all_known(row.source_calls for row in rows)
@@ -90,6 +96,9 @@ def overall_row(rows: list[Row], comparisons: list[Comparison]) -> Row:
         ns_per_call=mean("ns_per_call", calls),
         loop_ns_per_call=mean("loop_ns_per_call", calls),
         footprint_basis=rows[0].footprint_basis,
+        call_steps=worst("call_steps"),
+        worst_footprint=worst("worst_footprint"),
+        kept_bytes=worst("kept_bytes"),
     )
 
 

@@ -2,12 +2,13 @@
 import argparse
 import hashlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import CannotRun
 from ..tables import RULES
 from ..text import lines_of_list
-from .model import Finding, Place
+from .model import LOOP, Finding, Place
 from .source import lines_of
 
 NAME = re.compile(r"(?P<rule>[a-z-]+):[\w+]+:[0-9a-f]{8}")
@@ -30,8 +31,12 @@ def name_of(finding: Finding, blamed: Place | None = None) -> str:
     bugs can end on one line, and they mostly differ in the calls and stimuli that they need.
     `blamed` is the line of a finding that has no place, since the model noticed it."""
     places = finding.places[:2 if finding.rule == "race" else 1]
+    if finding.rule == "max-steps":  # its line is just one of a loop's
+        places = [replace(place, line=0) for place in places]
     needed = finding.triggers if finding.fatal or not places else finding.stimuli
     facts = [] if finding.rule == "race" else sorted(needed)
+    if finding.kind == "regression":  # it holds against one earlier version, on one workload
+        facts += [*finding.environment, *(step.text for step in finding.steps if step.op == LOOP)]
     called = [step.op for step in [finding.step_at_fault] if step]
     if not places:
         places = [blamed] if blamed else []

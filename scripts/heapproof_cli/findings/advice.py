@@ -30,7 +30,8 @@ def advice_for(finding: Finding) -> list[str]:
     elif not finding.is_steady:
         lines.append(f"flaky: it replays only sometimes ({shown} of {runs} runs)")
     if finding.accepted:
-        lines.append("accepted: the file of --accept lists it")
+        lines.append("old: the version of --against has it too" if finding.is_old
+                     else "accepted: the file of --accept lists it")
     if not finding.counts:
         lines.append("C allows this; --strict counts it as a finding")
     return lines

@@ -130,7 +130,8 @@ class Finding:
     folder: str = ""  # relative to --out
     also: list[Symptom] = field(default_factory=list)
     name: str = ""  # the same in every campaign: see accepted.py
-    accepted: bool = False
+    accepted: bool = False  # by its name, or as an old one
+    is_old: bool = False  # the version of --against has it too
     suspects: list[Suspect] = field(default_factory=list)  # the best first
     writes: list[Write] = field(default_factory=list)
     # Edits, each as its place and its words: all under which its trace passes and no other trace
@@ -150,12 +151,12 @@ class Finding:
     @property
     def repair_line(self) -> str:
         """What its best repair does for its symptoms."""
-        if not self.repairs:
+        first = next((suspect for suspect in self.suspects if suspect.repair), None)
+        if not (self.repairs and first):
             return ""
         count = 1 + sum(self.repairs[0] in other.cures for other in self.also)
         passing = f"these {count} findings pass" if count > len(self.also) else (
             f"{count} of these {1 + len(self.also)} findings pass")
-        first = self.suspects[0]
         return f"{first.repair} at {first.file}:{first.line}, {passing}" if count > 1 else ""
 
     @property

@@ -19,6 +19,7 @@ CORPUS_ENTRY = re.compile(r"[0-9a-f]{40}|id:.*")
 def options_for(finding: Finding, bits: int, threads: int) -> list[str]:
     options = [f"--threads {threads}"] if finding.build == "threads" else []
     options += [f"--bits {bits}"] if bits != 64 else []
+    options += ["--max-steps"] if finding.rule == "max-steps" else []
     is_note = finding.rule in RULES and RULES[finding.rule].severity == "NOTE"
     return options + (["--strict"] if finding.counts and is_note else [])
 
@@ -59,6 +60,8 @@ def left_out(trace: Path, file: Path, target: Target, threads: int) -> str | Non
         return f"--threads {count} (or --threads 1, to make all its calls on one thread)"
     if "--bits 32" in needed and target.bits != 32 and not options.bits:
         return "--bits 32"
+    if "--max-steps" in needed and not options.max_steps:
+        return "--max-steps N"
     return "--strict" if "--strict" in needed and not options.strict else None
 
 

@@ -74,7 +74,11 @@ class Store:
 
     @property
     def accepted(self) -> list[Finding]:
-        return [finding for finding in self.found if finding.counts and finding.accepted]
+        return [each for each in self.found if each.counts and each.accepted and not each.is_old]
+
+    @property
+    def old(self) -> list[Finding]:
+        return [finding for finding in self.found if finding.is_old]
 
     @property
     def notes(self) -> list[Finding]:
@@ -91,7 +95,7 @@ class Store:
                 if record["format"] != FORMAT:
                     raise CannotRun(f"{path} was written by a newer heapproof")
                 finding = finding_from_stored(record["finding"])
-                finding.folder = str(path.parent.relative_to(self.out))
+                finding.folder, finding.is_old = str(path.parent.relative_to(self.out)), False
                 stored.append((finding, Origin(**record["origin"])))
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 raise CannotRun(f"{path} is damaged ({error}): move its folder away") from error
@@ -135,10 +139,13 @@ class Store:
     def holder_of(self, name: str) -> Finding | None:
         return next((known for known in self.found if name in known.names), None)
 
+    def excuses(self, finding: Finding) -> bool:
+        return finding.is_old or finding.name in self.accepted_names
+
     def cause_of(self, finding: Finding) -> Finding | None:
         if holder := self.holder_of(finding.name):
             return holder
-        is_accepted = finding.name in self.accepted_names
+        is_accepted = self.excuses(finding)
         alike_first = sorted(self.found, key=lambda known: (
             not share_a_repair(known, finding), known.stimuli != finding.stimuli,
             not share_a_function(known, finding), known.kind != finding.kind))
@@ -147,7 +154,7 @@ class Store:
                      if known.accepted == is_accepted and same_cause(known, finding)), None)
 
     def look_up(self, finding: Finding) -> None:
-        finding.accepted = finding.name in self.accepted_names
+        finding.accepted = self.excuses(finding)
         self.seen_names.add(finding.name)
 
     def keep(self, earlier: Finding) -> None:

@@ -1,6 +1,7 @@
 """Decides what becomes of each mutant, beside a campaign on the unedited allocator."""
 import shutil
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from threading import Event
 
@@ -8,6 +9,7 @@ from ..builder.programs import Built, Programs
 from ..campaign.plan import Plan
 from ..campaign.sightings import Sighting
 from ..campaign.verdict import NEVER_GRANTED
+from ..costs.versions import IMPROVEMENTS, Comparison, Version
 from ..edits.switching import Edited, Run
 from ..errors import CannotRun
 from ..seeds import write_seeds
@@ -18,6 +20,7 @@ from .search import searching
 BASELINE_FACTOR = 4  # times a mutant's seconds
 CONFIRMING_SECONDS = 30.0
 COMPARING_SECONDS = 0.3
+COMPARED_BLOCKS = 200
 NO_BLOCK = "it never grants a block"
 
 
@@ -85,6 +88,21 @@ class Judge:
         return visible_change([(each.runs[0], each.runs[number]) for each in trials
                                if number in each.runs])
 
+    def version(self, number: int) -> Version:
+        marks = self.folder / f"compared{number}"
+        return Version(Edited.on(self.built.variants[0], marks, self.edits, number), COMPARED_BLOCKS)
+
+    def regression_in(self, number: int) -> str | None:
+        """As --against would find it."""
+        comparison = Comparison(self.unedited_version, self.version(number))
+        for each in comparison.confirmed(list(IMPROVEMENTS)):
+            return f"{each.rule}, in {each.workload.name}: {each.remark}"
+        return None
+
+    @cached_property
+    def unedited_version(self) -> Version:
+        return self.version(0)
+
     def objection(self, number: int, folder: Path) -> tuple[str | None, float]:
         plan = replace(self.plan, jobs=1, seed=self.plan.seed + number)
         with searching(plan, self.switched(folder, number), folder, self.inputs) as search:
@@ -106,4 +124,5 @@ class Judge:
         mutant = replace(mutant, killed_by=objection, seconds=round(seconds, 2))
         if objection:
             return replace(mutant, result=KILLED)
-        return replace(mutant, result=SURVIVED, changes=self.change_in(number))
+        return replace(mutant, result=SURVIVED, changes=self.change_in(number),
+                       regression=self.regression_in(number))

@@ -27,12 +27,13 @@ class Mutant:
     killed_by: str | None = None  # a rule, or why a campaign would have no verdict
     changes: str | None = None  # what a caller can see of a survivor
     seconds: float = 0.0  # of processor time, for which it was searched
+    regression: str | None = None  # that a survivor would be under --against
 
     @property
     def rank(self) -> tuple[int, str, int]:
         """The survivors that a caller can tell from the original come first."""
         order = [SURVIVED, UNREACHED, KILLED].index(self.result)
-        return 2 * order + (self.changes is None), self.file, self.line
+        return 3 * order + (0 if self.regression else 1 if self.changes else 2), self.file, self.line
 
 
 def named(edits: Iterable[Edit]) -> Iterator[tuple[str, Edit]]:

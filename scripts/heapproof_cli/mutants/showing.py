@@ -29,12 +29,15 @@ class Group:
 def groups_of(results: Results) -> list[Group]:
     survivors = results.having(SURVIVED)
     groups = [
+        Group("regression", "Survivors that are regressions",
+              "They break no rule, but fuzz --against would report them.",
+              [each for each in survivors if each.regression]),
         Group("visible", "Survivors that change what a caller can see",
               "No rule objects to these. Read them first: a checker may be able to catch them.",
-              [each for each in survivors if each.changes]),
+              [each for each in survivors if each.changes and not each.regression]),
         Group("quiet", "Survivors that changed nothing that was compared",
               "Their lines were reached. Most such edits are harmless.",
-              [each for each in survivors if not each.changes]),
+              [each for each in survivors if not (each.changes or each.regression)]),
         Group("unreached", "Edits that no input reaches",
               "An adapter that calls this code, or a longer campaign, may reach it.",
               results.having(UNREACHED)),
@@ -49,7 +52,7 @@ def show_results(console: Console, results: Results) -> None:
         for place, alike in groupby(group.mutants, lambda m: Place(m.file, m.line, m.function)):
             say(console, f"  {place}: {text_at(place)}")
             for mutant in alike:
-                change = f": {mutant.changes}" if mutant.changes else ""
+                change = f": {text}" if (text := mutant.regression or mutant.changes) else ""
                 say(console, f"      column {mutant.column}, {mutant.edit}{change}",
                     "yellow" if change else "")
     console.print()

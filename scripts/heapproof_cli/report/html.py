@@ -4,11 +4,12 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ..costs.worst import TRACE_FILES
 from ..findings.advice import advice_for
 from ..findings.source import text_at
 from ..output import write_whole
 from ..text import plural, printable
-from .charts import charts_of
+from .charts import charts_of, cost_chart
 from .history import history_of
 from .summary import Line, Summary
 
@@ -47,7 +48,7 @@ def write_report(path: Path, summary: Summary) -> None:
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     jinja.filters.update(plural=plural, quote=shlex.quote, passages=passages)
     jinja.globals.update(advice_for=advice_for, history_of=history_of, MOST_LINES=MOST_LINES)
-    jinja.globals.update(text_at=text_at)
+    jinja.globals.update(text_at=text_at, cost_chart=cost_chart, TRACE_FILES=TRACE_FILES)
     jinja.tests["beside_the_report"] = lambda name: (path.parent / name).is_file()
     page = jinja.get_template("report.html").render(summary=summary, charts=charts_of(summary))
     write_whole(path, page)

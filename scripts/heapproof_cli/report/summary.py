@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..costs.worst import TRACE_FILES, Cost
 from ..findings.ci.suite import Case, Suite
 from ..findings.model import Finding
 from ..tables import CUTS
@@ -49,6 +50,22 @@ class HostResult:
     problem: str | None  # why it was not running at the end
 
 
+@dataclass(frozen=True)
+class Against:
+    version: str
+    inputs: int  # that both versions ran
+    differing: int
+    improvements: list[str]
+
+    @property
+    def lines(self) -> list[str]:
+        inputs = plural(self.inputs, "input")
+        results = (f"addresses, failures or the memory held differ in {self.differing:,} of {inputs}"
+                   if self.differing else f"no result differs in {inputs}")
+        return [f"against {self.version}: {results}",
+                *(f"  improvement: {text}" for text in self.improvements)]
+
+
 @dataclass
 class Summary:
     target: str
@@ -86,6 +103,10 @@ class Summary:
     problem: str | None = None  # why the campaign could not do its job
     hosts: list[HostResult] = field(default_factory=list)
     coverage_problem: str | None = None
+    costs: list[Cost] = field(default_factory=list)
+    costs_problem: str | None = None
+    against: Against | None = None
+    old: list[Finding] = field(default_factory=list)  # the version of --against has them too
 
     @property
     def depth_lines(self) -> list[str]:
@@ -155,6 +176,13 @@ def finding_entry(finding: Finding) -> dict[str, Any]:
     }
 
 
+def cost_entry(cost: Cost) -> dict[str, Any]:
+    growth = {"growth": cost.growth, "growth_with_room": cost.growth_with_room}
+    return {"value": cost.value, "trace": TRACE_FILES[cost.name] if cost.trace else None,
+            **(growth if cost.growth else {}),
+            "by_size": {1 << power: value for power, value in enumerate(cost.by_size) if value}}
+
+
 def summary_json(summary: Summary) -> str:
     coverage = None if summary.coverage is None else [asdict(file) for file in summary.coverage]
     content = {
@@ -180,6 +208,9 @@ def summary_json(summary: Summary) -> str:
         "findings": [finding_entry(finding) for finding in summary.findings],
         "accepted": [finding_entry(finding) for finding in summary.accepted],
         "accepted_but_unseen": summary.accepted_but_unseen,
+        "old": [finding_entry(finding) for finding in summary.old],
+        "against": summary.against and asdict(summary.against),
+        "costs": {cost.name: cost_entry(cost) for cost in summary.costs} or None,
         "notes": [finding_entry(note) for note in summary.notes],
         "fixed": [finding_entry(finding) for finding in summary.fixed],
         "not_retested": [finding_entry(f) | {"why": why} for f, why in summary.not_retested],
@@ -201,7 +232,7 @@ def summary_suite(summary: Summary, out: Path) -> Suite:
     cases = [Case("campaign", error=summary.problem)]
     cases += [
         Case(finding.folder, [finding], reproduce_hint(finding, out))
-        for finding in summary.findings + summary.accepted + summary.notes
+        for finding in summary.findings + summary.accepted + summary.old + summary.notes
     ]
     cases += [Case(finding.folder) for finding in summary.fixed]
     cases += [Case(finding.folder, skipped=why) for finding, why in summary.not_retested]

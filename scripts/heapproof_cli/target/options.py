@@ -25,7 +25,7 @@ COMPILER_FLAGS = (
     "compiler's build is tested too. @FILE stands for the targets and options in that file.")
 # An @file may hold these for every command. One that lacks such an option passes over it.
 SHARED_OPTIONS = {"--engine": 1, "--time": 1, "--jobs": 1, "--hosts": 1, "--seed": 1, "--first": 0,
-                  "--accept": 1, "--score-on": 1}
+                  "--accept": 1, "--score-on": 1, "--against": 1}
 
 
 def byte_count(text: str) -> int:
@@ -56,6 +56,12 @@ def size_range(text: str) -> tuple[int, int]:
 def thread_count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= MOST_THREADS:
         raise argparse.ArgumentTypeError(f"{text} is not a number from 1 to {MOST_THREADS}")
+    return int(text)
+
+
+def step_count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) < 1 << 62:
+        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
     return int(text)
 
 
@@ -114,6 +120,8 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
         help="a pool's address and size must be multiples of N")
     add("--threads", type=thread_count, metavar="N",
         help="it is thread-safe, so test it on N threads too")
+    add("--max-steps", type=step_count, default=0, metavar="N",
+        help="no call that allocates or frees takes more steps than this")
     add("--strict", action="store_true", help="count notes, such as an unset errno, as findings")
     add("--allow", action="append", default=[], choices=KINDS, metavar="KIND",
         help="do not count this kind of finding: " + ", ".join(KINDS))
@@ -148,6 +156,7 @@ class Options:
     compiler: str | None = None
     foreign: Foreign | None = None
     languages: tuple[tuple[Path, str], ...] = ()  # of files for which the suffix does not count
+    max_steps: int = 0  # if it is not stated
 
     @property
     def word_size(self) -> int | None:
@@ -171,6 +180,7 @@ def options_from(args: argparse.Namespace) -> Options:
         args.sizes, args.stack_order, args.stops_when_full, args.misuse, line.compiler,
         line.foreign, tuple((Path(word.located(word)).resolve(), word.language)
                             for word in line.rest if word.language),
+        args.max_steps,
     )
 
 

@@ -39,6 +39,7 @@ class Build:
     constants: list[int]
     reads_time_stamps: bool
     open_arrays: list[tuple[str, int]]
+    is_measured: bool
 
 
 def promised_alignment(target: Target, binding: Binding, contents: Contents) -> int:
@@ -189,6 +190,8 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "counts_by_mallinfo": int(binding.mallinfo_member is not None),
         "largest_count": hex(largest_count(binding, target.bits)),
         "frees_null": int(lab.frees_null if lab else True),
+        "is_measured": int(build.is_measured),
+        "max_steps": options.max_steps if build.is_measured else 0,
         "constants": "constants",
         "constant_count": len(constants),
     }

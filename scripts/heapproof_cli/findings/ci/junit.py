@@ -25,7 +25,8 @@ def add_case(parent: Element, target: str, case: Case) -> None:
     elif case.skipped:
         add(element, "skipped", message=case.skipped)
     elif accepted := [finding.name for finding in case.findings if finding.accepted]:
-        add(element, "skipped", message=f"accepted: {', '.join(accepted)}")
+        excuse = "old" if case.findings[0].is_old else "accepted"
+        add(element, "skipped", message=f"{excuse}: {', '.join(accepted)}")
     elif text:
         add(element, "system-out", text)
 

@@ -83,7 +83,8 @@ class Explainer:
         if name not in self.watched:
             self.watched[name] = None
             with suppress(CannotRun):  # some code links only when it is optimised
-                if not (programs.target.library or programs.recipes["tool"].own_compiler):
+                if not (programs.target.library or programs.recipes["tool"].own_compiler
+                        or programs.variant.is_measured):
                     self.watched[name] = watched_with_edits(programs)
         return self.watched[name]
 

@@ -1,0 +1,153 @@
+#include "programs/triage/measure.h"
+
+#include "programs/triage/explain.h"
+#include "run/admit.h"
+#include "run/guard.h"
+#include "shrink/shrink.h"
+
+#include <string.h>
+
+#define MEASURING_TIMEOUT 0.25
+
+enum { SCALE = 4 };
+
+static const char *const cost_names[COST_COUNT] = {"call_steps", "call_steps_with_room",
+                                                   "footprint", "kept_bytes"};
+
+struct worst_case {
+    struct trial trial;
+    enum cost cost;
+    uint64_t value;
+};
+
+static void prepare_measurement(struct trial *trial, struct trace *trace,
+                                struct measure_limits limits)
+{
+    struct environment *environment = &trace->environment;
+    uint64_t lines = environment->costs ? limits.lines_with_costs : limits.lines;
+    if (lines != 0) {
+        environment->stop_after = lines;
+        environment->budget = 0;
+    }
+    environment->repeat = environment->whole_pool = false;
+    environment->costs = true;
+    environment->pool_size = limits.pool != 0 ? limits.pool : environment->pool_size;
+    trace_forget_names(trace);
+    enum op ending = target_has(OP_FREE) ? OP_FREE_ALL : OP_RESET;
+    if (trace->length == 0 || trace->calls[trace->length - 1].op != ending)
+        trace_append(trace, (struct call){.op = ending});
+    trial->options.depth = SAMPLED;
+    trial->options.timeout = MEASURING_TIMEOUT;
+    trial->options.most_work = limits.work;
+    trial->options.compares_costs = trial->options.limits_memory_per_call = true;
+}
+
+static void write_worst(struct json *out, const char *name, const struct worst *worst)
+{
+    size_t sizes = HEAP_MAGNITUDES;
+    while (sizes > 0 && worst->by_size[sizes - 1] == 0)
+        sizes--;
+    json_open(out, name, '[');
+    for (size_t size = 0; size < sizes; size++)
+        json_number(out, NULL, worst->by_size[size]);
+    json_close(out, ']');
+}
+
+void measure_trace(struct json *out, struct trial trial, struct trace *trace,
+                   struct measure_limits limits)
+{
+    const struct outcome *outcome = trial.run->outcome;
+    prepare_measurement(&trial, trace, limits);
+    run_isolated(trial.run, &trial.options, drive_trace, trace);
+    json_open(out, NULL, '{');
+    json_number(out, "finished", outcome->finished && outcome->cut == NOT_CUT);
+    json_number(out, "ran_out_of_work",
+                outcome->stopped_after != 0 &&
+                    outcome->stopped_after != trace->environment.stop_after);
+    json_number(out, "is_fixed", !has_memory(MEMORY_SOURCE));
+    json_number(out, "calls", outcome->calls);
+    json_number(out, "failed", outcome->failed);
+    json_number(out, "skipped", outcome->skipped);
+    json_open(out, "broken", '{');
+    FOR_EACH_FINDING(finding, outcome)
+        if (rule_counts(finding->rule))
+            json_text(out, rules[finding->rule].name, finding->remark);
+    json_close(out, '}');
+    json_number(out, "results", outcome->costs.results);
+    json_number(out, "steps", outcome->costs.steps);
+    json_number(out, "memory", outcome->costs.memory);
+    json_open(out, "worst", '{');
+    for (enum cost cost = 0; cost < COST_COUNT; cost++)
+        write_worst(out, cost_names[cost], &outcome->costs.worst[cost]);
+    json_close(out, '}');
+    json_close(out, '}');
+}
+
+static uint64_t cost_of_trace(const struct worst_case *worst, const struct trace *trace)
+{
+    const struct outcome *outcome = worst->trial.run->outcome;
+    run_guarded(worst->trial.run, &worst->trial.options, drive_trace, trace);
+    return outcome->finished && trace->environment.costs ? outcome->costs.worst[worst->cost].value
+                                                         : 0;
+}
+
+/* A trace that only a limit of work ends would end elsewhere in a replay. */
+static bool is_as_costly(void *subject, const struct trace *trace)
+{
+    const struct worst_case *worst = subject;
+    uint64_t value = cost_of_trace(worst, trace), lines = worst->trial.run->outcome->stopped_after;
+    return value >= worst->value && trace->environment.costs &&
+           (lines == 0 || lines == trace->environment.stop_after);
+}
+
+/* Most settings have nothing to do with a cost, and trying each would take a run. */
+static void try_plain_environment(struct worst_case *worst, struct trace *trace)
+{
+    struct environment *environment = &trace->environment, given = *environment;
+    environment->stop_after = 0;
+    given = is_as_costly(worst, trace) ? *environment : given;
+    *environment = (struct environment){.costs = true,
+                                        .pool_size = given.pool_size,
+                                        .choice = given.choice,
+                                        .stop_after = given.stop_after};
+    if (!is_as_costly(worst, trace))
+        *environment = given;
+}
+
+static uint64_t cost_on_larger_heap(struct worst_case *worst, struct trace *trace)
+{
+    struct environment *environment = &trace->environment;
+    FOR_EACH_CALL(call, trace)
+        call->size *= call->op == OP_LOOP && call[1].op != OP_LOOP ? SCALE : 1;
+    environment->pool_size = SCALE * (environment->pool_size != 0 ? environment->pool_size : MIB);
+    environment->limit *= SCALE;
+    environment->stop_after *= SCALE;
+    return cost_of_trace(worst, trace);
+}
+
+void shrink_worst_case(struct json *out, struct trial trial, struct trace *trace,
+                       struct measure_limits limits, const char *cost, double seconds)
+{
+    const struct outcome *outcome = trial.run->outcome;
+    prepare_measurement(&trial, trace, limits);
+    guard_process();
+    struct worst_case worst = {trial};
+    while (worst.cost + 1 < COST_COUNT && strcmp(cost_names[worst.cost], cost) != 0)
+        worst.cost++;
+    worst.value = cost_of_trace(&worst, trace);
+    admit_environment(&trace->environment);
+    trace->environment.budget = 0;
+    trace->environment.stop_after = outcome->stopped_after;
+    if (worst.cost != KEPT_BYTES_WHEN_EMPTY && worst.value != 0)
+        trace->length = end_of_statement(trace, outcome->costs.worst[worst.cost].statement);
+    worst.trial.options.most_work *= 2;
+    trace_repair(trace);
+    try_plain_environment(&worst, trace);
+    shrink(trace, (struct predicate){is_as_costly, NULL, &worst}, seconds);
+    json_open(out, NULL, '{');
+    json_number(out, "value", cost_of_trace(&worst, trace));
+    explain_trace(out, trace);
+    if (worst.cost <= CALL_STEPS_WITH_ROOM)
+        json_number(out, "when_larger", cost_on_larger_heap(&worst, trace));
+    json_close(out, '}');
+}

@@ -1,0 +1,1 @@
+"""What calls cost an allocator: in the worst case, and beside an earlier version."""
