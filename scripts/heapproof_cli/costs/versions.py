@@ -20,6 +20,7 @@ IMPROVEMENTS = {FAILURES: "fewer requests fail", MEMORY: "less memory is held",
 WORK_PER_BLOCK = 1 << 14
 SLOWER_FACTOR = 4  # of work, so that a version can show that it takes twice the steps
 FEWEST_BLOCKS = 8
+FEWEST_SHOWN_BLOCKS = 100  # with fewer, a trace might fail by chance after the fix
 HEADROOM = 1.25  # by which a heap must be able to take more, before a failure counts
 LONGER = 4
 BISECTIONS = 7
@@ -114,7 +115,6 @@ class Comparison:
                 del verdicts[each][FAILURES]
         return [verdicts.get(each) for each in workloads]
 
-    @cached_property
     def first_look(self) -> dict[str, list[Difference]]:
         found = defaultdict[str, list[Difference]](list)
         for workload, verdict in zip(self.base.workloads, self.verdicts(self.base.workloads)):
@@ -135,10 +135,11 @@ class Comparison:
                 return False
         return True
 
-    def confirmed(self, rules: list[str]) -> list[Difference]:
-        """One for each of the rules that holds."""
-        tried = (spread_over(self.first_look[rule]) for rule in rules
-                 if len(self.first_look[rule]) >= FEWEST_WORKLOADS)
+    def confirmed(self) -> list[Difference]:
+        """At most one for each rule."""
+        found = self.first_look()
+        tried = (spread_over(found[rule]) for rule in IMPROVEMENTS
+                 if len(found[rule]) >= FEWEST_WORKLOADS)
         return list(filter(None, (next(filter(self.holds, each), None) for each in tried)))
 
     def shrunk_trace(self, difference: Difference) -> str:
@@ -146,7 +147,7 @@ class Comparison:
         while True:
             lines = workload.lines
             smaller = [workload.scaled(1 / part) for part in (16, 4, 2)
-                       if workload.blocks >= part * FEWEST_BLOCKS]
+                       if workload.blocks >= part * FEWEST_SHOWN_BLOCKS]
             smaller += [replace(workload, lines=lines[:end]) for end in range(1, len(lines))]
             holding = [each for each, verdict in zip(smaller, self.verdicts(smaller))
                        if difference.rule in (verdict or {})]
@@ -160,12 +161,7 @@ def spread_over(differences: list[Difference]) -> list[Difference]:
 
 
 def regressions_and_improvements(old: Version, new: Version) -> tuple[dict[str, str], list[str]]:
-    """A trace for each rule that the new version breaks, and what it does better. A change of
-    policy that wins as often as it loses is neither."""
+    """A trace for each rule that the new version breaks, and what it does better."""
     worse, better = Comparison(old, new), Comparison(new, old)
-    balance = {rule: len(worse.first_look[rule]) - len(better.first_look[rule])
-               for rule in IMPROVEMENTS}
-    regressions = worse.confirmed([rule for rule in balance if balance[rule] > 0])
-    improvements = better.confirmed([rule for rule in balance if balance[rule] < 0])
-    return ({each.rule: worse.shrunk_trace(each) for each in regressions},
-            [f"{IMPROVEMENTS[each.rule]}, as in {each.workload.name}" for each in improvements])
+    return ({each.rule: worse.shrunk_trace(each) for each in worse.confirmed()},
+            [f"{IMPROVEMENTS[each.rule]}, as in {each.workload.name}" for each in better.confirmed()])

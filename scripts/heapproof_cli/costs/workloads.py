@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 FILL = "{n} times: small += malloc {small}"
 FILL_WITH_LARGE = "{few} times: large += malloc {large}"
 CHURN = "{passes} times: free any of small; small += "
+HOLES = (FILL + "; kept += malloc {small}", "free all of small")
 # Each shape is a few lines of a trace.
 SHAPES = {
     "filling": (FILL,),
@@ -13,8 +14,10 @@ SHAPES = {
     "a queue": (FILL, "{passes} times: free oldest of small; small += malloc {small}"),
     "smaller blocks after large ones": (FILL_WITH_LARGE + "; kept += malloc {small}",
                                         "free all of large", FILL),
-    "holes": (FILL + "; kept += malloc {small}", "free all of small",
-              "{n} times: large += malloc {double}"),
+    "scattered frees": (FILL, "{n} times: free any of small", FILL_WITH_LARGE),
+    "holes": (*HOLES, "{n} times: large += malloc {double}"),
+    "churn among holes": (FILL_WITH_LARGE, *HOLES,
+                          "{passes} times: free any of large; large += malloc {large}"),
     "waves": ("{waves} times {{\n" + FILL + "\nfree all of small\n}}",),
     "short lives": (FILL, "{passes} times: brief += malloc {small}; free oldest of brief"),
     "growing blocks": (FILL, "{passes} times: realloc any of small {double}"),
@@ -23,6 +26,7 @@ SHAPES = {
     "aligned blocks": (FILL, CHURN + "memalign {alignment} {small}"),
 }
 FILLING_SHAPES = list(SHAPES)[:4]
+LARGE_SHAPES, LARGE_HEAP = ("random churn", "scattered frees"), 16
 LEAST_SIZES = (8, 32, 128, 1 << 10, 8 << 10, 64 << 10)
 SPREAD = 8  # from the least size to the most, and from small blocks to large ones
 MOST_BYTES = 32 << 20
@@ -67,8 +71,12 @@ class Workload:
 
 
 def roomy_workloads(blocks: int) -> list[Workload]:
-    return [Workload(shape, lines, least, min(blocks, MOST_BYTES // (least * SPREAD)))
-            for shape, lines in SHAPES.items() for least in LEAST_SIZES]
+    """A list of pages or chunks is long only in a large heap."""
+    counts = [(shape, least, blocks) for shape in SHAPES for least in LEAST_SIZES]
+    counts += [(shape, least, LARGE_HEAP * blocks)
+               for shape in LARGE_SHAPES for least in LEAST_SIZES[:3]]
+    return [Workload(shape, SHAPES[shape], least, min(count, MOST_BYTES // (least * SPREAD)))
+            for shape, least, count in counts]
 
 
 def filling_workloads(blocks: int) -> list[Workload]:

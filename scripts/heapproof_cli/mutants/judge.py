@@ -9,7 +9,7 @@ from ..builder.programs import Built, Programs
 from ..campaign.plan import Plan
 from ..campaign.sightings import Sighting
 from ..campaign.verdict import NEVER_GRANTED
-from ..costs.versions import IMPROVEMENTS, Comparison, Version
+from ..costs.versions import Comparison, Version
 from ..edits.switching import Edited, Run
 from ..errors import CannotRun
 from ..seeds import write_seeds
@@ -95,7 +95,7 @@ class Judge:
     def regression_in(self, number: int) -> str | None:
         """As --against would find it."""
         comparison = Comparison(self.unedited_version, self.version(number))
-        for each in comparison.confirmed(list(IMPROVEMENTS)):
+        for each in comparison.confirmed():
             return f"{each.rule}, in {each.workload.name}: {each.remark}"
         return None
 
