@@ -67,6 +67,7 @@ TOOLS = {
     "rustc": Tool("rustc", ("RUSTC",)),
     "cargo": Tool("cargo", ("CARGO",)),
     "gcc": Tool("gcc"),
+    "git": Tool("git"),
     "make": Tool("make"),
     "parallel": Tool("parallel"),
     "setpriv": Tool("util-linux"),

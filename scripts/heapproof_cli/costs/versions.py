@@ -17,19 +17,24 @@ FAILURES, MEMORY, KEEPING, STEPS = "more-failures", "more-memory", "more-kept", 
 # What each is called when the new version is the better one.
 IMPROVEMENTS = {FAILURES: "fewer requests fail", MEMORY: "less memory is held",
                 KEEPING: "less memory is kept", STEPS: "calls take fewer steps"}
-WORK_PER_BLOCK = 1 << 14
+WORK_PER_BLOCK = 1 << 15
 SLOWER_FACTOR = 4  # of work, so that a version can show that it takes twice the steps
 FEWEST_BLOCKS = 8
 FEWEST_SHOWN_BLOCKS = 100  # with fewer, a trace might fail by chance after the fix
 HEADROOM = 1.25  # by which a heap must be able to take more, before a failure counts
+NOTICEABLE = 1.1  # well below what the harness calls a regression
 LONGER = 4
 BISECTIONS = 7
-FEWEST_WORKLOADS = 2
 MOST_TRIED = 4  # workloads, for each rule
 
 
 def is_clean(run: Measurement) -> bool:
     return bool(run.finished and not (run.ran_out_of_work or run.failed or run.broken))
+
+
+def may_be_worse(run: Measurement, base: Measurement) -> bool:
+    pairs = (run.memory, base.memory), (run.most(KEPT), base.most(KEPT)), (run.steps, base.steps)
+    return not is_clean(run) or any(own > NOTICEABLE * other for own, other in pairs)
 
 
 def figures_of(run: Measurement) -> dict[str, str]:
@@ -58,7 +63,7 @@ class Version:
 
     def measured(self, workloads: list[Workload]) -> list[Measurement]:
         new = [each for each in dict.fromkeys(workloads) if each not in self.known]
-        self.known.update(zip(new, self.run([each.text() for each in new], LONGER)))
+        self.known.update(zip(new, self.run([each.text() for each in new], 1)))
         return [self.known[each] for each in workloads]
 
     def serves(self, workloads: list[Workload]) -> list[bool]:
@@ -105,10 +110,12 @@ class Comparison:
         """The rules that each breaks, with their remarks. None if the base does not serve it."""
         served = {each: run for each, run in zip(workloads, self.base.measured(workloads))
                   if is_clean(run)}
-        texts = [each.text(*figures_of(run).values()) for each, run in served.items()]
-        runs = dict(zip(served, self.other.run(texts, LONGER * SLOWER_FACTOR)))
-        verdicts = {each: {rule: run.broken[rule] for rule in IMPROVEMENTS if rule in run.broken}
-                    for each, run in runs.items() if run.finished}
+        texts = {each: each.text(*figures_of(served[each]).values())
+                 for each, run in zip(served, self.other.measured([*served]))
+                 if may_be_worse(run, served[each])}
+        verdicts: dict[Workload, dict[str, str]] = {each: {} for each in served}
+        for each, run in zip(texts, self.other.run([*texts.values()], SLOWER_FACTOR)):
+            verdicts[each] = {rule: run.broken[rule] for rule in IMPROVEMENTS if rule in run.broken}
         failing = [each for each in verdicts if FAILURES in verdicts[each]]
         for each, has_room in zip(failing, self.base.serves([w.scaled(HEADROOM) for w in failing])):
             if not has_room:
@@ -138,8 +145,7 @@ class Comparison:
     def confirmed(self) -> list[Difference]:
         """At most one for each rule."""
         found = self.first_look()
-        tried = (spread_over(found[rule]) for rule in IMPROVEMENTS
-                 if len(found[rule]) >= FEWEST_WORKLOADS)
+        tried = (spread_over(found[rule]) for rule in IMPROVEMENTS if found[rule])
         return list(filter(None, (next(filter(self.holds, each), None) for each in tried)))
 
     def shrunk_trace(self, difference: Difference) -> str:
