@@ -8,7 +8,6 @@ import pytest
 LISTED, SLOTS = (Path(__file__).with_name(name) for name in ("listed.c", "slots.c"))
 BRIEF = ("--inputs", 60, "--seed", 1)
 NO_MERGING = ("    merge_with_next(before);\n", "")
-WRAPS = ("size > SIZE_MAX / 4", "size == 0")
 
 
 def edited(source, place, *edits):
@@ -66,15 +65,35 @@ def test_moved_addresses_are_no_regression_and_an_improvement_is_listed(heapproo
     assert [text.split(",")[0] for text in against["improvements"]] == ["fewer requests fail"]
 
 
+@pytest.mark.parametrize("edit, rule", [
+    (("SLOTS = 1024", "SLOTS = 700"), "more-failures"),
+    (("    spare = slot->next;", "    for (spare = slot->next; slot->next; slot = slot->next)\n"
+      "        slot->bytes[99] = 0;\n    slot = taken;"), "more-steps"),
+])
+def test_a_smaller_or_slower_heap_is_a_regression(heapproof, tmp_path, edit, rule):
+    source = edited(SLOTS, tmp_path / "slots.c", edit,
+                    ("*slot = spare;", "*slot = spare, *taken = slot;"))
+    run = heapproof("fuzz", source, "--against", SLOTS, "--first", "--seed", 1)
+    assert (run.status, run.summary["findings"][0]["rule"]) == (1, rule)
+
+
+def test_memory_that_no_longer_goes_back_is_a_regression(heapproof, tmp_path):
+    tags = LISTED.parents[1] / "faults/tags/tags.c"
+    source = edited(tags, tmp_path / "tags.c", ("TRIM_ABOVE = 64", "TRIM_ABOVE = 640000"))
+    run = heapproof("fuzz", source, "-DNDEBUG", "--against", tags, *BRIEF)
+    assert [finding["rule"] for finding in run.summary["findings"]] == ["more-kept"]
+
+
 def test_a_finding_of_both_versions_is_old_and_hides_no_new_one(heapproof, tmp_path):
-    old = edited(LISTED, tmp_path / "old/heap.c", WRAPS)
+    old = edited(SLOTS, tmp_path / "old/heap.c", ("count > SLOT || size > SLOT ? NULL : ", ""))
     same = heapproof("fuzz", edited(old, tmp_path / "heap.c"), "--against", old, *BRIEF)
     assert same.status == 0 and same.summary["old"] and ": old: " in same.output
 
-    new = edited(old, tmp_path / "heap.c", ("2 * sizeof(block) - 1", "2 * sizeof(block) - 2"))
+    new = edited(old, tmp_path / "heap.c", ("used < SLOTS", "used <= SLOTS"))
     run = heapproof("fuzz", new, "--against", old, *BRIEF)
     assert run.status == 1 and run.summary["old"]
-    assert run.summary["findings"][0]["suspects"][0]["function"] == "room_for"
+    assert "used <= SLOTS" in new.read_text().splitlines()[
+        run.summary["findings"][0]["suspects"][0]["line"] - 1]
 
 
 @pytest.mark.parametrize("against, cause", [

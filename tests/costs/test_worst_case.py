@@ -16,7 +16,7 @@ def test_a_list_is_linear_and_its_worst_case_replays(heapproof):
     assert run.status == 0 and costs["call_steps"]["growth"] == "linear"
     assert costs["call_steps"]["value"] > 1000 and costs["footprint"]["value"] > 1
     assert costs["kept_bytes"]["value"] > 100_000
-    assert all(len((run.out / cost["trace"]).read_text().splitlines()) > 2 for cost in costs.values())
+    assert all("alloc" in (run.out / cost["trace"]).read_text() for cost in costs.values())
     assert (run.out / "report.html").read_text().count("by the ") >= 3
     replay = heapproof("replay", run.out / costs["call_steps"]["trace"], LISTED)
     assert replay.status == 0 and f"{costs['call_steps']['value']:,} steps in one" in replay.output
@@ -35,7 +35,8 @@ def test_max_steps_is_a_rule_with_a_place(heapproof):
     assert (run.status, finding["rule"]) == (1, "max-steps")
     assert Path(finding["suspects"][0]["file"]) == LISTED
     folder = run.out / finding["folder"]
-    assert b"--max-steps allows 100" in subprocess.run(["make", "-C", folder], capture_output=True).stderr
+    repro = subprocess.run(["make", "-C", folder], capture_output=True, text=True)
+    assert "--max-steps allows 100" in repro.stderr
     without = heapproof("replay", folder / "trace.txt", LISTED)
     assert without.status == 2 and "it needs --max-steps N" in without.output
 
@@ -46,7 +47,8 @@ def test_a_library_has_no_steps_to_limit(heapproof):
 
 
 def test_compare_shows_the_three_costs(heapproof, tmp_path):
-    lines = [f"p[{i}] = malloc 400" for i in range(400)] + [f"free p[{i}]" for i in range(0, 400, 2)]
+    lines = [f"p[{i}] = malloc 400" for i in range(400)]
+    lines += [f"free p[{i}]" for i in range(0, 400, 2)]
     (tmp_path / "holes.txt").write_text("\n".join([*lines, "malloc 500"]))
     run = heapproof("compare", "holes.txt", LISTED, SLOTS, "--each")
     rows = {Path(row["target"]).name: row

@@ -69,6 +69,7 @@ ELSEWHERE = {"race", "runaway", "lab-null", "lab-driver", "deadlock", "exception
              "bad-system-call", "lost-pool", "free-errno", "endless-growth"}
 ELSEWHERE |= {"kept-after-destroy", "wrong-count", "count-drifts", "needless-null",
               "kept-until-reset", "unused-pool"}  # in test_accounting.py
+ELSEWHERE |= {"max-steps", "more-failures", "more-memory", "more-kept", "more-steps"}  # tests/costs
 
 
 @pytest.fixture(scope="module")

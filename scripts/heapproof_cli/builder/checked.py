@@ -91,8 +91,8 @@ def build_alone(target: Target, variant: Variant, folder: Path) -> Programs:
 def measured_build(build: Built) -> Programs:
     """The one whose costs count. A library has only one build."""
     default = build.variants[0]
-    made = (each for each in build.variants if each.variant.is_measured or each.target.library)
-    return next(made, None) or build_alone(default.target, MEASURED, default.folder.parent)
+    made = [each for each in build.variants if each.variant.is_measured or each.target.library]
+    return made[0] if made else build_alone(default.target, MEASURED, default.folder.parent)
 
 
 @contextmanager

@@ -55,7 +55,8 @@ class Campaign:
         self.earlier = EarlierVersion(plan.against, built) if plan.against else None
         self.triage = Triage(built.variants, folders, self.store, display.announce, self.earlier)
         self.background = ThreadPoolExecutor(1)
-        self.measured_build = cache(lambda: self.earlier.new if self.earlier else measured_build(built))
+        self.measured_build = cache(
+            lambda: self.earlier.new if self.earlier else measured_build(built))
         self.workers: LocalWorkers | HostWorkers
         self.interrupted = False
 

@@ -4,7 +4,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -153,7 +153,7 @@ def run(args: argparse.Namespace) -> Exit:
             shows_costs = alone and results[0][0].get("has_costs")
             if shows_costs or any(record.get("has_earlier_costs") for record in results[0]):
                 if (measured := measured_build(build)) not in build.variants:
-                    build = replace(build, variants=[build.variants[0], measured, *build.variants[1:]])
+                    build.variants.insert(1, measured)
                     results.insert(1, ToolRun(measured, arguments, files).records())
             cases = [judge(console, build, trace, file, records, alone, decoder)
                      for trace, file, *records in zip(traces, files, *results)]

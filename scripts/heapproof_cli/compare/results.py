@@ -81,7 +81,8 @@ def overall_row(rows: list[Row], comparisons: list[Comparison]) -> Row:
         return fmean(values, weights) if values else None
 
     def worst(name: str) -> float | None:
-        return max((value for row in rows if (value := getattr(row, name)) is not None), default=None)
+        values = (getattr(row, name) for row in rows)
+        return max((value for value in values if value is not None), default=None)
 
     calls = [comparison.calls or 0 for comparison in comparisons]
     footprints = if_all_known(row.peak_footprint for row in rows)

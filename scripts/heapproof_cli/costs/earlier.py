@@ -79,7 +79,7 @@ class EarlierSources:
             result = replace(result, **{each.name: self.moved(getattr(value, each.name))
                                         for each in fields(value)})
         elif isinstance(value, dict):
-            result = dict(map(self.moved, value.items()))
+            result = {self.moved(key): self.moved(each) for key, each in value.items()}
         elif isinstance(value, tuple):
             result = tuple(map(self.moved, value))
         elif isinstance(value, Path) and self.place_of(value).exists():

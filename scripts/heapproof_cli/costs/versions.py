@@ -4,6 +4,7 @@ import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from math import isqrt
 from pathlib import Path
 
@@ -83,13 +84,15 @@ class Version:
                      for each, (low, high) in zip(workloads, bounds)]
             bounds = [(each.blocks, high) if fits else (low, each.blocks)
                       for each, fits, (low, high) in zip(tried, self.serves(tried), bounds)]
-        return [replace(each, blocks=int(low / HEADROOM)) for each, (low, _) in zip(workloads, bounds)]
+        return [replace(each, blocks=int(low / HEADROOM))
+                for each, (low, _) in zip(workloads, bounds)]
 
     @cached_property
     def workloads(self) -> list[Workload]:
         roomy = self.fitted(roomy_workloads(self.blocks))
-        is_fixed = any(run.is_fixed for run in self.known.values())
-        return roomy + (self.nearly_full(filling_workloads(self.blocks // LONGER)) if is_fixed else [])
+        if not any(run.is_fixed for run in self.known.values()):
+            return roomy
+        return roomy + self.nearly_full(filling_workloads(self.blocks // LONGER))
 
 
 @dataclass(frozen=True)
@@ -145,8 +148,8 @@ class Comparison:
     def confirmed(self) -> list[Difference]:
         """At most one for each rule."""
         found = self.first_look()
-        tried = (spread_over(found[rule]) for rule in IMPROVEMENTS if found[rule])
-        return list(filter(None, (next(filter(self.holds, each), None) for each in tried)))
+        return [each for rule in IMPROVEMENTS if found[rule]
+                for each in islice(filter(self.holds, spread_over(found[rule])), 1)]
 
     def shrunk_trace(self, difference: Difference) -> str:
         workload = difference.workload
@@ -170,4 +173,5 @@ def regressions_and_improvements(old: Version, new: Version) -> tuple[dict[str, 
     """A trace for each rule that the new version breaks, and what it does better."""
     worse, better = Comparison(old, new), Comparison(new, old)
     return ({each.rule: worse.shrunk_trace(each) for each in worse.confirmed()},
-            [f"{IMPROVEMENTS[each.rule]}, as in {each.workload.name}" for each in better.confirmed()])
+            [f"{IMPROVEMENTS[each.rule]}, as in {each.workload.name}"
+             for each in better.confirmed()])

@@ -1,6 +1,6 @@
 """The worst costs among some traces, and how each grows with the heap."""
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 from ..builder.programs import Programs
@@ -62,7 +62,7 @@ def by_size(name: str, measurements: list[Measurement]) -> list[float]:
 def growth_of(steps: list[float], factor_when_larger: float) -> str | None:
     """From the square root of the most blocks up to them, linear is nearer to a power of 1 than to
     one of 0. The largest heaps may all have been easy ones, so the worst trace has a say too."""
-    worst, middle = list(accumulate(steps, max)), len(steps) // 2
+    worst, middle = [max(steps[:size + 1]) for size in range(len(steps))], len(steps) // 2
     if middle < 2 or worst[middle] == 0:
         return None
     factor = worst[-1] / worst[middle]

@@ -90,7 +90,8 @@ class Judge:
 
     def version(self, number: int) -> Version:
         marks = self.folder / f"compared{number}"
-        return Version(Edited.on(self.built.variants[0], marks, self.edits, number), COMPARED_BLOCKS)
+        edited = Edited.on(self.built.variants[0], marks, self.edits, number)
+        return Version(edited, COMPARED_BLOCKS)
 
     def regression_in(self, number: int) -> str | None:
         """As --against would find it."""

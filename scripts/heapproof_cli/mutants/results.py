@@ -33,7 +33,8 @@ class Mutant:
     def rank(self) -> tuple[int, str, int]:
         """The survivors that a caller can tell from the original come first."""
         order = [SURVIVED, UNREACHED, KILLED].index(self.result)
-        return 3 * order + (0 if self.regression else 1 if self.changes else 2), self.file, self.line
+        harm = 0 if self.regression else 1 if self.changes else 2
+        return 3 * order + harm, self.file, self.line
 
 
 def named(edits: Iterable[Edit]) -> Iterator[tuple[str, Edit]]:

@@ -1,4 +1,4 @@
-"""Calls and coverage over time, and costs over the size of the heap, as points in a square of 100 by 100."""
+"""Progress over time, and costs over the size of the heap, as points in a square of 100 by 100."""
 import math
 from dataclasses import dataclass
 
@@ -51,8 +51,8 @@ def cost_chart(cost: Cost) -> Chart:
     seen = {size: value for size, value in enumerate(cost.by_size) if value >= 1}
     first, last = min(seen), max(max(seen), min(seen) + 1)
     top = 2 * math.ceil(math.log2(max(*seen.values(), 2)) / 2)
-    points = (f"{100 * (size - first) / (last - first):.1f},{100 - 100 * math.log2(value) / top:.1f}"
-              for size, value in seen.items())
+    points = (f"{100 * (size - first) / (last - first):.1f},"
+              f"{100 - 100 * math.log2(value) / top:.1f}" for size, value in seen.items())
     high, middle, low = (size_text(1 << power) if cost.name == KEPT else f"{1 << power:,}"
                          for power in (top, top // 2, 0))
     left, right = (plural(1 << size, "block") if cost.name == STEPS else size_text(1 << size)

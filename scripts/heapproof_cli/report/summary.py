@@ -60,8 +60,8 @@ class Against:
     @property
     def lines(self) -> list[str]:
         inputs = plural(self.inputs, "input")
-        results = (f"addresses, failures or the memory held differ in {self.differing:,} of {inputs}"
-                   if self.differing else f"no result differs in {inputs}")
+        results = f"addresses, failures or the memory held differ in {self.differing:,} of {inputs}"
+        results = results if self.differing else f"no result differs in {inputs}"
         return [f"against {self.version}: {results}",
                 *(f"  improvement: {text}" for text in self.improvements)]
 

@@ -26,8 +26,8 @@ def changed_lines(old: Path, new: Path) -> list[int]:
 
 
 def changes_in(programs: Programs, place_of: Callable[[Path], Path], name: str) -> list[Suspect]:
-    files = [file for file in programs.files_read if place_of(file).is_file()
-             and file.suffix not in (".a", ".o") and file.read_bytes() != place_of(file).read_bytes()]
+    files = [file for file in programs.files_read if file.suffix not in (".a", ".o")
+             and place_of(file).is_file() and file.read_bytes() != place_of(file).read_bytes()]
     functions = read_functions(programs, files) if files and not programs.target.compiler else []
     names = {(each.source.path, line): each.name for each in functions if each.body.span
              for line in range(each.source.line_at(each.body.span[0]),
@@ -48,4 +48,4 @@ def with_changes_first(suspects: list[Suspect], changes: list[Suspect]) -> list[
                *(change for each in suspects for change in changes_near(each)[:1]),
                *(changes if len(changes) <= FEW_CHANGES else []), *suspects, *changes]
     places = [each.place for each in ordered]
-    return [each for at, each in enumerate(ordered) if places.index(each.place) == at][:MOST_SUSPECTS]
+    return [ordered[places.index(place)] for place in dict.fromkeys(places)][:MOST_SUSPECTS]
