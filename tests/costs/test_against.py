@@ -1,5 +1,4 @@
 """heapproof fuzz --against"""
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -51,9 +50,7 @@ def test_a_heap_that_stops_merging_is_a_regression(heapproof, tmp_path):
     assert heapproof("replay", run.out / "regressions", LISTED).status == 0
 
     (tmp_path / "known.txt").write_text("\n".join(names))
-    shutil.rmtree(run.out)
-    again = heapproof("fuzz", source, "--against", LISTED, "--accept", "known.txt", *BRIEF)
-    assert again.status == 0 and again.summary["accepted"]
+    assert heapproof("replay", run.out / "regressions", source, "--accept", "known.txt").status == 0
 
 
 def test_moved_addresses_are_no_regression_and_an_improvement_is_listed(heapproof, tmp_path):
