@@ -32,6 +32,8 @@ DESCRIPTIONS = {
     "crash": "The allocator crashes, or its behaviour is undefined",
     "hang": "A call does not return",
     "statistics": "The allocator's own count of bytes is wrong",
+    "steps": "A call takes more steps than --max-steps allows",
+    "regression": "The allocator is clearly worse than an earlier version",
 }
 Json = dict[str, Any]
 
