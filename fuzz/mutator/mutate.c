@@ -2,6 +2,7 @@
 
 #include "mutator/fit.h"
 #include "mutator/phases.h"
+#include "mutator/records.h"
 #include "mutator/rounds.h"
 #include "mutator/schedule.h"
 #include "target/target.h"
@@ -347,15 +348,17 @@ static void make_deep_mutant(struct random *random, bool has_parent, size_t tier
 static void make_costly_mutant(struct random *random, size_t tier)
 {
     size_t parents = tier - (tiers[tier - 1].purpose == MEASURE_COSTS && one_in(random, 2));
-    if (one_in(random, 4) || !take_waiting_parent(parents)) {
+    if (one_in(random, 3) ||
+        !(take_record(random, parents, &trace) || take_waiting_parent(parents))) {
         start_empty(random);
         trace.environment = (struct environment){.choice = trace.environment.choice,
                                                  .pool_size = trace.environment.pool_size};
         append_phases(random, 2 + below(random, MOST_PHASES - 1), tiers[tier].aim);
-    } else if (one_in(random, 2)) {
+    } else if (one_in(random, 3)) {
         deepen(random, tiers[tier].aim);
     } else {
-        change_a_few_times(random);
+        for (uint32_t changes = 1 + below(random, 3); changes > 0 && trace.length > 0; changes--)
+            (one_in(random, 2) ? change_size : change_once)(random);
     }
     if (trace.length == 0 || trace.calls[trace.length - 1].op != OP_FREE_ALL)
         insert_one(trace.length, (struct call){.op = OP_FREE_ALL, .extra = below(random, 3)});

@@ -11,6 +11,7 @@ static struct features *const table = (struct features *)&features[1];
 static uint8_t rank_of[OP_COUNT]; /* among the operations that request memory */
 /* For each class of sizes, the frees that no request has made up for. */
 static uint32_t holes[CLASSES];
+static const struct costs *measured_costs;
 
 static int magnitude(uint64_t number)
 {
@@ -31,7 +32,7 @@ static int size_range(size_t size)
 static int record_place(enum cost cost, size_t size)
 {
     static uint64_t records[COST_COUNT][HEAP_MAGNITUDES / 2];
-    uint64_t value = current_run()->outcome->costs.worst[cost].by_size[size];
+    uint64_t value = measured_costs->worst[cost].by_size[size];
     if (value == 0 || value < records[cost][size / 2])
         return -1;
     records[cost][size / 2] = value;
@@ -70,8 +71,14 @@ void observe_heap(struct run *run)
 #include "search/features.def"
 }
 
+const struct costs *latest_costs(void)
+{
+    return measured_costs;
+}
+
 static void observe_costs(void)
 {
+    measured_costs = &current_run()->outcome->costs;
     for (size_t size = 0; size < HEAP_MAGNITUDES; size++) {
 #define FEATURE(name, places, when, place) WHEN_##when(, , MARK(name, place))
 #include "search/features.def"
@@ -94,6 +101,7 @@ void observe_next_run(void)
         rank_of[op] = rank_of[op - 1] + has_trait(op - 1, REQUESTS);
     memset(features, 0, feature_count());
     memset(holes, 0, sizeof holes);
+    measured_costs = NULL;
 }
 
 static void clear_edges(void)

@@ -17,6 +17,9 @@ uint8_t *hashed_edges(void);
 /* Ends that, and tells the status file. The engine is told only of what the input has earned. */
 void give_feedback(bool is_earned, struct status *status);
 
+/* NULL unless the latest input has measured them, and has earned its feedback. */
+const struct costs *latest_costs(void);
+
 /* For an input that is not run. */
 void show_features(void);
 

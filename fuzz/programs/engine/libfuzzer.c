@@ -1,9 +1,12 @@
 /* libFuzzer's side of the mutator and of the feedback. */
-#include "mutator/mutate.h"
+#include "mutator/records.h"
 #include "search/entry.h"
 #include "search/feedback.h"
+#include "search/observe.h"
 
 #include <string.h>
+
+_Static_assert((int)COST_COUNT == MOST_RECORDS, "each cost has a record");
 
 __attribute__((weak)) extern uint8_t __start___sancov_cntrs[], __stop___sancov_cntrs[];
 __attribute__((used, aligned(64),
@@ -23,6 +26,9 @@ void publish_features(const uint8_t *features)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     charge_work(run_engine_input(bytes, size));
+    const struct costs *costs = latest_costs();
+    for (size_t cost = 0; costs != NULL && cost < COST_COUNT; cost++)
+        offer_as_record((struct input){bytes, size}, cost, costs->worst[cost].value);
     return 0;
 }
 

@@ -42,6 +42,11 @@ static void prepare_measurement(struct trial *trial, struct trace *trace,
     trial->options.compares_costs = trial->options.limits_memory_per_call = true;
 }
 
+static bool ran_out_of_work(const struct outcome *outcome, const struct trace *trace)
+{
+    return outcome->stopped_after != 0 && outcome->stopped_after != trace->environment.stop_after;
+}
+
 static void write_worst(struct json *out, const char *name, const struct worst *worst)
 {
     size_t sizes = HEAP_MAGNITUDES;
@@ -61,9 +66,7 @@ void measure_trace(struct json *out, struct trial trial, struct trace *trace,
     run_isolated(trial.run, &trial.options, drive_trace, trace);
     json_open(out, NULL, '{');
     json_number(out, "finished", outcome->finished && outcome->cut == NOT_CUT);
-    json_number(out, "ran_out_of_work",
-                outcome->stopped_after != 0 &&
-                    outcome->stopped_after != trace->environment.stop_after);
+    json_number(out, "ran_out_of_work", ran_out_of_work(outcome, trace));
     json_number(out, "is_fixed", !has_memory(MEMORY_SOURCE));
     json_number(out, "calls", outcome->calls);
     json_number(out, "failed", outcome->failed);
@@ -87,17 +90,16 @@ static uint64_t cost_of_trace(const struct worst_case *worst, const struct trace
 {
     const struct outcome *outcome = worst->trial.run->outcome;
     run_guarded(worst->trial.run, &worst->trial.options, drive_trace, trace);
-    return outcome->finished && trace->environment.costs ? outcome->costs.worst[worst->cost].value
-                                                         : 0;
+    return outcome->finished ? outcome->costs.worst[worst->cost].value : 0;
 }
 
 /* A trace that only a limit of work ends would end elsewhere in a replay. */
 static bool is_as_costly(void *subject, const struct trace *trace)
 {
     const struct worst_case *worst = subject;
-    uint64_t value = cost_of_trace(worst, trace), lines = worst->trial.run->outcome->stopped_after;
-    return value >= worst->value && trace->environment.costs &&
-           (lines == 0 || lines == trace->environment.stop_after);
+    const struct outcome *outcome = worst->trial.run->outcome;
+    return trace->environment.costs && cost_of_trace(worst, trace) >= worst->value &&
+           outcome->blocks > 0 && !ran_out_of_work(outcome, trace);
 }
 
 /* Most settings have nothing to do with a cost, and trying each would take a run. */

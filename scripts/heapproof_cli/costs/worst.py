@@ -39,9 +39,10 @@ class Cost:
             return f"{self.figure} bytes held for each live byte"
         if self.name == KEPT:
             return f"{self.figure} still held after everything is freed"
-        words = [GROWTH_WORDS[each] for each in (self.growth_with_room, self.growth) if each]
-        growth = " until the heap is full, and then ".join(dict.fromkeys(words))
-        return ", ".join(filter(None, [f"{self.figure} steps in one call", growth]))
+        growth = f", {GROWTH_WORDS[self.growth]}" if self.growth else ""
+        if self.growth_with_room == CONSTANT != self.growth:
+            growth = f", constant until the heap is full, and then {growth[2:]}"
+        return f"{self.figure} steps in one call{growth}"
 
 
 def figure_of(name: str, value: float | None) -> str:
