@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 
 enum { MAX_FILE_GIB = 4, RAW_FIRST_BYTE = 0x89, DOS_END_OF_FILE = 0x1a };
-enum { STRETCH = 128 };
 
 void read_fail(struct reader *reader, const char *format, ...)
 {
@@ -79,23 +78,13 @@ static void read_raw(struct reader *reader, FILE *file)
     raw_decode(reader->trace, bytes, size);
 }
 
-/* Makes a further stretch of the buffer ready, and shows prefetch_names the one after. */
-static bool advance(struct reader *reader)
+static inline int next_byte(struct reader *reader)
 {
     if (reader->taken == reader->filled) {
         reader->filled = fread(reader->buffer, 1, sizeof reader->buffer, reader->file);
         reader->taken = 0;
     }
-    size_t left = reader->filled - reader->taken;
-    reader->ready = reader->taken + (left < STRETCH ? left : STRETCH);
-    left = reader->filled - reader->ready;
-    prefetch_names(&reader->names, reader->buffer + reader->ready, left < STRETCH ? left : STRETCH);
-    return reader->ready > reader->taken;
-}
-
-static inline int next_byte(struct reader *reader)
-{
-    return reader->taken < reader->ready || advance(reader) ? reader->buffer[reader->taken++] : EOF;
+    return reader->taken < reader->filled ? reader->buffer[reader->taken++] : EOF;
 }
 
 /* UTF-16 shows as a byte-order mark, or as a NUL beside the first letter. */
@@ -106,6 +95,8 @@ static _Noreturn void fail_not_text(struct reader *reader, size_t column, int by
     bool alternates = byte == 0 && column < 2 && next_byte(reader) > 0 && next_byte(reader) == 0;
     if (reader->line == 1 && (marked || alternates))
         read_fail(reader, "UTF-16 text; save the file as UTF-8");
+    if (byte == '\033' && next_byte(reader) == '[')
+        read_fail(reader, "a terminal's colour codes; copy the plain text");
     read_fail(reader, "binary data (byte 0x%02x), not a trace", byte);
 }
 
@@ -116,22 +107,6 @@ static void blank_invisibles(char *text)
     for (size_t i = 0; i < sizeof invisibles / sizeof *invisibles; i++)
         for (char *at = text; (at = strstr(at, invisibles[i])) != NULL;)
             memset(at, ' ', strlen(invisibles[i]));
-}
-
-static bool is_plain(unsigned char c)
-{
-    return ((c >= '0') & (c <= 'z') & (c != '>')) | (c == ' ');
-}
-
-/* Takes a run of letters, digits and spaces, which need no closer look. Returns the new length. */
-static size_t copy_plain_bytes(struct reader *reader, size_t length)
-{
-    size_t at = reader->taken, end = at + (MAX_LINE_LENGTH - length);
-    end = end < reader->ready ? end : reader->ready;
-    while (at < end && is_plain(reader->buffer[at]))
-        reader->text[length++] = (char)reader->buffer[at++];
-    reader->taken = at;
-    return length;
 }
 
 /* A line ends in LF, CRLF or CR. Every kind of blank becomes a space. */
@@ -156,7 +131,6 @@ static bool next_line(struct reader *reader)
         reader->text[length++] = (char)byte;
         seen |= byte;
         marks |= (byte == '#') | (byte == '/') | (byte == '>');
-        length = copy_plain_bytes(reader, length);
     }
     reader->may_have_comment = marks;
     reader->line_is_cut = byte == EOF;

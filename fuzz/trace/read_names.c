@@ -8,11 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MANY_SPARE_VARIABLES = 256, FIRST_CAPACITY = 64, SHORT_NAME = 15, CACHED_NAMES = 1 << 13 };
-#define EMPTY_HASH 2166136261U
+enum { MANY_SPARE_VARIABLES = 256, FIRST_CAPACITY = 64, SHORT_NAME = 15 };
 
-/* A place in an open-addressed table. A search in a table of millions misses the cache only once,
-   since a short name is stored in place. */
+/* A place in an open-addressed table. A short name is stored in place, which saves a malloc. */
 struct name {
     union {
         char text[SHORT_NAME + 1];
@@ -46,38 +44,12 @@ static void clear_name(struct name *name)
 }
 
 /* FNV-1a, blind to capitals. */
-static uint32_t hash_with(uint32_t hash, uint8_t byte)
-{
-    return (hash ^ (byte | 0x20)) * 16777619U;
-}
-
-static uint32_t finished(uint32_t hash)
-{
-    return hash ^ hash >> 15;
-}
-
 static uint32_t hash_of(struct word word)
 {
-    uint32_t hash = EMPTY_HASH;
+    uint32_t hash = 2166136261U;
     for (int i = 0; i < word.length; i++)
-        hash = hash_with(hash, (uint8_t)word.text[i]);
-    return finished(hash);
-}
-
-/* Any word may be a name, and so may what follows 0x. A wrong guess costs nothing. */
-void prefetch_names(struct names *names, const unsigned char *text, size_t size)
-{
-    if (names->capacity <= CACHED_NAMES)
-        return;
-    uint32_t hash = names->coming_hash, after_0x = hash_with(hash_with(EMPTY_HASH, '0'), 'x');
-    for (size_t i = 0; i < size; i++) {
-        bool in_word = text[i] >= '0' && text[i] != ';' && text[i] != '=';
-        if (!in_word)
-            __builtin_prefetch(&names->table[finished(hash) & (names->capacity - 1)]);
-        hash = in_word ? hash_with(hash, text[i]) : EMPTY_HASH;
-        hash = hash == after_0x ? EMPTY_HASH : hash;
-    }
-    names->coming_hash = hash;
+        hash = (hash ^ ((uint8_t)word.text[i] | 0x20)) * 16777619U;
+    return hash ^ hash >> 15;
 }
 
 static void apply_free_all(const struct names *names, struct name *name)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NESTING = 16, SAFE_DIGITS = 18 };
+enum { MAX_NESTING = 16 };
 
 struct expression {
     struct reader *reader;
@@ -187,22 +187,7 @@ static uint64_t scan_shift(struct expression outer)
     return times(e.reader, e.what, value, (uint64_t)1 << shift);
 }
 
-/* Nearly every number of a long trace is a few digits with no unit or operator after them. */
-static bool scan_plain_number(struct reader *reader, uint64_t *value)
-{
-    const char *at = reader->at;
-    for (*value = 0; is_digit(*at) && at - reader->at < SAFE_DIGITS; at++)
-        *value = *value * 10 + (uint64_t)(*at - '0');
-    bool ends = *at == '\0' || *at == ')' || *at == ',' || (*at == ' ' && is_digit(at[1]));
-    if (ends)
-        reader->at = at;
-    return ends;
-}
-
 uint64_t scan_expression(struct reader *reader, const char *what)
 {
-    uint64_t value;
-    if (is_digit(scan_peek(reader)) && *reader->at != '0' && scan_plain_number(reader, &value))
-        return value;
     return scan_shift((struct expression){.reader = reader, .what = what});
 }

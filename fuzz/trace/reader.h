@@ -29,7 +29,6 @@ enum holding { HOLDS_UNKNOWN, HOLDS_NULL, HOLDS_BLOCK, HOLDS_FREED, HOLDS_MOVED 
 struct names {
     struct name *table;
     size_t capacity, count;
-    uint32_t coming_hash; /* of the word in which prefetch_names stopped */
     /* Variables of freed blocks: a stack for each thread, linked through `below` and counted
        from 1, so that 0 ends it. */
     uint32_t spare[MAX_THREADS], spare_count;
@@ -64,7 +63,7 @@ struct reader {
 
     FILE *file;
     unsigned char buffer[1 << 16];
-    size_t taken, ready, filled; /* in the buffer: taken <= ready <= filled */
+    size_t taken, filled; /* of the buffer */
 
     char text[MAX_LINE_LENGTH + 1];
     const char *at; /* the next character of `text` to parse */
@@ -111,8 +110,6 @@ enum holding name_holds(struct reader *reader, struct word word);
 void name_set_null(struct reader *reader, struct word word);
 void name_move(struct reader *reader, struct word from, struct word to); /* from holds a block */
 void add_call(struct reader *reader, struct call call, struct word result, struct word argument);
-/* Is shown the file a little ahead of the parser, to have the names in the cache in time. */
-void prefetch_names(struct names *names, const unsigned char *text, size_t size);
 void names_destroy(struct names *names);
 
 /* read_loops.c */

@@ -97,6 +97,7 @@ static void other_bytes_are_named(void **state)
     expect_refused("\x89PNG\r\n", ": binary data");
     expect_bytes_refused("\177ELF\2\1\1\0", 8, ":1: binary data");
     expect_bytes_refused("trim\n\0", 6, ":2: binary data");
+    expect_refused("trim\n\033[1mtrim", ":2: a terminal's colour codes");
     expect_bytes_refused("\xff\xfet\0r\0", 6, ":1: UTF-16 text");
     expect_bytes_refused("\xfe\xff\0t\0r", 6, ":1: UTF-16 text");
     expect_bytes_refused("t\0r\0i\0", 6, ":1: UTF-16 text");
