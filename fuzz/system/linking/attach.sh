@@ -42,7 +42,9 @@ done | awk -v heap="$heap" '
     { word = length($4) == 16 ? "QUAD" : "LONG"; section = "\"" $1 "\"(\"" $2 "\")" }
     $3 == "COMPILER" { of_compiler[section]; next }
     $3 == "INIT_ARRAY" || $3 == "FINI_ARRAY" {
-        priority = split($2, parts, ".") > 2 ? parts[3] + 0 : 65536
+        priority = split($2, parts, ".") > 2 ? parts[3] + 0 : "unprioritised"
+        if (priority + 0 > last)
+            last = priority
         if (!(section in of_compiler))
             add($3 == "INIT_ARRAY" ? priority : "destructors", "KEEP(" section ")")
         next
@@ -63,9 +65,10 @@ done | awk -v heap="$heap" '
         print "SECTIONS { .subject_data ALIGN(0x10000) : {"
         write("data")
         print ". = ALIGN(16) + 256; constructors_start = .;"
-        for (priority = 0; priority <= 65536; priority++)
+        for (priority = 0; priority <= last; priority++)
             if (priority in count)
                 write(priority)
+        write("unprioritised")
         print "constructors_end = .;"
         write("destructors")
         print "static_objects = .;"

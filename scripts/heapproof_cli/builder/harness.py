@@ -1,5 +1,6 @@
 """The harness's own objects. They do not depend on the target, so they are compiled once."""
 import hashlib
+import shutil
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -98,6 +99,15 @@ class Harness:
         (folder / f"{name}.c").write_text(UNITS[name].text)
         command = [*self.command, *UNITS[name].flags, "-c", f"{name}.c"]
         run_tool(command, folder, "the harness does not compile")
+
+    def compile_generated(self, source: Path) -> None:
+        """Leaves the object beside it. It is cached, since the text seldom changes."""
+        is_c = source.suffix == ".c"
+        compiler = compile_command(self.bits) if is_c else [require("clang++"), f"-m{self.bits}"]
+        command = [*compiler, "-O2", "-fPIC", "-w", "-c", str(source), "-o", "0.o"]
+        kept = self.folder / "generated" / hashlib.sha256(source.read_bytes()).hexdigest()[:24]
+        cached_folder(kept, lambda new: run_tool(command, new, "the target cannot be bound"))
+        shutil.copyfile(kept / "0.o", source.with_suffix(".o"))
 
     def jobs(self, parts: list[str]) -> list[Callable[[], object]]:
         """What is left to compile, the slowest first."""

@@ -21,10 +21,10 @@ from ..target.profile import Build, profile_source, sources_used
 from ..target.signatures import Function
 from ..target.target import Target
 from ..text import names_in_rule, printable
-from .harness import Harness, compile_command
+from .harness import Harness
 from .missing import missing_symbols
 from .object_cache import compile_object
-from .recipe import Recipe, Variant, clang
+from .recipe import Recipe, Variant
 from .run_tool import ToolFailed, in_parallel, run_tool
 
 GENERATED = ("binding.c", "profile.c")
@@ -142,7 +142,7 @@ def compile_all(variants: list[Programs], harness: Harness, more: Iterable[str] 
     in_parallel(jobs)
 
 
-def write_binding(programs: Programs) -> Interface:
+def write_binding(programs: Programs, harness: Harness) -> Interface:
     target = programs.target
     objects = [programs.tool.with_name(name) for name in programs.recipes["tool"].objects]
     files = dict(zip(objects, target.labels))
@@ -166,15 +166,12 @@ def write_binding(programs: Programs) -> Interface:
         open_arrays=open_arrays(objects) if checks_indexes else [],
         is_measured=variant.is_measured or bool(target.library),
     )
-    (programs.folder / "binding.c").write_text(binding_source(target, binding, build.is_simulated))
-    (programs.folder / "profile.c").write_text(profile_source(target, binding, contents, build))
-    flags = ["-O2", "-fPIC", "-w", "-c"]
-    commands = [[*compile_command(target.bits), *flags, *GENERATED]]
-    if target.has_cxx:
-        (programs.folder / CATCHING).write_text(catching_source(binding))
-        commands.append([*clang(True), f"-m{target.bits}", *flags, CATCHING])
-    for command in commands:
-        run_tool(command, programs.folder, "the target cannot be bound")
+    texts = {"binding.c": binding_source(target, binding, build.is_simulated),
+             "profile.c": profile_source(target, binding, contents, build),
+             CATCHING: catching_source(binding)}
+    for name in programs.generated:
+        (programs.folder / name).write_text(texts[name])
+        harness.compile_generated(programs.folder / name)
     interface = interface_of(target, binding, contents)
     if not (target.library and is_glibc(target.library)):  # which imports only from its loader
         interface.imports.update(contents.needed, unsimulated_instructions(code, processor))
@@ -199,7 +196,7 @@ def link(programs: Programs, name: str, harness: Harness) -> None:
 
 
 def link_all(variants: list[Programs], harness: Harness) -> Built:
-    interfaces = [write_binding(programs) for programs in variants]
+    interfaces = [write_binding(programs, harness) for programs in variants]
     in_parallel(partial(link, each, name, harness) for each in variants for name in each.recipes)
     interfaces[0].imports.update(*(other.imports for other in interfaces[1:]))
     lines = interfaces[0].description
