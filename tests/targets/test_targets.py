@@ -17,7 +17,8 @@ def documented_arguments(path):
 
 SOURCES = [path for folder in ("examples", "tests/targets")
            for path in sorted((ROOT / folder).rglob("*.[ch]*"))
-           if "heapproof prove" not in path.read_text()]
+           if "heapproof prove" not in path.read_text()
+           and ROOT / "examples/project" not in path.parents]  # which the tutorial runs
 CORRECT = [path for path in SOURCES if documented_arguments(path)
            and "has one bug" not in path.read_text()]
 
