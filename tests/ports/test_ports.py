@@ -43,13 +43,22 @@ def test_a_program_runs_on_a_cortex_m4(name, arm_heap, tmp_path):
     assert run.returncode == 0 and "passed" in run.stdout, run.stdout
 
 
+@pytest.fixture(scope="module")
+def checked_heap(tmp_path_factory):
+    """Compiled once, where each build of each campaign would take seconds for it."""
+    folder = tmp_path_factory.mktemp("checked")
+    subprocess.run(["clang", "-O1", "-g", "-fsanitize=address,undefined", "-fno-pie", INCLUDE,
+                    "-fno-sanitize=null,pointer-overflow,object-size", "-DHP_ALIGN=16", "-c",
+                    *HEAP], cwd=folder, check=True)
+    return sorted(folder.glob("*.o"))
+
+
 @pytest.mark.parametrize("sources", [
     [HERE / "newlib_adapter.c", ROOT / "ports/newlib.c"],
     [ROOT / "ports/picolibc.c"],
     [HERE / "freertos_adapter.c", ROOT / "ports/freertos.c", f"-I{HERE / 'freertos'}"],
 ], ids=["newlib", "picolibc", "freertos"])
-def test_a_campaign_finds_nothing(heapproof, tmp_path, sources):
-    (tmp_path / "heap.c").write_text("".join(f'#include "{source}"\n' for source in HEAP))
-    run = heapproof("fuzz", *sources, "heap.c", INCLUDE, f"-I{HERE / 'host'}", "-DHP_ALIGN=16",
-                    "--time", 1, "--jobs", 1)
+def test_a_campaign_finds_nothing(heapproof, checked_heap, sources):
+    run = heapproof("fuzz", *sources, *checked_heap, INCLUDE, f"-I{HERE / 'host'}",
+                    "-DHP_ALIGN=16", "--time", 1, "--jobs", 1)
     assert run.status == 0, run.output

@@ -10,6 +10,7 @@ from ..paths import ALLOCATOR, OWN_ADAPTERS
 class Builtin:
     folders: tuple[str, ...]  # of allocator/
     adapter: str  # its files in OWN_ADAPTERS start with this
+    adapter_flags: tuple[str, ...] = ()  # kept apart, so that targets share the other objects
     flags: tuple[str, ...] = ()
 
     @property
@@ -25,7 +26,7 @@ BUILTINS = {
     "arena": Builtin(("arena",), "arena"),
     "buddy": Builtin(("buddy",), "buddy"),
     "aligned": Builtin(("aligned", "heap"), "aligned"),
-    "dropin": Builtin(("dropin",), "dropin", ("-DDROPIN_TARGET",)),
+    "dropin": Builtin(("dropin",), "dropin", flags=("-DDROPIN_TARGET",)),
 }
 
 

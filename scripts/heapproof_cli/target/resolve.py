@@ -28,7 +28,8 @@ def builtin(name: str, options: Options) -> Target:
         flags += ["-include", str((options.source / HEADER).absolute())]
     sources += chosen.adapter_sources
     return Target(name, options, options.word_size or 64, tuple(sources), tuple(flags),
-                  is_builtin=True)
+                  is_builtin=True,
+                  file_flags=dict.fromkeys(chosen.adapter_sources, chosen.adapter_flags))
 
 
 def library(word: str, options: Options) -> Target:
