@@ -112,3 +112,32 @@ def test_a_full_disk_ends_the_campaign_and_loses_nothing(allocator, tmp_path):
     assert "No space left on device" in first and "Traceback" not in first
     assert "first 1" in done.stdout and "second 1" in done.stdout
     assert "findings/calloc-dirty-1" in done.stdout and "calloc-dirty-2" not in done.stdout
+
+
+STOPPED_WHILE_REFUSED = """
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <new>
+#include <unistd.h>
+extern "C" void *target_malloc(size_t size)
+{
+    void *block = nullptr;
+    for (int tries = 0; tries < 20 && !block; tries++)
+        block = operator new(64, std::nothrow);
+    if (!block && !strcmp(program_invocation_short_name, "libfuzzer") &&
+        open(ONCE, O_CREAT | O_EXCL, 0) > 0)
+        kill(getpid(), SIGTERM);
+    return size < 64 ? block : nullptr;
+}
+"""
+
+
+def test_stopping_a_worker_is_not_blamed_on_a_target_in_cxx(heapproof, tmp_path):
+    """libFuzzer's handler calls new, which would be the simulated one, and could be refused."""
+    (tmp_path / "heap.cpp").write_text(STOPPED_WHILE_REFUSED)
+    run = heapproof("fuzz", "heap.cpp", f'-DONCE="{tmp_path}/once"', "-UNDEBUG", "--inputs", 300,
+                    "--allow", "lost-memory", "--seed", 1)
+    assert run.summary["cut_short"] == {"killed": 1}
+    assert run.summary["unconfirmed"] == run.summary["findings"] == [], run.output

@@ -51,6 +51,7 @@ def libfuzzer_command(programs: Programs, folders: Folders, seed: str) -> list[s
         "entropic": 0,  # its bookkeeping takes a tenth of the time
         "artifact_prefix": f"{folders.unconfirmed_inputs}/",
         "close_fd_mask": 3,
+        "handle_term": 0,  # its handler calls new, which within a call is the simulated one
         "detect_leaks": 0,
         "print_funcs": 0,
         "verbosity": 0,
