@@ -20,6 +20,8 @@ enum {
     HANGS_SHARE_ONE_IN = 8,
     WHOLE_BLOCKS_ONE_IN = 32,
     UNSAMPLED_ONE_IN = 4,
+    SMALLEST_POOL_ONE_IN = 16, /* of the inputs whose pool is declined */
+    LARGEST_SMALL_POOL = 1 << 16,
     SEEDS_ROUNDS_BITS = 18,
     OFTEN_TRIED = 32,          /* inputs */
     WORK_PER_STORED_LINE = 32, /* to mutate and to decode it */
@@ -103,6 +105,16 @@ static void run_and_report(const struct trace *trace)
             save_unconfirmed(&options.muted, trace, run->outcome, finding);
 }
 
+/* In the smallest pool that init accepts, its own headers barely fit. */
+static void seek_smallest_pool(struct trace *trace, uint64_t declined)
+{
+    for (uint64_t accepted = LARGEST_SMALL_POOL; accepted > declined + 1;) {
+        uint64_t size = trace->environment.pool_size = (declined + accepted) / 2;
+        run_and_report(trace);
+        *(run->outcome->cut == CUT_DECLINED ? &declined : &accepted) = size;
+    }
+}
+
 /* Init has declined the pool, so the calls run with a plainer one: first of the same size, which
    tells whether the size was the reason. */
 static void run_with_other_pools(struct trace *trace)
@@ -110,6 +122,11 @@ static void run_with_other_pools(struct trace *trace)
     struct environment *environment = &trace->environment;
     uint64_t size = run->system.pieces.pool_size;
     status->declined_pools += has_memory(MEMORY_POOL);
+    if (has_memory(MEMORY_POOL) && environment->pool_size != 0 &&
+        environment->choice % SMALLEST_POOL_ONE_IN == 0) {
+        seek_smallest_pool(trace, size);
+        environment->pool_size = size;
+    }
     environment->limit = environment->pool_offset = environment->break_offset = 0;
     if (environment->pool_size != 0 && size >= profile.pool_min && size <= profile.pool_promised) {
         run_and_report(trace);

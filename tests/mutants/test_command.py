@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from heapproof_cli.campaign.status import Totals
+from heapproof_cli.mutants.judge import left_untested
 from heapproof_cli.paths import ROOT
 
 SLOTS = Path(__file__).with_name("slots.c")
@@ -53,6 +55,17 @@ def test_a_run_sorts_the_edits_and_resumes(first):
     output, resumed = run_mutants(folder, "--count", "1000")
     assert f"seed 1; {len(kept)} have a result already" in output
     assert len(resumed["mutants"]) == len(kept) + 1 and resumed["mutants"][:-1] == kept
+
+
+@pytest.mark.parametrize("counts, reason", [
+    ({}, None), ({"blocks": 0}, "never grants"), ({"declined_size": 4096}, "declines a pool"),
+    ({"succeeded": 1}, "calloc never succeeds"), ({"succeeded": 1, "tried": 1}, None)])
+def test_a_mutant_is_killed_if_fuzz_would_give_no_clean_verdict(counts, reason):
+    unedited = Totals({"blocks": 9, "tried": 0b111, "succeeded": 0b11})
+    edited = Totals(unedited.counts | counts)
+    objection = left_untested(unedited, edited)
+    assert reason in objection if reason else objection is None
+    assert left_untested(edited, edited) is None or not edited["blocks"]
 
 
 def test_a_target_without_sources_is_refused(heapproof):

@@ -80,3 +80,22 @@ void *target_calloc(size_t count, size_t size)
     assert heapproof("replay", "t.txt", "heap.c", "-DRESUMES=-1UL").status == 0
     run = heapproof("replay", "t.txt", "heap.c", "-DRESUMES=300")
     assert "although there is room" in run.output
+
+
+def test_the_smallest_pool_that_init_accepts_is_tried(heapproof, tmp_path):
+    (tmp_path / "heap.c").write_text("""
+#include <stdbool.h>
+#include <stddef.h>
+static char *spare;
+bool target_init(void *memory, size_t size)
+{
+    if (size < 3001 * 3)
+        return false;
+    spare = memory;
+    spare[9003] = 0;
+    return true;
+}
+void *target_malloc(size_t size) { return NULL; }
+""")
+    run = heapproof("fuzz", "heap.c", "--inputs", 60, "--seed", 1, "--first")
+    assert run.status == 1 and "pool 9003" in run.output

@@ -8,6 +8,7 @@ from threading import Event
 from ..builder.programs import Built, Programs
 from ..campaign.plan import Plan
 from ..campaign.sightings import Sighting
+from ..campaign.status import Totals
 from ..campaign.verdict import NEVER_GRANTED
 from ..costs.versions import Comparison, Version
 from ..edits.switching import Edited, Run
@@ -21,13 +22,22 @@ BASELINE_FACTOR = 4  # times a mutant's seconds
 CONFIRMING_SECONDS = 30.0
 COMPARING_SECONDS = 0.3
 COMPARED_BLOCKS = 200
-NO_BLOCK = "it never grants a block"
 
 
 def new_rules(unedited: Run, edited: Run) -> list[str]:
     """What follows a finding of the unedited allocator may be only another symptom of it."""
     is_earlier = unedited.finished or not unedited.broken or edited.calls < unedited.calls
     return [rule for rule in edited.broken if rule not in unedited.broken and is_earlier]
+
+
+def left_untested(unedited: Totals, edited: Totals) -> str | None:
+    """Why a campaign on the mutant would end without a clean verdict, although it broke no rule."""
+    if not edited["blocks"]:
+        return "it never grants a block"
+    if edited["declined_size"] and not unedited["declined_size"]:
+        return "it declines a pool within the promised range"
+    lost = edited.operations("tried") & unedited.succeeded - edited.succeeded
+    return f"{min(lost)} never succeeds" if lost else None
 
 
 def visible_change(pairs: list[tuple[Run, Run]]) -> str | None:
@@ -47,7 +57,7 @@ class Judge:
         self.built, self.edits, self.plan, self.folder = built, edits, plan, folder
         self.stop = Event()
         self.inputs: list[Path] = []
-        self.reached = b""
+        self.reached, self.totals = b"", Totals()
         self.known_signatures: set[str] = set()
         self.already_broken: set[str] = set()
 
@@ -77,7 +87,8 @@ class Judge:
                     rule for run in self.replayed(saved, []).values() for rule in run.broken}
                 self.already_broken |= broken
                 self.known_signatures.update([saved.look] if broken else [])
-        if search.workers.totals["blocks"] == 0 and not self.stop.is_set():
+        self.totals = search.workers.totals
+        if self.totals["blocks"] == 0 and not self.stop.is_set():
             raise CannotRun(NEVER_GRANTED)
         self.inputs = sorted(search.folders.corpus.iterdir())
         self.reached = (folder / "marks").read_bytes()
@@ -112,7 +123,7 @@ class Judge:
                 runs = self.replayed(saved, [number])
                 for rule in new_rules(runs[0], runs[number]) if number in runs else []:
                     return rule, search.seconds
-            return (None if search.workers.totals["blocks"] else NO_BLOCK), search.seconds
+            return left_untested(self.totals, search.workers.totals), search.seconds
 
     def tried(self, number: int, mutant: Mutant) -> Mutant | None:
         """None if it was stopped before it had a result."""
