@@ -107,7 +107,7 @@ def build_global_allocator(
 def lacks_its_init(build: Built) -> bool:
     """Its malloc and free have libc's shape, but fail until a function of its own is called."""
     target, bound = build.target, build.variants[0].bound.values()
-    if target.library or target.lab or target.rust or any(
+    if not target.may_need_adapter or target.rust or any(
             function.name.startswith("target_") for function in bound):
         return False
     has_init = any(strength(each.name, "init") for each in build.interface.public)

@@ -33,7 +33,7 @@ def metering_list(harness: Harness) -> str:
 def built_optimised(target: Target) -> Iterator[Programs]:
     """The meter takes the place of the tool."""
     flags = ["-DHEAPPROOF_UNCHECKED", *(f"-fno-builtin-{name}" for name in ALLOCATION_CALLS)]
-    flags += [] if target.lab else ["-DNDEBUG"]
+    flags += target.timing_flags
     variant = Variant("optimised", sanitizers=None, flags=tuple(flags), is_checked=False)
     harness = Harness(target.bits)
     with workspace() as folder:

@@ -12,7 +12,7 @@ from ..target.binding import bind, is_of_adapter, may_be_bound
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, catching_source
 from ..target.imports import looked_up, not_simulated, unsimulated_instructions
-from ..target.libraries import LIBRARY_ENVIRONMENT, is_glibc
+from ..target.libraries import is_glibc
 from ..target.machine_code import compared_constants, disassembly, hidden_atomics
 from ..target.objects import read_contents
 from ..target.open_arrays import open_arrays
@@ -81,7 +81,7 @@ class Programs:
         """The harness sets the sanitizers' options itself, and relies on them."""
         foreign = re.compile(r"[A-Z]+SAN_|AFL_|LD_PRELOAD|HEAPPROOF_")
         kept = {name: value for name, value in os.environ.items() if not foreign.match(name)}
-        return kept | LIBRARY_ENVIRONMENT | {
+        return kept | self.target.environment | {
             "LLVM_PROFILE_FILE": os.devnull, "HEAPPROOF_UNSIMULATED": str(self.unsimulated)}
 
     @property
@@ -92,9 +92,8 @@ class Programs:
     @property
     def files_read(self) -> list[Path]:
         """The sources and their headers, less the system's."""
-        target = self.target
-        files = {*target.sources, *(target.rust.sources if target.rust else [])}
-        return sorted(files.union(*map(files_listed, self.tool.parent.glob("*.d"))))
+        headers = map(files_listed, self.tool.parent.glob("*.d"))
+        return sorted(set(self.target.source_files).union(*headers))
 
 
 @dataclass(frozen=True)

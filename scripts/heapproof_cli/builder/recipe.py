@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ..machine import machine
-from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, LAB_FILES, PUBLIC_HEADERS
+from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ
 from ..target.compilers import driver_of, is_clang, takes
 from ..target.target import Target
 from ..toolchain import run_path_flags
@@ -140,8 +140,7 @@ class Recipe:
         flags += self.users_flags(target.file_flags.get(source, ()))
         flags += [f"-std={standard}"] if standard and ("++" in standard) == is_cxx else []
         flags += [*target.flags, *variant.flags, *self.users_flags(target.options.compiler_flags)]
-        headers = [PUBLIC_HEADERS, *([LAB_FILES] if target.lab else [])]
-        return flags + [f"-I{self.in_harness(folder)}" for folder in headers]
+        return flags + [f"-I{self.in_harness(folder)}" for folder in target.harness_headers]
 
     def rust_flags(self) -> list[str]:
         variant = self.variant

@@ -193,7 +193,7 @@ class Campaign:
     def add_coverage(self) -> None:
         """A target that wrecks the process which measures it still has its findings reported."""
         summary, called = self.summary, None
-        if not (self.built.target.library or self.built.target.compiler):
+        if self.built.target.has_coverage:
             try:
                 summary.coverage, called = measure_coverage(self.built, self.folders)
             except (CannotRun, subprocess.CalledProcessError) as error:

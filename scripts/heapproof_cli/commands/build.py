@@ -20,7 +20,6 @@ from ..errors import CannotRun, Exit
 from ..output import in_the_way, require_folder, require_ours
 from ..seeds import write_seeds
 from ..tables import LARGEST_INPUT
-from ..target.libraries import LIBRARY_ENVIRONMENT
 from ..target.options import Options, add_target_arguments, options_from
 from ..target.resolve import resolve
 from ..target.target import Target
@@ -138,7 +137,7 @@ def put_engine(programs: Programs, engine: str, stem: Path, seeds: Path) -> str:
     """Returns the command that runs it."""
     program = program_path(stem, programs.variant, engine)
     put_program(programs, engine, program)
-    settings = dict(LIBRARY_ENVIRONMENT) if programs.target.library else {}
+    settings = dict(programs.target.environment)
 
     def runnable(path: Path) -> str:
         return os.path.join(".", path)

@@ -21,6 +21,7 @@ from ..compare.results import BROKE_A_RULE, OK, Comparison, overall_row
 from ..errors import CannotRun, Exit
 from ..findings.accepted import add_accept_argument, read_accepted
 from ..paths import CORPUS
+from ..target.kinds import HandIn
 from ..target.options import Options, add_target_arguments, options_from
 from ..target.resolve import resolve
 from ..text import printable
@@ -108,7 +109,7 @@ def plan_from(args: argparse.Namespace) -> Plan:
 
 def score(row: Row, options: Options, traces: list[Path]) -> None:
     """Gives a lab's hand-in the figures of `heapproof compare`."""
-    if not resolve([row.target], options).lab:
+    if not isinstance(resolve([row.target], options), HandIn):
         return
     comparisons = [Comparison(trace.name) for trace in traces]
     with ExitStack() as stack:

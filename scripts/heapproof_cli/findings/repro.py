@@ -7,8 +7,7 @@ from ..builder.harness import HARNESS_FLAGS, PARTS, UNITS, Unit
 from ..builder.programs import CATCHING, GENERATED, Programs
 from ..builder.recipe import Recipe
 from ..builder.rust import RUST_FILES, SCRIPTS
-from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, LAB_FILES, PUBLIC_HEADERS, SIMULATED
-from ..target.libraries import LIBRARY_ENVIRONMENT
+from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, PUBLIC_HEADERS, SIMULATED
 from ..tools import clang_major
 from .debugger import gdb_commands
 from .model import Finding
@@ -46,7 +45,7 @@ def copy_harness(folder: Path, programs: Programs) -> None:
     units = units_of([*recipe_of(programs).parts, "marks"])
     sources = [source for unit in units.values() for source in unit.sources]
     folders = [FUZZ / "target", *(source.parent for source in sources)]
-    folders += [LAB_FILES] if programs.target.lab else []
+    folders += programs.target.harness_headers
     headers = [file for each in set(folders) for file in each.glob("*.[hd]*")]
     attaching = [ATTACH, SIMULATED, COMPILE_FOR_THREADS]
     for file in {*sources, *headers, *PUBLIC_HEADERS.rglob("*.h"), *attaching}:
@@ -89,7 +88,7 @@ def commands(programs: Programs) -> list[list[str]]:
 
 def makefile(programs: Programs) -> str:
     target = programs.target
-    settings = words([f"{k}={v}" for k, v in LIBRARY_ENVIRONMENT.items() if target.library])
+    settings = words([f"{k}={v}" for k, v in target.environment.items()])
     # The optimiser decides which accesses there are, and so where a thread can pause.
     unoptimised = "" if programs.variant.has_threads else "-O0"
     return (

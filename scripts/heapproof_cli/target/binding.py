@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from ..errors import CannotRun
 from ..tables import FUNCTIONS
 from .calls import NUMBER, POINTER, Call, Shape, fit
+from .kinds import HandIn
 from .lab import Lab
 from .objects import Contents
 from .signatures import Function, Value
@@ -166,7 +167,7 @@ def bind_mallinfo(binding: Binding, contents: Contents, bits: int) -> None:
 
 def bind(target: Target, contents: Contents) -> Binding:
     has_adapter = any(f"target_{name}" in contents.functions for name, _ in OF_ADAPTERS)
-    failure = CannotRun if has_adapter or target.lab or target.library else Unbound
+    failure = CannotRun if has_adapter or not target.may_need_adapter else Unbound
     binding = Binding(choose_prefix(target, contents, failure))
     named = [(binding.prefix + name, shape) for name, shape in STANDARD
              if binding.prefix != "target_"]
@@ -195,7 +196,7 @@ def bind(target: Target, contents: Contents) -> Binding:
             f"{signature(function)} is not tested: define target_{member} for it"
         )
     bind_mallinfo(binding, contents, target.bits)
-    if target.lab:
+    if isinstance(target, HandIn):
         bind_lab(binding, contents, target.lab)
     init = contents.functions.get(f"{binding.prefix}init")
     if init and not {"init", "start"} & binding.members.keys():

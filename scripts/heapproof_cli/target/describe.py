@@ -7,6 +7,7 @@ from ..tables import OPERATIONS, SIMULATED_CALLS
 from ..tools import reply, require
 from .binding import Binding
 from .compilers import takes
+from .kinds import HandIn
 from .objects import Contents
 from .profile import pool_range, promised_alignment, sources_used, takes_pool, uses_glibcs_malloc
 from .signatures import Function
@@ -45,7 +46,7 @@ def memory_sources(target: Target, binding: Binding, contents: Contents) -> list
     if any(row.simulated == "heap_start" and row.name in contents.needed
            for row in SIMULATED_CALLS.values()):
         sources.append("the linker's heap (simulated)")
-    if target.lab:
+    if isinstance(target, HandIn):
         sources.append(f"at most {exact_size(target.lab.heap_limit)}")
     return sources or ["its own static arrays"]
 
@@ -54,14 +55,12 @@ def alignment_text(target: Target, binding: Binding, contents: Contents) -> str:
     alignment = promised_alignment(target, binding, contents)
     if alignment == 0:
         return "that of any type that fits the size, as C23 asks (assumed; --align N changes it)"
-    stated = target.options.align or contents.declared_alignment or target.lab
+    stated = target.options.align or contents.declared_alignment or target.known_alignment
     return f"{alignment}" + ("" if stated else " (assumed; --align N changes it)")
 
 
 def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple[str, str]]:
-    lab = f", malloc lab {target.lab.generation}" if target.lab else ""
-    lines = [("target", f"{target.name} ({target.bits}-bit{lab})")]
-    lines += target.remarks
+    lines = target.description
     lines += [("processor", target.options.foreign.text)] if target.options.foreign else []
     unknown = [flag for flag in target.users_flags
                if flag.startswith(("-f", "-m")) and not takes(require("clang"), flag)]
@@ -80,10 +79,6 @@ def describe(target: Target, binding: Binding, contents: Contents) -> list[tuple
         ("choice", f"modulo {len(ways)} picks from {', '.join(way.function.name for way in ways)}")
         for ways in map(binding.ways, binding.alternatives)
     ]
-    if target.lab and target.bits == 32 and not target.options.bits:
-        lines.append(
-            ("assumed", "-m32, as in that lab's Makefile; if yours differs, use --bits 64")
-        )
     lines += [("left out", text) for text in binding.left_out]
     lines.append(("alignment", alignment_text(target, binding, contents)))
     lines.append(("memory", ", ".join(memory_sources(target, binding, contents))))

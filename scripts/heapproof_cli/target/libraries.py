@@ -5,9 +5,6 @@ from pathlib import Path
 from ..toolchain import installed_library, runtime_file, runtime_package
 from ..tools import missing, reply
 
-# jemalloc and scudo have more static thread-local state than dlopen allows by default.
-LIBRARY_ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=16384"}
-
 
 @dataclass(frozen=True)
 class KnownLibrary:

@@ -6,6 +6,7 @@ from typing import Iterable
 from ..tables import FUNCTIONS, KINDS, OPERATIONS, SIMULATED_CALLS, STIMULI, simulated_for
 from .binding import Binding
 from .generate import HEADER, c_string
+from .kinds import HandIn
 from .libraries import is_glibc
 from .objects import Contents
 from .options import LARGEST_POOL
@@ -44,9 +45,9 @@ class Build:
 
 def promised_alignment(target: Target, binding: Binding, contents: Contents) -> int:
     """0 is C23's rule."""
-    stated = target.options.align or contents.declared_alignment
-    if stated or target.lab:
-        return stated or (target.lab.alignment if target.lab else 0)
+    stated = target.options.align or contents.declared_alignment or target.known_alignment
+    if stated:
+        return stated
     if target.options.foreign and target.bits == 32 and binding.prefix == "":
         return 8  # no type needs more there
     return 0 if binding.prefix == "" else target.bits // 8
@@ -96,7 +97,7 @@ def memory_of(target: Target, binding: Binding, contents: Contents, build: Build
     kinds = {
         "pool": takes_pool(binding, contents),
         "source": build.is_simulated and (by_glibc or sources_used(contents)),
-        "break": build.is_simulated and not target.lab
+        "break": build.is_simulated and not isinstance(target, HandIn)
         and (by_glibc or contents.needed & SOURCES["sbrk"]),
         "real": not build.is_simulated and not takes_pool(binding, contents),
     }
@@ -118,18 +119,10 @@ def abilities_of(target: Target, binding: Binding, contents: Contents, build: Bu
     return [name for name, has_it in abilities.items() if has_it]
 
 
-def promises_errno(target: Target, binding: Binding, contents: Contents) -> bool:
-    """POSIX does, so a library that stands in for libc's malloc must. C does not, so sources
-    promise it only by using errno."""
-    if target.library:
-        return binding.prefix == ""
-    return not target.lab and "__errno_location" in contents.needed
-
-
-def calls_outside(target: Target, contents: Contents) -> bool:
+def calls_outside(contents: Contents) -> bool:
     opens = {name for name in contents.needed if "open" in name or name == "syscall"}
     others = contents.needed - SIMULATED_CALLS.keys() | opens
-    return bool(target.library) or any(not HARMLESS.fullmatch(name) for name in others)
+    return any(not HARMLESS.fullmatch(name) for name in others)
 
 
 def mask(chosen: frozenset[str], words: Iterable[str]) -> str:
@@ -137,7 +130,7 @@ def mask(chosen: frozenset[str], words: Iterable[str]) -> str:
 
 
 def profile_source(target: Target, binding: Binding, contents: Contents, build: Build) -> str:
-    options, lab, constants = target.options, target.lab, build.constants
+    options, constants = target.options, build.constants
     least, most = pool_range(target, binding)
     memory = memory_of(target, binding, contents, build)
     offered = {*memory, *binding.members, *abilities_of(target, binding, contents, build)}
@@ -155,14 +148,11 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "machine.threads": build.threads,
         "machine.ignores_races": int(build.has_hidden_atomics or "race" in options.allow),
         # Code that was not compiled here may spin, unseen, on a lock that a paused thread holds.
-        "machine.may_pause": int(not target.library and not (build.has_hidden_atomics and any(
+        "machine.may_pause": int(not (build.has_hidden_atomics and any(
             source.suffix in (".a", ".o") for source in target.sources))),
-        # A library may have been built for one size of page.
-        "machine.asks_page_size": int(
-            not target.library and bool(contents.needed & simulated_for("page"))),
-        # A heap that promises less than a pointer's alignment keeps its own links at such
-        # addresses, and a lab's driver accepts that too.
-        "machine.allows_misaligned_access": int(bool(lab) or 0 < alignment < target.bits // 8),
+        "machine.asks_page_size": int(bool(contents.needed & simulated_for("page"))),
+        # A heap that promises less than a pointer's alignment keeps its links at such addresses.
+        "machine.allows_misaligned_access": int(0 < alignment < target.bits // 8),
         "without": mask(options.without | only_in_firmware, STIMULI),
         "allowed_kinds": mask(options.allow, KINDS),
         "may_lose_memory": int("lost-memory" in options.allow),
@@ -172,15 +162,15 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "pool_max": most,
         "pool_promised": promised_pool(target, most),
         "pool_alignment": options.pool_align,
-        "lab_heap_limit": lab.heap_limit if lab else 0,
         "strict": int(options.strict),
-        "calls_outside": int(calls_outside(target, contents)),
-        "has_fresh_pages": int(bool(contents.needed & OF_AN_OPERATING_SYSTEM) and not lab),
+        "calls_outside": int(calls_outside(contents)),
+        "has_fresh_pages": int(bool(contents.needed & OF_AN_OPERATING_SYSTEM)),
         "reads_time_stamps": int(build.reads_time_stamps),
         "open_arrays": "(const struct open_array[]){" + "".join(
             f"{{{c_string(name)}, {count}}}, " for name, count in build.open_arrays) + "{0}}",
         "uses_lock_hooks": int("heapproof_lock" in contents.needed),
-        "sets_errno": int(promises_errno(target, binding, contents)),
+        # C does not demand it, so sources promise it only by using errno.
+        "sets_errno": int("__errno_location" in contents.needed),
         "aligned_alloc_takes_any_size": int(
             "target_aligned_alloc" not in (function.name for function in binding.functions)),
         "size_min": size_min,
@@ -189,12 +179,12 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "stops_when_full": int(options.stops_when_full),
         "counts_by_mallinfo": int(binding.mallinfo_member is not None),
         "largest_count": hex(largest_count(binding, target.bits)),
-        "frees_null": int(lab.frees_null if lab else True),
+        "frees_null": 1,
         "is_measured": int(build.is_measured),
         "max_steps": options.max_steps if build.is_measured else 0,
         "constants": "constants",
         "constant_count": len(constants),
-    }
+    } | {name: int(value) for name, value in target.profile_members(binding.prefix).items()}
     numbers = ", ".join(map(hex, constants or [0]))
     return (
         f"{HEADER}\nstatic const uint64_t constants[] = {{{numbers}}};\n"

@@ -9,6 +9,7 @@ from ..toolchain import installed_library
 from .builtins import BUILTINS, library_files
 from .compiler_line import static_libraries
 from .database import flags_in, is_database, read_database
+from .kinds import HandIn, Library, RustTarget
 from .lab import DRIVER_FILES, LABS, as_the_course_set_it, detect_lab, lab_bits, lab_flags
 from .libraries import LIBRARIES, find_library
 from .options import Options
@@ -36,11 +37,11 @@ def library(word: str, options: Options) -> Target:
     bits = options.bits or 64
     if word in LIBRARIES:
         options = replace(options, prefix=options.prefix or LIBRARIES[word].prefix)
-        return Target(word, options, bits, library=find_library(word, bits))
+        return Library(word, options, bits, library=find_library(word, bits))
     path = Path(word).resolve() if Path(word).is_file() else installed_library(word, bits)
     if path is None:
         raise CannotRun(f"{word}: there is no such library")
-    return Target(word, options, bits, library=path)
+    return Library(word, options, bits, library=path)
 
 
 def sources_in(word: str) -> list[Path]:
@@ -134,19 +135,21 @@ def from_sources(words: list[str], options: Options) -> Target:
     lab = LABS[options.lab] if options.lab else detect_lab(list(filter(language_of, own)))
     name = " ".join(words)
     if lab is None or not sources:
-        rust = rust_code(crates) if (crates := list(filter(is_rust, words))) else None
         languages = dict(options.languages)
         flags: dict[Path, tuple[str, ...]] = {
             file: (f"-x{languages[file.resolve()]}",)
             for file in sources
             if languages.get(file.resolve()) in ("c", "c++") and not is_adapter(file)}
-        return with_adapters(Target(name, options, options.word_size or 64, tuple(sources),
-                                    file_flags=flags, rust=rust), named)
+        common = name, options, options.word_size or 64, tuple(sources)
+        if crates := list(filter(is_rust, words)):
+            rust = rust_code(crates)
+            return with_adapters(RustTarget(*common, file_flags=flags, rust=rust), named)
+        return with_adapters(Target(*common, file_flags=flags), named)
     if any(Path(word).is_dir() for word in words):  # it may hold earlier attempts too
         own = [source for source in own if source.name == "mm.c"] or own
         lab = LABS[options.lab] if options.lab else detect_lab(own) or lab
     bits = options.word_size or lab_bits(lab, own)
-    return Target(name, options, bits, tuple(own), tuple(lab_flags(lab, own)),
+    return HandIn(name, options, bits, tuple(own), tuple(lab_flags(lab, own)),
                   lab=as_the_course_set_it(lab, own, bits))
 
 

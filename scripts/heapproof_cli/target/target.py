@@ -1,10 +1,10 @@
-"""A target, once the words of the command line have become files."""
+"""A target, once the words of the command line have become files. kinds.py has the other kinds."""
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from typing import ClassVar
 
-from .lab import Lab
-from .objects import RUST_LABEL
+from ..paths import PUBLIC_HEADERS
 from .options import Options
 from .rust import RustCode
 
@@ -16,13 +16,19 @@ PREBUILT_SUFFIXES = (".o", ".a")
 
 @dataclass(frozen=True)
 class Target:
+    """Sources in C and C++, with any objects and archives."""
+
+    may_need_adapter: ClassVar[bool] = True  # so heapproof tries to write one
+    harness_headers: ClassVar[tuple[Path, ...]] = (PUBLIC_HEADERS,)
+    timing_flags: ClassVar[tuple[str, ...]] = ("-DNDEBUG",)
+    environment: ClassVar[dict[str, str]] = {}  # that its programs need
+
     name: str
     options: Options
     bits: int
     sources: tuple[Path, ...] = ()  # C, C++, objects and archives
     flags: tuple[str, ...] = ()  # for the compiler, besides the user's
     library: Path | None = None
-    lab: Lab | None = None
     is_builtin: bool = False
     file_flags: dict[Path, tuple[str, ...]] = field(default_factory=dict)  # the project's own
     unsorted: tuple[Path, ...] = ()  # those sources that may belong to a program of the project
@@ -47,13 +53,35 @@ class Target:
 
     @property
     def units(self) -> list[Path]:
-        """Each becomes one object. All the Rust becomes the last."""
-        return [*self.sources, *(self.rust.named[:1] if self.rust else [])]
+        """Each becomes one object."""
+        return list(self.sources)
 
     @property
     def labels(self) -> list[str]:
         """What users know each unit as."""
-        return [*(source.name for source in self.sources), *([RUST_LABEL] if self.rust else [])]
+        return [source.name for source in self.sources]
+
+    @property
+    def source_files(self) -> list[Path]:
+        """In any language, less the headers."""
+        return list(self.sources)
+
+    @property
+    def has_coverage(self) -> bool:
+        return not self.compiler
+
+    @property
+    def description(self) -> list[tuple[str, str]]:
+        return [("target", f"{self.name} ({self.bits}-bit)"), *self.remarks]
+
+    @property
+    def known_alignment(self) -> int | None:
+        """That it promises even if no one states it."""
+        return None
+
+    def profile_members(self, prefix: str) -> dict[str, int]:
+        """Those of struct profile that follow from the kind, not from the code."""
+        return {}
 
 
 def language_of(source: Path) -> str | None:

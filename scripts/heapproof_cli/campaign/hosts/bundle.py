@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...builder.programs import Programs
-from ...target.libraries import LIBRARY_ENVIRONMENT
 from ..engines import engine_launch
 from ..folders import Folders
 from ..status import PAUSE_AT, STALLED_AT, STATUS
@@ -28,7 +27,7 @@ def launch_script(engine: str, programs: Programs) -> str:
     command, settings = engine_launch(engine, programs, THERE, SEED, NAME)
     if engine == "afl":
         command[0] = "afl-fuzz"  # the host's own
-    words = [f"{name}={value}" for name, value in (LIBRARY_ENVIRONMENT | settings).items()]
+    words = [f"{name}={value}" for name, value in (programs.target.environment | settings).items()]
     line = shlex.join([*words, *command]).replace(NAME, "$1").replace(SEED, "$2")
     return f'exec env -i PATH="$PATH" LD_LIBRARY_PATH="${{LD_LIBRARY_PATH-}}" {line}\n'
 
