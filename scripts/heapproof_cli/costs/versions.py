@@ -11,7 +11,7 @@ from pathlib import Path
 from ..builder.programs import Programs
 from ..errors import CannotRun
 from .measure import Limits, Measurement, measure
-from .workloads import MOST_BYTES, Workload, filling_workloads, roomy_workloads
+from .workloads import MOST_BYTES, Workload, filling_workloads, roomy_workloads, typical_workload
 from .worst import KEPT
 
 FAILURES, MEMORY, KEEPING, STEPS = "more-failures", "more-memory", "more-kept", "more-steps"
@@ -78,7 +78,7 @@ class Version:
         return [*filter(fits.get, workloads), *(self.fitted(smaller) if smaller else [])]
 
     def nearly_full(self, workloads: list[Workload]) -> list[Workload]:
-        bounds = [(FEWEST_BLOCKS, LONGER ** 2 * self.blocks)] * len(workloads)
+        bounds = [(FEWEST_BLOCKS, LONGER ** 2 * each.blocks) for each in workloads]
         for _ in range(BISECTIONS):
             tried = [replace(each, blocks=isqrt(low * high))
                      for each, (low, high) in zip(workloads, bounds)]
@@ -87,12 +87,20 @@ class Version:
         return [replace(each, blocks=int(low / HEADROOM))
                 for each, (low, _) in zip(workloads, bounds)]
 
+    def affordable_blocks(self) -> int:
+        """So that few of a slow allocator's workloads run out of work, which takes the longest."""
+        trial = typical_workload(LONGER * self.blocks)
+        while trial.blocks > FEWEST_SHOWN_BLOCKS and self.measured([trial])[0].ran_out_of_work:
+            trial = trial.scaled(1 / 2)
+        return trial.blocks // LONGER
+
     @cached_property
     def workloads(self) -> list[Workload]:
-        roomy = self.fitted(roomy_workloads(self.blocks))
+        blocks = self.affordable_blocks()
+        roomy = self.fitted(roomy_workloads(blocks))
         if not any(run.is_fixed for run in self.known.values()):
             return roomy
-        return roomy + self.nearly_full(filling_workloads(self.blocks // LONGER))
+        return roomy + self.nearly_full(filling_workloads(blocks))
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,10 @@ class Workload:
                           "free-all\n"])
 
 
+def typical_workload(blocks: int) -> Workload:
+    return Workload("random churn", SHAPES["random churn"], LEAST_SIZES[1], blocks)
+
+
 def roomy_workloads(blocks: int) -> list[Workload]:
     """A list of pages or chunks is long only in a large heap."""
     counts = [(shape, least, blocks) for shape in SHAPES for least in LEAST_SIZES]
@@ -80,7 +84,7 @@ def roomy_workloads(blocks: int) -> list[Workload]:
 
 
 def filling_workloads(blocks: int) -> list[Workload]:
-    """A pool holds about so many blocks."""
+    """A pool holds a quarter of the blocks, or up to half."""
     workloads = [Workload(shape, SHAPES[shape], least, blocks)
                  for shape in FILLING_SHAPES for least in LEAST_SIZES[:-1:2]]
-    return [replace(each, pool=power_of_two_above(each.payload)) for each in workloads]
+    return [replace(each, pool=power_of_two_above(each.payload // 4)) for each in workloads]
