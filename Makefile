@@ -129,12 +129,13 @@ $(HARNESS_TESTS): build/%: %.c build/tests/parts.a $(TEST_HEADERS)
 
 test: test-unit test-python ## every test
 
-test-unit: $(UNIT_TESTS)
+test-unit:
+	@$(MAKE) --no-print-directory -j2 $(UNIT_TESTS)
 	@set -e; for program in $(UNIT_TESTS); do echo $$program; $$program; done
 
 test-python:
 	$(call need,pytest-3,python3-pytest)
-	$(PYTHON) -m pytest -q -n 2 $(ARGS)
+	$(PYTHON) -m pytest -q -n 2 --dist loadgroup $(ARGS)
 
 test-arm64: ## the commands and the drop-in on an emulated aarch64 machine
 	$(call need,mmdebstrap,mmdebstrap)

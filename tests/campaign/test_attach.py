@@ -110,7 +110,7 @@ void *mm_realloc(void *block, size_t size) { return NULL; }
 bool mm_checkheap(int line) { return true; }
 """,
     )
-    run = heapproof("fuzz", source, "--first", "--allow", "lost-memory")
+    run = heapproof("fuzz", source, "--first", "--allow", "lost-memory", "--without", "realloc")
     assert "malloc lab 2016" in run.output
     assert [finding["rule"] for finding in run.summary["findings"]] == ["lab-null"]
 

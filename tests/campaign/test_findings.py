@@ -40,7 +40,7 @@ def test_each_engine_finds_a_size_that_no_seed_has(heapproof, allocator, engine)
     ("LEAK", "lost-memory", []),
     ("HANG", "hang", []),
     ("RELEASE", None, []),
-    ("RACE", "race", ["--threads", "2"]),
+    ("RACE", "race", ["--threads", "2", "--allow", "lost-memory"]),  # which the race also causes
 ])
 def test_repro_fails_until_the_bug_is_fixed(
     heapproof, allocator, reproduce, tmp_path, bug, kind, options

@@ -10,12 +10,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+# What is installed and packaged does not depend on these, which take most of the time.
+UNOPTIMISED = {"CFLAGS": "-O0", "DEB_BUILD_OPTIONS": "noopt", "DPKG_DEB_COMPRESSOR_TYPE": "none"}
 
 
 def run(*command, status=0, cwd=None, user=None, **variables):
     """Returns standard output and standard error."""
     outer = {"MAKEFLAGS", "MAKELEVEL", "PREFIX", "DESTDIR", "LIBDIR", "PYTHONPATH"}
     kept = {name: value for name, value in os.environ.items() if name not in outer}
+    kept |= UNOPTIMISED
     done = subprocess.run(
         list(map(str, command)), cwd=cwd, user=user, text=True, timeout=600,
         env=kept | {name: str(value) for name, value in variables.items()},
