@@ -18,7 +18,8 @@ FAILURES, MEMORY, KEEPING, STEPS = "more-failures", "more-memory", "more-kept", 
 # What each is called when the new version is the better one.
 IMPROVEMENTS = {FAILURES: "fewer requests fail", MEMORY: "less memory is held",
                 KEEPING: "less memory is kept", STEPS: "calls take fewer steps"}
-WORK_PER_BLOCK = 1 << 15
+WORK_PER_BLOCK = 1 << 16
+TRIAL_FACTOR = 8  # of blocks, that a typical workload must be able to afford
 SLOWER_FACTOR = 4  # of work, so that a version can show that it takes twice the steps
 FEWEST_BLOCKS = 8
 FEWEST_SHOWN_BLOCKS = 400  # with fewer, a trace might fail by chance after the fix
@@ -26,7 +27,8 @@ HEADROOM = 1.25  # by which a heap must be able to take more, before a failure c
 NOTICEABLE = 1.1  # well below what the harness calls a regression
 LONGER = 4
 BISECTIONS = 7
-MOST_TRIED = 4  # workloads, for each rule
+FEWEST_WORKLOADS = 2  # a change of placement may well lose on one
+MOST_TRIED = 8  # workloads, for each rule
 
 
 def is_clean(run: Measurement) -> bool:
@@ -89,10 +91,10 @@ class Version:
 
     def affordable_blocks(self) -> int:
         """So that few of a slow allocator's workloads run out of work, which takes the longest."""
-        trial = typical_workload(LONGER * self.blocks)
-        while trial.blocks > FEWEST_SHOWN_BLOCKS and self.measured([trial])[0].ran_out_of_work:
+        trial = typical_workload(TRIAL_FACTOR * self.blocks)
+        while trial.blocks > self.blocks // 2 and self.measured([trial])[0].ran_out_of_work:
             trial = trial.scaled(1 / 2)
-        return trial.blocks // LONGER
+        return trial.blocks // TRIAL_FACTOR
 
     @cached_property
     def workloads(self) -> list[Workload]:
@@ -156,8 +158,9 @@ class Comparison:
     def confirmed(self) -> list[Difference]:
         """At most one for each rule."""
         found = self.first_look()
-        return [each for rule in IMPROVEMENTS if found[rule]
-                for each in islice(filter(self.holds, spread_over(found[rule])), 1)]
+        held = ([*islice(filter(self.holds, spread_over(found[rule])), FEWEST_WORKLOADS)]
+                for rule in IMPROVEMENTS if len(found[rule]) >= FEWEST_WORKLOADS)
+        return [each[0] for each in held if len(each) == FEWEST_WORKLOADS]
 
     def shrunk_trace(self, difference: Difference) -> str:
         workload = difference.workload

@@ -15,18 +15,19 @@ SHAPES = {
     "smaller blocks after large ones": (FILL_WITH_LARGE + "; kept += malloc {small}",
                                         "free all of large", FILL),
     "scattered frees": (FILL, "{n} times: free any of small", FILL_WITH_LARGE),
+    "thinning": (FILL, "free every 2 of small", FILL),
     "holes": (*HOLES, "{n} times: large += malloc {double}"),
     "churn among holes": (FILL_WITH_LARGE, *HOLES,
                           "{passes} times: free any of large; large += malloc {large}"),
     "waves": ("{waves} times {{\n" + FILL + "\nfree all of small\n}}",),
     "short lives": (FILL, "{passes} times: brief += malloc {small}; free oldest of brief"),
     "growing blocks": (FILL, "{passes} times: realloc any of small {double}"),
-    "shrinking blocks": ("{n} times: small += malloc {large}; realloc newest of small {small}",),
+    "shrinking blocks": (FILL_WITH_LARGE + "; realloc newest of large {small}", FILL),
     "zeroed blocks": (FILL, CHURN + "calloc 1 {small}"),
     "aligned blocks": (FILL, CHURN + "memalign {alignment} {small}"),
 }
 FILLING_SHAPES = list(SHAPES)[:4]
-LARGE_SHAPES, LARGE_HEAP = ("random churn", "scattered frees"), 16
+LARGE_SHAPES, LARGE_HEAP = ("random churn", "scattered frees", "thinning"), 16
 LEAST_SIZES = (8, 32, 128, 1 << 10, 8 << 10, 64 << 10)
 SPREAD = 8  # from the least size to the most, and from small blocks to large ones
 MOST_BYTES = 32 << 20
