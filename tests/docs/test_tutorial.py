@@ -8,6 +8,8 @@ import pytest
 from heapproof_cli.paths import ROOT
 
 _, *WALK_THROUGHS = re.split(r"^## ", (ROOT / "docs/tutorial.md").read_text(), flags=re.M)
+SHORTER = {" mutants ": " --count 2 --time 0.2", "--against": " --inputs 100"}
+FINDS = re.compile("--first|--against")
 
 
 @pytest.mark.parametrize("text", WALK_THROUGHS, ids=lambda text: text.partition("\n")[0])
@@ -19,10 +21,10 @@ def test_a_walk_through(text, tmp_path):
     for listing in re.findall(r"```c\n(.*?)```", text, re.S):
         assert any(listing in file.read_text() for file in ROOT.glob("examples/*/*.c"))
     for command, shown in steps:
-        command += " --count 2 --time 0.2" if command.startswith("heapproof mutants") else ""
+        command += "".join(more for word, more in SHORTER.items() if word in command)
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=os.environ | settings,
                               text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        status = 2 if shown.startswith("heapproof: ") else int("--first" in command)
+        status = 2 if shown.startswith("heapproof: ") else int(bool(FINDS.search(command)))
         assert done.returncode == status, done.stdout
         for line in shown.splitlines():
             assert line.strip(". ") in done.stdout

@@ -107,7 +107,7 @@ def replace_z3(tiny, monkeypatch, script):
     stub = tiny.folder / "bin/z3"
     stub.parent.mkdir()
     stub.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec {require("z3")} "$1"\n'
-                        f"{script}\n")
+                    f"{script}\n")
     stub.chmod(0o755)
     monkeypatch.setenv("Z3", str(stub))
 

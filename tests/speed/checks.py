@@ -39,7 +39,8 @@ def relink(target, folder, name, calls_flags):
             subprocess.run([*harness.command, "-O2", *flags, "-c", source, "-o", objects[-1]],
                            check=True)
         recipe = programs.recipes["libfuzzer"]
-        recipe = replace(recipe, link_flags=(*recipe.link_flags, "-Wl,--wrap=mutate,--wrap=charge_work"))
+        wrapping = "-Wl,--wrap=mutate,--wrap=charge_work"
+        recipe = replace(recipe, link_flags=(*recipe.link_flags, wrapping))
         objects += programs.folder.glob("*.o")  # the binding and the profile
         subprocess.run(recipe.link(objects, harness.objects("marks"), folder / name),
                        cwd=programs.folder / "libfuzzer", check=True)
