@@ -16,7 +16,7 @@ static uint64_t work_allowed(const struct run *run, const struct environment *en
     return environment->budget == 0 || bits >= 62 ? run->options.most_work : UINT64_C(1) << bits;
 }
 
-/* The lines up to `group += live` are a program's past, and take nothing from the budget. */
+/* The lines up to `group += live` come from --from, and do not count against the budget. */
 static size_t start_of_input(const struct trace *trace)
 {
     size_t start = 0;
@@ -26,8 +26,8 @@ static size_t start_of_input(const struct trace *trace)
     return start;
 }
 
-/* A checker walks the whole heap, so a quick run has it look only at the end, unless the input
-   happens to say otherwise. A look on the way shows damage that heals. */
+/* A checker walks the whole heap, so a quick run calls it only at the end. Some inputs, chosen by a
+   hash, also call it midway, which shows damage that later calls repair. */
 static void run_in_order(struct run *run, const struct trace *trace)
 {
     uint64_t hash = mix(trace->length == 0 ? 0 : trace->length + trace->calls[0].size);

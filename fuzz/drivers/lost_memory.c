@@ -88,7 +88,7 @@ static void forget_peak(struct run *run)
     run->system.grants.counts.later_peak = run->system.grants.counts.held;
 }
 
-/* Growth that nothing could refuse, and that the machine need not mind. */
+/* How far the heap may grow before a lab's limit or the real machine's memory is in danger. */
 static uint64_t room_to_grow(const struct experiment *e, size_t rounds)
 {
     if (is_lab())
@@ -99,7 +99,7 @@ static uint64_t room_to_grow(const struct experiment *e, size_t rounds)
            (e->budget >= FULL_BUDGET && rounds < ROUNDS_OF_LARGE_BLOCKS ? 8192 : 512);
 }
 
-/* The search's briefest inputs pass over a heap whose rounds soon become all alike. */
+/* Whether the heap is in the same state as at the last look. A short search then stops early. */
 static bool has_settled(const struct experiment *e, uint64_t *earlier)
 {
     struct model *model = &e->run->model;
@@ -189,7 +189,8 @@ static struct measurement measure(const struct experiment *e, size_t rounds, str
     return take_stock(e, rounds, churn);
 }
 
-/* Of as many rounds as there is room and budget for. It has none if they tell nothing. */
+/* Measures after as many rounds as room and budget allow. If those are too few, it gives 0
+   rounds. */
 static struct measurement measure_most(struct experiment *e)
 {
     size_t rounds = count_rounds(e);
@@ -251,8 +252,8 @@ static bool is_only_held_back(const struct experiment *e, quantity *of, size_t r
     return 2 * (of(&many) - of(&few)) < bytes;
 }
 
-/* A hoard that is emptied now and then can be in step by chance. But it reuses the same memory,
-   where a loss pushes the blocks further out or exceeds all that they have used. */
+/* A cache that is emptied now and then can grow with the rounds by chance. But it reuses the same
+   addresses, while a real loss pushes blocks further out or exceeds all that they have used. */
 static bool stays_in_place(const struct experiment *e, const struct measurement *middle,
                            const struct measurement *last)
 {

@@ -108,7 +108,7 @@ void run_line(struct run *run, struct call call, const char *name)
         order_before_all_threads(&run->system);
     } else if (call.op == OP_GOES_ON ? is_in_a_call(&run->system.scheduler.threads[call.thread])
                                      : call.op != OP_JUMP) {
-        /* A jump between two threads' calls of sbrk would be unfair. */
+        /* No allocator could cope with a jump between two threads' calls of sbrk. */
         run_step(run, call, name);
     }
 }

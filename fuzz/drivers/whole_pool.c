@@ -40,7 +40,8 @@ static size_t header_size(const struct pool_check *check)
                                                   : LARGEST_HEADER;
 }
 
-/* A heap that does not merge fails here, and so does a cache or a table that these sizes fill. */
+/* The control run: whether the whole pool comes back when these sizes are freed in plain orders. It
+   does not if the heap never merges, or keeps a cache or table for them. */
 static bool plain_orders_restore(const struct pool_check *check)
 {
     struct run *run = check->run;

@@ -57,7 +57,7 @@ void end_call(struct attempt *attempt, const void *result)
     }
     if (model->meter.is_on)
         meter_call_ends(attempt, !succeeded);
-    /* Neither NULL nor size 0 tests what a function is for. */
+    /* A call with NULL or size 0 does not count as a test of its function. */
     bool is_test = (stimuli_of_call(call) & (STIMULUS_NULL | STIMULUS_ZERO)) == 0;
     outcome->tried |= (uint64_t)is_test << call->op;
     outcome->succeeded |= (uint64_t)(is_test && succeeded) << call->op;

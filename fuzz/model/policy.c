@@ -41,7 +41,8 @@ static bool lab_has_room(struct model *model, size_t size)
     return size < simulated_lab_heap() / 4 && granted->held < simulated_lab_heap() / 2;
 }
 
-/* Keeps the first such size that is below one which was served, or until there is one the least. */
+/* Remembers a request that failed although there was room, for the rule needless-null. It prefers
+   one that is smaller than a request which succeeded, and otherwise the smallest. */
 static void note_failure_with_room(struct model *model, size_t size)
 {
     bool has_room = has_memory(MEMORY_SOURCE) || model->live_bytes < memory_held(model) / 8;

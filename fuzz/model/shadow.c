@@ -4,7 +4,8 @@
 #include "model/excuses.h"
 #include "trace/write.h"
 
-/* Below this, a size that the granted memory cannot hold is a slip rather than a wrap. */
+/* A smaller block that exceeds the granted memory counts as out of bounds, not as a wrapped
+   size. */
 #define PLAUSIBLE_SIZE ((size_t)1 << 16)
 
 enum { CACHED_RANGES = 1 << 15, SPARE_VARIABLES = 1024, MOST_COUNTED = 2048 };
@@ -315,7 +316,7 @@ size_t check_all_contents(struct model *model)
 {
     size_t work = 0;
     file_blocks(model);
-    /* By the ranges, so that finding the next block need not wait for this one's entry. */
+    /* Walking the ranges lets the next block be prefetched while this one is checked. */
     for (const struct range *r = range_after(&model->live, 0), *next; r != NULL; r = next) {
         const struct block *block = &model->blocks[r->tag];
         next = range_after(&model->live, r->end);

@@ -22,7 +22,7 @@ static void choose_threading(struct random *random, struct style *style, bool ha
         (uint8_t)(one_in(random, 2) ? most : 2 + below(random, most < 4 ? most - 1 : 3));
     bool has_pauses = profile.machine.may_pause && !has_pct && !one_in(random, 8);
     style->pause_rarity = (uint8_t)(has_pauses ? 1 + below(random, 8) : 0);
-    /* What threads leave behind is contended only while they live briefly. */
+    /* Threads compete for an exited thread's memory only if they exit often. */
     if (target_has(OP_EXIT) && one_in(random, 2))
         for (uint32_t places = 12 + below(random, 24); places > 0; places--)
             ONE_OF(random, style->operations) = OP_EXIT;
@@ -354,7 +354,7 @@ static uint64_t any_setting(struct random *random, enum setting setting)
     case SETTING_PAGE_SHIFT:
         return one_in(random, 4) ? 2 + 2 * below(random, 2) : 0;
     case SETTING_PLAIN_POINTS:
-        /* They matter most where the race detector cannot speak for them. */
+        /* Pauses at plain accesses matter most when the race detector is off. */
         return one_in(random, profile.machine.ignores_races ? 2 : 8);
     case SETTING_SEEKS_ABA:
     case SETTING_SAME_CPU:

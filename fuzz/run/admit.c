@@ -248,7 +248,7 @@ static bool has_stated_size(const struct call *call)
            bytes >= profile.size_min && bytes <= profile.size_max;
 }
 
-/* Leaving such a call out would leave few of a seed's or a probe's. */
+/* Maps a size into the range of --sizes. Skipping the call would leave little of most seeds. */
 static void fold_into_stated_sizes(struct call *call)
 {
     uint64_t span = profile.size_max - profile.size_min + 1;

@@ -139,7 +139,7 @@ bool restart_target(struct run *run, uint32_t variables, size_t pool_size)
     struct environment environment = run->system.environment;
     struct journal *journal = run->options.journal;
     run->outcome->position.restart_at = run->outcome->calls;
-    /* A window that starts here wants nothing from before. */
+    /* If the journal's window starts at the next call, it records this start too. */
     bool starts_window = journal != NULL && journal->window.first == run->outcome->calls + 1;
     run->verdict.journal = starts_window ? journal : NULL;
     run->is_summarised = true;

@@ -67,7 +67,7 @@ static void interrupt_call(void (*ending)(void))
         context.on_return = ending;
 }
 
-/* A shorter timeout gives a suspicion at less memory too. */
+/* A screening run, with its shorter timeout, also suspects a runaway at less memory. */
 static size_t growth_limit(struct run *run)
 {
     double limit = run->options.timeout * FILLED_BYTES_A_SECOND;

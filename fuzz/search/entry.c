@@ -93,7 +93,7 @@ static void run_and_report(const struct trace *trace)
     bool may_hang = suspicion != NULL && rules[suspicion->rule].kind == KIND_HANG;
     work_in_hangs += may_hang && may_wait ? (uint64_t)(1e9 * SUSPICIOUS_TIMEOUT) : 0;
     learn_from(run->outcome);
-    /* Without triage, this run decides, as a replay does. */
+    /* A program from `heapproof build` has no triage, so it confirms the suspicion itself. */
     if (stands_alone() && suspicion != NULL && (may_wait || !may_hang)) {
         struct run_options full = full_options();
         run_counted(&full, trace);

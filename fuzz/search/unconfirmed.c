@@ -36,7 +36,7 @@ static void abort_with(const struct finding *finding)
     abort_with_own_stack(finding);
 }
 
-/* As much of the cause as shows without shrinking. */
+/* A hash of what is known of the finding's cause before it is shrunk. */
 static uint32_t signature_of(const struct finding *finding)
 {
     const struct call *call = &finding->context.call;
@@ -62,7 +62,8 @@ static struct sighting *sighting_of(uint32_t signature)
     return seen;
 }
 
-/* Ever more rarely, since another cause may share the signature; and whenever it is much shorter. */
+/* A known signature is saved again at growing intervals, since another bug may share it, and
+   whenever the input is much shorter. */
 static bool is_worth_saving(struct sighting *seen, size_t calls)
 {
     if (seen->count < seen->next_saved && calls >= seen->fewest_calls / 4)

@@ -38,7 +38,7 @@ static void join_parts(struct shrinker *s, size_t later)
     }
 }
 
-/* A pause may only stand in for a later start. */
+/* Tries to replace a pause by starting the whole call later. */
 static void start_later(struct shrinker *s, size_t at)
 {
     struct call call = s->best->calls[at];

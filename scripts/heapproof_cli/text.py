@@ -37,8 +37,15 @@ def for_spreadsheets(table: str) -> str:
     return table if table.isascii() else "\ufeff" + table
 
 
+def typed_text(content: bytes) -> str:
+    """Windows may have saved it as UTF-16."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
+    return content.decode("utf-8-sig", errors="surrogateescape")
+
+
 def lines_of_list(path: Path, what: str) -> list[str]:
-    """Of a short file that a person has typed. Windows may have saved it as UTF-16."""
+    """Of a short file that a person has typed."""
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_LIST + 1)
@@ -46,9 +53,7 @@ def lines_of_list(path: Path, what: str) -> list[str]:
         raise CannotRun(f"{path}: {error.strerror}") from error
     if len(content) > LARGEST_LIST:
         raise CannotRun(f"{path}: a list of {what} may have at most {LARGEST_LIST >> 20} MiB")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace").splitlines()
-    return content.decode("utf-8-sig", errors="surrogateescape").splitlines()
+    return typed_text(content).splitlines()
 
 
 def names_in_rule(rule: str) -> list[str]:

@@ -34,7 +34,7 @@ def test_a_compiler_line_keeps_what_changes_the_code():
 def test_long_forms_nested_files_and_precompiled_headers(tmp_path):
     (tmp_path / "sub").mkdir()
     (tmp_path / "all.h").touch()
-    (tmp_path / "sub/outer").write_text("--include-directory=. @sub/inner")
+    (tmp_path / "sub/outer").write_text("--include-directory=. @sub/inner", "utf-16")
     (tmp_path / "sub/inner").write_text("--define-macro A=1 --sysroot /s -x c++ a.c -x none b.c")
     words = "ccache gcc @sub/outer -Xclang -include-pch -Xclang all.h.pch --include all.h"
     line = read_compiler_line(words.split(), tmp_path)

@@ -9,14 +9,7 @@ from heapproof_cli.machine import MACHINES
 from heapproof_cli.paths import ROOT
 from heapproof_cli.target.machine_code import compared_constants, hidden_atomics
 
-SOURCE = """
-void special(void);
-void sort(unsigned long size) { if (size == 1234 || size > 0x7000) special(); }
-void range(unsigned long size) { if (size >= 300 && size < 340) special(); }
-#ifdef ATOMIC
-int add(int *word) { return __atomic_fetch_add(word, 1, __ATOMIC_RELAXED); }
-#endif
-"""
+SOURCE = ROOT / "tests/machines/comparisons.c"
 # With 32 random bits, the kernel starts mapping up to 2^32 pages lower than it otherwise would.
 LOWEST_SHIFT = 1 << 44
 
@@ -25,8 +18,7 @@ LOWEST_SHIFT = 1 << 44
 @pytest.mark.parametrize("is_atomic", [False, True])
 def test_constants_and_atomics_are_read_from_a_listing(tmp_path, processor, is_atomic):
     subprocess.run(["clang", f"--target={processor}-linux-gnu", "-O1", *["-DATOMIC"] * is_atomic,
-                    "-xc", "-c", "-", "-o", "0.o"], input=SOURCE, text=True, cwd=tmp_path,
-                   check=True)
+                    "-c", SOURCE, "-o", "0.o"], cwd=tmp_path, check=True)
     code = subprocess.check_output([f"{processor}-linux-gnu-objdump", "-dr", "--no-show-raw-insn",
                                     "0.o"], cwd=tmp_path, text=True)
     machine = MACHINES[processor][64]

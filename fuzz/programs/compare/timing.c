@@ -43,7 +43,8 @@ __attribute__((noinline)) static bool take_steps(const struct target *calls)
     return true;
 }
 
-/* Both clocks can only say too much: one counts other processes, and one the sources. */
+/* Takes the lower of two clocks. Wall time includes other processes, and processor time includes
+   the simulated sources. */
 static double time_steps(const struct target *calls)
 {
     source_meter = (struct source_meter){.is_timed = true};

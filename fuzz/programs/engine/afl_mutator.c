@@ -27,7 +27,8 @@ void *afl_custom_init(void *afl, unsigned seed)
     return state;
 }
 
-/* A seed has no mother. The result says whether the file was changed. */
+/* `mother` is the input that this one was mutated from, or NULL for a seed. Returns whether the
+   file was changed. */
 uint8_t afl_custom_queue_new_entry(void *data, const char *path, const char *mother)
 {
     struct state *state = data;

@@ -144,7 +144,7 @@ static int end_like(int status)
     return 128 + WTERMSIG(status);
 }
 
-/* All being well, only a person at a terminal hears from the recorder. */
+/* Warns of what went wrong. Success is reported only on a terminal. */
 static void tell(const struct recording *recording, const char *trace, size_t running)
 {
     if (recording->is_cut)

@@ -104,7 +104,7 @@ bool unroll_trace(const struct trial *trial, struct trace *trace, const struct f
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
                  const struct finding *finding)
 {
-    /* Calls overlap, so their numbers do not tell. */
+    /* Calls of different threads overlap, so the journal's order counts, not their numbers. */
     if (has_threads() && finding->context.phase != REPEATING && finding->journal_count != 0)
         return (size_t)(entry - journal->entries) < finding->journal_count;
     if (finding->context.phase == REPEATING || finding->context.phase == IDLE)

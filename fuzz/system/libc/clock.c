@@ -43,7 +43,7 @@ static uint64_t nanoseconds_of(const struct timespec *time)
                : (uint64_t)time->tv_sec * NANOSECONDS + (uint64_t)time->tv_nsec;
 }
 
-/* The calendar is so far ahead of the uptime that the number tells which clock it is from. */
+/* A deadline may be by the calendar or by the uptime. Only the calendar's are above BOOTED_AT. */
 uint64_t deadline_at(const struct timespec *moment)
 {
     uint64_t time = moment == NULL ? NEVER : nanoseconds_of(moment);

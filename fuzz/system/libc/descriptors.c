@@ -9,7 +9,8 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-/* A new descriptor takes the lowest free number, so the search ends at a stretch that is half empty. */
+/* Descriptors are examined in groups. A new one takes the lowest free number, so the search for
+   leaked ones ends at a group that is half closed. */
 enum { STRETCH_OF_DESCRIPTORS = 16 };
 
 /* One system call for all of them. Returns how many are open. */
@@ -96,8 +97,8 @@ static const char *machine_file(const char *path)
     return NULL;
 }
 
-/* A file that the target makes outlasts the sequence. One that counts the real processors must not
-   be contradicted by sched_getcpu. */
+/* Reports a real file as not simulated if it matters: one that the target creates outlasts the
+   sequence, and one that counts the real processors may contradict sched_getcpu. */
 static void name_real_file(const char *path, bool creates)
 {
     bool is_harmless = is_random_device(path) || strcmp(path, "/dev/null") == 0 ||

@@ -41,13 +41,13 @@ int simulated_prctl(int option)
     return or_errno(EINVAL);
 }
 
-/* Stands for a function whose effect is missed, as a timer's is. The verdict names it. */
+/* Replaces a function whose effect the simulation lacks, such as a timer. The verdict names it. */
 int simulated_ignored(void)
 {
     return 0;
 }
 
-/* Stands for one whose effect no sequence can see, as that of a handler at exit or at fork. */
+/* Replaces a function whose effect no sequence can see, such as adding a handler for exit. */
 int simulated_nothing(void)
 {
     return 0;

@@ -99,7 +99,7 @@ void cut_if_a_thread_was_due(struct system *system, bool is_asleep)
     /* All threads share one real thread, so a real wait stops them all. */
     if (is_asleep && system->scheduler.present > 1)
         cut_short(system->verdict, CUT_NOT_SIMULATED);
-    /* Without the hooks of the build for threads, a loop that waits for one never lets it run. */
+    /* Only the build for threads can interrupt a loop that waits for the allocator's own thread. */
     if (!has_threads() && has_own_threads(&system->scheduler))
         cut_short(system->verdict, CUT_OWN_THREAD);
 }

@@ -3,7 +3,7 @@
 /* An allocator may poison all of a pool of gigabytes at each free. */
 #define MOST_POISONED ((size_t)16 << 10)
 
-/* Poison in the far part of an area would outlive the sequence. */
+/* Only the start of an area is unpoisoned between sequences, so no poison may go beyond it. */
 static size_t poisonable_from(struct system *system, uintptr_t start)
 {
     size_t size = granted_from(system, start);

@@ -17,7 +17,7 @@ static void watch_beside(struct system *system, struct bytes pool, uintptr_t sta
         add_canary(system, start, start + CANARY_BYTES);
 }
 
-/* Its room is its size, and what it may grow by. */
+/* `room` is the pool's size plus the space that it may later grow into. */
 static uintptr_t grant_pool(struct system *system, struct bytes pool, size_t room)
 {
     struct pieces *pieces = &system->pieces;

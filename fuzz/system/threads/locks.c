@@ -20,7 +20,7 @@ void check_locks_released(struct system *system)
         fail(system->verdict, RULE_LOCK_HELD, NO_BYTES, "the depth is %d", context.locks_held);
 }
 
-/* Only hooks say which lock guards the source. Init runs before there is anyone to keep out. */
+/* Only the lock hooks tell which lock guards the source. Init runs before any other thread. */
 void check_growth_is_locked(struct system *system)
 {
     if (profile.uses_lock_hooks && context.hook_depth == 0 && context.phase == IN_CALL)

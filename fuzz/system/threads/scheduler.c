@@ -183,7 +183,7 @@ void run_thread(struct system *system, struct thread *thread, uint32_t pause)
     switch_between(&scheduler->outside, thread);
 }
 
-/* The journal can show the turn as a line of the trace, which then needs no such help. */
+/* A recorded turn becomes a line of the trace, so that a replay repeats it exactly. */
 static void give_turn(struct system *system, struct thread *thread, bool is_recorded)
 {
     bool is_own = is_own_thread(&system->scheduler, thread);
@@ -305,7 +305,7 @@ static uint64_t word_at(struct system *system, uintptr_t address)
     return granted_from(system, address) >= sizeof(uint64_t) ? *(const uint64_t *)address : 0;
 }
 
-/* Two writes that undo each other leave all as it was, so harm takes a third. */
+/* ABA needs at least three writes, since two that undo each other leave everything as it was. */
 bool has_changed_back(struct system *system, const struct thread *thread)
 {
     return thread->watched_writes > 2 && word_at(system, thread->watched) == thread->watched_value;

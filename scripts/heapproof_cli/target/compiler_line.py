@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import CannotRun
+from ..text import typed_text
 from .compilers import LAUNCHERS, Foreign, foreign_processor, is_compiler
 
 # Options with a value, which is joined to them or is the next word. The longer names come first.
@@ -81,7 +82,7 @@ def expanded(texts: list[str], folders: tuple[Path, ...], depth: int = 0) -> Ite
         if word.startswith("@") and (file := Path(word.located(word[1:]))).is_file():
             if depth == DEEPEST_FILE:
                 raise CannotRun(f"{word} includes itself")
-            text = re.sub(r"(?m)^\s*#.*", "", file.read_text("utf-8-sig", "surrogateescape"))
+            text = re.sub(r"(?m)^\s*#.*", "", typed_text(file.read_bytes()))
             own = () if any(map(is_compiler, texts[:number])) else (file.parent,)
             yield from expanded(split_command(text), (*own, *folders), depth + 1)
         elif option in LONG_FORMS:

@@ -10,24 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[3]
 BUGGY = ROOT / "examples/buggy/my_malloc.c"
 FIRST = ["--first", "--time", 200, "--seed", 1]
-GUARDED = """
-#include <pthread.h>
-#include <stddef.h>
-#include <sys/mman.h>
-static void *own_id(void *unused) { return (void *)pthread_self(); }
-void *malloc(size_t size) {
-    volatile char *page = mmap(0, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    pthread_t thread;
-    void *id;
-    if (size == 12344) return (void *)(size_t)*page;
-    if (size == 0x7000) *page = 1;
-    if (size != 1) return NULL;
-    pthread_create(&thread, NULL, own_id, NULL);
-    pthread_join(thread, &id);
-    return (void *)((size_t)id ^ (size_t)thread);
-}
-void free(void *block) {}
-"""
+GUARDED = Path(__file__).with_name("guarded.c")
 
 
 @pytest.fixture
@@ -57,14 +40,13 @@ def test_a_correct_allocator_is_clean(heapproof, target):
 
 
 def test_faults_threads_and_constants(heapproof, tmp_path):
-    (tmp_path / "guarded.c").write_text(GUARDED)
     (tmp_path / "traces").mkdir()
     for size in (1, 12344, 0x7000):
         (tmp_path / f"traces/{size}.txt").write_text(f"a = malloc {size}\n")
-    run = heapproof("replay", "traces", "guarded.c")
+    run = heapproof("replay", "traces", GUARDED)
     assert "3 traces, 3 calls checked, 2 with findings" in run.output, run.output
     assert "reads at" in run.output and "writes at" in run.output
-    assert heapproof("fuzz", "guarded.c", *FIRST).kinds == {"out-of-bounds"}
+    assert heapproof("fuzz", GUARDED, *FIRST).kinds == {"out-of-bounds"}
 
 
 def test_a_concurrency_bug_is_found(heapproof):
