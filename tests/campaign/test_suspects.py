@@ -2,10 +2,13 @@
 import json
 import re
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from heapproof_cli.findings.suspects.explain import MOST_EDITED_LINES
+from heapproof_cli.edits.switching import Run, Trial
+from heapproof_cli.findings.suspects.explain import MOST_EDITED_LINES, Watched, trials_of
+from heapproof_cli.findings.suspects.repairs import cures_in
 
 SOURCE = """#include <stddef.h>
 #include <string.h>
@@ -116,3 +119,39 @@ def test_a_repair_leads_unless_it_only_refuses(heapproof, tmp_path, old, new, tr
     first = re.search(r"^suspect: (.*)", output, re.M)[1]
     assert first.startswith(f"heap.c:{line} ")
     assert ("may not be the right fix" in output) == bool(repair) and (repair or "runs in") in first
+
+
+class FakeEdit(str):
+    kind, new, function = "operator", "", SimpleNamespace(name="take")
+
+
+EDITS = [FakeEdit(name) for name in ("mends", "refuses", "refuses too", "grants nothing")]
+
+
+def crashing_trials(count, numbers):
+    """Every trace crashes, and each edit gets it through."""
+    outcomes = {1: (0, 7), 2: (30, 7), 3: (30, 7), 4: (40, 0)}
+    runs = {number: Run([], True, 40, outcomes[number][0], 0, outcomes[number][1], [])
+            for number in numbers}
+    return [Trial({0: Run(["crash"], False, 1, 0, 0, 0, []), **runs}, index > 10, [])
+            for index in range(count)]
+
+
+@pytest.mark.parametrize("count, numbers, repairs", [
+    (30, [1, 2, 3], ["mends"]), (30, [4], []), (5, [1], [])])
+def test_a_repair_serves_requests_in_many_traces(count, numbers, repairs):
+    cures = cures_in(crashing_trials(count, numbers), EDITS, "crash")
+    assert [cure.edit for cure in cures if cure.is_repair] == repairs
+
+
+@pytest.mark.parametrize("known, searches", [(0, [[1]]), (3, [[4], [1, 2, 3, 4]])])
+def test_every_edit_is_tried_only_if_no_earlier_repair_helps(known, searches):
+    asked = []
+
+    def trials(mode, seconds, numbers, traces):
+        asked.append(numbers)
+        return crashing_trials(30, numbers)
+
+    watched = Watched(SimpleNamespace(trials=trials), EDITS, {EDITS[known]})
+    trials_of(watched, SimpleNamespace(places=[], rule="crash"), None)
+    assert asked == searches

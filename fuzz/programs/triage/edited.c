@@ -23,7 +23,10 @@ enum {
     WORK_OF_A_RUN = 1000,
     MOST_WORK = 40000000,
     MADE_TRACES = 150,
+    /* Ordinary traces are long, so short ones first weed out the edits that only steer round one. */
+    FIRST_ORDINARY = 16,
     ORDINARY_ONE_IN = 3,
+    MOST_MISSED = 3,  /* more failing traces than an edit has cured */
     MOST_REFUSED = 8, /* more requests than without the edit */
 };
 
@@ -43,7 +46,10 @@ static struct {
     double seconds_left;
     char **edits, **paths;
     size_t path_count, trace_count;
-    bool *is_given_up; /* by the number of the edit */
+    struct standing {
+        bool is_given_up;
+        int missed; /* failing traces like the first, less those that it has cured */
+    } * standings;  /* by the number of the edit */
 } job;
 
 /* A fork takes far longer than most runs, so one child makes as many as it survives, and the next
@@ -57,7 +63,8 @@ static struct batch {
 
 static bool is_ordinary(size_t trace)
 {
-    return trace >= job.path_count && (trace - job.path_count) % ORDINARY_ONE_IN == 0;
+    return job.seeks_repair && trace >= FIRST_ORDINARY &&
+           (trace - FIRST_ORDINARY) % ORDINARY_ONE_IN == 0;
 }
 
 static bool make_trace(struct trace *trace, size_t index)
@@ -67,7 +74,7 @@ static bool make_trace(struct trace *trace, size_t index)
     if (index < job.path_count)
         return trace_read(trace, job.paths[index], error);
     if (is_ordinary(index))
-        make_ordinary_trace(trace, (unsigned)(index / ORDINARY_ONE_IN));
+        make_ordinary_trace(trace, (unsigned)((index - FIRST_ORDINARY) / ORDINARY_ONE_IN));
     else if (trace_read(&first, job.paths[0], error))
         make_neighbour(trace, &first, (unsigned)index);
     trace_destroy(&first);
@@ -102,7 +109,6 @@ static bool run_next(struct run *run, const struct trace *trace)
     *result = (struct edited_run){.edit = result->edit,
                                   .finished = outcome->finished,
                                   .calls = outcome->calls,
-
                                   .failed = outcome->failed,
                                   .held = run->system.grants.counts.held,
                                   .steps = edits->steps,
@@ -131,7 +137,7 @@ static void add_reached_edits(void)
     batch->has_edits = true;
     for (char **word = job.edits; *word != NULL; word++) {
         unsigned edit = (unsigned)strtoul(*word, NULL, 10);
-        if (edits_of_target()->reached[edit] && !job.is_given_up[edit])
+        if (edits_of_target()->reached[edit] && !job.standings[edit].is_given_up)
             batch->runs[batch->count++] = (struct edited_run){.edit = edit};
     }
 }
@@ -141,8 +147,11 @@ static bool may_be_repair(const struct edited_run *edited, const struct edited_r
     bool breaks_more = (edited->broken & ~unedited->broken) != 0;
     if (batch->trace == 0)
         return edited->finished && !breaks_more && edited->broken != unedited->broken;
+    int *missed = &job.standings[edited->edit].missed;
+    if (unedited->broken != 0 && !is_ordinary(batch->trace))
+        *missed += edited->finished && edited->broken != unedited->broken ? -1 : 1;
     bool refuses = is_ordinary(batch->trace) && edited->failed > unedited->failed + MOST_REFUSED;
-    return !unedited->finished || !(breaks_more || refuses);
+    return *missed <= MOST_MISSED && (!unedited->finished || !(breaks_more || refuses));
 }
 
 static void write_edited_run(struct json *out, const struct edited_run *result)
@@ -168,14 +177,15 @@ static void write_edited_run(struct json *out, const struct edited_run *result)
 
 static void end_trace(void)
 {
-    if (job.seeks_repair && batch->trace == 0)
-        memset(job.is_given_up, true, edits_of_target()->count);
+    for (size_t i = 0; job.seeks_repair && batch->trace == 0 && i < edits_of_target()->count; i++)
+        job.standings[i].is_given_up = true;
     json_open(job.out, NULL, '{');
     json_number(job.out, "is_ordinary", is_ordinary(batch->trace));
     json_open(job.out, "runs", '[');
     for (const struct edited_run *each = batch->runs; each < batch->runs + batch->next; each++) {
-        job.is_given_up[each->edit] = job.seeks_repair && !may_be_repair(each, batch->runs);
-        if (batch->trace > 0 || each->edit == 0 || !job.is_given_up[each->edit])
+        bool is_given_up = job.seeks_repair && !may_be_repair(each, batch->runs);
+        job.standings[each->edit].is_given_up = is_given_up;
+        if (batch->trace > 0 || each->edit == 0 || !is_given_up)
             write_edited_run(job.out, each);
     }
     json_close(job.out, ']');
@@ -233,7 +243,7 @@ void run_with_edits(struct json *out, struct trial trial, char **arguments)
     job.options = trial.options;
     job.is_quick = strcmp(arguments[0], "full") != 0;
     job.seeks_repair = strcmp(arguments[0], "repair") == 0;
-    job.is_given_up = shared_memory(numbers);
+    job.standings = shared_memory(numbers * sizeof *job.standings);
     job.edits = arguments + 2;
     if (job.is_quick) {
         job.options.depth = WHOLE_BLOCKS;

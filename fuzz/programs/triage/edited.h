@@ -10,7 +10,7 @@
      full    under the options by which a finding stands
      quick   with short limits on time and steps
      repair  on one failing trace, and then on traces that are like it and on ordinary ones. An edit
-             is given up if it does not help the first, or if it harms another. */
+             is given up if it does not help the first or most like it, or if it harms another. */
 void run_with_edits(struct json *out, struct trial trial, char **arguments);
 
 #endif

@@ -1,6 +1,6 @@
 """Gives a finding its suspects."""
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,7 @@ LONGEST_REMEMBERED = 4096  # bytes of a trace
 class Watched:
     programs: Edited
     edits: list[Edit]
+    repairs: set[Edit] = field(default_factory=set)  # of earlier findings
 
 
 @dataclass(frozen=True)
@@ -57,17 +58,29 @@ def watched_with_edits(programs: Programs) -> Watched:
     return Watched(Edited.on(build, folder / "marks", len(edits)), edits)
 
 
-def gather(watched: Watched, finding: Finding, trace: Path) -> Evidence:
-    """If there is no time for every edit, those in the functions of the stack come first."""
+def trials_of(watched: Watched, finding: Finding, trace: Path) -> list[Trial]:
+    """Most findings are a known bug again, which its repairs show at little cost. If there is no
+    time for every other edit, those in the functions of the stack come first."""
+    def tried(numbers: list[int]) -> list[Trial]:
+        trials = watched.programs.trials("repair", REPAIR_SECONDS, numbers, [trace])
+        return list(takewhile(lambda trial: trial.runs, trials))
+
     near, edits = {place.function for place in finding.places}, dict(enumerate(watched.edits, 1))
-    numbers = sorted(edits, key=lambda number: (
-        edits[number].function.name not in near, KINDS.index(edits[number].kind)))
+    known = [number for number in edits if edits[number] in watched.repairs]
+    trials = tried(known) if known else []
+    if best_repairs(cures_in(trials, watched.edits, finding.rule)):
+        return trials
+    return tried(sorted(edits, key=lambda number: (
+        edits[number].function.name not in near, KINDS.index(edits[number].kind))))
+
+
+def gather(watched: Watched, finding: Finding, trace: Path) -> Evidence:
     stores, trials = {}, []
     with suppress(CannotRun):
-        trials = watched.programs.trials("repair", REPAIR_SECONDS, numbers, [trace])
+        trials = trials_of(watched, finding, trace)
         [stores] = ToolRun(watched.programs, ["evidence", finding.rule], [trace]).records(
             EVIDENCE_SECONDS)
-    return Evidence(stores, list(takewhile(lambda trial: trial.runs, trials)))
+    return Evidence(stores, trials)
 
 
 class Explainer:
@@ -106,6 +119,7 @@ class Explainer:
         if watched:
             evidence = self.evidence_for(watched, finding, trace)
             cures = cures_in(evidence.trials, watched.edits, finding.rule)
+            watched.repairs.update(cure.edit for cure in best_repairs(cures))
             contrast = contrast_in(evidence.trials, finding.rule, watched.programs)
             if evidence.stores:
                 writer = writer_of(finding, evidence.stores, watched.programs)

@@ -2,7 +2,7 @@
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from statistics import median_high, median_low
+from statistics import median_high
 
 from ...edits.edit import Edit
 from ...edits.switching import Run, Trial
@@ -10,11 +10,13 @@ from ...paths import shown_path
 from ..model import Place
 
 FEWEST_CURED = 2
+FEWEST_TRIED = 20  # traces
 MISSED_ONE_IN = 10
 CHANGED_ONE_IN = 4
 MOST_SKIPPED = 2  # statements that ran only in failing traces
 REFUSING_ONE_IN = 4  # traces, at most, since a block that moves can leave another without room
 REUSE_PAIRS = 2  # see fuzz/programs/triage/neighbours.c
+SPARE_ONE_IN = 8  # calls, which another edit may serve by chance
 SPARE_BYTES = 1 << 16
 
 
@@ -49,7 +51,8 @@ class Cure:
     @property
     def is_repair(self) -> bool:
         """Otherwise it only steers round the bug."""
-        return self.cured >= FEWEST_CURED and self.skipped <= MOST_SKIPPED and not (
+        is_tried = self.cured >= FEWEST_CURED and self.cured + self.kept >= FEWEST_TRIED
+        return is_tried and self.skipped <= MOST_SKIPPED and not (
             self.misses_many or self.changes_the_policy or self.skips_good_code or self.is_wasteful)
 
     @property
@@ -84,12 +87,14 @@ def stops_reuse(ordinary: list[tuple[Run, Run]]) -> bool:
 
 
 def is_wasteful(ordinary: list[tuple[Run, Trial]]) -> bool:
-    """Where the unedited allocator does not finish a trace, beside what most edits do."""
+    """Where the unedited allocator does not finish a trace, beside what other edits do. Most of
+    those may get through only by refusing, so the one that refuses least sets the standard."""
     refusing = 0
     for run, trial in ordinary:
         others = [trial.runs[0]] if trial.runs[0].finished else [
             other for other in trial.runs.values() if other.finished]
-        refusing += run.failed > median_low(other.failed for other in others)
+        spare = 0 if trial.runs[0].finished else run.calls // SPARE_ONE_IN
+        refusing += run.failed > min(other.failed for other in others) + spare
         if run.held > 2 * median_high(other.held for other in others) + SPARE_BYTES:
             return True
     return refusing * REFUSING_ONE_IN > len(ordinary)
@@ -117,9 +122,10 @@ def cure_of(edit: Edit, number: int, trials: list[Trial], rules: set[str]) -> Cu
                     for before, after in passing),
         skipped=skipped.bit_count(),
         skips_good_code=any(before.statements & skipped for before, _ in passing),
-        is_wasteful=stops_reuse([(before, after) for before, after, _ in ordinary]) or is_wasteful(
-            [(after, trial) for _, after, trial in ordinary
-             if number in trial.runs and after.finished]))
+        is_wasteful=not any(after.places for _, after, _ in runs)
+        or stops_reuse([(before, after) for before, after, _ in ordinary])
+        or is_wasteful([(after, trial) for _, after, trial in ordinary
+                        if number in trial.runs and after.finished]))
 
 
 def cures_in(trials: list[Trial], edits: list[Edit], rule: str) -> list[Cure]:
