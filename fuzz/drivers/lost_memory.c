@@ -115,6 +115,9 @@ static size_t count_rounds(struct experiment *e)
 {
     struct run *run = e->run;
     uint64_t last_work = run->budget.work + e->budget, state = 0;
+    /* That total is seldom brought up to date. Costly rounds would leave a search no work for the
+       rest of its measurement. */
+    uint64_t last_counted = e->budget < FULL_BUDGET ? counted_work + e->budget : UINT64_MAX;
     int64_t failures = run_round(e);
     forget_peak(run);
     size_t rounds = 1, at_first = is_lab() ? 0 : memory_held(&run->model);
@@ -122,7 +125,7 @@ static size_t count_rounds(struct experiment *e)
     while (run->outcome->calls > 0 && !run->unroller.has_stopped &&
            !run->model.blocks_were_dropped &&
            (rounds < FEWEST_ROUNDS ||
-            (run->budget.work < last_work &&
+            (run->budget.work < last_work && counted_work < last_counted &&
              run->system.grants.counts.held < at_first + room_to_grow(e, rounds)))) {
         e->is_full = run_round(e) > (failures > 0 ? failures : 0);
         if (e->is_full)

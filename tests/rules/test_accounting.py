@@ -99,3 +99,25 @@ void *target_malloc(size_t size) { return NULL; }
 """)
     run = heapproof("fuzz", "heap.c", "--inputs", 60, "--seed", 1, "--first")
     assert run.status == 1 and "pool 9003" in run.output
+
+
+def test_the_seeds_show_a_page_that_only_a_huge_mapping_loses(heapproof, tmp_path):
+    (tmp_path / "heap.c").write_text("""
+#include <stddef.h>
+#include <sys/mman.h>
+void *target_malloc(size_t size)
+{
+    if (size > 1 << 30)
+        return NULL;
+    size_t pages = (size + 16 + 4095) / 4096;
+    size_t *start = mmap(0, pages * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    return start == MAP_FAILED ? NULL : (*start = pages, start + 2);
+}
+void target_free(size_t *block)
+{
+    if (block != NULL)
+        munmap(block - 2, block[-2] * 4095);
+}
+""")
+    run = heapproof("fuzz", "heap.c", "--inputs", 20, "--seed", 1, "--first")
+    assert [finding["rule"] for finding in run.summary["findings"]] == ["lost-memory"]
