@@ -103,3 +103,10 @@ def test_a_wrong_version_is_refused(heapproof, tmp_path, against, cause):
     (tmp_path / "broken.c").write_text("not C")
     run = heapproof("fuzz", edited(LISTED, tmp_path / "listed.c"), "--against", against)
     assert run.status == 2 and cause in run.output
+
+
+def test_a_known_mild_finding_does_not_stop_the_comparison(heapproof, tmp_path):
+    source = edited(SLOTS, tmp_path / "slots.c", ("SLOTS = 1024", "SLOTS = 700"))
+    run = heapproof("fuzz", source, "--against", SLOTS, "--align", 1 << 20, "--first", "--seed", 1)
+    assert [finding["rule"] for finding in run.summary["findings"]] == ["more-failures"]
+    assert run.summary["old"]

@@ -10,6 +10,7 @@
 #define MEASURING_TIMEOUT 0.25
 
 enum { SCALE = 4 };
+enum { FEW_HANGS = 4, HURRY = 32 }; /* the optimiser can make a bug hang on a whole corpus */
 
 static const char *const cost_names[COST_COUNT] = {"call_steps", "call_steps_with_room",
                                                    "footprint", "kept_bytes"};
@@ -61,9 +62,12 @@ static void write_worst(struct json *out, const char *name, const struct worst *
 void measure_trace(struct json *out, struct trial trial, struct trace *trace,
                    struct measure_limits limits)
 {
-    const struct outcome *outcome = trial.run->outcome;
+    static unsigned hangs;
+    struct outcome *outcome = trial.run->outcome;
     prepare_measurement(&trial, trace, limits);
+    trial.options.timeout /= hangs < FEW_HANGS ? 1 : HURRY;
     run_isolated(trial.run, &trial.options, drive_trace, trace);
+    hangs += find_cause(&trial, &(struct cause){.rule = RULE_HANG}) != NULL;
     json_open(out, NULL, '{');
     json_number(out, "finished", outcome->finished && outcome->cut == NOT_CUT);
     json_number(out, "ran_out_of_work", ran_out_of_work(outcome, trace));

@@ -59,9 +59,9 @@ class EarlierVersion:
             version.is_stopped = True
         wait(filter(None, [self.search]))
 
-    def hand_over_regressions(self, folders: Folders, waits: bool = False) -> None:
-        """Triage takes them like any input that has broken a rule."""
-        if self.search is None or not (waits or self.search.done()):
+    def hand_over_regressions(self, folders: Folders) -> None:
+        """Once the search has ended. Triage takes them like any input that has broken a rule."""
+        if self.search is None or not self.search.done():
             return
         (traces, self.improvements), self.search = self.search.result(), None
         for rule, text in traces.items():
@@ -99,4 +99,5 @@ class EarlierVersion:
                  *((run, new.known[each]) for each, run in old.known.items() if each in new.known)]
         same = [len({(run.finished, run.calls, run.results, *run.broken) for run in pair}) == 1
                 for pair in pairs if not any(run.ran_out_of_work for run in pair)]
-        return Against(self.name, len(same), same.count(False), self.improvements)
+        return Against(self.name, len(same), same.count(False), len(old.workloads),
+                       self.improvements)

@@ -154,6 +154,9 @@ class Campaign:
 
     def finish_triage(self) -> None:
         """There is a time limit only once the campaign has failed, so none can let it pass."""
+        while self.earlier and self.earlier.search and not (self.interrupted or self.has_its_first):
+            self.earlier.hand_over_regressions(self.folders)
+            time.sleep(POLL_SECONDS)
         triage, start = self.triage, time.monotonic()
         late_seconds = max(LATE_TRIAGE_SECONDS, self.summary.seconds * LATE_TRIAGE_SHARE)
 
@@ -166,9 +169,6 @@ class Campaign:
 
         if self.interrupted:
             self.display.stopping()
-        elif self.earlier and not self.has_its_first:
-            self.earlier.hand_over_regressions(self.folders, waits=True)
-            start = time.monotonic()
         if triage.job and not is_wanted(triage.job.saved):
             triage.drop_job()
         while not self.has_its_first and triage.advance(is_wanted, 4 if self.interrupted else 1):

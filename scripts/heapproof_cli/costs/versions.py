@@ -32,7 +32,7 @@ MOST_TRIED = 8  # workloads, for each rule
 
 
 def is_clean(run: Measurement) -> bool:
-    return bool(run.finished and not (run.ran_out_of_work or run.failed or run.broken))
+    return bool(run.finished and not (run.ran_out_of_work or run.failed))
 
 
 def may_be_worse(run: Measurement, base: Measurement) -> bool:
@@ -128,7 +128,10 @@ class Comparison:
                  if may_be_worse(run, served[each])}
         verdicts: dict[Workload, dict[str, str]] = {each: {} for each in served}
         for each, run in zip(texts, self.other.run([*texts.values()], SLOWER_FACTOR)):
-            verdicts[each] = {rule: run.broken[rule] for rule in IMPROVEMENTS if rule in run.broken}
+            # Under --stops-when-full, a base that made fewer calls may have had no room.
+            if run.failed or run.calls <= served[each].calls:
+                verdicts[each] = {rule: text for rule, text in run.broken.items()
+                                  if rule in IMPROVEMENTS}
         failing = [each for each in verdicts if FAILURES in verdicts[each]]
         for each, has_room in zip(failing, self.base.serves([w.scaled(HEADROOM) for w in failing])):
             if not has_room:

@@ -55,6 +55,7 @@ class Against:
     version: str
     inputs: int  # that both versions ran
     differing: int
+    workloads: int  # in which regressions were looked for
     improvements: list[str]
 
     @property
@@ -63,6 +64,7 @@ class Against:
         results = f"addresses, failures or the memory held differ in {self.differing:,} of {inputs}"
         results = results if self.differing else f"no result differs in {inputs}"
         return [f"against {self.version}: {results}",
+                f"  costs were compared on {plural(self.workloads, 'workload')}",
                 *(f"  improvement: {text}" for text in self.improvements)]
 
 

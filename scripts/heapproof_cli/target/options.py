@@ -75,7 +75,8 @@ def with_paths_located(parser: argparse.ArgumentParser, words: list[Word]) -> It
             yield word
         elif option in actions and actions[option].nargs != 0:
             value = value if equals else next(following, "")
-            is_path = actions[option].type is Path
+            is_path = actions[option].type is Path or (
+                option == "--against" and os.path.exists(word.located(value)))
             yield f"{option}={shown_path(word.located(value)) if is_path else value}"
         elif option in SHARED_OPTIONS.keys() - actions.keys():
             list(islice(following, 0 if equals else SHARED_OPTIONS[option]))
