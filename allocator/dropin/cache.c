@@ -193,6 +193,9 @@ void cache_order(struct order *order)
 {
     if (!is_open())
         open_cache();
+    /* The lists serve no aligned order, and each spare of one keeps a rare address from the next. */
+    if (order->kind == COARSE && order->alignment > order->size)
+        empty(COARSE);
     homes_take(&cache.resident, order);
     if (order->payload != NULL)
         cache.extents[order->kind] = order->extent;

@@ -31,6 +31,7 @@ def cases(program, names, *arguments):
     *cases("reuse", "holes_behind_smaller_ones holes_of_a_full_region", 1000, 10000),
     *cases("reuse", "holes_of_the_other_kind trims_leave_few_mappings", 200, CACHED_MEDIUM),
     *cases("reuse", "one_size_again_and_again", 2**20 - 32, 2**20 - 16, 2**20),
+    *cases("reuse", "widely_aligned_again_and_again", SMALL, 1500, CACHED_MEDIUM),
     *cases("reuse", "small_blocks_under_a_limit steady_churn"),
     *cases("interface", "statistics", *SIZES),
     *cases("threads", "swapping exits_strand_nothing producer_and_consumer forking loading"),

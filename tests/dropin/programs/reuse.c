@@ -108,6 +108,17 @@ static void one_size_again_and_again(void)
     }
 }
 
+static void widely_aligned_again_and_again(void)
+{
+    size_t before = bytes_now(MAPPED), most = before;
+    for (int i = 0; i < 200; i++) {
+        free(aligned_alloc(64 * KIB, given_size));
+        size_t now = bytes_now(MAPPED);
+        most = now > most ? now : most;
+    }
+    CHECK(most < before + MIB);
+}
+
 /* Holes come and go, but their sum stays about the same. */
 static void steady_churn(void)
 {
@@ -149,4 +160,5 @@ static void trims_leave_few_mappings(void)
 
 SCENARIOS(NAMED(holes_behind_smaller_ones), NAMED(holes_of_the_other_kind),
           NAMED(holes_of_a_full_region), NAMED(small_blocks_under_a_limit),
-          NAMED(one_size_again_and_again), NAMED(steady_churn), NAMED(trims_leave_few_mappings))
+          NAMED(one_size_again_and_again), NAMED(widely_aligned_again_and_again),
+          NAMED(steady_churn), NAMED(trims_leave_few_mappings))
