@@ -5,11 +5,8 @@
 #include <errno.h>
 #include <malloc.h>
 #include <sanitizer/asan_interface.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 RULES_BEGIN
 
@@ -50,28 +47,6 @@ static unsigned trims;
 /* In place of libc's, so that the input decides whether locks are taken. */
 char __libc_single_threaded;
 
-/* As the kernel does it, but faster, and checked like any other write. */
-int madvise(void *start, size_t size, int advice) /* NOLINT(readability-inconsistent-*) */
-{
-    expect((uintptr_t)start % page_size() == 0, "madvise got part of a page");
-    if (advice == MADV_DONTNEED)
-        memset(start, 0, size);
-    return 0;
-}
-
-/* The drop-in's only such call reads the clock, which here moves on with each reading. */
-long syscall(long number, ...) /* NOLINT(readability-inconsistent-*) */
-{
-    static _Atomic long seconds;
-    va_list arguments;
-    va_start(arguments, number);
-    expect(number == SYS_clock_gettime, "it made an unknown system call");
-    (void)va_arg(arguments, int);
-    *va_arg(arguments, long *) = ++seconds;
-    va_end(arguments);
-    return 0;
-}
-
 static struct tuning tiny_tuning(bool is_roomier)
 {
     size_t scale = is_roomier ? 4 : 1;
@@ -86,8 +61,8 @@ static struct tuning tiny_tuning(bool is_roomier)
         .least_idle = 4 * KIB * scale,
         .most_idle = 32 * KIB * scale,
         .first_allowance = 8 * KIB * scale,
-        .review_period = 2000,
-        .calls_per_clock = 2 * scale,
+        .review_period = 0, /* few inputs let time pass */
+        .calls_per_clock = 4 * scale,
         .least_cache = 256 * scale,
         .most_cache = 16 * KIB * scale,
     };

@@ -19,6 +19,14 @@ def test_an_exit_beyond_the_last_line_does_not_skip_the_destructors(heapproof, t
     assert run.status == 0, run.output
 
 
+def test_small_blocks_reach_the_heap_in_batches(heapproof, tmp_path):
+    """Twice so many steps are a finding. One block at a time takes seven million."""
+    (tmp_path / "trace.txt").write_text("costs\nearlier-steps 1500000\n100000 times: list += "
+                                        "malloc 24\n100000 times: free newest of list\n")
+    run = heapproof("replay", "trace.txt", "dropin")
+    assert run.status == 0, run.output
+
+
 def test_campaign_sees_a_second_free_go_unnoticed():
     found = faults.first_finding(
         faults.FAULTS["cached-block-stays-marked"], "--time", "120", "--jobs", "1", "--seed", "1"
