@@ -1,4 +1,4 @@
-"""The drop-in beside glibc, jemalloc, mimalloc and the bare heap. docs/dropin.md has the method."""
+"""The drop-in beside other allocators and the bare heap. docs/measurements.md has the method."""
 import argparse
 import os
 import subprocess
@@ -42,6 +42,23 @@ def workloads(patterns):
         Workload("two threads", (patterns, "independent"), has_threads=True),
         Workload("producer, consumer", (patterns, "pipeline"), has_threads=True),
     ]
+
+
+def untuned_workloads(folder):
+    """These give the published figure, so never judge a change by them."""
+    subprocess.run(["c++", "-O2", INPUTS / "untuned/map.cpp", "-o", folder / "map"], check=True)
+    commands = [
+        "z3 untuned/factors.smt2",
+        "cvc5 --full-saturate-quant --rlimit=80000 untuned/queues.smt2",
+        "clang++ -O1 -S -o - untuned/map.cpp",
+        "cmake -P untuned/lists.cmake",
+        "gawk -f untuned/words.awk",
+        "node untuned/buffers.js",
+        "ruby untuned/orders.rb",
+        "tclsh untuned/ledger.tcl",
+    ]
+    programs = [Workload(words[0], tuple(words)) for words in map(str.split, commands)]
+    return [*programs, Workload("std::map", (folder / "map",))]
 
 
 def build_patterns(folder):
@@ -146,18 +163,22 @@ def main():
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is not quiet")
     parser.add_argument("--quick", action="store_true", help="only the drop-in and glibc")
+    parser.add_argument("--untuned", action="store_true", help="programs that no tuning has seen")
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         starts = tuple(options.workloads or [""])
-        chosen = [w for w in workloads(build_patterns(folder)) if w.name.startswith(starts)]
+        known = untuned_workloads(folder) if options.untuned else workloads(build_patterns(folder))
+        chosen = [workload for workload in known if workload.name.startswith(starts)]
         if not chosen:
             parser.error("no workload has such a name")
         libraries = {"glibc": "", DROPIN: link_to(ROOT / "build/libheapproof-malloc.so", folder)}
         if not options.quick:
-            libraries |= {other: find_library(other, 64) for other in ("jemalloc", "mimalloc")}
+            others = ("tcmalloc" if options.untuned else "jemalloc", "mimalloc")
+            libraries |= {other: find_library(other, 64) for other in others}
+        if not (options.quick or options.untuned):
             libraries[BARE] = build_bare(folder)
         samples = run_interleaved(chosen, libraries, folder, options)
         names = list(libraries)[1:]
@@ -166,7 +187,7 @@ def main():
         _, largest = print_table(
             "Peak memory", samples, names, "kibibytes", lambda peak: f"{peak / 1024:.1f} MiB"
         )
-        if not options.quick:
+        if BARE in libraries:
             print_heap_costs(folder)
     print()
     for what, value, most in [

@@ -1,0 +1,11 @@
+; Quantifiers over lists, which a solver instantiates until its resource limit.
+(set-logic UFDTLIA)
+(declare-datatype Queue ((empty) (put (head Int) (tail Queue))))
+(declare-fun append (Queue Queue) Queue)
+(declare-fun reverse (Queue) Queue)
+(assert (forall ((y Queue)) (= (append empty y) y)))
+(assert (forall ((h Int) (x Queue) (y Queue)) (= (append (put h x) y) (put h (append x y)))))
+(assert (= (reverse empty) empty))
+(assert (forall ((h Int) (x Queue)) (= (reverse (put h x)) (append (reverse x) (put h empty)))))
+(assert (not (forall ((x Queue)) (= (reverse (reverse x)) x))))
+(check-sat)
