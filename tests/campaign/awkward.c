@@ -1,5 +1,6 @@
 /* A small allocator on a static array. Each macro gives it one habit that gets in a harness's way. */
 #define _GNU_SOURCE
+#undef NDEBUG /* so that it has one build */
 #include <assert.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -49,10 +50,11 @@ static void on_size(size_t size)
 {
     (void)size;
 #ifdef HANGS_BLOCKED
-    uint64_t all = UINT64_MAX;
+    static const uint64_t all = UINT64_MAX;
     if (size == 0)
         system_call(SYS_rt_sigprocmask, SIG_BLOCK, &all, 0, sizeof all);
-    for (volatile size_t turns = 0; size == 0;)
+    static volatile size_t turns;
+    while (size == 0)
         turns++;
 #endif
 #ifdef RUNS_AWAY
