@@ -5,7 +5,10 @@
 /* From -fprofile-instr-generate. Unlike the engines' counters, these do not wrap. */
 __attribute__((weak)) extern const uint64_t __start___llvm_prf_cnts[], __stop___llvm_prf_cnts[];
 
-uint64_t counted_work, hooked_steps;
+enum { ORDINARY_STEPS = 128 }; /* of a call */
+
+uint64_t counted_work, counted_lines, hooked_steps;
+unsigned work_per_walked_step = WORK_PER_WALKED_STEP;
 bool has_step_hook;
 
 size_t step_counter_count(void)
@@ -25,13 +28,14 @@ uint64_t all_steps(void)
 /* Steps beyond what ordinary calls take are a walk through the heap, and mostly miss the cache. */
 uint64_t work_done(void)
 {
-    static uint64_t earlier_steps, earlier_work, in_steps;
+    static uint64_t earlier_steps, earlier_lines, in_steps;
     if (step_counter_count() == 0 && !has_step_hook)
         return (uint64_t)(processor_seconds() * 1e9);
     uint64_t steps = all_steps();
-    uint64_t fresh = steps - earlier_steps, ordinary = counted_work - earlier_work;
-    in_steps += fresh + (fresh > ordinary ? (fresh - ordinary) * (WORK_PER_WALKED_STEP - 1) : 0);
+    uint64_t fresh = steps - earlier_steps,
+             ordinary = (counted_lines - earlier_lines) * ORDINARY_STEPS;
+    in_steps += fresh + (fresh > ordinary ? (fresh - ordinary) * (work_per_walked_step - 1) : 0);
     earlier_steps = steps;
-    earlier_work = counted_work;
+    earlier_lines = counted_lines;
     return counted_work + in_steps;
 }

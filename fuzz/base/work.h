@@ -9,8 +9,9 @@
 
 enum {
     WORK_PER_LINE = 64,
+    WORK_PER_QUICK_LINE = 32,
     WORK_PER_WALKED_STEP = 4, /* a step is a block of the target's source, and mostly takes 1 */
-    WORK_PER_CACHE_MISS = 64,
+    WORK_PER_CACHE_MISS = 32,
     WORK_PER_THREAD_SWITCH = 512,
     WORK_PER_GRANT = 256,
     WORK_PER_SYSTEM_CALL = 2048, /* a real one, or a page fault */
@@ -19,7 +20,10 @@ enum {
 };
 
 /* What the harness has done for the target, in this process. */
-extern uint64_t counted_work;
+extern uint64_t counted_work, counted_lines;
+
+/* For a step beyond what ordinary calls take. It is more in a heap that no cache holds. */
+extern unsigned work_per_walked_step;
 
 /* The measured build counts in a hook. So does the one for threads, where ThreadSanitizer would see
    counters as atomics. */

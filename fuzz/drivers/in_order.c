@@ -26,6 +26,14 @@ static size_t start_of_input(const struct trace *trace)
     return start;
 }
 
+static size_t count_loops(const struct trace *trace, size_t index)
+{
+    size_t count = 0;
+    for (; index < trace->length; index = end_of_statement(trace, index))
+        count += trace->calls[index].op == OP_LOOP;
+    return count;
+}
+
 /* A checker walks the whole heap, so a quick run calls it only at the end. Some inputs, chosen by a
    hash, also call it midway, which shows damage that later calls repair. */
 static void run_in_order(struct run *run, const struct trace *trace)
@@ -42,6 +50,9 @@ static void run_in_order(struct run *run, const struct trace *trace)
             start_budget(run, work_allowed(run, &trace->environment),
                          trace->environment.stop_after);
         size_t first = i;
+        /* No one knows beforehand which calls are slow in this allocator, or in this state of it. */
+        if (trace->calls[i].op == OP_LOOP && run->options.shorten_loop != NULL && i >= own_from)
+            budget_loop(run, count_loops(trace, i));
         i = run_statement(run, trace, i);
         if (check_after - first < i - first && !has_threads())
             run_checker(&run->model);

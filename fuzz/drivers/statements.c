@@ -3,7 +3,7 @@
 
 #include "run/summary.h"
 
-enum { LONG_LOOP_CALLS = 4096 };
+enum { LONG_LOOP_CALLS = 1024 };
 
 static bool run_plain_line(struct run *run, struct call *call, const char *name)
 {
@@ -40,15 +40,15 @@ static uint32_t new_member(void *run)
     return new_variable(&((struct run *)run)->model);
 }
 
-/* Filing every block afterwards must cost less than the loop saves. */
 static bool may_sample(struct run *run, const struct trace *trace, size_t index)
 {
-    if (run->options.depth != SAMPLED || trace->calls[index].op != OP_LOOP)
+    struct trace statement = {.calls = trace->calls + index,
+                              .length = end_of_statement(trace, index) - index};
+    if (run->options.depth != SAMPLED)
         return false;
-    struct trace loop = {.calls = trace->calls + index,
-                         .length = end_of_statement(trace, index) - index};
-    double calls = planned_calls(&loop);
-    return calls >= LONG_LOOP_CALLS && 8 * calls >= run->model.block_count;
+    return trace->calls[index].op == OP_LOOP
+               ? planned_calls(&statement) >= LONG_LOOP_CALLS
+               : trace->calls[index].pick == PICK_EVERY && run->model.live_count >= LONG_LOOP_CALLS;
 }
 
 static size_t run_compound_statement(struct run *run, const struct trace *trace, size_t index)
@@ -61,10 +61,13 @@ static size_t run_compound_statement(struct run *run, const struct trace *trace,
     if (is_sampled)
         sample_blocks(run, true);
     size_t end = unroll_statement(&run->unroller, trace, index);
-    if (is_sampled) {
+    if (trace->calls[index].op == OP_LOOP && run->unroller.ends_loop)
+        run->options.shorten_loop(index, run->unroller.outer_pass + 1);
+    if (is_sampled)
         sample_blocks(run, false);
+    /* Each time that the calls have doubled, so that filing costs less than they do. */
+    if (is_sampled && (run->outcome->calls >= 2 * run->model.filed_at || journal != NULL))
         file_blocks(&run->model);
-    }
     run->is_summarised = was_summarised;
     if (journal != NULL && !was_summarised) {
         journal->is_in_window = false;
@@ -81,6 +84,7 @@ size_t run_statement(struct run *run, const struct trace *trace, size_t index)
     run->unroller.run_line = run_line_of_trace;
     run->unroller.new_variable = new_member;
     run->unroller.subject = run;
+    run->unroller.resting_variables = has_threads() ? 2 * MAX_THREADS : 0;
     run->outcome->position.statement = index;
     bool ends_members = line->op == OP_FREE_ALL && run->unroller.has_members;
     if (!is_plain_line(line) || ends_members)

@@ -119,7 +119,8 @@ static bool is_one_run(struct pattern pattern, size_t size)
     return size <= pattern.whole && size <= PERIOD;
 }
 
-void pattern_write(struct pattern pattern, uintptr_t block, size_t size)
+static __attribute__((noinline)) void write_stretches(struct pattern pattern, uintptr_t block,
+                                                      size_t size)
 {
     struct stretch run;
     if (is_one_run(pattern, size)) {
@@ -130,7 +131,8 @@ void pattern_write(struct pattern pattern, uintptr_t block, size_t size)
         write_run(pattern, (uint8_t *)block + run.offset, noise_at(pattern, run.offset), run.size);
 }
 
-size_t pattern_mismatch(struct pattern pattern, uintptr_t block, size_t size, size_t limit)
+static __attribute__((noinline)) size_t first_mismatch(struct pattern pattern, uintptr_t block,
+                                                       size_t size, size_t limit)
 {
     const uint8_t *bytes = (const uint8_t *)block;
     struct stretch run;
@@ -146,4 +148,49 @@ size_t pattern_mismatch(struct pattern pattern, uintptr_t block, size_t size, si
                 return i;
     }
     return limit;
+}
+
+/* A sampled block has two lanes at each end, which overlap if it is small. */
+struct ends {
+    size_t offsets[4];
+    lane lanes[4];
+};
+
+static bool has_ends(struct pattern pattern, size_t size)
+{
+    return pattern.whole == SAMPLED_PATTERN && size >= sizeof(lane);
+}
+
+static inline __attribute__((always_inline)) struct ends ends_of(struct pattern p, size_t size)
+{
+    size_t step = at_most(sizeof(lane), size - sizeof(lane)), tail = size - sizeof(lane) - step;
+    const uint8_t *first = noise + p.shift, *last = noise + (p.shift + tail) % PERIOD;
+    return (struct ends){
+        {0, step, tail, tail + step},
+        {(*(const lane *)first & p.mask) ^ p.key, (*(const lane *)(first + step) & p.mask) ^ p.key,
+         (*(const lane *)last & p.mask) ^ p.key, (*(const lane *)(last + step) & p.mask) ^ p.key}};
+}
+
+void pattern_write(struct pattern pattern, uintptr_t block, size_t size)
+{
+    if (!has_ends(pattern, size)) {
+        write_stretches(pattern, block, size);
+        return;
+    }
+    struct ends ends = ends_of(pattern, size);
+    for (size_t i = 0; i < STEP_LANES; i++)
+        *(lane *)(block + ends.offsets[i]) = ends.lanes[i];
+}
+
+size_t pattern_mismatch(struct pattern pattern, uintptr_t block, size_t size, size_t limit)
+{
+    if (has_ends(pattern, size) && limit >= size) {
+        struct ends ends = ends_of(pattern, size);
+        lane difference = {0};
+        for (size_t i = 0; i < STEP_LANES; i++)
+            difference |= *(const lane *)(block + ends.offsets[i]) ^ ends.lanes[i];
+        if ((((lane_words)difference)[0] | ((lane_words)difference)[1]) == 0)
+            return limit;
+    }
+    return first_mismatch(pattern, block, size, limit);
 }

@@ -15,6 +15,9 @@ struct pattern {
     uint32_t whole;
 };
 
+/* As `whole`, for the blocks of a long loop. Their two ends are quick to write and to check. */
+enum { SAMPLED_PATTERN = 64 };
+
 struct pattern pattern_numbered(size_t number, size_t whole);
 
 static inline struct pattern pattern_plain(uint8_t byte, size_t whole)

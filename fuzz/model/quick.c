@@ -2,13 +2,16 @@
 
 #include "model/calls.h"
 
-enum { OBSERVED_ONE_IN = 16 }; /* variables, whose blocks are a sample for the search's feedback */
+/* These calls take the usual way, and are the sample that gives the search its feedback. A prime
+   does not fall on the same line of a loop each time. */
+enum { OBSERVED_ONE_IN = 31 };
 
 static inline void enter_quickly(struct model *model, enum op op, const struct call *call)
 {
     context.number = ++model->verdict->outcome->calls;
     context.call = (struct call){.op = op, .size = call->size, .block = call->block};
     context.phase = IN_CALL;
+    counted_work -= WORK_PER_LINE - WORK_PER_QUICK_LINE;
     enter_target(model->system);
 }
 
@@ -61,18 +64,24 @@ static bool quick_free(struct model *model, const struct call *call, struct bloc
     return true;
 }
 
+/* These options have rules of their own for each call. */
+static bool allows_quick_calls(void)
+{
+    return !has_threads() && profile.size_max == 0 && !profile.stops_when_full &&
+           !target_has(OP_FREE_AGAIN);
+}
+
 bool quick_call(struct model *model, const struct call *call)
 {
     struct block *block = block_in(model, call->block);
-    /* These options have rules of their own for each call. */
-    if (call->block % OBSERVED_ONE_IN == 0 || has_threads() || profile.size_max != 0 ||
-        profile.stops_when_full || target_has(OP_FREE_AGAIN) || model->mark_count > 0 ||
+    if (!model->defers_filing || model->meter.is_on || !allows_quick_calls() ||
+        model->verdict->outcome->calls % OBSERVED_ONE_IN == 0 || model->mark_count > 0 ||
         model->was_destroyed)
         return false;
     if (call->op == OP_FREE)
         return block->state == BLOCK_LIVE && block->alignment == 0 && !passes_null(call) &&
                target.free != NULL && quick_free(model, call, block);
-    if (call->op != OP_MALLOC || block->state == BLOCK_LIVE || call->size - 1 >= HUGE_SIZE ||
+    if (call->op != OP_MALLOC || block->state == BLOCK_LIVE || call->size - 1 >= LARGEST_UNFILED ||
         call->size > profile.largest_argument)
         return false;
     quick_malloc(model, call, block);

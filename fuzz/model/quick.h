@@ -5,7 +5,7 @@
 
 #include "model/shadow.h"
 
-/* Only while filing is deferred. False if the call has not been made, and takes the usual way. */
+/* False if the call has not been made, and takes the usual way, as all do unless filing is deferred. */
 bool quick_call(struct model *model, const struct call *call);
 
 #endif

@@ -45,7 +45,7 @@ void model_reset(struct model *model, uint32_t variables)
     model->defers_filing = model->was_destroyed = false;
     model->live_bytes = model->most_live_bytes = model->live_count = model->unfiled_count = 0;
     model->lowest = UINTPTR_MAX;
-    model->highest = 0;
+    model->highest = model->filed_at = 0;
     model->largest_served = model->needless_null.size = 0;
     model->skips_checker = (model->verdict->muted & rule_bit(RULE_CHECKER)) != 0;
     model->last_freed.size = model->largest.size = 0;
@@ -248,6 +248,7 @@ static bool file_block(struct model *model, struct block *block)
 void file_blocks(struct model *model)
 {
     model->defers_filing = false;
+    model->filed_at = model->verdict->outcome->calls;
     for (struct block *block = model->blocks; model->unfiled_count > 0; block++)
         if (block->state == BLOCK_LIVE && !block->is_filed) {
             file_block(model, block);
@@ -276,7 +277,7 @@ bool adopt(struct model *model, struct block *block, size_t usable)
     }
     block->is_filed = false;
     block->state = BLOCK_UNSET;
-    if (model->defers_filing && block->size != 0)
+    if (model->defers_filing && block->size - 1 < LARGEST_UNFILED)
         model->unfiled_count++;
     else if (!file_block(model, block))
         return false;

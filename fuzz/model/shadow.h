@@ -41,7 +41,7 @@ struct mark {
     size_t number;
 };
 
-enum { MOST_MARKS = 64, FREED_KEPT = 4 };
+enum { MOST_MARKS = 64, FREED_KEPT = 4, LARGEST_UNFILED = 16 << 10 };
 
 struct model {
     struct system *system;
@@ -59,9 +59,10 @@ struct model {
     bool was_freed_by_realloc; /* to size 0, with NULL as its answer */
     bool was_destroyed, was_misused;
     bool skips_checker; /* it has failed, or is too slow for so large a heap */
-    /* While this is set, new blocks stay out of `live`. Their contents show most overlaps, and
+    /* While this is set, new small blocks stay out of `live`. Their contents show most overlaps, and
        file_blocks shows the rest. */
     bool defers_filing;
+    size_t filed_at;           /* the number of the call after which file_blocks last ran */
     uint64_t address_sum;      /* a hash of where blocks have been */
     uintptr_t lowest, highest; /* of those addresses */
     size_t largest_served;     /* by malloc */

@@ -3,8 +3,6 @@
 #include "base/bytes.h"
 #include "target/target.h"
 
-enum { VICTIM_ANY, VICTIM_NEWEST, VICTIM_OLDEST, VICTIM_RECENT, VICTIMS };
-
 /* How many styles in 16 have the operation, and at most how many of its 32 places it takes. */
 static const struct {
     uint8_t op, styles, places;

@@ -5,6 +5,8 @@
 #include "mutator/sizes.h"
 #include "trace/raw.h"
 
+enum { VICTIM_ANY, VICTIM_NEWEST, VICTIM_OLDEST, VICTIM_RECENT, VICTIMS };
+
 /* A stretch of calls uses only some operations and sizes. Leaving things out reaches states that
    an even mix never does, and gets past a shallow bug to those behind it. */
 struct style {

@@ -1,5 +1,6 @@
 #include "mutator/mutate.h"
 
+#include "base/bytes.h"
 #include "mutator/fit.h"
 #include "mutator/phases.h"
 #include "mutator/records.h"
@@ -12,13 +13,7 @@
 /* While a trace is being changed, its variables may run past the stored limit. */
 enum { WORKING_BLOCKS = 4 * RAW_MAX_BLOCKS };
 
-enum {
-    MOST_TRIES = 4,
-    SHORT_ONE_IN = 16,
-    LONG_TRACE = 64,
-    MOST_PHASES = 6,
-    PHASES_OF_A_LONG_LIFE = 16
-};
+enum { MOST_TRIES = 4, SHORT_ONE_IN = 16, LONG_TRACE = 64, MOST_PHASES = 6 };
 enum { LIGHT_FACTOR = 3, LIGHT_START = 64 }; /* times the cost of so many more empty calls */
 
 static struct trace trace, donor;
@@ -263,50 +258,78 @@ static void make_plain_mutant(struct random *random, bool has_parent, struct inp
     change_a_few_times(random);
 }
 
-/* A few plain calls after a phase meet its state with rare sizes and operations. */
-static void append_phases(struct random *random, uint32_t count, double work)
+/* Mostly with small sizes, which give the most blocks and calls for the work. */
+static struct style style_for_loops(struct random *random)
 {
     struct style style = any_style(random, &trace.environment);
     style.extreme_share = 0;
-    for (; count > 0 && trace.length + PHASE_LINES <= RAW_MAX_CALLS; count--) {
-        size_t first = trace.length;
-        append_phase(random, &style, &trace, work / (count == 1 ? 1 : 2));
-        struct trace phase = {.calls = trace.calls + first, .length = trace.length - first};
-        work -= forecast_of(&phase, UINT32_MAX, cost_of_call).cost;
-        work = work > 0 ? work : 0;
-        if (one_in(random, 3))
-            insert_calls(random, trace.length, (size_t)of_magnitude(random, 0, 6));
+    if (one_in(random, 2) && !has_threads())
+        memcpy(style.operations, wide_style(random).operations, sizeof style.operations);
+    if (!one_in(random, 4) && !has_threads()) {
+        style.favourite_share = 0;
+        for (size_t i = 0; i < LENGTH_OF(style.families); i++)
+            style.families[i] = one_in(random, 2) ? SIZES_TINY : SIZES_SMALL;
     }
+    return style;
+}
+
+/* A deep state is costly to reach, so plain calls meet it with rare sizes and operations. They also
+   take the blocks of earlier plain lines, which have grown old. */
+static void meet_state(struct random *random)
+{
+    struct style style =
+        one_in(random, 2) ? wide_style(random) : any_style(random, &trace.environment);
+    style.victim = VICTIM_ANY;
+    style.extreme_share /= 4;
+    insert_styled(random, style, trace.length, (size_t)of_magnitude(random, 2, 6));
 }
 
 /* Counters and tables remember the earlier phases, so many styles on one heap go further than the
    same work in one style. */
-static void append_long_life(struct random *random, double work)
+static void append_phases(struct random *random, uint32_t count, double work)
 {
-    uint32_t styles = 2 + below(random, PHASES_OF_A_LONG_LIFE / 2 - 1);
-    for (uint32_t i = 0; i < styles; i++) {
-        if (i > 0 && one_in(random, 3))
-            insert_one(trace.length, (struct call){.op = OP_FREE_ALL, .extra = below(random, 3)});
-        append_phases(random, 1 + below(random, 3), work / styles);
+    struct style style = style_for_loops(random);
+    for (; count > 0 && trace.length + PHASE_LINES <= RAW_MAX_CALLS; count--) {
+        size_t first = trace.length;
+        append_phase(random, &style, &trace, work * 2 / (count + 1));
+        struct trace phase = {.calls = trace.calls + first, .length = trace.length - first};
+        work -= forecast_of(&phase, UINT32_MAX, cost_of_call).cost;
+        work = work > 0 ? work : 0;
+        if (one_in(random, 4))
+            meet_state(random);
+        if (one_in(random, 3))
+            style = style_for_loops(random);
     }
 }
 
-/* The blocks of the first lines grow old, and are freed at the end. */
-static void start_deep(struct random *random, double aim)
+/* What follows a peak takes about as much work as the peak did, so that there can be many. */
+static void pass_a_peak(struct random *random, double work)
+{
+    struct style style = style_for_loops(random);
+    append_peak(random, &style, &trace, work / 2);
+    double spent = forecast_of(&trace, UINT32_MAX, cost_of_call).cost;
+    if (!one_in(random, 3))
+        append_holes(random, &style, &trace, spent / 2);
+    append_phases(random, below(random, 3), spent / 4);
+}
+
+/* Either the heap rises to one peak, or it has a long life of modest phases. */
+static void start_deep(struct random *random, const struct tier *tier)
 {
     start_empty(random);
     if (!one_in(random, 4))
-        trace.environment.limit = trace.environment.map_align = 0;
-    if (one_in(random, 2))
-        insert_calls(random, 0, (size_t)of_magnitude(random, 0, 6));
-    if (one_in(random, 3))
-        append_phases(random, 1 + below(random, MOST_PHASES), aim);
-    else
-        append_long_life(random, aim);
+        trace.environment.limit = trace.environment.map_align = trace.environment.low_break = 0;
     if (!one_in(random, 4))
+        meet_state(random);
+    if (below(random, 4) < tier->peaks)
+        pass_a_peak(random, tier->aim);
+    else
+        append_phases(random, (uint32_t)of_magnitude(random, 1, 5), tier->aim * 0.9);
+    meet_state(random);
+    if (!one_in(random, 4)) {
         insert_one(trace.length, (struct call){.op = OP_FREE_ALL, .extra = below(random, 3)});
-    if (one_in(random, 2))
         insert_calls(random, trace.length, (size_t)of_magnitude(random, 2, 7));
+    }
 }
 
 /* Longer loops, or further phases from the state that the parent leaves. */
@@ -336,11 +359,12 @@ static bool take_waiting_parent(size_t tier)
 
 static void make_deep_mutant(struct random *random, bool has_parent, size_t tier)
 {
-    if ((one_in(random, 2) && take_waiting_parent(tier - below(random, 2))) ||
-        (has_parent && one_in(random, 4))) {
+    bool may_deepen = tiers[tier].peaks < 4;
+    if (may_deepen && ((one_in(random, 4) && take_waiting_parent(tier - below(random, 2))) ||
+                       (has_parent && one_in(random, 8)))) {
         deepen(random, tiers[tier].aim);
     } else {
-        start_deep(random, tiers[tier].aim);
+        start_deep(random, &tiers[tier]);
     }
 }
 

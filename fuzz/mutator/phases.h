@@ -10,4 +10,12 @@ void append_phase(struct random *random, const struct style *style, struct trace
 
 enum { PHASE_LINES = 32 };
 
+/* As many blocks as the work and memory allow. Each call takes another magnitude of size. */
+void append_peak(struct random *random, const struct style *style, struct trace *trace,
+                 double work);
+
+/* Frees a part of a peak, and asks for more. */
+void append_holes(struct random *random, const struct style *style, struct trace *trace,
+                  double work);
+
 #endif

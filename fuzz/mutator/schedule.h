@@ -12,9 +12,10 @@ struct tier {
     unsigned budget; /* its inputs are stopped at 2^this of work */
     double aim;      /* the work that they are made for */
     double share;    /* of the work that the first tier has had */
+    unsigned peaks;  /* of 4 inputs with loops, so many take the heap to one peak */
 };
 
-enum { TIERS = 14, LARGEST_BUDGET = 31 };
+enum { TIERS = 14, LARGEST_BUDGET = 31 /* above any tier's */ };
 
 /* In the order of their purposes, and then from the smallest. */
 extern const struct tier tiers[TIERS];

@@ -2,14 +2,15 @@
 
 #include "model/checker.h"
 
-#define MOST_RESIDENT (384 * MIB)
+#define MOST_RESIDENT (416 * MIB)
+#define CACHED_BYTES (64 * MIB)
 
 enum {
     LINES_BETWEEN_LOOKS = 256,
     COUNTERS_PER_LINE = 8, /* so that adding them up costs a line about a unit of work */
     FIRST_CHECKED_LIVE = 512,
     CACHED_BLOCKS = 1 << 13,
-    MOST_MAPPINGS = 24000, /* each may take two of the 65,530 that Linux allows by default */
+    MOST_MAPPINGS = 28000, /* each may take two of the 65,530 that Linux allows by default */
 };
 
 static void plan_look(struct run *run)
@@ -19,20 +20,34 @@ static void plan_look(struct run *run)
                     step_counter_count() / COUNTERS_PER_LINE;
     budget->looked_at = run->outcome->position.lines;
     budget->next_look = line < budget->last_line ? line : budget->last_line;
-    budget->most_counted = budget->last_work == UINT64_MAX || budget->work >= budget->last_work
+    uint64_t last =
+        budget->work < budget->last_loop_work ? budget->last_loop_work : budget->last_work;
+    budget->most_counted = budget->last_work == UINT64_MAX || budget->work >= last
                                ? UINT64_MAX
-                               : counted_work + (budget->last_work - budget->work);
+                               : counted_work + (last - budget->work);
 }
 
 void start_budget(struct run *run, uint64_t work, uint64_t lines)
 {
     struct budget *budget = &run->budget;
+    work_per_walked_step = WORK_PER_WALKED_STEP;
     budget->work = work == 0 ? 0 : work_done();
     budget->last_work = work == 0 ? UINT64_MAX : budget->work + work;
+    budget->last_loop_work = budget->last_work;
     budget->last_line = lines == 0 ? UINT64_MAX : run->outcome->position.lines + lines;
     budget->checked_live = FIRST_CHECKED_LIVE / 2;
-    run->unroller.has_stopped = false;
+    run->unroller.has_stopped = run->unroller.ends_loop = false;
     plan_look(run);
+}
+
+void budget_loop(struct run *run, size_t loops_left)
+{
+    struct budget *budget = &run->budget;
+    budget->work = work_done();
+    uint64_t left = budget->last_work > budget->work ? budget->last_work - budget->work : 0;
+    budget->last_loop_work = budget->work + left / (loops_left + 2) * 2;
+    run->unroller.ends_loop = false;
+    budget->most_counted = counted_work + (budget->last_loop_work - budget->work);
 }
 
 void lift_budget(struct run *run)
@@ -49,12 +64,13 @@ static void check_if_doubled(struct run *run)
     run_checker(&run->model);
 }
 
-/* Going on would soon end the input without a verdict. */
-static bool strains_the_machine(const struct run *run)
+/* Whether it takes this many eighths of what the machine allows. Beyond all of that, the input would
+   soon end without a verdict. */
+static bool strains_the_machine(const struct run *run, size_t eighths)
 {
     const struct mappings *mappings = &run->system.mappings;
-    return resident_bytes() > MOST_RESIDENT ||
-           mappings->mapped.count + mappings->restricted.count > MOST_MAPPINGS;
+    return resident_bytes() > MOST_RESIDENT / 8 * eighths ||
+           mappings->mapped.count + mappings->restricted.count > MOST_MAPPINGS / 8 * eighths;
 }
 
 void look_at_budget(struct run *run)
@@ -63,11 +79,18 @@ void look_at_budget(struct run *run)
     if (run->unroller.has_stopped)
         return;
     size_t live = run->model.live_count;
-    counted_work += (run->outcome->position.lines - budget->looked_at) * WORK_PER_CACHE_MISS *
-                    ((live > CACHED_BLOCKS) + 2 * (live > 8 * CACHED_BLOCKS));
+    unsigned misses = (live > CACHED_BLOCKS) + (live > 8 * CACHED_BLOCKS);
+    counted_work +=
+        (run->outcome->position.lines - budget->looked_at) * WORK_PER_CACHE_MISS * misses;
+    bool is_spread_out = live > CACHED_BLOCKS / 8 && run->model.live_bytes > CACHED_BYTES;
+    work_per_walked_step = WORK_PER_WALKED_STEP << (is_spread_out ? 2 : misses);
     if (budget->last_work != UINT64_MAX) {
         budget->work = work_done();
-        run->unroller.has_stopped = budget->work >= budget->last_work || strains_the_machine(run);
+        run->unroller.has_stopped =
+            budget->work >= budget->last_work || strains_the_machine(run, 8);
+        run->unroller.ends_loop =
+            budget->last_loop_work < budget->last_work &&
+            (budget->work >= budget->last_loop_work || strains_the_machine(run, 7));
     }
     run->unroller.has_stopped |= run->outcome->position.lines >= budget->last_line;
     check_if_doubled(run);

@@ -7,6 +7,9 @@
 /* From now on. Either limit may be 0, for none. */
 void start_budget(struct run *run, uint64_t work, uint64_t lines);
 
+/* Gives the next loop its part of the work that is left. The count includes that loop. */
+void budget_loop(struct run *run, size_t loops_left);
+
 /* Lets lines run again, however many. */
 void lift_budget(struct run *run);
 
@@ -21,6 +24,7 @@ static inline bool may_take_line(struct run *run)
     if (run->unroller.has_stopped)
         return false;
     position->lines++;
+    counted_lines++;
     counted_work += WORK_PER_LINE;
     return true;
 }

@@ -14,7 +14,6 @@ enum {
     AUDIT_OVERHEAD = 1024,
     PROBE_CALLS = 2048, /* in one sequence, so that no input takes long */
     QUICK_PATTERN = 2048,
-    SAMPLED_PATTERN = 64,
     SMALLEST_DEFAULT_POOL = 64
 };
 

@@ -39,6 +39,8 @@ struct run_options {
     void (*observe)(const struct call *call, const struct block *old, bool succeeded, bool grew);
     void (*observe_heap)(struct run *run); /* now and then, and at the end */
     void (*observe_pause)(uint32_t hash);  /* see struct scheduler */
+    /* If set, a slow loop ends early and leaves work for the lines after it. This is told of that. */
+    void (*shorten_loop)(size_t index, uint64_t passes);
     uint64_t *heartbeat; /* if set, the watchdog adds to it whenever calls have returned */
     uint8_t *edges;      /* see struct scheduler */
 };
@@ -58,6 +60,7 @@ struct stall {
 /* When a trace must end, in work_done() and in plain lines. */
 struct budget {
     uint64_t last_work, last_line;
+    uint64_t last_loop_work;          /* for the loop at hand */
     uint64_t next_look, most_counted; /* a line, and counted_work: either comes to the next look */
     uint64_t work, looked_at;         /* as of the latest look, and its line */
     size_t checked_live;              /* blocks, when the checker last looked */

@@ -58,12 +58,9 @@ static void apply_goes_on(struct run *run, const struct call *call, const char *
     run_thread(&run->system, &run->system.scheduler.threads[call->thread], call->pause);
 }
 
-void take_step(struct run *run, struct call *call, const char *name)
+static __attribute__((noinline)) void take_usual_step(struct run *run, struct call *call,
+                                                      const char *name)
 {
-    if (!may_take_line(run))
-        return;
-    if (run->model.defers_filing && !run->model.meter.is_on && quick_call(&run->model, call))
-        return;
     if (run->is_summarised && run->options.journal != NULL)
         choose_journal(run, run->options.journal);
     if (!admit_call(&run->model, call)) {
@@ -90,4 +87,10 @@ void take_step(struct run *run, struct call *call, const char *name)
         break;
 #include "trace/operations.def"
     }
+}
+
+void take_step(struct run *run, struct call *call, const char *name)
+{
+    if (may_take_line(run) && !quick_call(&run->model, call))
+        take_usual_step(run, call, name);
 }

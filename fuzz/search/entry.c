@@ -20,6 +20,7 @@ enum {
     HANGS_SHARE_ONE_IN = 8,
     WHOLE_BLOCKS_ONE_IN = 32,
     UNSAMPLED_ONE_IN = 4,
+    LARGEST_UNSAMPLED = 26, /* budget */
     SMALLEST_POOL_ONE_IN = 16, /* of the inputs whose pool is declined */
     LARGEST_SMALL_POOL = 1 << 16,
     SEEDS_ROUNDS_BITS = 18,
@@ -31,7 +32,14 @@ enum {
 static struct run *run;
 static struct run_options options;
 static struct status *status;
+static struct trace *running;
 static uint64_t all_work, work_in_hangs;
+
+/* So that what is saved of the input makes the same calls in a replay. */
+static void shorten_loop(size_t index, uint64_t passes)
+{
+    running->calls[index].size = passes;
+}
 
 static void set_up(void)
 {
@@ -143,8 +151,9 @@ static enum depth depth_for(const struct trace *trace)
 {
     uint64_t hash = mix(trace->length + trace->environment.choice);
     return hash % WHOLE_BLOCKS_ONE_IN == 0 && is_plain_trace(trace) ? WHOLE_BLOCKS
-           : hash % UNSAMPLED_ONE_IN == 0 && trace->environment.budget < LARGEST_BUDGET ? QUICK
-                                                                                        : SAMPLED;
+           : hash % UNSAMPLED_ONE_IN == 0 && trace->environment.budget <= LARGEST_UNSAMPLED
+               ? QUICK
+               : SAMPLED;
 }
 
 static void run_input(struct trace *trace, enum cut avoided)
@@ -156,6 +165,10 @@ static void run_input(struct trace *trace, enum cut avoided)
     if (environment->budget == 0 || environment->budget > LARGEST_BUDGET)
         environment->budget = is_measurement ? SEEDS_ROUNDS_BITS : LARGEST_BUDGET;
     options.depth = depth_for(trace);
+    /* A crash file cannot be rewritten, and a seed must keep its counts. */
+    options.shorten_loop =
+        stands_alone() || environment->budget == LARGEST_BUDGET ? NULL : shorten_loop;
+    running = trace;
     status->inputs++;
     observe_next_run();
     run_and_report(trace);

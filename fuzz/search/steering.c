@@ -1,6 +1,6 @@
 #include "search/steering.h"
 
-#include "target/target.h"
+#include "system/system.h"
 
 /* A trigger is a kind of line: an operation with the magnitude of its size, or a stimulus. */
 enum {
@@ -87,7 +87,10 @@ void learn_from(const struct outcome *outcome)
     /* Every input needs these, whatever else they break. */
     if (!has_trait(call->op, ENDS_BLOCK))
         triggers[kind_of_line(call)].blamed++;
-    triggers[REFUSAL_TRIGGER].blamed += outcome->was_refused && !is_huge(call) ? weight : 0;
+    /* A refusal in a constructor or in init shows only in the first calls. */
+    bool never_started = outcome->blocks == 0 && current_system->grants.counts.refusals > 0;
+    triggers[REFUSAL_TRIGGER].blamed +=
+        (outcome->was_refused && !is_huge(call)) || never_started ? weight : 0;
     /* A huge block also makes later calls costly, and a small heap runs out without one. */
     triggers[HUGE_TRIGGER].blamed += is_cut && outcome->has_huge_request;
     triggers[GREEDY_TRIGGER].blamed +=

@@ -151,5 +151,6 @@ struct forecast forecast_of(const struct trace *trace, uint64_t largest,
 {
     struct forecaster f = {trace, largest, cost_of};
     forecast_lines(&f, 0, trace->length, 0);
+    f.forecast.live = f.live.all_blocks;
     return f.forecast;
 }

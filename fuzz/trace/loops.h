@@ -21,6 +21,7 @@ void repair_loops(struct trace *trace);
 struct forecast {
     double calls;
     double most_live, most_bytes; /* of the blocks that are live at one time */
+    double live;                  /* at the end */
     double cost;                  /* the sum of what `cost_of` says of each call */
 };
 

@@ -2,10 +2,7 @@
 
 #include "base/array.h"
 
-enum {
-    IDLE_PASSES = 128, /* in a row end a loop, since its heap is full or its group is empty */
-    RESTING_VARIABLES = 2 * MAX_THREADS, /* a paused thread may still be freeing one of these */
-};
+enum { IDLE_PASSES = 128 }; /* in a row end a loop, since its heap is full or its group is empty */
 
 static uint32_t *member_at(const struct group *group, uint32_t place)
 {
@@ -83,8 +80,9 @@ static inline bool run_plain(struct unroller *unroller, const struct call *line,
 static void make_member(struct unroller *unroller, const struct call *line)
 {
     struct group *spare = unroller->groups;
-    uint32_t variable = spare->count > RESTING_VARIABLES
-                            ? take_member(spare, 0)
+    /* The newest is likely to be in the cache. */
+    uint32_t variable = spare->count > unroller->resting_variables
+                            ? take_member(spare, unroller->resting_variables ? 0 : spare->count - 1)
                             : unroller->new_variable(unroller->subject);
     bool is_made = run_plain(unroller, line, variable, NULL);
     add_to_group(is_made ? &unroller->groups[line->group] : spare, variable);
@@ -160,6 +158,8 @@ static size_t unroll_at_depth(struct unroller *unroller, const struct trace *tra
                 unroll_line(unroller, inner, name_at(trace, i - 1));
         }
         idle = achieved == unroller->lines_achieved ? idle + 1 : 0;
+        if (depth == 0 && unroller->ends_loop)
+            break;
     }
     unroller->pass = outer;
     return end;

@@ -20,8 +20,10 @@ struct unroller {
     uint32_t (*new_variable)(void *subject);
     void *subject;
     bool has_stopped;          /* the subject may set this at any time */
+    bool ends_loop;            /* and this, to make the outermost loop's pass its last */
     bool is_used, has_members; /* since the reset, by any line that is not plain, and by a group */
     uint64_t seed;
+    uint32_t resting_variables; /* are not used again, since a paused thread may be freeing one */
 
     struct group groups[MAX_GROUPS + 1]; /* the first has the variables that are free again */
     /* Each range draws on its own, so a trace that loses a line keeps the sizes of the others. */

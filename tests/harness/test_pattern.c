@@ -58,12 +58,31 @@ static void a_sampled_block_keeps_both_ends(void **state)
     assert_int_equal(pattern_mismatch(pattern, (uintptr_t)block, MIB, MIB), 0);
 }
 
+static void a_block_of_a_long_loop_is_checked_in_32_bytes_at_each_end(void **state)
+{
+    (void)state;
+    for (size_t size = 1; size < 9000; size += 1 + size / 64) {
+        uint8_t *block = calloc(size, 1);
+        struct pattern pattern = pattern_numbered(size, SAMPLED_PATTERN);
+        pattern_write(pattern, (uintptr_t)block, size);
+        for (size_t at = 0; at < size; at++) {
+            bool is_checked = at < SAMPLED_PATTERN / 2 || size - at <= SAMPLED_PATTERN / 2;
+            block[at] ^= 0x80;
+            assert_int_equal(pattern_mismatch(pattern, (uintptr_t)block, size, size),
+                             is_checked ? at : size);
+            block[at] ^= 0x80;
+        }
+        free(block);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_change_to_any_byte_shows),
         cmocka_unit_test(contents_moved_by_a_power_of_two_show),
         cmocka_unit_test(a_sampled_block_keeps_both_ends),
+        cmocka_unit_test(a_block_of_a_long_loop_is_checked_in_32_bytes_at_each_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "../trace/text_of.h"
 #include "mutator/fit.h"
 #include "mutator/mutate.h"
+#include "mutator/phases.h"
 #include "mutator/schedule.h"
 #include "run/guard.h"
 #include "search/steering.h"
@@ -15,6 +16,8 @@
 
 #undef fail /* cmocka has its own */
 #include <cmocka.h>
+
+static struct trace *running;
 
 static void each_tier_gets_its_share_of_the_work(void **state)
 {
@@ -73,6 +76,44 @@ static void a_budget_ends_a_loop_at_a_line_that_a_replay_can_stop_at(void **stat
     assert_int_equal(run->outcome->calls, calls);
 }
 
+static void shorten_running_loop(size_t index, uint64_t passes)
+{
+    running->calls[index].size = passes;
+}
+
+static void a_slow_loop_leaves_work_for_the_lines_after_it(void **state)
+{
+    (void)state;
+    struct run *run = fresh_run();
+    struct run_options options = full_options();
+    options.shorten_loop = shorten_running_loop;
+    running = parsed("budget 20; 2^50 times: g += malloc 8..64; free any of g\n"
+                     "100 times: h += malloc 8");
+    guard_process();
+    run_guarded(run, &options, drive_trace, running);
+    size_t calls = run->outcome->calls;
+    assert_true(run->outcome->stopped_after == 0 && run->model.live_count == 100);
+    assert_int_equal(calls, 2 * running->calls[0].size + 100);
+}
+
+static void peaks_leave_out_no_magnitude_of_size(void **state)
+{
+    (void)state;
+    struct random random = {1};
+    struct trace trace = {0};
+    uint64_t magnitudes = 0;
+    fresh_run();
+    for (int i = 0; i < 60; i++) {
+        struct style style = any_style(&random, &trace.environment);
+        trace.length = 0;
+        append_peak(&random, &style, &trace, 0x1p27);
+        uint64_t largest = trace.calls[1].size + trace.calls[1].size_spread;
+        magnitudes |= UINT64_C(1) << (63 - __builtin_clzll(largest)) / 2;
+    }
+    assert_int_equal(magnitudes & 0x1FFC, 0x1FFC); /* each power of 4 from 16 bytes to 16 MiB */
+    trace_destroy(&trace);
+}
+
 static void a_sampled_loop_still_shows_each_fault(void **state)
 {
     (void)state;
@@ -108,6 +149,22 @@ static void the_search_steers_round_a_known_finding(void **state)
     assert_int_equal(others, 1000);
 }
 
+static void the_search_steers_round_a_refusal_before_the_first_call(void **state)
+{
+    (void)state;
+    static struct outcome failed = {.finding_count = 1}, passed = {.finished = true, .blocks = 1};
+    size_t met = 0;
+    failed.findings[0] = (struct finding){RULE_CRASH, .context.call = {.op = OP_FREE}};
+    struct run *run = fresh_run();
+    for (int i = 0; i < 1000; i++) {
+        struct trace *trace = parsed("limit 4096; a = malloc 8; free a");
+        steer(trace);
+        met += run->system.grants.counts.refusals = trace->environment.limit != 0;
+        learn_from(trace->environment.limit != 0 ? &failed : &passed);
+    }
+    assert_in_range(met, 2, 30);
+}
+
 static bool has_many_live(void *unused, const struct trace *trace)
 {
     (void)unused;
@@ -133,8 +190,11 @@ int main(void)
         cmocka_unit_test(each_tier_gets_its_share_of_the_work),
         cmocka_unit_test(the_mutator_plans_deep_states),
         cmocka_unit_test(a_budget_ends_a_loop_at_a_line_that_a_replay_can_stop_at),
+        cmocka_unit_test(a_slow_loop_leaves_work_for_the_lines_after_it),
+        cmocka_unit_test(peaks_leave_out_no_magnitude_of_size),
         cmocka_unit_test(a_sampled_loop_still_shows_each_fault),
         cmocka_unit_test(the_search_steers_round_a_known_finding),
+        cmocka_unit_test(the_search_steers_round_a_refusal_before_the_first_call),
         cmocka_unit_test(the_shrinker_bisects_a_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -69,6 +69,32 @@ static void discarded_pages_do_not_pile_up(void **state)
     assert_true(process_memory().resident < before + 128 * MIB);
 }
 
+/* In the near part and in the far one, and with holes that are too small for many requests. */
+static void a_mapping_among_thousands_is_placed_without_a_walk(void **state)
+{
+    (void)state;
+    enum { LIVE = 4000, TURNS = 3 * LIVE };
+    static struct bytes mapped[LIVE];
+    struct random random = {5};
+    struct system *system = &fresh_run()->system;
+    uint64_t before = counted_work, held = 0;
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        struct bytes *slot = &mapped[turn < LIVE ? turn : below(&random, LIVE)];
+        if (slot->size != 0)
+            assert_int_equal(simulated_munmap((void *)slot->start, slot->size), 0);
+        size_t size = PAGE_BYTES * (1 + below(&random, 6));
+        char *start = simulated_mmap(NULL, size, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        assert_true(start[0] == 0 && start[size - 1] == 0);
+        start[0] = start[size - 1] = 1;
+        held += size - slot->size;
+        *slot = (struct bytes){(uintptr_t)start, size};
+    }
+    assert_int_equal(system->grants.counts.held, held); /* so none overlap */
+    assert_true(system->space.areas[AREA_MAPPED].far_top != 0);
+    assert_true(system->mappings.top - system->space.areas[AREA_MAPPED].start < 2 * held);
+    assert_true(counted_work - before < TURNS * 6 * WORK_PER_SYSTEM_CALL);
+}
+
 static void refusals_come_when_they_are_due(void **state)
 {
     (void)state;
@@ -121,6 +147,7 @@ int main(void)
         cmocka_unit_test(the_break_is_guarded_to_the_byte),
         cmocka_unit_test(a_new_mapping_is_zero_where_an_earlier_one_was_written),
         cmocka_unit_test(discarded_pages_do_not_pile_up),
+        cmocka_unit_test(a_mapping_among_thousands_is_placed_without_a_walk),
         cmocka_unit_test(refusals_come_when_they_are_due),
         cmocka_unit_test(a_mapping_is_zeroed_each_time),
         cmocka_unit_test(libcs_realloc_keeps_the_contents_and_ends_the_old_block),

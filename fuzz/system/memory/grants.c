@@ -59,12 +59,13 @@ bool request_memory(struct system *system, size_t size, bool has_room)
 void grant(struct system *system, uintptr_t start, uintptr_t end, uint8_t fill)
 {
     struct grants *grants = &system->grants;
+    bool is_far = near_bytes_from(&system->space, start) == 0;
     space_open(&system->space, start, end);
     /* Bytes that the target already holds keep their contents. */
     for (uintptr_t at = start; at < end;) {
         const struct range *own = range_overlapping(&grants->held, at, end);
         if (own == NULL || own->start > at)
-            fill_fresh(at, own == NULL ? end : own->start, fill);
+            fill_fresh(at, own == NULL ? end : own->start, fill, is_far);
         at = own == NULL ? end : own->end;
     }
     count_granted(system, start, end);
@@ -139,6 +140,7 @@ UNSANITIZED void add_canary(struct system *system, uintptr_t start, uintptr_t en
 UNSANITIZED void check_canaries(struct system *system)
 {
     const struct range_set *canaries = &system->grants.canaries;
+    counted_work += canaries->count * WORK_PER_LINE;
     for (const struct range *r = range_after(canaries, 0); r; r = range_after(canaries, r->end))
         for (uintptr_t at = r->start; at < r->end; at++)
             if (*(const uint8_t *)at != CANARY)

@@ -32,7 +32,8 @@ void mappings_reset(struct system *system)
     range_clear(&mappings->mapped);
     range_clear(&mappings->huge);
     mappings->search_from = system->space.areas[AREA_MAPPED].start;
-    mappings->page = 0;
+    mappings->latest_vacancy = mappings->top = mappings->page = 0;
+    mappings->is_crowded = false;
 }
 
 size_t page_size(struct system *system, bool is_asked)
@@ -58,7 +59,7 @@ void open_mapping(struct system *system, uintptr_t start, size_t size, int acces
         return;
     }
     space_open(&system->space, start, start + size);
-    zero_sparsely(start, start + size);
+    fill_fresh(start, start + size, 0, near_bytes_from(&system->space, start) == 0);
     change_access(system, start, start + size, access);
 }
 

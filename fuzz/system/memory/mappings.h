@@ -23,7 +23,9 @@ struct mappings {
     struct range_set guarded; /* by MADV_GUARD_INSTALL, which the real kernel carries out */
     bool locks_new;           /* after MCL_FUTURE */
     uintptr_t search_from;    /* spares a walk over the full part of the area */
-    size_t page;              /* 0 until the target asks for the size, or relies on it */
+    uintptr_t latest_vacancy, top;
+    bool is_crowded; /* there have been too many mappings and pieces to search them all */
+    size_t page;     /* 0 until the target asks for the size, or relies on it */
 };
 
 void mappings_reset(struct system *system);

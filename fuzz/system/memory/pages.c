@@ -12,12 +12,14 @@
 #include <unistd.h>
 
 #define CLEARED_WHOLE ((size_t)128 << 10)
+#define FAR_CLEARED_WHOLE ((size_t)2 * PAGE_BYTES)
 #define MOST_KEPT (96 * MIB)
 #define FILLED_WHOLE MIB
 #define FILLED_END ((size_t)64 << 10)
 
 enum {
-    SPARSE_ONE_IN = 4,   /* of a large range's pages are taken to be in use, for counting work */
+    SPARSE_ONE_IN = 4, /* of a large range's pages are taken to be in use, for counting work */
+    FAR_SPARSE_ONE_IN = 32,
     DROPPED_ONE_IN = 61, /* a page fault costs as much as looking at a page so many times */
 };
 
@@ -74,12 +76,12 @@ UNSANITIZED static bool is_zero_page(uintptr_t page)
 
 /* Clears the pages that were written. Now and then it drops the others, so that they stop costing
    time. One that is not resident is always dropped, since it may be swapped out. */
-UNSANITIZED static void zero_pages(uintptr_t start, uintptr_t end)
+UNSANITIZED static void zero_pages(uintptr_t start, uintptr_t end, size_t used_one_in)
 {
     static uint8_t residency[KEPT_BYTES / PAGE_BYTES];
     static unsigned calls;
     size_t count = (end - start < KEPT_BYTES ? end - start : KEPT_BYTES) / PAGE_BYTES;
-    counted_work += WORK_PER_SYSTEM_CALL + count * (PAGE_BYTES / BYTES_PER_WORK / SPARSE_ONE_IN);
+    counted_work += WORK_PER_SYSTEM_CALL + count * (PAGE_BYTES / BYTES_PER_WORK / used_one_in);
     if (!may_keep_pages() || syscall(SYS_mincore, start, count * PAGE_BYTES, residency) != 0)
         count = 0;
     uintptr_t done = start;
@@ -97,22 +99,29 @@ UNSANITIZED static void zero_pages(uintptr_t start, uintptr_t end)
     drop_pages(done, end);
 }
 
-void zero_sparsely(uintptr_t start, uintptr_t end)
+static void zero_range(uintptr_t start, uintptr_t end, bool is_far)
 {
-    counted_work += (end - start < CLEARED_WHOLE ? end - start : CLEARED_WHOLE) / BYTES_PER_WORK;
-    if (end - start <= CLEARED_WHOLE) {
+    size_t whole = is_far ? FAR_CLEARED_WHOLE : CLEARED_WHOLE;
+    counted_work += (end - start < whole ? end - start : whole) / BYTES_PER_WORK;
+    if (end - start <= whole) {
         fill_bytes(start, end, 0);
         return;
     }
     fill_bytes(start, round_up(start, PAGE_BYTES), 0);
-    zero_pages(round_up(start, PAGE_BYTES), round_down(end, PAGE_BYTES));
+    zero_pages(round_up(start, PAGE_BYTES), round_down(end, PAGE_BYTES),
+               is_far ? FAR_SPARSE_ONE_IN : SPARSE_ONE_IN);
     fill_bytes(round_down(end, PAGE_BYTES), end, 0);
 }
 
-void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte)
+void zero_sparsely(uintptr_t start, uintptr_t end)
+{
+    zero_range(start, end, false);
+}
+
+void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte, bool is_far)
 {
     if (byte == 0) {
-        zero_sparsely(start, end);
+        zero_range(start, end, is_far);
     } else if (end - start <= FILLED_WHOLE) {
         counted_work += (end - start) / BYTES_PER_WORK;
         fill_bytes(start, end, byte);
@@ -120,7 +129,7 @@ void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte)
         uintptr_t middle = round_up(start + FILLED_END, PAGE_BYTES);
         uintptr_t middle_end = round_down(end - FILLED_END, PAGE_BYTES);
         fill_bytes(start, middle, byte);
-        zero_sparsely(middle, middle_end);
+        zero_range(middle, middle_end, is_far);
         fill_bytes(middle_end, end, byte);
     }
 }

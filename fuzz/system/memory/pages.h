@@ -17,8 +17,9 @@ void drop_pages(uintptr_t start, uintptr_t end);
 /* Makes zeroes without touching every page of a large range. Works on any private memory. */
 void zero_sparsely(uintptr_t start, uintptr_t end);
 
-/* For memory that is being granted. The middle of a very large range becomes zeroes instead. */
-void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte);
+/* For memory that is being granted. The middle of a very large range becomes zeroes instead. Of
+   memory in a far part, few pages are likely to be resident, or ever to be touched. */
+void fill_fresh(uintptr_t start, uintptr_t end, uint8_t byte, bool is_far);
 
 /* False once the process has grown so much that keeping more pages could fill the machine. It is
    true again after the caller has dropped those that it kept, and has said so. */

@@ -67,6 +67,7 @@ void change_access(struct system *system, uintptr_t start, uintptr_t end, int ac
     else if (is_counted && !covers(&system->grants.held, start, end))
         count_granted(system, start, end);
     space_lend(&system->space, start, end);
+    counted_work += 2 * WORK_PER_SYSTEM_CALL;
     mprotect((void *)start, end - start, access);
     (access == READ_WRITE ? range_exclude : range_include)(&mappings->restricted, start, end);
 }

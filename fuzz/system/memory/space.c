@@ -13,6 +13,7 @@ __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *st
 __attribute__((weak)) void *__asan_region_is_poisoned(void *start, size_t size);
 
 #define NEAR_BYTES (32 * MIB)
+#define KEPT_FAR_BYTES (96 * MIB) /* where the next large heap will lie too */
 
 /* Between a program that is not position-independent, and ASan's shadow. In 32 bits, above both. */
 #define LOW_BREAK (LOW_MAPPINGS - BREAK_BYTES)
@@ -136,6 +137,8 @@ void space_reset(struct space *space)
     if (space->areas[AREA_BREAK].start == 0)
         make_first_areas(space);
     bool drops = !may_keep_pages();
+    const struct area *busiest =
+        &space->areas[space->areas[AREA_BREAK].far_top != 0 ? AREA_BREAK : AREA_MAPPED];
     for (struct area *area = space->areas; area < space->areas + AREAS; area++) {
         /* The largest is mapped anew, since its page tables would otherwise pile up. */
         if (area == &space->areas[AREA_RESERVED] && area->far_top != 0)
@@ -143,7 +146,7 @@ void space_reset(struct space *space)
         else
             protect(area->far_bottom, area->far_top, PROT_NONE);
         if (drops)
-            drop_pages(area->near_end, area->end);
+            drop_pages(area->near_end + (area == busiest ? KEPT_FAR_BYTES : 0), area->end);
         area->far_bottom = area->far_top = 0;
     }
     if (drops)
@@ -235,6 +238,7 @@ void space_close(struct space *space, uintptr_t start, uintptr_t end)
 void space_reclaim(struct space *space, uintptr_t start, uintptr_t end)
 {
     uintptr_t far = border(space, start, end);
+    counted_work += 4 * WORK_PER_SYSTEM_CALL;
     if (map_closed(start, end - start, MAP_FIXED) == 0)
         err(2, "taking back simulated memory");
     protect(start, far, closed_near_access(space));
