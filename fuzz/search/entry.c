@@ -165,9 +165,11 @@ static void run_input(struct trace *trace, enum cut avoided)
     if (environment->budget == 0 || environment->budget > LARGEST_BUDGET)
         environment->budget = is_measurement ? SEEDS_ROUNDS_BITS : LARGEST_BUDGET;
     options.depth = depth_for(trace);
-    /* A crash file cannot be rewritten, and a seed must keep its counts. */
+    /* A crash file cannot be rewritten. A seed keeps its counts, and so does a record of costs. */
     options.shorten_loop =
-        stands_alone() || environment->budget == LARGEST_BUDGET ? NULL : shorten_loop;
+        stands_alone() || environment->costs || environment->budget == LARGEST_BUDGET
+            ? NULL
+            : shorten_loop;
     running = trace;
     status->inputs++;
     observe_next_run();
