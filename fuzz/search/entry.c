@@ -20,7 +20,7 @@ enum {
     HANGS_SHARE_ONE_IN = 8,
     WHOLE_BLOCKS_ONE_IN = 32,
     UNSAMPLED_ONE_IN = 4,
-    LARGEST_UNSAMPLED = 26, /* budget */
+    LARGEST_UNSAMPLED = 26,    /* budget */
     SMALLEST_POOL_ONE_IN = 16, /* of the inputs whose pool is declined */
     LARGEST_SMALL_POOL = 1 << 16,
     SEEDS_ROUNDS_BITS = 18,
