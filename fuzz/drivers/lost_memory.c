@@ -142,7 +142,8 @@ static bool churn_blocks(struct run *run, size_t size, size_t *count, uint64_t w
 {
     uint32_t variable = new_variable(&run->model);
     uint64_t last_work = run->budget.work + work;
-    for (size_t i = 0; i < *count; i++) {
+    /* Once the trace is stopped, no line runs and no work is counted. */
+    for (size_t i = 0; i < *count && !run->unroller.has_stopped; i++) {
         if ((is_lab() && run->system.grants.counts.held > simulated_lab_heap() / 4 * 3) ||
             !add_line(run, (struct call){.op = OP_MALLOC, .block = variable, .size = size}))
             return false;

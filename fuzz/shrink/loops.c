@@ -93,6 +93,24 @@ static bool absorb_others(struct shrinker *s, size_t at)
     return false;
 }
 
+/* Further passes can make up for a line of the loop that another line is like. */
+static void trade_lines_for_passes(struct shrinker *s, size_t at)
+{
+    for (size_t line = end_of_statement(s->best, at) - 2; line > at; line--) {
+        if (at >= s->best->length || s->best->calls[at].op != OP_LOOP ||
+            end_of_statement(s->best, at) - at <= 3 || line >= s->best->length)
+            return;
+        if (has_trait(s->best->calls[line].op, BRACKETS))
+            continue;
+        struct trace *trace = draft(s);
+        uint64_t lines = end_of_statement(trace, at) - at - 2;
+        trace->calls[at].size += (trace->calls[at].size + 1) / (lines - 1);
+        trace_erase(trace, line, 1);
+        if (keep_draft(s) && at < s->best->length && s->best->calls[at].op == OP_LOOP)
+            lower_count(s, at, 4);
+    }
+}
+
 void simplify_loops(struct shrinker *s)
 {
     if (is_plain_trace(s->best))
@@ -101,6 +119,8 @@ void simplify_loops(struct shrinker *s)
         narrow_ranges(s, at);
         simplify_pick(s, at);
         if (s->best->calls[at].op == OP_LOOP)
+            trade_lines_for_passes(s, at);
+        if (at < s->best->length && s->best->calls[at].op == OP_LOOP)
             unwrap_loop(s, at);
     }
     for (size_t at = 0; at < s->best->length; at = end_of_statement(s->best, at))

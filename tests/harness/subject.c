@@ -42,6 +42,8 @@ static void *take(size_t size)
     char *block = size <= SLOT ? spare : NULL;
     if (block != NULL) {
         memcpy(&spare, block, sizeof spare);
+        if (subject_fault == SWELLS)
+            note_resident(SIZE_MAX / 2);
         return block;
     }
     block = size > INTPTR_MAX / 2 ? (void *)-1

@@ -14,6 +14,7 @@ enum subject_fault {
     CRASHES,
     SPINS,
     LEAKS,
+    SWELLS, /* the process seems to fill the machine when a block is used again */
 };
 
 extern enum subject_fault subject_fault;

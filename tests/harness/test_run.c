@@ -39,6 +39,22 @@ static void each_fault_breaks_its_rule_and_only_with_the_fault(void **state)
     }
 }
 
+/* Large blocks are lost, so small ones are churned. The trace may be stopped at either line of that. */
+static void a_measurement_ends_when_the_trace_is_stopped(void **state)
+{
+    (void)state;
+    static const char *const traces[] = {"repeat; a = malloc 999",
+                                         "repeat; a = malloc 999; b = malloc 999",
+                                         "repeat; a = malloc 999; jump 16"};
+    for (size_t i = 0; i < LENGTH_OF(traces); i++) {
+        struct run *run = fresh_run();
+        subject_fault = SWELLS;
+        assert_int_equal(first_broken(run, traces[i]), RULE_COUNT);
+        assert_int_equal(run->outcome->cut, CUT_OUT_OF_TIME);
+        note_resident(0);
+    }
+}
+
 static void an_allowed_fatal_finding_leaves_no_verdict(void **state)
 {
     (void)state;
@@ -147,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_fault_breaks_its_rule_and_only_with_the_fault),
+        cmocka_unit_test(a_measurement_ends_when_the_trace_is_stopped),
         cmocka_unit_test(an_allowed_fatal_finding_leaves_no_verdict),
         cmocka_unit_test(the_watchdog_waits_for_the_harness),
         cmocka_unit_test(a_child_brings_back_its_finding),

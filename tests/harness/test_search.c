@@ -184,6 +184,17 @@ static void the_shrinker_bisects_a_count(void **state)
     free(text);
 }
 
+static void the_shrinker_trades_lines_for_passes(void **state)
+{
+    (void)state;
+    fresh_run();
+    struct trace *trace = parsed("1441 times: g += malloc 8; g += calloc 1 9; g += malloc 1..50");
+    shrink(trace, (struct predicate){.holds = has_many_live}, 600);
+    char *text = text_of(trace);
+    assert_string_equal(text, "4321 times: group1 += malloc 8\n");
+    free(text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +207,7 @@ int main(void)
         cmocka_unit_test(the_search_steers_round_a_known_finding),
         cmocka_unit_test(the_search_steers_round_a_refusal_before_the_first_call),
         cmocka_unit_test(the_shrinker_bisects_a_count),
+        cmocka_unit_test(the_shrinker_trades_lines_for_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
