@@ -1,5 +1,6 @@
 """Ordinary loops with varied sizes, on which two versions of an allocator are compared."""
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 FILL = "{n} times: small += malloc {small}"
 FILL_WITH_LARGE = "{few} times: large += malloc {large}"
@@ -20,6 +21,9 @@ SHAPES = {
     "churn among holes": (FILL_WITH_LARGE, *HOLES,
                           "{passes} times: free any of large; large += malloc {large}"),
     "waves": ("{waves} times {{\n" + FILL + "\nfree all of small\n}}",),
+    "draining amid churn": ("{few} times: work += malloc {small}; kept += malloc {small}", FILL,
+                            "32 times {{\n{part} times: free newest of small\nfree all of work\n"
+                            "{few} times: work += malloc {small}\n}}"),
     "short lives": (FILL, "{passes} times: brief += malloc {small}; free oldest of brief"),
     "growing blocks": (FILL, "{passes} times: realloc any of small {double}"),
     "shrinking blocks": (FILL_WITH_LARGE + "; realloc newest of large {small}", FILL),
@@ -63,6 +67,7 @@ class Workload:
         sizes = {name: f"{self.least * factor}..{self.least * SPREAD * factor}"
                  for name, factor in (("small", 1), ("double", 2), ("large", SPREAD))}
         lines = (line.format(n=self.blocks, few=1 + self.blocks // SPREAD, waves=self.passes,
+                             part=1 + self.blocks // 32,
                              passes=self.passes * self.blocks, **sizes,
                              alignment=max(64, power_of_two_above(self.least)))
                  for line in self.lines)
@@ -84,8 +89,20 @@ def roomy_workloads(blocks: int) -> list[Workload]:
             for shape, least, count in counts]
 
 
+def large_workloads(blocks: int) -> list[Workload]:
+    """The search for the worst case seldom affords a heap of their size."""
+    return [Workload(shape, lines, LEAST_SIZES[3], blocks) for shape, lines in SHAPES.items()]
+
+
 def filling_workloads(blocks: int) -> list[Workload]:
     """A pool holds a quarter of the blocks, or up to half."""
     workloads = [Workload(shape, SHAPES[shape], least, blocks)
                  for shape in FILLING_SHAPES for least in LEAST_SIZES[:-1:2]]
     return [replace(each, pool=power_of_two_above(each.payload // 4)) for each in workloads]
+
+
+def write_workloads(workloads: list[Workload], folder: Path) -> list[Path]:
+    folder.mkdir()
+    for number, workload in enumerate(workloads):
+        (folder / str(number)).write_text(workload.text())
+    return sorted(folder.iterdir())
