@@ -303,17 +303,16 @@ static void append_phases(struct random *random, uint32_t count, double work)
 }
 
 /* What follows a peak takes about as much work as the peak did, so that there can be many. */
-static void pass_a_peak(struct random *random, double work)
+static void pass_a_peak(struct random *random, const struct style *style, double work)
 {
-    struct style style = style_for_loops(random);
-    append_peak(random, &style, &trace, work / 2);
+    append_peak(random, style, &trace, work / 2);
     double spent = forecast_of(&trace, UINT32_MAX, cost_of_call).cost;
     if (!one_in(random, 3))
-        append_holes(random, &style, &trace, spent / 2);
+        append_holes(random, style, &trace, spent / 2);
     append_phases(random, below(random, 3), spent / 4);
 }
 
-/* Either the heap rises to one peak, or it has a long life of modest phases. */
+/* The heap rises to one peak, or goes round one cycle, or has a long life of modest phases. */
 static void start_deep(struct random *random, const struct tier *tier)
 {
     start_empty(random);
@@ -321,8 +320,11 @@ static void start_deep(struct random *random, const struct tier *tier)
         trace.environment.limit = trace.environment.map_align = trace.environment.low_break = 0;
     if (!one_in(random, 4))
         meet_state(random);
+    struct style style = style_for_loops(random);
     if (below(random, 4) < tier->peaks)
-        pass_a_peak(random, tier->aim);
+        pass_a_peak(random, &style, tier->aim);
+    else if (one_in(random, 3))
+        append_cycles(random, &style, &trace, tier->aim * 0.9);
     else
         append_phases(random, (uint32_t)of_magnitude(random, 1, 5), tier->aim * 0.9);
     meet_state(random);

@@ -337,6 +337,14 @@ void append_peak(struct random *random, const struct style *style, struct trace 
     append_mixed_loop(&phase, true, true);
 }
 
+void append_cycles(struct random *random, const struct style *style, struct trace *trace,
+                   double work)
+{
+    struct phase phase = {random, style, trace, work, {.group = 1}, .is_peak = true};
+    phase.maker = plain_maker(&phase, next_peak_size(work));
+    (one_in(random, 3) ? append_waves : append_churn)(&phase);
+}
+
 void append_holes(struct random *random, const struct style *style, struct trace *trace,
                   double work)
 {

@@ -14,6 +14,10 @@ enum { PHASE_LINES = 32 };
 void append_peak(struct random *random, const struct style *style, struct trace *trace,
                  double work);
 
+/* Makes and frees blocks as often as the work allows, with sizes chosen as for a peak. */
+void append_cycles(struct random *random, const struct style *style, struct trace *trace,
+                   double work);
+
 /* Frees a part of a peak, and asks for more. */
 void append_holes(struct random *random, const struct style *style, struct trace *trace,
                   double work);

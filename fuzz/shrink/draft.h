@@ -30,7 +30,10 @@ void simplify_calls(struct shrinker *s);
 void simplify_schedule(struct shrinker *s);
 void simplify_numbers(struct shrinker *s);
 
-/* loops.c. Counts are lowered until the next step would save under one part in `precision`. */
+/* loops.c. This tries a trace that is slow to run without its plain lines, and as its longest loop. */
+void cut_down_long_life(struct shrinker *s);
+
+/* Counts are lowered until the next step would save under one part in `precision`. */
 void erase_statements(struct shrinker *s);
 void lower_counts(struct shrinker *s, uint64_t precision);
 void simplify_loops(struct shrinker *s);

@@ -79,18 +79,43 @@ static void simplify_pick(struct shrinker *s, size_t at)
 /* Calls that only bring a count up to its threshold can be further passes of a loop. */
 static bool absorb_others(struct shrinker *s, size_t at)
 {
-    size_t length = end_of_statement(s->best, at) - at;
-    for (int is_after = 0; is_after < 2; is_after++) {
-        size_t erased = is_after ? s->best->length - at - length : at;
-        double calls = planned_calls(s->best);
+    struct trace loop = {.calls = s->best->calls + at,
+                         .length = end_of_statement(s->best, at) - at};
+    double calls = planned_calls(s->best),
+           of_a_pass = planned_calls(&loop) / (double)loop.calls->size;
+    for (int is_after = 0; is_after < 2 && of_a_pass > 0; is_after++) {
+        size_t erased = is_after ? s->best->length - at - loop.length : at;
         struct trace *trace = draft(s);
-        trace_erase(trace, is_after ? at + length : 0, erased);
+        trace_erase(trace, is_after ? at + loop.length : 0, erased);
         double lacking = calls - planned_calls(trace);
-        trace->calls[is_after ? at : 0].size += (uint64_t)lacking;
+        trace->calls[is_after ? at : 0].size += lacking > 0 ? (uint64_t)(lacking / of_a_pass) : 0;
         if (erased > 0 && keep_draft(s))
             return true;
     }
     return false;
+}
+
+void cut_down_long_life(struct shrinker *s)
+{
+    struct trace *trace = draft(s);
+    size_t length = 0, longest = 0;
+    for (size_t at = 0, end; at < trace->length; at = end) {
+        end = end_of_statement(trace, at);
+        bool is_kept = !is_plain_line(&trace->calls[at]) || end == trace->length;
+        for (size_t i = at; is_kept && i < end; i++)
+            trace->calls[length++] = trace->calls[i];
+    }
+    trace->length = length;
+    if (keep_draft(s) && is_plain_trace(s->best))
+        return;
+    for (size_t at = 0; at < s->best->length; at = end_of_statement(s->best, at))
+        if (s->best->calls[at].op == OP_LOOP &&
+            (s->best->calls[longest].op != OP_LOOP ||
+             s->best->calls[at].size > s->best->calls[longest].size))
+            longest = at;
+    if (s->best->calls[longest].op == OP_LOOP && absorb_others(s, longest) &&
+        s->best->calls[0].op == OP_LOOP)
+        absorb_others(s, 0);
 }
 
 /* Further passes can make up for a line of the loop that another line is like. */

@@ -182,6 +182,7 @@ void shrink(struct trace *trace, struct predicate predicate, double seconds)
         keep_draft(s);
     /* These make each further run cheaper. */
     if (!is_plain_trace(s->best)) {
+        cut_down_long_life(s);
         erase_statements(s);
         lower_counts(s, 4);
         erase_statements(s);

@@ -195,6 +195,24 @@ static void the_shrinker_trades_lines_for_passes(void **state)
     free(text);
 }
 
+static bool has_many_calls(void *runs, const struct trace *trace)
+{
+    return planned_calls(trace) >= 100000 && ++*(int *)runs < 5;
+}
+
+/* The predicate soon stops holding, as if the time had run out. */
+static void the_shrinker_first_tries_a_long_life_as_one_loop(void **state)
+{
+    (void)state;
+    int runs = 0;
+    fresh_run();
+    struct trace *trace = parsed("a = malloc 1; 9000 times: g += malloc 8\nb = malloc 2; free a\n"
+                                 "40000 times: h += malloc 8; free any of h\nc = malloc 3\n"
+                                 "12000 times: g += calloc 2 8");
+    shrink(trace, (struct predicate){.holds = has_many_calls, .subject = &runs}, 600);
+    assert_in_range(trace->length, 3, 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +226,7 @@ int main(void)
         cmocka_unit_test(the_search_steers_round_a_refusal_before_the_first_call),
         cmocka_unit_test(the_shrinker_bisects_a_count),
         cmocka_unit_test(the_shrinker_trades_lines_for_passes),
+        cmocka_unit_test(the_shrinker_first_tries_a_long_life_as_one_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
