@@ -1,7 +1,8 @@
-/* A size that fails on a fresh heap, where a smaller and a larger one succeed. */
+/* A size that fails on a fresh heap, where a smaller and a larger one succeed, or where
+   realloc cannot give what malloc can. */
 #include "drivers/drivers.h"
 
-enum { LEAST_REMAINDER = 256 };
+enum { LEAST_REMAINDER = 256, ROOMY_FACTOR = 8 };
 
 static bool succeeds_on_fresh_heap(struct run *run, struct call call)
 {
@@ -43,6 +44,25 @@ static void try_on_fresh_heap(struct run *run, struct call call, size_t larger)
         }
 }
 
+/* One that fails whatever the size is reported as untested. */
+static void try_growing(struct run *run, size_t size)
+{
+    struct call call = {.op = OP_REALLOC, .size = profile.size_min > 1 ? profile.size_min : 1};
+    size_t least = (size_t)call.size;
+    if (!fits_fresh_heap(run, least) || !add_line(run, call))
+        return;
+    call.size = size;
+    if (add_line(run, call) || run->system.grants.counts.refusals > 0)
+        return;
+    call = (struct call){.op = OP_MALLOC, .size = size, .block = new_variable(&run->model)};
+    if (!add_line(run, call))
+        return;
+    context.phase = REPEATING;
+    note(&run->verdict, RULE_NEEDLESS_NULL, NO_BYTES,
+         "on a fresh heap realloc fails from %zu to %zu bytes, which malloc then gives", least,
+         size);
+}
+
 void look_for_needless_null(struct run *run)
 {
     struct outcome *outcome = run->outcome;
@@ -60,7 +80,10 @@ void look_for_needless_null(struct run *run)
         return;
     run->model.observe = NULL;
     outcome->finished = false;
-    try_on_fresh_heap(run, call, larger);
+    if (creates_block(&call))
+        try_on_fresh_heap(run, call, larger);
+    else if (has_memory(MEMORY_SOURCE) || size < heap / ROOMY_FACTOR)
+        try_growing(run, size);
     outcome->finished = true;
     if (outcome->finding_count > findings)
         return;

@@ -5,6 +5,7 @@
 #include "run/probes.h"
 
 enum { SMALLEST_WHOLE = 4096, MOST_PIECES = 64, LARGEST_HEADER = 256, FILLERS = 8, ORDERS = 3 };
+enum { FEW_ONE_IN = 8 }; /* of the pool, with a page for each block */
 
 struct pool_check {
     struct run *run;
@@ -58,6 +59,30 @@ static bool plain_orders_restore(const struct pool_check *check)
             return false;
     }
     return true;
+}
+
+/* A few small blocks have cost most of the pool, even for the sizes that they had. No cache, no
+   quarantine and no lack of merging explains that, so it needs no control. */
+static bool loses_most(const struct pool_check *check)
+{
+    struct run *run = check->run;
+    uint64_t asked = 0;
+    FOR_EACH_CALL(call, check->trace) {
+        if (is_huge(call) || has_trait(call->op, FILLS_HEAP))
+            return false;
+        if (has_trait(call->op, REQUESTS))
+            asked +=
+                bytes_asked(call) + (has_trait(call->op, ALIGNS) ? call->extra : 0) + PAGE_BYTES;
+    }
+    if (asked > check->whole / FEW_ONE_IN ||
+        !restart_target(run, check->trace->blocks, run->system.pieces.pool_size))
+        return false;
+    run_statements(run, check->trace);
+    add_line(run, (struct call){.op = OP_FREE_ALL});
+    add_line(run, (struct call){.op = OP_TRIM});
+    struct drained drained = drain_heap(run, check->trace);
+    return drained.is_complete &&
+           drained.bytes + drained.blocks * LARGEST_HEADER < (int64_t)check->whole / 2;
 }
 
 /* Tells how much of a fresh pool can be filled, and notes a large part that no block reaches. */
@@ -114,7 +139,9 @@ void run_to_whole_pool(struct run *run, const struct trace *trace)
     if (pieces == MOST_PIECES || first >= check.whole || check.whole < SMALLEST_WHOLE)
         return;
     bytes += pieces > 1 ? (pieces - 1) * header_size(&check) : 0;
-    if (bytes >= check.whole || !plain_orders_restore(&check) || run->unroller.has_stopped)
+    bool is_lost = bytes < check.whole && (plain_orders_restore(&check) ||
+                                           (bytes < check.whole / 2 && loses_most(&check)));
+    if (!is_lost || run->unroller.has_stopped)
         return;
     context.phase = REPEATING;
     fail(&run->verdict, RULE_LOST_POOL, NO_BYTES,

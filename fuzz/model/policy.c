@@ -65,8 +65,10 @@ void policy_failed(struct model *model, size_t size, int error, const struct gra
     if (granted->refusals == before->refusals && lab_has_room(model, size))
         note(model->verdict, RULE_LAB_NULL, NO_BYTES,
              "mem_sbrk refused nothing, and the lab's driver fails this");
-    if (granted->refusals == before->refusals && creates_block(&context.call) &&
-        !has_trait(op, ALIGNS))
+    /* Above a page, realloc may have a limit of its own. */
+    bool is_judged = creates_block(&context.call) ? !has_trait(op, ALIGNS)
+                                                  : op == OP_REALLOC && size <= PAGE_BYTES;
+    if (granted->refusals == before->refusals && is_judged)
         note_failure_with_room(model, size);
     if (op != OP_MALLOC)
         return;

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from heapproof_cli.campaign.status import Totals
-from heapproof_cli.mutants.judge import left_untested
+from heapproof_cli.edits.switching import Run
+from heapproof_cli.mutants.judge import left_untested, visible_change
 from heapproof_cli.paths import ROOT
 
 SLOTS = Path(__file__).with_name("slots.c")
@@ -66,6 +67,13 @@ def test_a_mutant_is_killed_if_fuzz_would_give_no_clean_verdict(counts, reason):
     objection = left_untested(unedited, edited)
     assert reason in objection if reason else objection is None
     assert left_untested(edited, edited) is None or not edited["blocks"]
+
+
+def test_memory_is_compared_only_after_the_same_calls():
+    unedited, shorter, larger = (Run([], True, calls, 0, held, 0, [])
+                                 for calls, held in [(90, 8192), (50, 4096), (90, 12288)])
+    assert visible_change([(unedited, shorter)]) is None
+    assert "4,096 more bytes" in visible_change([(unedited, larger)])
 
 
 def test_a_target_without_sources_is_refused(heapproof):

@@ -19,6 +19,7 @@ enum habit {
     PEAK_LAGS,
     OVERSTATES_FREE,
     FAILS_ONE_SIZE,
+    CANNOT_GROW,
     INDEXES_PAST_TABLE_WHEN_REFUSED,
 };
 
@@ -92,6 +93,8 @@ void target_free(void *block)
 
 void *target_realloc(void *block, size_t size)
 {
+    if (HAS(CANNOT_GROW) && block != NULL && size > ((struct node *)block - 1)->size)
+        return NULL;
     void *moved = size == 0 ? NULL : target_malloc(size);
     if (block == NULL || (moved == NULL && size != 0))
         return moved;

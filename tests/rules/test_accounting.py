@@ -6,6 +6,7 @@ import pytest
 
 from heapproof_cli.builder.checked import built
 from heapproof_cli.harness_tool import ToolRun
+from heapproof_cli.paths import CORPUS
 from heapproof_cli.target.options import Options
 from heapproof_cli.target.resolve import resolve
 
@@ -23,6 +24,7 @@ CASES = [
     (ACCOUNTED, "OVERSTATES_FREE", "a = malloc 8", ["wrong-count"]),
     (ACCOUNTED, "REALLOC_DRIFTS", "repeat; a = malloc 8; realloc a 9", ["count-drifts"]),
     (ACCOUNTED, "FAILS_ONE_SIZE", "a = malloc 100; b = malloc 500", ["needless-null"]),
+    (ACCOUNTED, "CANNOT_GROW", "a = malloc 8; b = malloc 500; realloc a 99", ["needless-null"]),
     # Only the measurement's own calls are refused here, and UBSan reports a place only once.
     (ACCOUNTED, "INDEXES_PAST_TABLE_WHEN_REFUSED", "repeat; a = malloc 8", ["bad-index"]),
     (SLOTS, "USES_HALF", "whole-pool", ["unused-pool"]),
@@ -121,3 +123,35 @@ void target_free(size_t *block)
 """)
     run = heapproof("fuzz", "heap.c", "--inputs", 20, "--seed", 1, "--first")
     assert [finding["rule"] for finding in run.summary["findings"]] == ["lost-memory"]
+
+
+@pytest.mark.parametrize("rest, status", [("left - size", 0), ("0", 1)])
+def test_a_heap_that_never_merges_may_not_lose_its_rest(heapproof, tmp_path, rest, status):
+    (tmp_path / "heap.c").write_text("""
+#include <stdbool.h>
+#include <stddef.h>
+static struct block { struct block *next; size_t size; } *spare;
+static void put(void *start, size_t size)
+{
+    *(struct block *)start = (struct block){spare, size};
+    spare = start;
+}
+bool target_init(void *memory, size_t size) { return put(memory, size), true; }
+void *target_malloc(size_t size)
+{
+    size = (size + 31) / 16 * 16;
+    for (struct block **link = &spare, *block; (block = *link); link = &block->next)
+        if (block->size >= size) {
+            size_t left = block->size;
+            *link = block->next;
+            block->size = size;
+            if (REST >= 16)
+                put((char *)block + size, REST);
+            return block + 1;
+        }
+    return NULL;
+}
+void target_free(struct block *block) { put(block - 1, block[-1].size); }
+""".replace("REST", rest))
+    run = heapproof("replay", CORPUS / "seeds/whole-pool.txt", "heap.c")
+    assert run.status == status and ("whole pool back" in run.output) == bool(status)

@@ -43,7 +43,9 @@ def left_untested(unedited: Totals, edited: Totals) -> str | None:
 def visible_change(pairs: list[tuple[Run, Run]]) -> str | None:
     pairs = [pair for pair in pairs if all(run.finished for run in pair)]
     nulls = [edited.failed - unedited.failed for unedited, edited in pairs]
-    held = [edited.held - unedited.held for unedited, edited in pairs]
+    # A run that its budget ends sooner holds less for that reason alone.
+    held = [edited.held - unedited.held for unedited, edited in pairs
+            if edited.calls == unedited.calls]
     for noun, words, changes in [("request", "fail", nulls), ("byte", "are held", held)]:
         worse = [each for each in changes if each > 0]
         if amounts := worse or [-each for each in changes if each < 0]:
