@@ -151,7 +151,7 @@ void *target_malloc(size_t size)
         }
     return NULL;
 }
-void target_free(struct block *block) { put(block - 1, block[-1].size); }
+void target_free(struct block *block) { if (block) put(block - 1, block[-1].size); }
 """.replace("REST", rest))
     run = heapproof("replay", CORPUS / "seeds/whole-pool.txt", "heap.c")
     assert run.status == status and ("whole pool back" in run.output) == bool(status)
