@@ -38,7 +38,7 @@ static double share_of(const struct tier *tier)
 {
     bool has_fixed_heap = has_memory(MEMORY_POOL) || profile.memory == 0;
     if (tier->purpose <= RUN_LOOPS && has_threads())
-        return tier->share / 4;
+        return tier->share / (tier->aim > DEEP_AIM ? 8 : 4);
     if (tier->purpose <= RUN_LOOPS)
         return tier->aim > DEEP_AIM && spent[0] > SHALLOW_WORK ? 3 * tier->share : tier->share;
     if (tier->purpose == MEASURE_COSTS)
