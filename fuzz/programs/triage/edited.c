@@ -11,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     /* An edit that takes more steps than these allow has most likely made a loop endless. */
@@ -23,6 +24,7 @@ enum {
     WORK_OF_A_RUN = 1000,
     MOST_WORK = 40000000,
     MADE_TRACES = 150,
+    LONGEST_RUN_SECONDS = 10,
     /* Ordinary traces are long, so short ones first weed out the edits that only steer round one. */
     FIRST_ORDINARY = 16,
     ORDINARY_ONE_IN = 3,
@@ -102,7 +104,10 @@ static bool run_next(struct run *run, const struct trace *trace)
     edits->most_steps = job.is_quick ? most_steps(trace, result->edit) : 0;
     the_watch()->notes_branches = job.seeks_repair && result->edit == 0;
     result->broken = rule_bit(RULE_CRASH); /* it stays if the run ends this process */
+    /* An edit can wreck the thread's own record, and libc then blocks where no watchdog looks. */
+    alarm(job.seeks_repair ? LONGEST_RUN_SECONDS : 0);
     run_guarded(run, &job.options, drive_trace, trace);
+    alarm(0);
 
     struct outcome *outcome = run->outcome;
     bool is_fit = true;
