@@ -174,6 +174,7 @@ def test_a_syntax_error_names_the_users_file_and_leaves_no_old_report(tiny):
 def test_a_missing_tool_says_how_to_get_it(tiny, monkeypatch):
     monkeypatch.setenv("PATH", str(tiny.folder))
     monkeypatch.setenv("HEAPPROOF_PROVERS", str(tiny.folder))
+    monkeypatch.delenv("FRAMAC", raising=False)
     result = tiny.prove()
     assert result.returncode == 2 and "frama-c is missing: run " in result.stderr
 
@@ -209,6 +210,9 @@ def test_an_interrupt_leaves_no_child(tiny, monkeypatch, ending):
 ])
 def test_another_version_of_frama_c(tiny, monkeypatch, version, status, says):
     """Version 26 differs from 25 in the name of one option."""
+    installed = subprocess.check_output([require("frama-c"), "-no-autoload-plugins", "--version"])
+    if not installed.startswith(b"25."):
+        pytest.skip("only Frama-C 25 can stand in for 26")
     wrapper = tiny.folder / "frama-c"
     wrapper.write_text(f"""#!/bin/bash
         [ "$2" = --version ] && exec echo "{version}"

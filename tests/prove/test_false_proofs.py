@@ -147,6 +147,8 @@ def test_correct_programs_are_proved(prove, tmp_path):
         /*@ requires x > 0; assigns \\nothing; */ int asserts(int x) { assert(x > 0); return x; }
         /*@ requires n < 4096; ensures n <= \\result < n + 8 && \\result % 8 == 0; */
         size_t round_up(size_t n) { return (n + 7) & ~(size_t)7; }
+        static union { long long for_alignment; char bytes[8]; } padded;
+        /*@ ensures padded.bytes[0] == 0; */ void clear(void) { padded.bytes[0] = 0; }
         static uint8_t memory[256];
         /*@ requires at < 256; ensures \\valid((uint8_t *)\\result); */
         void *take(size_t at) { return memory + at; }""")

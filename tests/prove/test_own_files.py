@@ -35,7 +35,7 @@ def test_files_headers_macros_and_functions_without_a_contract(prove, tmp_path):
         int half(int n) { return n / 2; }""")
     second = write(tmp_path, "other.c", """#include <limit.h>
         static int table[LIMIT];
-        int nothing(void) { return 1; }
+        static int nothing(void) { return 1; }
         int last(void) { return table[LIMIT - 1] / 2 + half(2) / 2; }""")
     options = [first, second, "-I", "my, headers", "-DSCALE=4"]
     assert "limit.h:2: code that depends on FAST" in prove(*options).stdout

@@ -6,7 +6,7 @@ from .program import squeeze
 
 ROUTINE = (
     "No goal generated",  # the reports show whether one is missing
-    "Ignoring unknown attribute",  # constructs.py refuses those that matter
+    "Ignoring unknown attribute", "Accessing union fields",  # constructs.py refuses what matters
     # Later versions say in every run what no version checks. A call through a pointer needs a
     # `calls` clause, which is proved.
     "Skipped RTE guards: unaligned pointers", "Skipped RTE guards: invalid function pointer calls",

@@ -154,6 +154,14 @@ class OwnProof(Proof):
         self.variables = own.variables()
         return whole
 
+    @property
+    def keeping_unused(self) -> list[str]:
+        """Later versions drop a static function that has neither a caller nor a contract."""
+        return ["-keep-unused-functions=all"] * (self.runner.release >= 31)
+
+    def listing(self, source: str, *options: str) -> Program:
+        return super().listing(source, *options, *self.keeping_unused)
+
     def parse_with_masks(self, own: Program) -> Program:
         texts = [each.contract + each.body for each in own.functions.values()]
         if re.search(r" &=? ", " ".join([*texts, *own.logic.values()])):
@@ -206,7 +214,7 @@ class OwnProof(Proof):
         # take. It warns of each one that is left, and only the heap's counts are out of reach.
         options = (*(f"-wp-alias-vars={name}" for name in self.variables
                      if name != heap_user.MODEL),
-                   *["-wp-no-warn-memory-model"] * self.tree.uses_heap)
+                   *["-wp-no-warn-memory-model"] * self.tree.uses_heap, *self.keeping_unused)
         return {name: replace(task, has_contract=name in specified,
                               starts_program=name == "main" and self.has_precondition(name),
                               must_end=name in must_end, options=options)

@@ -37,7 +37,7 @@ class Report:
               + (f", with heaps of at most {limit} bytes" if limit else ""))
         if (release := self.proof.runner.release) not in TESTED_FRAMA_C:
             print(f"  with Frama-C {release}, which is untested: heapproof is tested with "
-                  + " and ".join(map(str, TESTED_FRAMA_C)))
+                  + " and ".join(TESTED_FRAMA_C.values()))
         if self.proof.tree.replaced:
             for part, origin in sorted(self.proof.tree.origins.items()):
                 print(f"  {part}/ from {origin}")

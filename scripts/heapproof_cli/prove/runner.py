@@ -17,7 +17,7 @@ from .plan import Plan
 from .tree import PROVERS, Tree
 
 OLDEST_FRAMA_C = 25
-TESTED_FRAMA_C = (25, 34)
+TESTED_FRAMA_C = {25: "25", 34: "a development build of 34"}
 DEFAULT_STEPS = 15_000_000
 
 
@@ -41,7 +41,7 @@ class Runner:
         self.environment = {
             "PATH": os.pathsep.join([str(tree.top / "bin"), *os.get_exec_path()]),
             "HOME": str(tree.top),
-            "TMPDIR": str(tree.top),
+            "TMPDIR": "/proc/self/cwd",  # the top, whose name Frama-C 34 would leave unquoted
             "WHY3CONFIG": f"{PROVERS}/why3.conf",
             "OCAMLRUNPARAM": "s=8M,o=400",  # Frama-C spends a third of its time collecting
             # z3 starts for each goal, and would spend most of an easy one on page faults.
@@ -85,7 +85,7 @@ class Runner:
     def compiler_flags(self) -> list[str]:
         limit = self.configuration.max_heap
         return [f"-DHP_ALIGN={self.configuration.align}", *[f"-DHP_MAX_HEAP={limit}"] * bool(limit),
-                *(f"-I{folder}" for folder in self.plan.include)]
+                f"-DHP_FRAMA_C={self.release}", *(f"-I{folder}" for folder in self.plan.include)]
 
     def frama_c(self, source: str) -> list[str]:
         return [

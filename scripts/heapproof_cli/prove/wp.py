@@ -25,8 +25,9 @@ STAGE = "[wp] Running WP plugin...\n"
 # The report comes too late to stop at an open goal, and takes a crash on a smoke test for a pass.
 OPEN_GOAL = re.compile(r"\[wp\] (?:(?:\[[^]]+\] )?Goal (\S+)(?!\S| : Valid)"
                        r"|\[(?:Unknown|Stepout|Timeout|Invalid|Failure)\] (\S+))")
-FAILURES = re.compile(r"^  \S.*\(failed: (\d+)\)", re.M)  # with the smoke tests that failed
-SOLVER_ERROR = "(Solver Error)"  # how later versions say it
+# Crashes and failed smoke tests count together: for each prover, or in later versions for all.
+FAILURES = re.compile(r"^  (?:\S.*\(failed:|Failed:) +(\d+)", re.M)
+SOLVER_ERROR = "(Solver Error)"  # later versions may also name the goal
 CONTRACT_KINDS = "ensures exits assert check assigns requires terminates decreases " \
     "invariant variant complete_behaviors disjoint_behaviors".split()
 
