@@ -129,6 +129,7 @@ bool hp_aligned_init(hp_aligned *aligned, const hp_backing *backing, size_t alig
 {
     bool usable = (alignment == 16 || alignment == 32 || alignment == 64) &&
                   backing->malloc != NULL && backing->realloc != NULL && backing->free != NULL;
+    //@ assert usable <==> AlignedChoice(alignment) && BackingComplete(backing);
     aligned->backing = *backing;
     aligned->alignment = usable ? alignment : 0;
     aligned->max = HP_ALIGNED_DEFAULT_MAX;

@@ -42,6 +42,7 @@ static inline void *bump(hp_arena *arena, size_t alignment, size_t size)
     if (padding > left || bytes > left - padding)
         return NULL;
     arena->used += padding + bytes;
+    //@ CASTS_KEEP_ADDRESSES;
     return (void *)(top + padding);
 }
 

@@ -12,6 +12,7 @@ hp_image hp_image_of(const hp_heap *heap)
         image.start = (void *)heap->base;
         image.size = (size_t)(heap->top + 1) * CELL;
     }
+    //@ CASTS_KEEP_ADDRESSES;
     return image;
 }
 

@@ -75,6 +75,7 @@ static INLINED bool next_header_agrees(const hp_heap *heap, block b)
 
 static INLINED void *payload_of(const hp_heap *heap, block b)
 {
+    //@ CASTS_KEEP_ADDRESSES;
     return (void *)(heap->base + (uintptr_t)(b + 1) * CELL);
 }
 

@@ -3,6 +3,7 @@
 
 #include "model.h"
 #include "lemmas.h"
+#include "../common/casts.h"
 
 #include "arena.c"
 

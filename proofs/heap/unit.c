@@ -2,6 +2,7 @@
 //@ assigns \nothing;
 void __builtin_trap(void); /* which Frama-C does not know */
 
+#include "../common/casts.h"
 #include "layout.h"
 #include <heapproof/fit.h>
 

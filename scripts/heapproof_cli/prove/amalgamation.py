@@ -16,7 +16,7 @@ def is_amalgamation(folder: Path) -> bool:
 
 
 def code_and_model(home: Path) -> tuple[list[Path], list[str], list[Path]]:
-    """What the unit includes, up to its last file of code: code, then the model, then code."""
+    """What the unit includes from its first file of code to its last: code, the model, code."""
     before: list[Path] = []
     model: list[str] = []
     after: list[Path] = []
@@ -24,7 +24,7 @@ def code_and_model(home: Path) -> tuple[list[Path], list[str], list[Path]]:
         places = (home / "allocator" / folder / name for folder in ("heap", "include"))
         if code := next(filter(Path.is_file, places), None):
             (after if model else before).append(code)
-        elif not after:
+        elif before and not after:
             model.append(name)
     return before, model, after
 
