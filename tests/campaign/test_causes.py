@@ -100,3 +100,11 @@ def test_a_repair_counts_the_symptoms_that_it_cures(tmp_path):
     leader = filed(tmp_path, first, finding("crash", "malloc", "merge", "", 7),
                    finding("crash", "malloc", "", "", 8))
     assert leader.repair_line == "with `<` at a.c:60, 2 of these 3 findings pass"
+
+
+def test_one_misaligned_object_is_one_finding_on_whatever_line():
+    def access(line, remark):
+        return replace(finding("misaligned-access", "malloc", "", "", line), remark=remark)
+
+    assert same_cause(access(7, "tree at 0x9"), access(9, "tree at 0x9"))
+    assert not same_cause(access(7, "tree at 0x9"), access(9, "block at 0x21"))

@@ -46,7 +46,9 @@ def same_cause(known: Finding, new: Finding) -> bool:
         return known.counts == new.counts and known.rule == new.rule
     # What a sanitizer reports and goes on from is the line's own doing.
     is_one_report = known.rule == new.rule and not new.fatal and known.places[:1] == new.places[:1]
-    if share_a_repair(known, new) or is_one_report and new.places:
+    # The remark has the address and the type, and one such object is used on many lines.
+    is_one_object = known.rule == new.rule == "misaligned-access" and known.remark == new.remark
+    if share_a_repair(known, new) or is_one_report and new.places or is_one_object:
         return True
     if known.rule == new.rule == "race":
         ours, theirs = ([step.text for step in each.steps] for each in (known, new))
