@@ -133,6 +133,7 @@ def test_a_crash_on_a_goal_is_no_verdict_and_is_not_remembered(tiny, monkeypatch
 
 
 def test_bits_and_align_reach_the_prover(tiny):
+    tiny.append(tiny.unit, "//@ ghost short larger_than_32_bits[16][1 << 28];")
     tiny.edit(tiny.code, "return n + n;", "return n * (int)(HP_ALIGN / sizeof(long) - 2);")
     assert tiny.prove("--function", "twice", "--bits", "32", "--align", "16").returncode == 0
     assert tiny.summary()["configuration"]["bits"] == 32

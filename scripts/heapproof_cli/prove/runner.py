@@ -88,9 +88,12 @@ class Runner:
                 f"-DHP_FRAMA_C={self.release}", *(f"-I{folder}" for folder in self.plan.include)]
 
     def frama_c(self, source: str) -> list[str]:
+        # A ghost array takes no memory, so it may be larger than a 32-bit machine.
+        limits_arrays = self.release >= 29 and self.configuration.bits == 32
         return [
             "frama-c", "-no-autoload-plugins", "-load-module", "wp,rtegen,report", "-no-unicode",
             *["-c11"] * (self.release < 27), *self.machine, "-no-asm-contracts",
+            *["-kernel-warn-key=too-large-array=inactive"] * limits_arrays,
             "-cpp-extra-args=" + shlex.join(self.compiler_flags).replace(",", "\\,"), source,
         ]
 
