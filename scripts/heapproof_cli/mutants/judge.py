@@ -3,7 +3,7 @@ import shutil
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 
 from ..builder.programs import Built, Programs
 from ..campaign.plan import Plan
@@ -57,7 +57,7 @@ def visible_change(pairs: list[tuple[Run, Run]]) -> str | None:
 class Judge:
     def __init__(self, built: Built, edits: int, plan: Plan, folder: Path) -> None:
         self.built, self.edits, self.plan, self.folder = built, edits, plan, folder
-        self.stop = Event()
+        self.stop, self.fitting_workloads = Event(), Lock()
         self.inputs: list[Path] = []
         self.reached, self.totals = b"", Totals()
         self.known_signatures: set[str] = set()
@@ -108,8 +108,10 @@ class Judge:
 
     def regression_in(self, number: int) -> str | None:
         """As --against would find it."""
-        comparison = Comparison(self.unedited_version, self.version(number))
-        for each in comparison.confirmed():
+        with self.fitting_workloads:  # the first survivor's thread does it for all
+            if not self.unedited_version.workloads:
+                return None
+        for each in Comparison(self.unedited_version, self.version(number)).confirmed():
             return f"{each.rule}, in {each.workload.name}: {each.remark}"
         return None
 
