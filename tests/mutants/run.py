@@ -32,7 +32,7 @@ NOT_ASKED = "not asked"
 # One of each kind and each allocator, in functions that are quick to prove.
 FEW = [
     "bump_padding: with `address / alignment` in place of `address % alignment`",
-    "bin_for: with `3` in place of `2`",
+    "bin_for: with `5` in place of `4`",
     "hp_aligned_set_max: without `aligned->max = max`",
     "hp_buddy_free: does nothing",
 ]
