@@ -2,6 +2,11 @@
 from pathlib import Path
 
 import pytest
+from heapproof_cli.builder.checked import built
+from heapproof_cli.paths import ROOT
+from heapproof_cli.seeds import encode_traces
+from heapproof_cli.target.options import Options
+from heapproof_cli.target.resolve import resolve
 
 COUNTING = [Path(__file__).with_name("counting.c"), "-UNDEBUG"]
 
@@ -48,3 +53,13 @@ def test_a_typed_loop_is_replayed_and_compared(heapproof, tmp_path):
     assert run.status == 0 and "500 times: small += malloc 8..64" in run.output
     assert "750 calls checked" in run.output
     assert "750 calls" in heapproof("compare", "t.txt", *COUNTING).output
+
+
+def test_the_build_for_threads_cuts_short_a_deep_input_on_one_thread(heapproof, tmp_path):
+    slots = ROOT / "tests/costs/slots.c"
+    (tmp_path / "deep.txt").write_text("1000000 times: a += malloc 8; free oldest of a\n")
+    (corpus := tmp_path / "heapproof-out/corpus").mkdir(parents=True)
+    with built(resolve([str(slots)], Options())) as build:
+        encode_traces(build.variants[0], [tmp_path / "deep.txt"], corpus)
+    run = heapproof("fuzz", slots, "--threads", 2, "--inputs", 12, "--allow", "lost-memory")
+    assert 2_000_000 <= run.summary["calls"] < 3_000_000
