@@ -22,13 +22,15 @@ def test_each_engine_finds_a_planted_fault(heapproof, allocator, engine):
     assert "overlap: call 4 returned memory that is still in use" in run.output
     assert "seed 1" in run.output and "malloc, free, calloc from my_malloc.c" in run.output
     assert run.summary.items() >= {"format": 1, "engine": engine, "seed": 1}.items()
-    assert (run.out / "report.html").exists() and any((run.out / "corpus").iterdir())
+    assert (run.out / "report.html").exists()
 
 
 @pytest.mark.parametrize("engine", ["libfuzzer", "afl"])
 def test_each_engine_finds_a_size_that_no_seed_has(heapproof, allocator, engine):
     source = allocator("ASSERT")
-    finding = only_finding(heapproof("fuzz", source, "--engine", engine, *FIRST))
+    run = heapproof("fuzz", source, "--engine", engine, *FIRST)
+    finding = only_finding(run)
+    assert any((run.out / "corpus").iterdir())
     line = next(n for n, text in enumerate(source.read_text().split("\n"), 1) if "!= 777" in text)
     assert (finding["kind"], finding["calls"]) == ("crash", 1)
     assert f"my_malloc.c:{line}" in finding["message"]
