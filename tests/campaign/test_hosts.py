@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from campaign.waiting import wait_until
+from heapproof_cli.campaign.hosts.parallel import UNPACK_AND_RUN
 
 ONE_BUILD = "-UNDEBUG"
 # All that docs/ci.md asks of a host: no compiler, no Python, no parallel and no rsync.
@@ -185,3 +186,18 @@ def test_it_cannot_run_if_no_host_does(network, heapproof, allocator):
     assert run.status == 2 and "no host ran" in run.output
     assert "afl-fuzz" in by_name(run.summary)["lacks-afl"]["problem"]
     assert 'errors="1"' in (run.out / "junit.xml").read_text()
+
+
+@pytest.mark.parametrize("ending", ["exit 0", "kill -TERM 0"])
+def test_a_signal_does_not_interrupt_the_cleaning_of_a_host(tmp_path, ending):
+    """Both parallel and sshd signal a job that is ending, so one signal can follow another."""
+    scratch, remove = tmp_path / "scratch", tmp_path / "bin/rm"
+    scratch.mkdir()
+    remove.parent.mkdir()
+    remove.write_text(f'#!/bin/sh\nkill -TERM 0\nexec {shutil.which("rm")} "$@"\n')
+    remove.chmod(0o755)
+    (tmp_path / "host.sh").write_text(f'touch "$TMPDIR/../ran"; {ending}\n')
+    bundle = subprocess.check_output(["tar", "-czf", "-", "host.sh"], cwd=tmp_path)
+    settings = {"TMPDIR": str(scratch), "PATH": f"{remove.parent}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-c", UNPACK_AND_RUN], input=bundle, env=settings, start_new_session=True)
+    assert (tmp_path / "ran").exists() and not any(scratch.iterdir())

@@ -18,7 +18,7 @@ stop() {
     wait
 }
 trap stop EXIT
-trap 'exit 1' HUP INT TERM PIPE
+trap 'stop; exit 1' HUP INT TERM PIPE
 
 # A worker whose counts have not moved in ten of its turns is replaced, and its input is sent home.
 has_stalled() {

@@ -18,7 +18,9 @@ from .logins import Login
 SSH = "ssh -o BatchMode=yes -o ConnectTimeout=15"
 UNPACK_AND_RUN = (
     'folder=$(mktemp -d --tmpdir heapproof.XXXXXX) && cd "$folder" || exit; folder=$PWD; '
-    "trap 'rm -rf \"$folder\"' EXIT; trap 'exit 1' HUP INT TERM PIPE; "
+    # One signal can follow another, and must end neither rm nor the shell before it.
+    "clean_up() { trap '' HUP INT TERM PIPE; rm -rf \"$folder\"; }; "
+    "trap clean_up EXIT; trap 'clean_up; exit 1' HUP INT TERM PIPE; "
     'tar -xzmf - && sh host.sh "$1"'
 )
 CLEANUP_SECONDS = 3  # between parallel's TERM and its KILL, here and on the hosts
