@@ -3,6 +3,7 @@ import argparse
 import importlib
 import os
 import shutil
+import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from types import ModuleType
 from . import VERSION
 from .errors import CannotRun, Exit
 from .paths import cache_dir
+from .processes import on_being_ended
 from .tools import PACKAGE_OF_MODULE, missing
 
 DESCRIPTION = "Fuzz any allocator, and prove the reference heap."
@@ -82,6 +84,7 @@ def dispatch() -> int:
         prog=f"heapproof {name}", description=COMMANDS[name], allow_abbrev=False
     )
     command.add_arguments(parser)
+    on_being_ended(signal.default_int_handler)  # so that the command cleans up after itself
     parse = parser.get_default("parse") or argparse.ArgumentParser.parse_intermixed_args
     return int(command.run(parse(parser, sys.argv[2:])))
 

@@ -2,6 +2,7 @@
 import os
 import signal
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -28,3 +29,10 @@ def stop(process: "subprocess.Popen[bytes]", grace: float = GRACE_SECONDS) -> No
     if process.poll() is None:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+def on_being_ended(handler: Callable[..., object]) -> None:
+    """For the signals other than Ctrl-C. One that is ignored, as under nohup, stays so."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)

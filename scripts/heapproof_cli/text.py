@@ -3,6 +3,7 @@ import codecs
 import csv
 import io
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -67,3 +68,14 @@ def size_text(size: float) -> str:
         if size >= unit:
             return f"{size / unit:.{2 if size < 10 * unit else 1}f} {name}"
     return f"{size:.0f} B"
+
+
+def complain(reason: str) -> None:
+    print(printable(f"heapproof: {reason}"), file=sys.stderr)
+
+
+def in_one_line(complaint: str) -> str:
+    """For a table: its first line, and the compiler's first error if that follows."""
+    first, *rest = complaint.splitlines()
+    errors = [line.rpartition("/")[2] for line in rest if "error" in line]
+    return " ".join([first, *errors[:1]])

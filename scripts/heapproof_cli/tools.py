@@ -105,6 +105,15 @@ def reply(program: str, *question: str) -> str:
         return ""
 
 
+def output_of(name: str, *arguments: str | Path, given: str = "") -> str:
+    """Of a program of TOOLS, with that text for its input. Raises CannotRun if it fails."""
+    done = subprocess.run([require(name), *arguments], input=given.encode(), capture_output=True,
+                          env=os.environ | {"LC_ALL": "C"})
+    if done.returncode != 0:
+        raise CannotRun(f"{name} failed:\n{done.stderr.decode(errors='replace')}".strip())
+    return os.fsdecode(done.stdout)
+
+
 def major_version(clang: str) -> int:
     version = re.search(r"clang version (\d+)", reply(clang, "--version"))
     return int(version[1]) if version else 0

@@ -51,6 +51,6 @@ def test_a_deeply_nested_database_is_an_error(tmp_path):
 
 
 def test_a_failure_of_readelf_is_no_empty_list_of_symbols(monkeypatch):
-    monkeypatch.setattr(objects, "require", lambda _: "/bin/false")
+    monkeypatch.setattr("heapproof_cli.tools.require", lambda _: "/bin/false")
     with pytest.raises(CannotRun, match="readelf"):
         objects.read_contents({Path("/bin/true"): "true"}, 64)

@@ -39,6 +39,26 @@ def test_a_signal_loses_nothing(background, heapproof, allocator, tmp_path, engi
     assert len(list((resumed.out / "corpus").iterdir())) >= corpus
 
 
+def test_a_campaign_under_nohup_outlives_its_terminal(allocator, tmp_path):
+    command = ["nohup", ROOT / "scripts/heapproof", "fuzz", allocator(), "--time", "600"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as campaign:
+        try:
+            wait_until(lambda: calls_so_far(tmp_path) > 0)
+            status = Path(f"/proc/{campaign.pid}/status").read_text()
+        finally:
+            campaign.kill()
+    assert int(status.partition("SigIgn:")[2].split()[0], 16) >> signal.SIGHUP - 1 & 1
+
+
+def test_a_build_that_is_ended_stops_in_good_order(tmp_path):
+    os.mkfifo(tmp_path / "heap.o")  # at which it waits
+    command = [ROOT / "scripts/heapproof", "build", "heap.o"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as build:
+        with (tmp_path / "heap.o").open("w"):
+            build.terminate()
+            assert build.wait(120) == 2 and "interrupted" in build.stderr.read()
+
+
 def makers_of_shared_memory():
     header, *rows = map(str.split, Path("/proc/sysvipc/shm").read_text().splitlines())
     return {int(row[header.index("cpid")]) for row in rows}

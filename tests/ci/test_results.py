@@ -88,7 +88,7 @@ def test_findings_point_into_the_repository_and_names_stay_text(allocator, tmp_p
 def test_each_gives_one_file_of_each_for_all_rows(heapproof, allocator, tmp_path):
     allocator("PRODUCT", name="bad.c")
     (tmp_path / "broken.c").write_text("not C")
-    run = heapproof("fuzz", "--each", "bad.c", "broken.c", ONE_BUILD, "--time", 0.01)
+    run = heapproof("fuzz", "--each", "bad.c", "broken.c", ONE_BUILD, "--inputs", 100)
     assert junit_in(run.out) == {
         ("bad.c", "campaign"): "Pass", ("bad.c", "findings/impossible-size-1"): "Failure",
         ("broken.c", "campaign"): "Error",

@@ -1,7 +1,6 @@
 """One campaign from start to end."""
 import shutil
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -17,6 +16,7 @@ from ..findings.ci.files import write_ci_files
 from ..findings.regressions import write_regressions
 from ..findings.store import Origin, Store
 from ..output import make_folder, write_whole
+from ..processes import on_being_ended
 from ..report.html import write_report
 from ..report.summary import Sample, Summary, summary_json, summary_suite, title_of
 from ..seeds import encode_traces, write_seeds
@@ -201,7 +201,7 @@ class Campaign:
         if self.built.target.has_coverage:
             try:
                 summary.coverage, called = measure_coverage(self.built, self.folders)
-            except (CannotRun, subprocess.CalledProcessError) as error:
+            except CannotRun as error:
                 summary.coverage_problem = f"coverage was not measured: {error}"
         summary.untested = untested(self.built.interface, self.workers.totals.succeeded, called)
 
@@ -213,8 +213,8 @@ class Campaign:
         summary = self.summary
         self.display.begin(summary, self.plan, len(self.built.variants))
         self.prepare()
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, self.interrupt)
+        signal.signal(signal.SIGINT, self.interrupt)
+        on_being_ended(self.interrupt)
         try:
             try:
                 self.fuzz()

@@ -2,7 +2,6 @@
 code that the bound functions can lead to counts."""
 import json
 import re
-import subprocess
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +16,7 @@ from ..harness_tool import ToolRun
 from ..paths import FUZZ, shown_path
 from ..report.summary import FileCoverage, Line
 from ..target.target import language_of
-from ..tools import require
+from ..tools import output_of
 from .folders import Folders
 
 COVER_SECONDS = 120
@@ -25,10 +24,8 @@ Coverage = tuple[list[FileCoverage], set[str]]  # with the symbols of the functi
 
 
 def export(tools: list[Path], profile: Path, form: str) -> str:
-    command = [require("llvm-cov"), "export", f"-format={form}", f"-instr-profile={profile}"]
-    command += [str(tools[0]), *(f"-object={tool}" for tool in tools[1:])]
-    done = subprocess.run(command, capture_output=True, check=True)
-    return done.stdout.decode(errors="surrogateescape")
+    return output_of("llvm-cov", "export", f"-format={form}", f"-instr-profile={profile}",
+                     tools[0], *(f"-object={tool}" for tool in tools[1:]))
 
 
 def line_counts(lcov: str) -> dict[str, dict[int, int]]:
@@ -76,15 +73,14 @@ def lines_within_reach(functions: list[dict[str, Any]], programs: Programs) -> d
 
 def merged_profile(raw: list[Path]) -> Path:
     merged = raw[0].with_suffix(".profdata")
-    merge = [require("llvm-profdata"), "merge", *map(str, raw), "-o", str(merged)]
-    subprocess.run(merge, capture_output=True, check=True)
+    output_of("llvm-profdata", "merge", *raw, "-o", merged)
     return merged
 
 
 def lines_not_run(programs: Programs, trace: Path) -> set[tuple[str, int]]:
     """Empty for a target without clang's coverage."""
     raw = programs.folder / "one.profraw"
-    with suppress(CannotRun, subprocess.CalledProcessError):
+    with suppress(CannotRun):
         ToolRun(programs, ["cover"], [trace], raw.parent, LLVM_PROFILE_FILE=raw.name).records()
         counts = line_counts(export([programs.tool], merged_profile([raw]), "lcov"))
         return {(shown, line) for file, lines in counts.items() for shown in [shown_path(file)]
@@ -111,7 +107,7 @@ def rust_coverage(programs: Programs, listing: Path) -> Coverage:
               for address, ran in map(str.split, listing.read_text().splitlines())}
     lines: dict[str, Counter[int]] = {}
     called = set()
-    for places, ran in zip(symbolize(str(programs.tool), list(blocks), False), blocks.values()):
+    for places, ran in zip(symbolize(programs.tool, list(blocks)), blocks.values()):
         for place in (place for place in places if place.line):
             lines.setdefault(place.file, Counter())[place.line] += ran
             called |= {place.function} if ran else set()

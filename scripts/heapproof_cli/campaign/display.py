@@ -1,15 +1,14 @@
 """What a campaign prints."""
-import math
 import shlex
-from typing import Any
 
 from rich.live import Live
 from rich.text import Text
 
+from ..console import console, say, say_all, show_description
 from ..costs.worst import TRACE_FILES
 from ..findings.model import Finding
 from ..findings.store import Filed
-from ..findings.terminal import make_console, say, show_description, show_finding
+from ..findings.terminal import finding_lines
 from ..report.summary import Summary, reproduce_hint
 from ..text import plural
 from .folders import Folders
@@ -28,14 +27,21 @@ def progress_text(summary: Summary) -> str:
     return "  ".join([*parts, plural(len(summary.findings), "finding")])
 
 
+def why_it_passes(finding: Finding) -> str:
+    if not finding.is_confirmed:
+        return "unconfirmed"
+    if not finding.counts:
+        return f"note ({finding.kind})"
+    return "old" if finding.is_old else "accepted"
+
+
 class Display:
     """On a terminal one line changes in place. A log gets lines, ever more rarely."""
 
     def __init__(self, folders: Folders) -> None:
         self.folders = folders
-        self.console = make_console()
         self.live = Live(
-            console=self.console,
+            console=console,
             auto_refresh=False,
             transient=True,
             redirect_stdout=False,
@@ -43,47 +49,37 @@ class Display:
         )
         self.next_log = FIRST_LOG_SECONDS
 
-    def __enter__(self) -> "Display":
-        if self.console.is_terminal:
-            self.live.start()
-        return self
-
-    def __exit__(self, *_: Any) -> None:
+    def close(self) -> None:
         self.live.stop()
 
     def begin(self, summary: Summary, plan: Plan, builds: int) -> None:
         jobs = plural(plan.jobs or builds, "job")
         workers = plural(len(plan.hosts), "host") if plan.hosts else jobs
-        limits = [f"{plan.seconds:g} s"] * math.isfinite(plan.seconds)
-        limits += [plural(plan.inputs, "input")] if plan.inputs else []
-        text = f"{plan.engine}, {' or '.join(limits)}, {workers}, seed {plan.seed}"
-        show_description(self.console, [*summary.description, ("campaign", text)])
+        text = f"{plan.engine}, {plan.limits}, {workers}, seed {plan.seed}"
+        show_description([*summary.description, ("campaign", text)])
 
     def tell(self, text: str) -> None:
-        say(self.console, text, "yellow")
+        say(text, "yellow")
 
     def progress(self, summary: Summary) -> None:
-        if self.console.is_terminal:
+        if console.is_terminal:
+            self.live.start()
             self.live.update(Text(progress_text(summary)), refresh=True)
         elif summary.seconds >= self.next_log:
-            say(self.console, progress_text(summary))
+            say(progress_text(summary))
             self.next_log += min(self.next_log, LONGEST_LOG_PAUSE)
 
     def stopping(self) -> None:
-        say(self.console, "stopping; Ctrl-C again stops at once", "dim")
+        say("stopping; Ctrl-C again stops at once", "dim")
 
     def announce(self, finding: Finding, filed: Filed) -> None:
         if filed is Filed.KNOWN or not finding.fails:
             return
         if filed is Filed.SIMPLER:
-            say(self.console, f"a plainer trace for an earlier finding, now {finding.folder}:")
-        shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; "
-        last_line = reproduce_hint(finding, self.folders.shown)
-        show_finding(
-            self.console,
-            finding,
-            (shrunk if finding.shrunk_from > finding.calls else "") + last_line,
-        )
+            say(f"a plainer trace for an earlier finding, now {finding.folder}:")
+        is_shrunk = finding.shrunk_from > finding.calls
+        shrunk = f"shrunk from {plural(finding.shrunk_from, 'call')}; " if is_shrunk else ""
+        say_all(finding_lines(finding, shrunk + reproduce_hint(finding, self.folders.shown)))
 
     def cost_lines(self, summary: Summary) -> list[str]:
         lines = [f"  {cost.line}: {self.folders.path_to(TRACE_FILES[cost.name])}"
@@ -91,51 +87,41 @@ class Display:
         return ["the worst costs that it saw:", *lines] if lines else []
 
     def end(self, summary: Summary, plan: Plan) -> None:
-        self.live.stop()
-        say(self.console, progress_text(summary), "bold")
+        self.close()
+        say(progress_text(summary), "bold")
         for host in summary.hosts:
             work = f"{plural(host.jobs, 'job')}, {plural(host.calls, 'call')}" if host.jobs else ""
             text = ", ".join(filter(None, [work, host.problem]))
-            say(self.console, f"  host {host.host}: {text}", "yellow" if host.problem else "")
+            say(f"  host {host.host}: {text}", "yellow" if host.problem else "")
         for finding in summary.findings:
-            say(self.console, f"  {finding.folder}: {finding.message}", "red")
+            say(f"  {finding.folder}: {finding.message}", "red")
             for symptom in finding.also:
-                say(self.console, f"    also shows as {symptom.message} [{symptom.name}]")
+                say(f"    also shows as {symptom.message} [{symptom.name}]")
             if finding.repair_line:
-                say(self.console, f"    {finding.repair_line}")
-        for finding in summary.accepted:
-            say(self.console, f"  {finding.folder}: accepted: {finding.message}", "yellow")
-        for finding in summary.old:
-            say(self.console, f"  {finding.folder}: old: {finding.message}", "yellow")
+                say(f"    {finding.repair_line}")
+        for finding in summary.accepted + summary.old + summary.unconfirmed + summary.notes:
+            say(f"  {finding.folder}: {why_it_passes(finding)}: {finding.message}", "yellow")
         for name in summary.accepted_but_unseen:
-            say(self.console, f"  accepted, but not seen in this campaign: {name}", "dim")
+            say(f"  accepted, but not seen in this campaign: {name}", "dim")
         for finding in summary.fixed:
-            say(
-                self.console,
-                f"  {finding.folder}: no longer shows; its trace stays as a regression",
-                "green",
-            )
+            say(f"  {finding.folder}: no longer shows; its trace stays as a regression", "green")
         for finding, why in summary.not_retested:
-            say(self.console, f"  {finding.folder}: not retested: {why}", "yellow")
-        for finding in summary.unconfirmed:
-            say(self.console, f"  {finding.folder}: unconfirmed: {finding.message}", "yellow")
-        for note in summary.notes:
-            say(self.console, f"  {note.folder}: note ({note.kind}): {note.message}", "yellow")
+            say(f"  {finding.folder}: not retested: {why}", "yellow")
         for line in [*(summary.depth_lines if summary.blocks and not plan.first else []),
                      *summary.coverage_lines, *self.cost_lines(summary),
                      *(summary.against.lines if summary.against else [])]:
-            say(self.console, line)
+            say(line)
         waiting = "" if plan.first else summary.untriaged_line
         for line in filter(None, [waiting, summary.coverage_problem, summary.costs_problem,
                                   *summary.cut_lines]):
-            say(self.console, line, "yellow")
+            say(line, "yellow")
         for line in summary.untested_lines:
-            say(self.console, f"untested, {line}", "yellow")
+            say(f"untested, {line}", "yellow")
         if summary.findings and plan.target_arguments:
             words = f"{self.folders.path_to('findings')} {shlex.join(plan.target_arguments)}"
-            say(self.console, f"replay them all: heapproof replay {words}")
+            say(f"replay them all: heapproof replay {words}")
         for finding in summary.findings[:1]:
             folder = self.folders.path_to(finding.folder)
-            say(self.console, f"open one in gdb: make -C {folder} debug")
+            say(f"open one in gdb: make -C {folder} debug")
         if (self.folders.out / "report.html").exists():
-            say(self.console, f"report: {self.folders.path_to('report.html')}")
+            say(f"report: {self.folders.path_to('report.html')}")

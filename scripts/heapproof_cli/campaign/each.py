@@ -10,16 +10,15 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from rich.table import Table
 from rich.text import Text
 
 from .. import processes
+from ..console import say, show_table, styled
 from ..errors import CannotRun, Exit
 from ..findings.ci.files import CI_FILES, has_ci_files, join_ci_files, write_ci_files
 from ..findings.ci.suite import failed_suite
-from ..findings.terminal import make_console, say
 from ..output import remove_results, require_folder, write_whole
-from ..text import csv_of, for_spreadsheets, printable
+from ..text import csv_of, for_spreadsheets, in_one_line
 from .campaign import POLL_SECONDS
 from .claim import make_way
 from .folders import Folders
@@ -66,7 +65,7 @@ class RowRun:
         self.row, self.out = row, folders.out / row.folder
         self.out.mkdir(parents=True, exist_ok=True)
         narrowing = [f"--row={row.target}", f"--out={folders.shown / row.folder}", "--jobs=1"]
-        narrowing += [f"--seed={plan.seed}", f"--time={plan.seconds}"]
+        narrowing += [f"--seed={plan.seed}"]
         self.deadline = time.monotonic() + plan.seconds + OVERTIME_SECONDS
         with (self.out / "output.txt").open("wb") as log:
             command = [sys.executable, "-B", *sys.argv, *narrowing]
@@ -86,9 +85,7 @@ class RowRun:
             row.result = "findings" if row.findings and self.process.returncode < 0 else row.result
         if row.result == "error":
             output = (self.out / "output.txt").read_text(errors="replace")
-            lines = output.rpartition("heapproof: ")[2].splitlines() or ["it did not finish"]
-            details = [line.rpartition("/")[2] for line in lines[1:] if "error" in line]
-            row.message = " ".join([lines[0], *details[:1]])
+            row.message = in_one_line(output.rpartition("heapproof: ")[2] or "it did not finish")
         elif row.findings:
             row.message = row.findings[0]["message"]
 
@@ -117,24 +114,17 @@ def join_rows_for_ci(rows: list[Row], folders: Folders) -> None:
     join_ci_files(folders.out, [folders.out / row.folder for row in rows])
 
 
-def table_of(rows: list[Row]) -> Table:
-    table = Table(box=None, pad_edge=False)
+def show_rows(rows: list[Row]) -> None:
     scores = ["utilisation", "Kops/s"] if any(row.utilisation for row in rows) else []
-    for heading in ("target", "result", *scores, "calls", "kinds", "first finding, or error"):
-        is_number = heading in (*scores, "calls")
-        table.add_column(heading, overflow="fold", justify="right" if is_number else "left")
-    for row in rows:
+
+    def cells_of(row: Row) -> list[Text]:
         figures = [f"{row.utilisation:.1%}" if row.utilisation else "",
                    f"{1e6 / row.ns_per_call:,.0f}" if row.ns_per_call else ""]
-        table.add_row(
-            Text(printable(row.target)),
-            Text(row.result, style=STYLES.get(row.result, "yellow")),
-            *figures[:len(scores)],
-            f"{row.calls:,}",
-            row.kinds,
-            Text(printable(row.message)),
-        )
-    return table
+        return [styled(row.target), styled(row.result, STYLES.get(row.result, "yellow")),
+                *map(styled, [*figures[:len(scores)], f"{row.calls:,}", row.kinds, row.message])]
+
+    words = ["target", "result", "kinds", "first finding, or error"]
+    show_table([*words[:2], *scores, "calls", *words[2:]], words, map(cells_of, rows))
 
 
 def prepare_rows(words: list[str], folders: Folders) -> list[Row]:
@@ -153,11 +143,10 @@ def prepare_rows(words: list[str], folders: Folders) -> list[Row]:
 
 
 def run_each(rows: list[Row], plan: Plan, folders: Folders, score: Callable[[Row], None]) -> Exit:
-    console = make_console()
     waiting, done = list(rows), 0
     running: list[RowRun] = []
     jobs = plan.jobs or len(os.sched_getaffinity(0))
-    say(console, f"{len(rows)} targets, {plan.engine}, {plan.seconds:g} s each, seed {plan.seed}")
+    say(f"{len(rows)} targets, {plan.engine}, {plan.limits} each, seed {plan.seed}")
     try:
         while waiting or running:
             if waiting and len(running) < jobs:
@@ -166,27 +155,21 @@ def run_each(rows: list[Row], plan: Plan, folders: Folders, score: Callable[[Row
                 running.remove(run)
                 run.conclude()
                 done += 1
-                say(console, f"[{done}/{len(rows)}] {run.row.target}: {run.row.result}", "dim")
+                say(f"[{done}/{len(rows)}] {run.row.target}: {run.row.result}", "dim")
                 write_tables(rows, folders, plan)
             time.sleep(POLL_SECONDS)
         for row in (row for row in rows if row.result != "error"):
             score(row)  # only now, so that no campaign disturbs the timing
     except KeyboardInterrupt:
-        say(console, "interrupted: the same command resumes")
+        say("interrupted: the same command resumes")
     finally:
         for run in running:
             run.conclude()
     write_tables(rows, folders, plan)
     join_rows_for_ci(rows, folders)
-    if not console.is_terminal:
-        console.width = 1000  # a log gets one line for each row
-    console.print(table_of(rows), soft_wrap=False)
-    say(console, f"in {folders.shown}: each.csv, each.json, and each row's report under targets/")
+    show_rows(rows)
+    say(f"in {folders.shown}: each.csv, each.json, and each row's report under targets/")
     results = {row.result for row in rows}
-    return (
-        Exit.FINDING
-        if "findings" in results
-        else Exit.CLEAN
-        if results == {"clean"}
-        else Exit.CANNOT_RUN
-    )
+    if "findings" in results:
+        return Exit.FINDING
+    return Exit.CLEAN if results == {"clean"} else Exit.CANNOT_RUN

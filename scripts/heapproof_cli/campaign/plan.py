@@ -1,7 +1,9 @@
 """What the user asked of a campaign."""
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..text import plural
 from .hosts.logins import Login
 
 
@@ -18,6 +20,11 @@ class Plan:
     inputs: int | None = None  # for each worker
     prefix: Path | None = None  # the trace of --from
     against: str | None = None  # a file, a folder or a revision
+
+    @property
+    def limits(self) -> str:
+        limits = [f"{self.seconds:g} s"] if math.isfinite(self.seconds) else []
+        return " or ".join(limits + ([plural(self.inputs, "input")] if self.inputs else []))
 
     @property
     def settings(self) -> dict[str, str]:

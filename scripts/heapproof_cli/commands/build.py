@@ -11,11 +11,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..arguments import DEFAULT_OUT
 from ..attaching.attached import attached, with_own_adapter
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
 from ..builder.programs import Built, Programs
 from ..builder.recipe import DEFAULT, OWN, RELEASE, THREADS, ZEROED, Variant
-from ..campaign.engines import AFL_LIMITS, afl_settings, ENGINES
+from ..campaign.engines import AFL_LIMITS, ENGINES, afl_settings
 from ..errors import CannotRun, Exit
 from ..output import in_the_way, require_folder, require_ours
 from ..seeds import write_seeds
@@ -180,7 +181,7 @@ def build_plain(target: Target, engine: str | None, stem: Path) -> None:
 
 
 def run(args: argparse.Namespace) -> Exit:
-    out = args.out or Path(os.environ.get("OUT") or "heapproof-out")
+    out = args.out or Path(os.environ.get("OUT") or DEFAULT_OUT)
     if out.exists() and not out.is_dir():
         raise CannotRun(f"{out} is not a folder: choose another with --out")
     stem = out / (args.name or default_name(args.targets))

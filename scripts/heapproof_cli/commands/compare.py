@@ -1,24 +1,22 @@
 """heapproof compare"""
 import argparse
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 from rich.console import Console
-from rich.text import Text
 
+from ..arguments import DEFAULT_OUT, duration
 from ..compare import tables
 from ..compare.contenders import build_all, check_words
 from ..compare.measure import row_of
 from ..compare.page import comparison_page
 from ..compare.results import DOES_NOT_BUILD, NOT_MEASURED, TOO_SLOW, Comparison, Results
+from ..console import say, styled
 from ..errors import CannotRun, Exit
-from ..findings.terminal import make_console, say
 from ..output import make_folder, remove_results, write_whole
 from ..target.options import add_target_arguments, options_from
-from ..text import for_spreadsheets, printable
+from ..text import complain, for_spreadsheets
 from ..trace_files import add_trace_argument, find_traces, rereadable
-from .fuzz import duration
 
 DEFAULT_SECONDS = 120.0
 FILES = {
@@ -33,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Each TARGET gets a row. With none, heapproof's own allocators and glibc do."
     add_trace_argument(parser)
     add = parser.add_argument_group("the comparison").add_argument
-    add("--out", type=Path, default=Path("heapproof-out"), metavar="DIR",
+    add("--out", type=Path, default=DEFAULT_OUT, metavar="DIR",
         help="the folder for compare.html, compare.csv and compare.json")
     add("--format", choices=("table", "csv", "json"), default="table",
         help="what goes to standard output; default table")
@@ -53,7 +51,7 @@ def compare(args: argparse.Namespace, traces: list[Path]) -> list[Comparison]:
         for file, comparison in zip(files, comparisons):
             for target in targets:
                 if not comparison.error:
-                    status.update(Text(printable(f"{comparison.trace}: {target.name}")))
+                    status.update(styled(f"{comparison.trace}: {target.name}"))
                     comparison.rows.append(row_of(target, file, comparison, args.time))
     return comparisons
 
@@ -86,11 +84,10 @@ def run(args: argparse.Namespace) -> Exit:
             text = render(results)
             write_whole(args.out / name, for_spreadsheets(text) if name.endswith(".csv") else text)
         if args.format == "table":
-            console = make_console()
-            tables.show(console, results)
-            say(console, f"in {args.out}: compare.html, compare.csv and compare.json")
+            tables.show(results)
+            say(f"in {args.out}: compare.html, compare.csv and compare.json")
         else:
             print((tables.as_csv if args.format == "csv" else tables.as_json)(results), end="")
     for cause in filter(None, (comparison.error for comparison in comparisons)):
-        print(printable(f"heapproof: {cause}"), file=sys.stderr)
+        complain(cause)
     return exit_status(usable) if usable == comparisons else Exit.CANNOT_RUN

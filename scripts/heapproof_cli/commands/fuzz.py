@@ -3,10 +3,11 @@ import argparse
 import math
 import random
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
+from ..arguments import DEFAULT_OUT, count_up_to, duration
 from ..attaching.attached import attached
 from ..campaign.campaign import Campaign
 from ..campaign.claim import claimed, reserved
@@ -24,7 +25,7 @@ from ..paths import CORPUS
 from ..target.kinds import HandIn
 from ..target.options import Options, add_target_arguments, options_from
 from ..target.resolve import resolve
-from ..text import printable
+from ..text import complain
 from ..trace_files import find_traces
 
 DEFAULT_SECONDS = 20.0
@@ -32,30 +33,12 @@ DEFAULT_SECONDS_EACH = 5.0
 SCORING_TRACE, SCORING_SECONDS = CORPUS / "recorded/sqlite3.txt", 60.0
 
 
-def duration(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds above 0")
-    return float(text)
-
-
-def job_count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= MOST_JOBS:
-        raise argparse.ArgumentTypeError(f"{text} is not a number from 1 to {MOST_JOBS}")
-    return int(text)
-
-
-def input_count(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
-    return int(text)
-
-
 def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the campaign").add_argument
     add("--engine", choices=ENGINES, default="libfuzzer", help="default libfuzzer")
     add("--time", type=duration, metavar="SECONDS",
         help="how long to search; default 20, or 5 for each target with --each")
-    add("--inputs", type=input_count, metavar="N",
+    add("--inputs", type=count_up_to(), metavar="N",
         help="end when each worker has run so many; with one worker under libFuzzer, the same seed "
         "then gives the same campaign")
     add("--from", type=Path, dest="prefix_trace", metavar="TRACE",
@@ -63,12 +46,12 @@ def add_campaign_arguments(parser: argparse.ArgumentParser) -> None:
     add("--against", metavar="OLD",
         help="also compare with an earlier version: a Git revision, or a file or folder that "
         "stands in for the sources")
-    add("--jobs", type=job_count, metavar="N",
+    add("--jobs", type=count_up_to(MOST_JOBS), metavar="N",
         help="how many workers; default one for each build, or each core with --each or --hosts")
     add("--hosts", type=Path, metavar="FILE",
         help="run the workers on these machines: one ssh login a line, as for GNU parallel")
     add("--seed", type=int, metavar="N", help="random by default, and always printed")
-    add("--out", type=Path, default=Path("heapproof-out"), metavar="DIR",
+    add("--out", type=Path, default=DEFAULT_OUT, metavar="DIR",
         help="the folder for the results, default heapproof-out; a campaign in it is resumed")
     add("--first", action="store_true", help="stop at the first finding")
     add("--each", action="store_true", help="test each TARGET separately, and print one table")
@@ -135,9 +118,9 @@ def run(args: argparse.Namespace) -> Exit:
     with claimed(args.out) as folders:
         plan = plan_from(args)
         target = resolve(args.targets if args.row is None else [args.row], options_from(args))
-        with attached(target, plan.engine, args.out) as programs, Display(folders) as display:
-            campaign = Campaign(programs, plan, folders, display)
+        with attached(target, plan.engine, args.out) as built, closing(Display(folders)) as display:
+            campaign = Campaign(built, plan, folders, display)
             status = campaign.run()
     if campaign.summary.problem:
-        print(printable(f"heapproof: {campaign.summary.problem}"), file=sys.stderr)
+        complain(campaign.summary.problem)
     return status

@@ -3,7 +3,6 @@ import argparse
 import difflib
 import os
 import re
-import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -11,6 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from .. import paths
+from ..arguments import DEFAULT_OUT, count_up_to
 from ..errors import CannotRun, Exit
 from ..output import make_folder, remove_results
 from ..prove import wp
@@ -19,13 +19,7 @@ from ..prove.proof import Proof, open_proof
 from ..prove.report import Report
 from ..prove.runner import DEFAULT_STEPS, Configuration
 
-DEFAULT_OUT = Path("heapproof-out")
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 2**31:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {2**31 - 1}")
-    return int(text)
+POSITIVE = count_up_to(2**31 - 1)
 
 
 def macro(text: str) -> str:
@@ -57,13 +51,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the machine's word size (default %(default)s)")
     add("--align", type=int, choices=(8, 16), default=Configuration.align,
         help="the heap's alignment, HP_ALIGN (default %(default)s)")
-    add("--max-heap", type=positive, metavar="BYTES",
+    add("--max-heap", type=POSITIVE, metavar="BYTES",
         help="the heap's largest size, HP_MAX_HEAP (default: the most that the machine allows)")
     add("--smoke", action="store_true",
         help="also look for dead code, and for contradictory preconditions in our allocators")
-    add("--steps", type=positive, default=DEFAULT_STEPS, metavar="N",
+    add("--steps", type=POSITIVE, default=DEFAULT_STEPS, metavar="N",
         help="z3's limit for one goal (default %(default)s)")
-    add("--jobs", type=positive, default=len(os.sched_getaffinity(0)), metavar="N",
+    add("--jobs", type=POSITIVE, default=len(os.sched_getaffinity(0)), metavar="N",
         help="functions to prove at once (default: one per core)")
     add("--no-cache", action="store_true", help="use no result of an earlier run")
     add("--out", type=Path, default=DEFAULT_OUT, metavar="DIR",
@@ -152,8 +146,6 @@ def run_tasks(proof: Proof, report: Report, jobs: int, smoke: bool) -> None:
 
 
 def run(options: argparse.Namespace) -> Exit:
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)
     make_folder(options.out)
     remove_results(options.out, ["proofs.json"])
     with open_chosen(options) as proof:

@@ -3,17 +3,14 @@ import argparse
 import shlex
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
-
-from rich.console import Console
 
 from ..attaching.attached import attached
 from ..builder.checked import measured_build
 from ..builder.programs import Built, Programs
+from ..console import say, say_all, show_description
 from ..costs.measure import measure
 from ..costs.worst import costs_in
 from ..errors import Exit
@@ -25,13 +22,13 @@ from ..findings.model import Finding
 from ..findings.needed import is_in_corpus, why_no_pass
 from ..findings.store import stored_finding
 from ..findings.suspects.explain import Explainer
-from ..findings.terminal import make_console, say, show_description, show_finding, show_steps
+from ..findings.terminal import finding_lines, step_lines
 from ..harness_tool import ToolRun
 from ..output import make_folder, remove_results
 from ..target.imports import not_simulated_lines
 from ..target.options import add_target_arguments, options_from
 from ..target.resolve import resolve
-from ..text import plural, printable
+from ..text import complain, plural
 from ..trace_files import add_trace_argument, find_traces, rereadable
 
 MOST_EXPLAINED = 20  # in a corpus, one bug may fail thousands of traces
@@ -47,13 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_target_arguments(parser)
 
 
-def defer_to_driver(records: list[dict[str, Any]]) -> None:
-    """On a .rep file, what the lab's driver lets pass is only a note. One record for each build."""
-    if records[0].get("driver") == "passes":
-        for finding in (finding for record in records for finding in record["findings"]):
-            finding["counts"] = 0
-
-
 def outcome_text(record: dict[str, Any], problem: str | None) -> str:
     text = f"{plural(record['calls'], 'call')} checked, {'no verdict' if problem else 'no finding'}"
     if record.get("failed"):
@@ -64,12 +54,16 @@ def outcome_text(record: dict[str, Any], problem: str | None) -> str:
 
 
 @dataclass
-class Decoder:
+class Judge:
+    """A trace has a record for each build, and `file` is what the harness read for it."""
+
+    build: Built
     accepted: frozenset[str]
+    alone: bool  # there is only one trace
     explainer: Explainer = field(default_factory=Explainer)
     explained: int = 0
 
-    def finding(self, entry: dict[str, Any], programs: Programs, file: Path) -> Finding:
+    def decoded(self, entry: dict[str, Any], programs: Programs, file: Path) -> Finding:
         """A name may depend on the suspects, so with names to accept every finding needs them."""
         finding = decode_finding(entry, programs)
         self.explained += finding.counts
@@ -80,73 +74,68 @@ class Decoder:
         finding.accepted = finding.name in self.accepted
         return finding
 
-
-def show_trace(
-    console: Console, trace: Path, runs: list[tuple[Programs, dict[str, Any]]], alone: bool,
-    problem: str | None, decode: Callable[[dict[str, Any], Programs], Finding],
-) -> list[Finding]:
-    """Returns its findings. One that several builds share is shown once."""
-    findings = {}
-    for programs, record in reversed(runs):
-        for entry in record["findings"]:
-            if alone or entry["counts"]:
+    def findings_in(self, file: Path, records: list[Any]) -> list[Finding]:
+        """One that several builds share is listed once."""
+        entries = {}
+        for programs, record in zip(self.build.variants[::-1], records[::-1]):
+            for entry in (each for each in record["findings"] if self.alone or each["counts"]):
                 place = entry["site"] if entry["rule"] == "race" else entry["line"]
-                findings[entry["rule"], entry["call"], entry["file"], place] = (entry, programs)
-    decoded = sorted((decode(*pair) for pair in findings.values()), key=lambda f: f.call)
-    failed = any(finding.counts for finding in decoded)
-    has_threads = runs[0][1]["threads"] > 1 and runs[-1][0].variant.has_threads
-    programs, record = runs[-1 if has_threads else 0]
-    if failed and not alone:
-        say(console, f"\n{trace}:", "bold")
-    for finding in decoded:
-        show_finding(console, finding)
-    if alone and not failed:
-        console.print()
-        steps = steps_from(record, programs)
-        show_steps(console, record.get("environment", "").splitlines(), steps)
-        say(console, f"\n{trace}: {outcome_text(record, problem)}")
-    if "driver" in record:
-        say(console, f"{trace}: the lab's driver {record['driver']} this")
-    return decoded
+                entries[entry["rule"], entry["call"], entry["file"], place] = (entry, programs)
+        return sorted((self.decoded(entry, programs, file) for entry, programs in entries.values()),
+                      key=lambda finding: finding.call)
+
+    def show(self, trace: Path, records: list[Any], findings: list[Finding],
+             problem: str | None) -> None:
+        failed, variants = any(finding.counts for finding in findings), self.build.variants
+        shown = -1 if records[0]["threads"] > 1 and variants[-1].variant.has_threads else 0
+        record = records[shown]
+        if failed and not self.alone:
+            say(f"\n{trace}:", "bold")
+        for finding in findings:
+            say_all(finding_lines(finding))
+        if self.alone and not failed:
+            say()
+            steps = steps_from(record, variants[shown])
+            say_all(step_lines(record.get("environment", "").splitlines(), steps))
+            say(f"\n{trace}: {outcome_text(record, problem)}")
+        if "driver" in record:
+            say(f"{trace}: the lab's driver {record['driver']} this")
+
+    def case_of(self, trace: Path, file: Path, records: list[Any]) -> Case:
+        first, target = records[0], self.build.target
+        if "error" in first:
+            return Case(str(trace), error=first["error"].replace(str(file), str(trace), 1))
+        # On a .rep file, what the lab's driver lets pass is only a note.
+        driver_passes = first.get("driver") == "passes"
+        if driver_passes and not target.options.strict:
+            for entry in (entry for record in records for entry in record["findings"]):
+                entry["counts"] = 0
+        problem = None if driver_passes else why_no_pass(trace, file, target, records)
+        findings = self.findings_in(file, records)
+        self.show(trace, records, findings, problem)
+        if any(finding.fails for finding in findings) or not problem:
+            skipped = None if first["calls"] or findings else NOTHING_RAN
+            return Case(str(trace), findings, f"in {trace}", skipped=skipped)
+        if first["cut_short"] == "declined" and not self.alone and is_in_corpus(trace):
+            return Case(str(trace), skipped=problem)  # a campaign keeps such inputs to test init
+        return Case(str(trace), error=f"{trace}: no verdict, since {problem}")
 
 
-def judge(
-    console: Console, build: Built, trace: Path, file: Path, records: list[Any], alone: bool,
-    decoder: Decoder,
-) -> Case:
-    """`file` is what the harness read for the trace, and there is a record for each build."""
-    if "error" in records[0]:
-        return Case(str(trace), error=records[0]["error"].replace(str(file), str(trace), 1))
-    if not build.target.options.strict:
-        defer_to_driver(records)
-    problem = None
-    if records[0].get("driver") != "passes":
-        problem = why_no_pass(trace, file, build.target, records)
-    runs = list(zip(build.variants, records))
-    findings = show_trace(console, trace, runs, alone, problem, partial(decoder.finding, file=file))
-    if any(finding.fails for finding in findings) or not problem:
-        skipped = None if records[0]["calls"] or findings else NOTHING_RAN
-        return Case(str(trace), findings, f"in {trace}", skipped=skipped)
-    if records[0]["cut_short"] == "declined" and not alone and is_in_corpus(trace):
-        return Case(str(trace), skipped=problem)  # a campaign keeps such inputs to test init
-    return Case(str(trace), error=f"{trace}: no verdict, since {problem}")
-
-
-def show_origins(console: Console, passed: list[Path]) -> None:
+def show_origins(passed: list[Path]) -> None:
     """A saved finding also passes on another target, or with other macros."""
     origins = {tuple(stored_finding(trace)[1]) for trace in passed}
     for words in sorted(words for words in origins if not set(words) <= set(sys.argv)):
-        say(console, f"a trace that passes here was found with: {shlex.join(words)}", "yellow")
+        say(f"a trace that passes here was found with: {shlex.join(words)}", "yellow")
 
 
 def run(args: argparse.Namespace) -> Exit:
     if args.out:
         remove_results(args.out, CI_FILES)
-    traces, decoder = find_traces(args.trace), Decoder(read_accepted(args.accept))
-    console, alone = make_console(), len(traces) == 1
+    traces, accepted = find_traces(args.trace), read_accepted(args.accept)
+    alone = len(traces) == 1
     arguments = ["replay", "steps" if alone else "findings"]
     with attached(resolve(args.targets, options_from(args)), out=args.out) as build:
-        show_description(console, build.description)
+        show_description(build.description)
         start = time.monotonic()
         with rereadable(traces) as files:
             results = [ToolRun(each, arguments, files).records() for each in build.variants]
@@ -155,13 +144,14 @@ def run(args: argparse.Namespace) -> Exit:
                 if (measured := measured_build(build)) not in build.variants:
                     build.variants.insert(1, measured)
                     results.insert(1, ToolRun(measured, arguments, files).records())
-            cases = [judge(console, build, trace, file, records, alone, decoder)
+            judge = Judge(build, accepted, alone)
+            cases = [judge.case_of(trace, file, records)
                      for trace, file, *records in zip(traces, files, *results)]
             for cost in costs_in(measure(measured_build(build), files)) if shows_costs else []:
                 if cost.value is not None:
-                    say(console, f"  {cost.line}")
+                    say(f"  {cost.line}")
         for line in not_simulated_lines(build.not_simulated):
-            say(console, line, "yellow")
+            say(line, "yellow")
         if all(case.skipped for case in cases):
             cases.append(Case("replay", error=NOTHING_RAN))
         if args.out:
@@ -171,11 +161,11 @@ def run(args: argparse.Namespace) -> Exit:
     errors = [case.error for case in cases if case.error]
     failures = sum(case.failure is not None for case in cases)
     passed = [trace for trace, case in zip(traces, cases) if not (case.findings or case.error)]
-    show_origins(console, passed)
+    show_origins(passed)
     for error in errors:
-        print(printable(f"heapproof: {error}"), file=sys.stderr)
+        complain(error)
     if not alone:
         read = [record for record in results[0] if "error" not in record]
         calls = plural(sum(record["calls"] for record in read), "call")
-        say(console, f"{plural(len(read), 'trace')}, {calls} checked, {failures} with findings")
+        say(f"{plural(len(read), 'trace')}, {calls} checked, {failures} with findings")
     return Exit.CANNOT_RUN if errors else Exit.FINDING if failures else Exit.CLEAN

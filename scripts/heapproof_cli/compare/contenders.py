@@ -17,6 +17,7 @@ from ..target.options import Options
 from ..target.resolve import is_library, resolve, sources_in
 from ..target.rust import is_rust
 from ..target.target import HEADER_SUFFIXES
+from ..text import in_one_line
 
 DEFAULT_TARGETS = [*BUILTINS, "glibc"]
 
@@ -53,9 +54,7 @@ def build(words: list[str], options: Options, stack: ExitStack,
         return Contender(target.name, checked, stack.enter_context(built_optimised(checked.target)),
                          measured_build(checked) if with_costs else None)
     except CannotRun as error:
-        first, *rest = str(error).splitlines()
-        details = [line.rpartition("/")[2] for line in rest if "error" in line]
-        return Unbuilt(" ".join(words), " ".join([first, *details[:1]]))
+        return Unbuilt(" ".join(words), in_one_line(str(error)))
 
 
 def build_each(words: list[str], options: Options, stack: ExitStack) -> list[Contender | Unbuilt]:

@@ -3,12 +3,10 @@ import json
 from dataclasses import fields
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from ..findings.terminal import say
-from ..text import csv_of, printable
+from ..console import say, show_table, styled
+from ..text import csv_of
 from .columns import HEADINGS, cells_of, facts_of, footnotes
 from .results import OK, Comparison, Results, Row
 
@@ -16,35 +14,28 @@ ROW_FIELDS = [each.name for each in fields(Row) if each.name != "shape"]
 TRACE_FIELDS = ["trace", "calls", "peak_payload"]
 
 
-def show_rows(console: Console, title: str, rows: list[Row], notes_shown: set[str]) -> None:
-    say(console, f"\n{title}\n", "bold")
-    table = Table(box=None, pad_edge=False)
-    table.add_column("#", justify="right")
-    table.add_column("target", overflow="fold")
-    for heading in HEADINGS:
-        table.add_column(heading, justify="right", min_width=len(heading.split()[0]))
-    for row in rows:
-        cells = cells_of(row) if row.status == OK else [row.status]
-        name = Text(printable(row.target))
-        table.add_row(str(row.rank or "-"), name, *cells, style="" if row.status == OK else "red")
-    console.print(table, soft_wrap=False)
+def show_rows(title: str, rows: list[Row], notes_shown: set[str]) -> None:
+    def line_of(row: Row) -> list[Text]:
+        cells, style = (cells_of(row), "") if row.status == OK else ([row.status], "red")
+        return [styled(cell, style) for cell in (str(row.rank or "-"), row.target, *cells)]
+
+    say(f"\n{title}\n", "bold")
+    show_table(["#", "target", *HEADINGS], ["target"], map(line_of, rows))
     notes = [f"{row.target}: {row.message}" for row in rows if row.message]
     fresh = [note for note in notes if note not in notes_shown]
     if fresh:
-        say(console, "\n" + "\n".join(fresh))
+        say("\n" + "\n".join(fresh))
     notes_shown.update(fresh)
 
 
-def show(console: Console, results: Results) -> None:
-    if not console.is_terminal:
-        console.width = 1000  # a log gets one line for each row
+def show(results: Results) -> None:
     notes_shown: set[str] = set()
     for comparison in results.comparisons:
         title = f"{comparison.trace}: {facts_of(comparison)}"
-        show_rows(console, title, comparison.rows, notes_shown)
+        show_rows(title, comparison.rows, notes_shown)
     if len(results.comparisons) > 1:
-        show_rows(console, f"all {len(results.comparisons)} traces", results.overall, notes_shown)
-    say(console, "\n".join(["", *footnotes(results.overall)]), "dim")
+        show_rows(f"all {len(results.comparisons)} traces", results.overall, notes_shown)
+    say("\n".join(["", *footnotes(results.overall)]), "dim")
 
 
 def members(item: Row | Comparison, names: list[str]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 import json
 import os
 import re
-import subprocess
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from ..builder.programs import Programs
 from ..builder.rust import RUST_FILES
 from ..paths import FUZZ, OWN_ADAPTERS, shown_path
 from ..tables import RULES
-from ..tools import require
+from ..tools import output_of
 from .accepted import name_of
 from .model import Finding, Place, Step, Variable
 from .schedule import with_stops
@@ -27,20 +26,19 @@ RUNTIME = re.compile(rf"/rust(c-[\d.]+)?/library/|^{re.escape(str(RUST_FILES))}/
 SYSTEM_HEADER = re.compile(r"^/usr/include/|/lib(64)?/(clang|gcc)/.*/include/")
 
 
-def symbolize(module: str, offsets: list[int], is_library: bool) -> list[list[Place]]:
+def ask_symbolizer(module: Path, questions: list[str], *options: str) -> list[Any]:
+    answers = output_of("llvm-symbolizer", "--output-style=JSON", f"--obj={module}", *options,
+                        given="".join(f"{question}\n" for question in questions))
+    return [json.loads(line) for line in answers.split("\n")[:-1]]
+
+
+def symbolize(module: Path, offsets: list[int], is_library: bool = False) -> list[list[Place]]:
     """For each offset, its place and then the places that it was inlined into."""
-    command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={module}"]
     # Names as the source has them, where there is debug information to give them.
-    command += [] if is_library else ["--functions=short"]
-    asked = "".join(f"{offset:#x}\n" for offset in offsets).encode()
-    output = subprocess.run(command, input=asked, capture_output=True, check=True).stdout
-    return [
-        [
-            Place(symbol["FileName"], symbol["Line"], symbol["FunctionName"])
-            for symbol in answer.get("Symbol", [])
-        ]
-        for answer in map(json.loads, output.decode(errors="replace").split("\n")[:-1])
-    ]
+    options = [] if is_library else ["--functions=short"]
+    return [[Place(symbol["FileName"], symbol["Line"], symbol["FunctionName"])
+             for symbol in answer.get("Symbol", [])]
+            for answer in ask_symbolizer(module, list(map(hex, offsets)), *options)]
 
 
 def is_the_targets(place: Place) -> bool:
@@ -61,7 +59,7 @@ def places_of(frames: list[dict[str, Any]], programs: Programs) -> list[Place]:
     known = known_places(programs.tool, programs.tool.stat().st_mtime_ns)
     offsets = [f["offset"] for f in frames if f["offset"] and f["module"] == str(library or "")]
     if new := list(set(offsets) - known.keys()):
-        stacks = symbolize(str(library or programs.tool), new, is_library=library is not None)
+        stacks = symbolize(library or programs.tool, new, is_library=library is not None)
         for offset, inlined in zip(new, stacks):
             places = [replace(p, file=shown_path(p.file)) for p in inlined if is_the_targets(p)]
             if library and not places:
@@ -91,7 +89,7 @@ def places_in(record: dict[str, Any], programs: Programs) -> list[Place]:
 
 def places_by_site(sites: set[int], programs: Programs) -> dict[int, Place | None]:
     """A site is a return address, so the instruction before it has the line."""
-    stacks = symbolize(str(programs.tool), [site - 1 for site in sites], False) if sites else []
+    stacks = symbolize(programs.tool, [site - 1 for site in sites]) if sites else []
     shown = {place: replace(place, file=shown_path(place.file))
              for place in {place for stack in stacks for place in stack}
              if is_the_targets(place) and not SYSTEM_HEADER.search(os.path.normpath(place.file))}
@@ -106,9 +104,7 @@ def steps_from(record: dict[str, Any], programs: Programs) -> list[Step]:
 
 
 def variable_at(address: int, programs: Programs) -> Variable | None:
-    command = [require("llvm-symbolizer"), "--output-style=JSON", f"--obj={programs.tool}",
-               f"DATA {address:#x}"]
-    [answer] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    [answer] = ask_symbolizer(programs.tool, [f"DATA {address:#x}"])
     found = answer.get("Data", {})
     start, size = (int(found.get(key) or "0", 16) for key in ("Start", "Size"))
     name = found.get("Name", "").removeprefix("subject_")

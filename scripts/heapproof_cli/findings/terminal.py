@@ -1,26 +1,16 @@
 """Findings and traces as text for a terminal."""
-import io
+from collections.abc import Iterator
 
-from rich.console import Console
-from rich.text import Text
-
-from ..text import printable
 from .advice import advice_for
-from .model import LOOP, MEMORY_EVENTS, Finding, Step
+from .model import LOOP, MEMORY_EVENTS, Finding, Step, Suspect
 from .source import text_at
 
 LONGEST_SHOWN = 40
 WIDEST_COLUMN = 48
 SHOWN_SUSPECTS = 3
 REPAIR_CAVEAT = "that edit shows the place, and may not be the right fix"
-
-
-def make_console() -> Console:
-    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def say(console: Console, text: str, style: str = "") -> None:
-    console.print(Text(printable(text), style=style))
+Line = tuple[str, str]  # its text and its style
+BLANK = ("", "")
 
 
 def result_of(step: Step) -> str:
@@ -36,73 +26,51 @@ def margin_of(step: Step) -> str:
     return f"{step.number if step.is_numbered else '':>3}  "
 
 
-def step_lines(environment: list[str], steps: list[Step], finding: Finding | None) -> list[Text]:
+def step_lines(environment: list[str], steps: list[Step],
+               finding: Finding | None = None) -> Iterator[Line]:
     steps = [step for step in steps if step.op not in MEMORY_EVENTS]
-    lines = [Text(f"     {line}", style="dim") for line in environment]
+    yield from ((f"     {line}", "dim") for line in environment)
     if len(steps) > LONGEST_SHOWN:
         steps = steps[-LONGEST_SHOWN:]
-        lines.append(Text("     ...", style="dim"))
+        yield "     ...", "dim"
     width = min(max([20, *(len(step.text) for step in steps if step.op != LOOP)]), WIDEST_COLUMN)
     at_fault = finding.line_at_fault if finding else None
     for step in steps:
-        if step.op == LOOP:
-            lines += [Text(printable(f"     {line}")) for line in step.text.splitlines()]
-            continue
         line = f"{margin_of(step)}{step.text:<{width}} {result_of(step):<13}"
-        if finding and step is at_fault:
-            lines.append(Text(printable(f"{line} {finding.remark}"), style="bold"))
+        if step.op == LOOP:
+            yield from ((f"     {line}", "") for line in step.text.splitlines())
+        elif finding and step is at_fault:
+            yield f"{line} {finding.remark}", "bold"
         else:
-            lines.append(Text(printable(line.rstrip()), style="" if step.is_numbered else "dim"))
+            yield line.rstrip(), "" if step.is_numbered else "dim"
     if finding and at_fault not in steps:
-        lines.append(Text(printable(f"     {finding.remark}"), style="bold"))
-    return lines
+        yield f"     {finding.remark}", "bold"
 
 
-def show_steps(console: Console, environment: list[str], steps: list[Step]) -> None:
-    for line in step_lines(environment, steps, None):
-        console.print(line)
-
-
-def suspect_lines(finding: Finding) -> list[Text]:
-    if not finding.suspects:
-        return []
-    first, *others = finding.suspects[:SHOWN_SUSPECTS]
-    lines = [Text(printable(f"suspect: {first} {first.why}"), style="bold")]
+def suspect_lines(first: Suspect, *others: Suspect) -> Iterator[Line]:
+    yield f"suspect: {first} {first.why}", "bold"
     if source := text_at(first):
-        lines.append(Text(printable(f"{first.line:>7} | {source}")))
+        yield f"{first.line:>7} | {source}", ""
     if first.repair:
-        lines.append(Text(REPAIR_CAVEAT))
+        yield REPAIR_CAVEAT, ""
     if others:
-        lines.append(Text(printable(f"then: {'; '.join(map(str, others))}"), style="dim"))
-    return lines
+        yield f"then: {'; '.join(map(str, others))}", "dim"
 
 
-def show_finding(console: Console, finding: Finding, last_line: str = "") -> None:
+def finding_lines(finding: Finding, last_line: str = "") -> Iterator[Line]:
     label = finding.kind if finding.counts else f"note ({finding.kind})"
-    console.print()
-    say(console, f"{label}: {finding.headline}", "bold red" if finding.fails else "yellow")
-    console.print()
-    for line in step_lines(finding.environment, finding.steps, finding):
-        console.print(line)
-    console.print()
+    yield BLANK
+    yield f"{label}: {finding.headline}", "bold red" if finding.fails else "yellow"
+    yield from (BLANK, *step_lines(finding.environment, finding.steps, finding), BLANK)
     for depth, place in enumerate(finding.places):
         later = "and" if finding.rule == "race" else "called from"
-        say(console, f"{later if depth else 'at'} {place}")
-    for line in suspect_lines(finding):
-        console.print(line)
+        yield f"{later if depth else 'at'} {place}", ""
+    if finding.suspects:
+        yield from suspect_lines(*finding.suspects[:SHOWN_SUSPECTS])
     name = f"name, for --accept: {finding.name}" if finding.counts and finding.name else ""
-    for text in [*advice_for(finding), *filter(None, [last_line, name])]:
-        say(console, text)
-    console.print()
+    yield from ((text, "") for text in [*advice_for(finding), last_line, name] if text)
+    yield BLANK
 
 
 def finding_text(finding: Finding, last_line: str) -> str:
-    text = io.StringIO()
-    console = Console(file=text, color_system=None, force_terminal=False, soft_wrap=True)
-    show_finding(console, finding, last_line)
-    return text.getvalue().strip()
-
-
-def show_description(console: Console, description: list[tuple[str, str]]) -> None:
-    for label, text in description:
-        console.print(Text.assemble((f"{label:<10}", "dim"), printable(text)))
+    return "\n".join(text for text, _ in finding_lines(finding, last_line)).strip()

@@ -1,5 +1,4 @@
 """One run of heapproof mutants, from drawing the edits to the page."""
-import signal
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
@@ -7,20 +6,19 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from ..builder.checked import build_checked
 from ..builder.programs import Built
 from ..campaign.folders import Folders
 from ..campaign.plan import Plan
+from ..console import console, say
 from ..edits.changes import slips_of
 from ..edits.edit import Edit
 from ..edits.own_code import own_functions
 from ..edits.switching import compilable, in_order, with_edits
 from ..edits.syntax import Function
 from ..errors import CannotRun
-from ..findings.terminal import say
 from ..output import write_whole
 from .judge import Judge
 from .results import KILLED, Mutant, Results, drawn, mutant_of
@@ -53,10 +51,8 @@ def tried(judge: Judge, mutants: dict[int, Mutant], jobs: int) -> Iterator[Mutan
 
 
 class Run:
-    def __init__(self, built: Built, results: Results, folders: Folders, scratch: Path,
-                 console: Console) -> None:
-        self.built, self.results, self.folders = built, results, folders
-        self.scratch, self.console = scratch, console
+    def __init__(self, built: Built, results: Results, folders: Folders, scratch: Path) -> None:
+        self.built, self.results, self.folders, self.scratch = built, results, folders, scratch
         self.waiting: dict[Edit, Mutant] = {}
 
     def draw(self, count: int, seconds: float | None) -> None:
@@ -84,11 +80,10 @@ class Run:
         results, edits = self.results, in_order(self.waiting)
         columns = [BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(),
                    TextColumn("{task.description}")]
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        progress = Progress(*columns, console=self.console, transient=True)
+        progress = Progress(*columns, console=console, transient=True)
         task = progress.add_task("building", total=results.count, completed=len(results.mutants))
         with ExitStack() as stack:
-            if self.console.is_terminal:
+            if console.is_terminal:
                 stack.enter_context(progress)
             build = build_with(self.built, edits, plan.engine, self.scratch / "build")
             judge = Judge(build, len(edits), plan, self.scratch)
@@ -100,5 +95,5 @@ class Run:
                 results.mutants.append(mutant)
                 self.save()
                 progress.update(task, advance=1, description=results.tally)
-                if not self.console.is_terminal and len(results.mutants) % LOGGED_STEPS == 0:
-                    say(self.console, f"{len(results.mutants)} of {results.count}: {results.tally}")
+                if not console.is_terminal and len(results.mutants) % LOGGED_STEPS == 0:
+                    say(f"{len(results.mutants)} of {results.count}: {results.tally}")

@@ -3,12 +3,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from rich.console import Console
-
 from ..builder.programs import Built
+from ..console import say
 from ..findings.model import Place
 from ..findings.source import lines_of, text_at
-from ..findings.terminal import say
 from ..output import write_whole
 from ..report.html import templates
 from ..report.summary import Line, title_of
@@ -45,21 +43,21 @@ def groups_of(results: Results) -> list[Group]:
     return [group for group in groups if group.mutants]
 
 
-def show_results(console: Console, results: Results) -> None:
+def show_results(results: Results) -> None:
     for group in groups_of(results):
-        say(console, f"\n{group.title}", "bold")
-        say(console, group.advice, "dim")
+        say(f"\n{group.title}", "bold")
+        say(group.advice, "dim")
         for place, alike in groupby(group.mutants, lambda m: Place(m.file, m.line, m.function)):
-            say(console, f"  {place}: {text_at(place)}")
+            say(f"  {place}: {text_at(place)}")
             for mutant in alike:
                 change = f": {text}" if (text := mutant.regression or mutant.changes) else ""
-                say(console, f"      column {mutant.column}, {mutant.edit}{change}",
+                say(f"      column {mutant.column}, {mutant.edit}{change}",
                     "yellow" if change else "")
-    console.print()
+    say()
     if results.already_broken:
-        say(console, f"the unedited allocator breaks {', '.join(results.already_broken)}, which "
-                     "kills no mutant; heapproof fuzz explains why", "yellow")
-    say(console, f"{plural(len(results.mutants), 'mutant')}: {results.tally}", "bold")
+        say(f"the unedited allocator breaks {', '.join(results.already_broken)}, which "
+            "kills no mutant; heapproof fuzz explains why", "yellow")
+    say(f"{plural(len(results.mutants), 'mutant')}: {results.tally}", "bold")
 
 
 def source_around(mutant: Mutant) -> list[Line]:

@@ -2,7 +2,6 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from pathlib import Path
 from ..errors import CannotRun
 from ..paths import shown_path
 from ..text import names_in_rule
-from ..tools import require
+from ..tools import output_of
 from . import constructs, heap_user, hidden, wp
 from .plan import AllowedWarning, Plan, Trusted, Unit
 from .pointers import punned_pointers, types_behind_void
@@ -48,11 +47,8 @@ def files_read(home: Path, request: Request) -> set[Path]:
         if file.suffix not in (".c", ".h"):
             raise CannotRun(f"{file}: only C can be proved, in files that end in .c or .h")
         for view in ("-U__FRAMAC__", "-D__FRAMAC__"):
-            command = [str(require("gcc")), "-MM", "-MG", "-MT", "x", *flags, view]
-            result = subprocess.run([*command, file.absolute()], capture_output=True, text=True)
-            if result.returncode != 0:
-                raise CannotRun(result.stderr.strip())
-            found |= {Path(os.path.abspath(name)) for name in names_in_rule(result.stdout)}
+            rule = output_of("gcc", "-MM", "-MG", "-MT", "x", *flags, view, file.absolute())
+            found |= {Path(os.path.abspath(name)) for name in names_in_rule(rule)}
     return {path for path in found if path.is_file()}
 
 

@@ -1,11 +1,10 @@
 """What the instructions of a target's objects tell about it."""
 import re
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 from ..machine import Machine
-from ..tools import require
+from ..tools import output_of
 
 MOST_CONSTANTS = 512
 READINGS: dict[str | None, Callable[[int], int]] = {
@@ -16,10 +15,7 @@ READINGS: dict[str | None, Callable[[int], int]] = {
 
 
 def disassembly(objects: list[Path]) -> str:
-    if not objects:
-        return ""
-    command = [require("objdump"), "-dr", "--no-show-raw-insn", *map(str, objects)]
-    return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
+    return output_of("objdump", "-dr", "--no-show-raw-insn", *objects) if objects else ""
 
 
 def functions_with(instruction: str, code: str, unless: str = "(?!)") -> list[str]:

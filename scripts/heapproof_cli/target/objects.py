@@ -1,7 +1,5 @@
 """What compiled objects and libraries define and need."""
-import os
 import re
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable
@@ -10,7 +8,7 @@ from elftools.common.exceptions import DWARFError, ELFError  # type: ignore[impo
 from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 from ..errors import CannotRun
-from ..tools import require
+from ..tools import output_of
 from .signatures import Function, described_functions
 
 SMALLEST_HEAP = 256
@@ -45,11 +43,8 @@ def initial_value(elf: Any, section_number: int, address: int) -> int:
 def read_symbols(elf: Any, path: Path, contents: Contents, with_static: bool) -> set[str]:
     """Returns those of its functions. pyelftools is too slow for the sanitizers' many symbols."""
     is_object, functions = elf["e_type"] == "ET_REL", set()
-    command = [require("readelf"), "--wide", "--symbols" if is_object else "--dyn-syms", str(path)]
-    done = subprocess.run(command, capture_output=True, env={"LC_ALL": "C"})
-    if done.returncode != 0:
-        raise CannotRun(f"readelf cannot list the symbols of {path}: {os.fsdecode(done.stderr)}")
-    for address, size, kind, bind, section, name in SYMBOL_ROW.findall(os.fsdecode(done.stdout)):
+    listing = output_of("readelf", "--wide", "--symbols" if is_object else "--dyn-syms", path)
+    for address, size, kind, bind, section, name in SYMBOL_ROW.findall(listing):
         if section == "UND":
             contents.needed.add(name)
             continue

@@ -1,24 +1,22 @@
 """The options that say how a target is built and what it is held to."""
 import argparse
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from ..arguments import byte_count, count_up_to, power_of_two
 from ..errors import CannotRun
 from ..paths import shown_path
 from ..tables import KINDS, LIMITS, OPTIONAL_CALLS, STIMULI
 from .builtins import BUILTINS
 from .compiler_line import Word, read_compiler_line
 from .compilers import Foreign
+from .lab import LABS
 from .libraries import LIBRARIES
 
-LAB_GENERATIONS = (2002, 2015, 2016)
-MOST_THREADS = LIMITS["MAX_THREADS"]
 LARGEST_POOL = 16 << 30
-UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 COMPILER_FLAGS = (
     "A compiler's name and flags may be given as they are: -D, -U, -I, -isystem, -include, -std, "
     "-m..., -f..., -pthread, -L and -l count, and -W, -g, -c and -o are ignored. With -O, your own "
@@ -26,20 +24,6 @@ COMPILER_FLAGS = (
 # An @file may hold these for every command. One that lacks such an option passes over it.
 SHARED_OPTIONS = {"--engine": 1, "--time": 1, "--jobs": 1, "--hosts": 1, "--seed": 1, "--first": 0,
                   "--accept": 1, "--score-on": 1, "--against": 1}
-
-
-def byte_count(text: str) -> int:
-    match = re.fullmatch(r"(0x[0-9a-f]+|\d+) ?(?:([kmg])(?:i?b)?)?", text.strip().lower())
-    if not match:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 4096, 0x1000 or 4K")
-    return int(match[1], 16 if "x" in match[1] else 10) * UNITS[match[2] or ""]
-
-
-def power_of_two(text: str) -> int:
-    number = byte_count(text)
-    if number.bit_count() != 1 or number > 1 << 24:
-        raise argparse.ArgumentTypeError(f"{text} is not a power of two up to 16M")
-    return number
 
 
 def size_range(text: str) -> tuple[int, int]:
@@ -51,18 +35,6 @@ def size_range(text: str) -> tuple[int, int]:
             f"{text} is not MIN..MAX with 1 <= MIN <= MAX and MIN <= 16G"
         )
     return least, min(most, LARGEST_POOL)
-
-
-def thread_count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= MOST_THREADS:
-        raise argparse.ArgumentTypeError(f"{text} is not a number from 1 to {MOST_THREADS}")
-    return int(text)
-
-
-def step_count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) < 1 << 62:
-        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
-    return int(text)
 
 
 def with_paths_located(parser: argparse.ArgumentParser, words: list[Word]) -> Iterator[str]:
@@ -104,7 +76,7 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("building the target", COMPILER_FLAGS).add_argument
     add("--prefix", metavar="P", help="the functions are called Pmalloc, Pfree, ...")
     add("--bits", type=int, choices=(32, 64), help="default 64, and 32 for the 2002 malloc lab")
-    add("--lab", type=int, choices=LAB_GENERATIONS, help="which malloc lab; detected by default")
+    add("--lab", type=int, choices=LABS, help="which malloc lab; detected by default")
     add("--source", type=Path, metavar="DIR",
         help="build our own allocators from this edited copy of allocator/")
 
@@ -119,9 +91,9 @@ def add_target_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pool", type=size_range, metavar="MIN..MAX", help="the pool sizes that its init accepts")
     add("--pool-align", type=power_of_two, default=0, metavar="N",
         help="a pool's address and size must be multiples of N")
-    add("--threads", type=thread_count, metavar="N",
+    add("--threads", type=count_up_to(LIMITS["MAX_THREADS"]), metavar="N",
         help="it is thread-safe, so test it on N threads too")
-    add("--max-steps", type=step_count, default=0, metavar="N",
+    add("--max-steps", type=count_up_to(), default=0, metavar="N",
         help="no call that allocates or frees takes more steps than this")
     add("--strict", action="store_true", help="count notes, such as an unset errno, as findings")
     add("--allow", action="append", default=[], choices=KINDS, metavar="KIND",

@@ -1,12 +1,11 @@
 """The Rust of a target: crates for cargo to build, and files that rustc compiles on top of them."""
 import json
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CannotRun
-from ..tools import require
+from ..tools import output_of
 
 MANIFEST = "Cargo.toml"
 GLOBAL_ALLOCATOR = re.compile(rb"^\s*#\[(cfg_attr\(.*)?global_allocator", re.MULTILINE)
@@ -45,11 +44,8 @@ def is_rust(word: str) -> bool:
 
 def package_in(folder: Path) -> Package:
     """Its program if that has the allocator, or else its library. This writes no Cargo.lock."""
-    command = [require("cargo"), "metadata", "--no-deps", "--format-version=1", "--offline"]
-    done = subprocess.run([*command, "--manifest-path", folder / MANIFEST], capture_output=True)
-    if done.returncode != 0:
-        raise CannotRun(f"cargo cannot read {folder}:\n{done.stderr.decode(errors='replace')}")
-    metadata = json.loads(done.stdout)
+    metadata = json.loads(output_of("cargo", "metadata", "--no-deps", "--format-version=1",
+                                    "--offline", "--manifest-path", folder / MANIFEST))
     packages = {Path(each["manifest_path"]).parent.resolve(): each for each in metadata["packages"]}
     if folder.resolve() not in packages:
         raise CannotRun(f"{folder} is a workspace: name one of {', '.join(map(str, packages))}")
