@@ -74,7 +74,6 @@ TOOLS = {
     "ssh": Tool("openssh-client", question=("-V",)),
 }
 PACKAGE_OF_MODULE = {
-    "elftools": "python3-pyelftools",
     "jinja2": "python3-jinja2",
     "rich": "python3-rich",
     "argcomplete": "python3-argcomplete",
@@ -105,11 +104,11 @@ def reply(program: str, *question: str) -> str:
         return ""
 
 
-def output_of(name: str, *arguments: str | Path, given: str = "") -> str:
+def output_of(name: str, *arguments: str | Path, given: str = "", may_fail: bool = False) -> str:
     """Of a program of TOOLS, with that text for its input. Raises CannotRun if it fails."""
     done = subprocess.run([require(name), *arguments], input=given.encode(), capture_output=True,
                           env=os.environ | {"LC_ALL": "C"})
-    if done.returncode != 0:
+    if done.returncode != 0 and not may_fail:
         raise CannotRun(f"{name} failed:\n{done.stderr.decode(errors='replace')}".strip())
     return os.fsdecode(done.stdout)
 

@@ -85,3 +85,18 @@ def test_static_functions_of_a_header_count(tmp_path):
     header.write_text("#include <stdlib.h>\nstatic inline void *grab(size_t n) { return 0; }\n")
     [function] = functions_of(Target("mine", Options(), 64, (header,)))
     assert function.name == "grab"
+
+
+@pytest.mark.parametrize("compiler", ["clang++ -gdwarf-4", "clang++ -gdwarf-5", "g++ -g -O2"])
+def test_a_prebuilt_object_gives_its_signatures(tmp_path, compiler):
+    source, built = tmp_path / "mé ne.cpp", tmp_path / "mine.o"
+    source.write_text("#include <stdlib.h>\nenum result { BAD = -1, R_OK = 300 }; "
+                      "__thread int cache;\n"
+                      "namespace n { result get(unsigned short size, void **out) { abort(); } }\n")
+    subprocess.run([*compiler.split(), "-c", source, "-o", built], check=True)
+    functions = functions_of(Target("mine", Options(), 64, (built,)))
+    [function] = [each for each in functions if each.parameters]
+    assert (function.name, function.path, function.line) == ("get", str(source), 3)
+    assert function.result.success == 300
+    assert [(each.c_type, each.is_output) for each in function.parameters] == [
+        ("uint16_t", False), ("void *", True)]

@@ -105,8 +105,7 @@ def test_a_wrong_choice_is_an_error(doctor, tmp_path):
 def test_doctor_needs_none_of_what_it_looks_for(run, tmp_path):
     text = run("/usr/bin/python3", "-BS", COMMAND, "doctor", status=2, PATH=tmp_path)
     needed = set(re.findall(r"^needed: +sudo apt-get install (.*)", text, re.M)[0].split())
-    assert needed >= {"clang", "libclang-rt-dev", "llvm", "python3-rich", "python3-jinja2",
-                      "python3-pyelftools"}
+    assert needed >= {"clang", "libclang-rt-dev", "llvm", "python3-rich", "python3-jinja2"}
     assert re.search(r"^optional: .* afl\+\+", text, re.M)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..builder.object_cache import compile_object
 from ..builder.programs import files_listed
-from ..builder.recipe import INLINE_STRINGS, Recipe, Variant
+from ..builder.recipe import Recipe, Variant
 from ..builder.run_tool import in_parallel
 from ..builder.workspace import workspace
 from ..errors import CannotRun
@@ -73,7 +73,7 @@ def functions_of(target: Target) -> dict[Function, Path]:
     def recipe_for(source: Path) -> Recipe:
         """The functions of a header may be static, and so far unused."""
         emitting = ["-femit-all-decls"] if is_c_header(source) else []
-        return replace(plain, compile_flags=("-MMD", *INLINE_STRINGS, *emitting))
+        return replace(plain, compile_flags=("-MMD", *emitting))
 
     with workspace() as folder:
         in_parallel(partial(compile_object, recipe_for(source), index, folder)
@@ -81,8 +81,8 @@ def functions_of(target: Target) -> dict[Function, Path]:
         for index, source in enumerate(target.sources):
             file = folder / plain.objects[index]
             own = {each.resolve() for each in files_listed(file.with_suffix(".d"))}
-            contents = read_contents({file: source.name}, target.bits, bool, is_c_header(source),
-                                     relocate=bool(target.compiler))
+            contents = read_contents({file: source.name}, target.bits, with_signatures=True,
+                                     with_static=is_c_header(source))
             functions = [each for each in contents.functions.values()
                          if not own or Path(each.path).resolve() in own]
             if target.language(source) == "c++":

@@ -9,7 +9,7 @@ from ..target.target import Target, language_of
 from ..toolchain import afl_compiler, afl_driver
 from .harness import Harness
 from .programs import COVER, Built, Programs, compile_all, link_all
-from .recipe import DEFAULT, INLINE_STRINGS, MEASURED, Recipe, Variant, clang
+from .recipe import DEFAULT, MEASURED, Recipe, Variant, clang
 from .run_tool import run_tool
 from .rust import RUST_COVERAGE
 from .variants import further_variants
@@ -33,7 +33,7 @@ def checked_recipe(target: Target, variant: Variant, part: str) -> Recipe:
     compiler, flags = (clang, ()) if variant.counts_blocks or variant.compiler else (
         linker, (*INSTRUMENTATION[part], *inlining))
     return Recipe(target, variant, part, compiler, linker,
-                  compile_flags=(*flags, "-MMD", *INLINE_STRINGS),
+                  compile_flags=(*flags, "-MMD"),
                   link_flags=tuple(afl_driver()) if part == "afl" else LINKING[part],
                   instrumenting_rust=() if variant.counts_blocks else RUST_COVERAGE[part])
 

@@ -12,7 +12,7 @@ from ..target.target import Target
 from ..tools import require
 from .harness import Harness
 from .programs import Built, Programs, compile_all, link_all
-from .recipe import DEFAULT, INLINE_STRINGS, TOLERATED, Recipe, Variant
+from .recipe import DEFAULT, TOLERATED, Recipe, Variant
 from .rust import RUST_COVERAGE
 from .workspace import workspace
 
@@ -23,7 +23,6 @@ TARGET_OVERRIDES = (
     # A replay must agree on what is a fault, and the harness decides which faults end a run.
     TOLERATED, "-fno-sanitize=unsigned-integer-overflow", "-fsanitize-recover=undefined",
     "-fno-lto",  # for attach.sh
-    *INLINE_STRINGS,
 )
 LINK_FLAGS = (
     "-ldl", "-lrt",  # glibc before 2.34 is in pieces

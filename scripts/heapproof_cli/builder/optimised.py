@@ -9,7 +9,7 @@ from ..target.objects import read_contents
 from ..target.target import Target
 from .harness import Harness
 from .programs import Programs, compile_all, link_all
-from .recipe import INLINE_STRINGS, Recipe, Variant
+from .recipe import Recipe, Variant
 from .workspace import workspace
 
 # The rest of libc stays built in, so that a small memcpy is inlined as in the user's own build.
@@ -39,8 +39,7 @@ def built_optimised(target: Target) -> Iterator[Programs]:
     with workspace() as folder:
         simulated = folder / SIMULATED.name
         programs = Programs.of(folder, Recipe(
-            target, variant, "meter", compile_flags=("-O2", *INLINE_STRINGS),
-            simulated=simulated))
+            target, variant, "meter", compile_flags=("-O2",), simulated=simulated))
         compile_all([programs], harness)
         simulated.write_text(metering_list(harness))
         link_all([programs], harness)

@@ -8,14 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from ..machine import machine
-from ..target.binding import bind, is_of_adapter, may_be_bound
+from ..target.binding import bind
 from ..target.describe import Interface, interface_of
 from ..target.generate import binding_source, catching_source
 from ..target.imports import looked_up, not_simulated, unsimulated_instructions
 from ..target.libraries import is_glibc
 from ..target.machine_code import compared_constants, disassembly, hidden_atomics
 from ..target.objects import read_contents
-from ..target.open_arrays import open_arrays
 from ..target.options import as_declared
 from ..target.profile import Build, profile_source, sources_used
 from ..target.signatures import Function
@@ -146,8 +145,7 @@ def write_binding(programs: Programs, harness: Harness) -> Interface:
     objects = [programs.tool.with_name(name) for name in programs.recipes["tool"].objects]
     files = dict(zip(objects, target.labels))
     contents = read_contents({target.library: str(target.library)} if target.library else files,
-                             target.bits, is_of_adapter if target.is_builtin else may_be_bound,
-                             relocate=bool(programs.recipes["tool"].own_compiler))
+                             target.bits, with_signatures=not target.library)
     if {"dlsym", "dlvsym"} & contents.needed and not (target.library and sources_used(contents)):
         contents.needed |= looked_up([target.library] if target.library else objects)
     target = replace(target, options=as_declared(target.options, contents.declared))
@@ -155,14 +153,12 @@ def write_binding(programs: Programs, harness: Harness) -> Interface:
     programs.bound.update({member: bound.function for member, bound in binding.members.items()})
     variant, code, processor = programs.variant, disassembly(objects), machine(target.bits)
     hidden = hidden_atomics(code, processor) if variant.has_threads else []
-    checks_indexes = "__ubsan_handle_out_of_bounds" in contents.needed
     build = Build(
         threads=target.options.threads if variant.has_threads else 1,
         is_simulated=variant.is_checked or not target.library,
         has_hidden_atomics=bool(hidden),
         constants=compared_constants(code, processor) + sorted(contents.array_sizes),
         reads_time_stamps=variant.is_checked and "\trdtsc" in code,
-        open_arrays=open_arrays(objects) if checks_indexes else [],
         is_measured=variant.is_measured or bool(target.library),
     )
     texts = {"binding.c": binding_source(target, binding, build.is_simulated),

@@ -33,8 +33,6 @@ TOLERATED = "-fno-sanitize=null,pointer-overflow,object-size,vptr"
 FOREIGN_CHECKS = [TOLERATED, "-ftrivial-auto-var-init=pattern"]
 # The driver of clang 14 refuses this one.
 ZERO_LOCALS = ("-Xclang", "-ftrivial-auto-var-init=zero")
-# So that the signatures can be read without relocating the debug information.
-INLINE_STRINGS = ("-mllvm", "-dwarf-inlined-strings=Enable")
 
 
 @dataclass(frozen=True)

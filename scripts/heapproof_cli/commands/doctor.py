@@ -90,7 +90,7 @@ ESSENTIAL = {
         link_file("libc.so", "libc6-dev"), link_file("libstdc++.so", "g++"),
         *programs("clang++ llvm-cov llvm-profdata llvm-symbolizer"),
         *programs("nm objcopy objdump readelf setpriv make"),
-        module("elftools"), module("jinja2"),
+        module("jinja2"),
     ],
 }
 OPTIONAL = {

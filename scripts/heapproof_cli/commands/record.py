@@ -7,14 +7,12 @@ import signal
 import stat
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError  # type: ignore[import]
-from elftools.elf.elffile import ELFFile  # type: ignore[import]
-
 from ..builder.recorder import RECORDING, recorder_folder
 from ..errors import CannotRun, Exit
 from ..machine import machine
 from ..output import require_ours
-from ..tools import missing
+from ..target.objects import elf_header, read_contents
+from ..tools import missing, output_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +34,6 @@ def changes_identity(program: Path) -> bool:
     return bool(other_user or other_group) and not os.statvfs(program).f_flag & os.ST_NOSUID
 
 
-def defines_malloc(elf: ELFFile) -> bool:
-    tables = (section for section in elf.iter_sections() if section.name == ".dynsym")
-    symbols = (symbol for table in tables for symbol in table.get_symbol_by_name("malloc") or [])
-    return any(symbol["st_shndx"] != "SHN_UNDEF" for symbol in symbols)
-
-
 def check_program(name: str, folder: Path) -> None:
     """Refuses what is sure to go unrecorded, before it has any effect."""
     found = shutil.which(name)
@@ -50,22 +42,17 @@ def check_program(name: str, folder: Path) -> None:
         raise CannotRun(f"{name}: {'it is not executable' if exists else 'command not found'}")
     if changes_identity(Path(found)):
         raise CannotRun(f"{name} is setuid or setgid, so it loads no recorder: record a plain copy")
-    try:
-        with open(found, "rb") as file:
-            elf = ELFFile(file)
-            if not any(segment["p_type"] == "PT_INTERP" for segment in elf.iter_segments()):
-                raise CannotRun(
-                    f"{name} is statically linked, so it loads no recorder: link it dynamically"
-                )
-            if defines_malloc(elf):
-                raise CannotRun(
-                    f"{name} has a malloc of its own (or a sanitizer's) built in, whose calls no "
-                    "library can see: link it without"
-                )
-            if not (folder / machine(elf.elfclass).platforms[0]).exists():
-                raise missing("the 32-bit C library", "g++-multilib")
-    except (ELFError, PermissionError):
-        pass  # a script, or a program that may be run but not read
+    bits = elf_header(Path(found))[0] if os.access(found, os.R_OK) else None
+    if bits is None:  # a script, or a program that may be run but not read
+        return
+    if not re.search(r"^ +INTERP ", output_of("readelf", "--segments", "--", found), re.M):
+        raise CannotRun(f"{name} is statically linked, so it loads no recorder: link it "
+                        "dynamically")
+    if "malloc" in read_contents({Path(found).absolute(): name}, bits).defined:
+        raise CannotRun(f"{name} has a malloc of its own (or a sanitizer's) built in, whose calls "
+                        "no library can see: link it without")
+    if not (folder / machine(bits).platforms[0]).exists():
+        raise missing("the 32-bit C library", "g++-multilib")
 
 
 def first_environment() -> dict[bytes, bytes]:

@@ -106,10 +106,6 @@ def is_of_adapter(name: str) -> bool:
     return name.startswith("target_")
 
 
-def may_be_bound(name: str) -> bool:
-    return name.endswith(("checkheap", *dict(OF_ADAPTERS + OF_MIMALLOC + OF_FREERTOS), *MALLINFO))
-
-
 def signature(function: Function) -> str:
     return f"{function.name}({', '.join(p.name or p.c_type for p in function.parameters or ())})"
 

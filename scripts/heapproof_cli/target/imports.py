@@ -3,11 +3,10 @@ import re
 from pathlib import Path
 from typing import Iterable
 
-from elftools.elf.elffile import ELFFile  # type: ignore[import]
-
 from ..machine import Machine
 from ..paths import SIMULATED
 from ..tables import SIMULATED_CALLS
+from .objects import sections_of
 
 HARMLESS = re.compile("|".join(
     re.sub(r"(?m)^#.*", "", SIMULATED.with_name("harmless.txt").read_text()).split()))
@@ -31,12 +30,8 @@ def unsimulated_instructions(code: str, machine: Machine) -> set[str]:
 
 def looked_up(files: Iterable[Path]) -> set[str]:
     """What a target may ask dlsym for: the simulated functions that its strings name."""
-    strings = set()
-    for path in files:
-        with path.open("rb") as stream:
-            for section in ELFFile(stream).iter_sections():
-                if section.name.startswith(".rodata"):
-                    strings.update(section.data().split(b"\0"))
+    strings = {text for path in files for _, name, _, content in sections_of(path)
+               if name.startswith(".rodata") for text in bytes(content).split(b"\0")}
     return {name for name, row in SIMULATED_CALLS.items() if row.use and name.encode() in strings}
 
 

@@ -39,7 +39,6 @@ class Build:
     has_hidden_atomics: bool
     constants: list[int]
     reads_time_stamps: bool
-    open_arrays: list[tuple[str, int]]
     is_measured: bool
 
 
@@ -141,6 +140,7 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
     # A prebuilt library runs on Linux, whose new memory is zero.
     only_in_firmware = {"dirt"} if target.library and "pool" not in memory else set()
     alignment = promised_alignment(target, binding, contents)
+    open_arrays = contents.open_arrays if "__ubsan_handle_out_of_bounds" in contents.needed else ()
     fields = {
         "operations": hex(sum(1 << op.number for op in operations)),
         "memory": " | ".join(f"MEMORY_{kind.upper()}" for kind in memory) or 0,
@@ -167,7 +167,7 @@ def profile_source(target: Target, binding: Binding, contents: Contents, build: 
         "has_fresh_pages": int(bool(contents.needed & OF_AN_OPERATING_SYSTEM)),
         "reads_time_stamps": int(build.reads_time_stamps),
         "open_arrays": "(const struct open_array[]){" + "".join(
-            f"{{{c_string(name)}, {count}}}, " for name, count in build.open_arrays) + "{0}}",
+            f"{{{c_string(name)}, {count}}}, " for name, count in sorted(open_arrays)) + "{0}}",
         "uses_lock_hooks": int("heapproof_lock" in contents.needed),
         # C does not demand it, so sources promise it only by using errno.
         "sets_errno": int("__errno_location" in contents.needed),
