@@ -13,7 +13,7 @@ const struct rule_row rules[RULE_COUNT] = {
 };
 
 const char *const kind_names[KIND_COUNT] = {
-#define KIND(id, name) name,
+#define KIND(id, name, description) name,
 #include "verdict/kinds.def"
 };
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum kind {
-#define KIND(id, name) KIND_##id,
+#define KIND(id, name, description) KIND_##id,
 #include "verdict/kinds.def"
     KIND_COUNT
 };

@@ -3,7 +3,9 @@ import ctypes
 import json
 import os
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import IO, Any, Iterable
 
 from . import processes
@@ -11,6 +13,7 @@ from .builder.programs import Programs
 from .errors import CannotRun
 
 ERROR_BYTES = 2000
+Trace = Path | str  # a file, or the text itself
 
 
 def file_in_memory() -> IO[bytes]:
@@ -24,14 +27,20 @@ class ToolRun:
         self,
         programs: Programs,
         arguments: list[str],
-        traces: Iterable[Path],
+        traces: Iterable[Trace],
         folder: Path | None = None,
         program: Path | None = None,
         **settings: str,
     ) -> None:
-        self.output, self.errors, paths = (file_in_memory() for _ in range(3))
-        with paths:
-            paths.write(b"".join(os.fsencode(trace) + b"\0" for trace in traces))
+        self.files = ExitStack()
+        self.output, self.errors = (self.files.enter_context(file_in_memory()) for _ in range(2))
+        with file_in_memory() as paths:
+            for trace in traces:
+                if isinstance(trace, str):
+                    file = self.files.enter_context(NamedTemporaryFile("w", dir=programs.folder))
+                    print(trace, file=file, flush=True)
+                    trace = file.name
+                paths.write(os.fsencode(trace) + b"\0")
             paths.seek(0)
             self.process = processes.start(
                 [str(program or programs.tool), *arguments],
@@ -48,8 +57,7 @@ class ToolRun:
 
     def cancel(self) -> None:
         processes.stop(self.process)
-        self.output.close()
-        self.errors.close()
+        self.files.close()
 
     def records(self, seconds: float | None = None) -> list[Any]:
         """Waits for the end, and returns each line of JSON."""

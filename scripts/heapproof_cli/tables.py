@@ -64,7 +64,7 @@ def names_in(cell: str) -> set[str]:
 OPERATIONS = {word: Operation(int(number), word, needs, names_in(traits))
               for _, number, word, _, needs, traits, *_ in table("operations")}
 FUNCTIONS = {name: (result, parameters[1:-1]) for name, result, parameters in table("functions")}
-KINDS = tuple(name for _, name in table("kinds"))
+KINDS = {name: description for _, name, description in table("kinds")}
 RULES = {name: Rule(severity, names_in(traits))
          for _, name, _, severity, traits, _ in table("rules")}
 CUTS = {name: explanation for _, name, explanation in table("cuts")}

@@ -9,9 +9,7 @@ import junitparser
 import sarif_om
 import yaml
 
-from heapproof_cli.findings.ci.sarif import DESCRIPTIONS
 from heapproof_cli.paths import ROOT
-from heapproof_cli.target.options import KINDS
 
 ONE_BUILD = "-UNDEBUG"
 # sarif_om's classes are generated from the schema. This says which one each member holds.
@@ -55,10 +53,6 @@ def line_of(result, repository):
     file = os.fsdecode(unquote_to_bytes(place["artifactLocation"]["uri"]))
     assert not os.path.isabs(file)
     return (repository / file).read_text().splitlines()[place["region"]["startLine"] - 1]
-
-
-def test_every_kind_is_a_rule():
-    assert tuple(DESCRIPTIONS) == KINDS
 
 
 def test_findings_point_into_the_repository_and_names_stay_text(allocator, tmp_path):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from heapproof_cli.campaign.status import Totals
 from heapproof_cli.edits.switching import Run
 from heapproof_cli.mutants.judge import left_untested, visible_change
 from heapproof_cli.paths import ROOT
+from heapproof_cli.status import Totals
 
 SLOTS = Path(__file__).with_name("slots.c")
 LINES = SLOTS.read_text().splitlines()

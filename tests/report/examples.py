@@ -1,6 +1,7 @@
 """Findings of the shapes that are hard to draw."""
 from heapproof_cli.findings.model import Finding, Place, Step
 from heapproof_cli.report.summary import FileCoverage, Line, Sample, Summary
+from heapproof_cli.status import Totals
 
 HEAP = 0x7F00_0000_0000
 GIB = 1 << 30
@@ -74,7 +75,8 @@ def crash_in_init():
 
 def campaign(*findings, **fields):
     return Summary(**{
-        "target": "mm.c", "engine": "libfuzzer", "seed": 7, "seconds": 2.0, "calls": 1234567,
+        "target": "mm.c", "engine": "libfuzzer", "seed": 7, "seconds": 2.0,
+        "totals": Totals({"calls": 1234567}),
         "description": [("target", "mm.c")], "findings": list(findings),
         "samples": [Sample(1.0, 500000, 80), Sample(2.0, 1234567, 91)],
         "coverage": [FileCoverage("mm.c", 50, [Line(7, "\treturn NULL;"), Line(8, "}")], 20,

@@ -177,6 +177,10 @@ def test_a_campaign_that_could_not_run_claims_nothing(show):
     assert "not measured" in text(page, "#coverage")
 
 
+def test_what_is_not_simulated_is_named_even_if_all_else_has_a_verdict(show):
+    assert "not cover: fork" in text(show(campaign(not_simulated=["fork"])), "#untested")
+
+
 def test_the_calls_show_without_scripts(show):
     page = show(campaign(overlap()), scripts=False)
     assert "c = malloc 40" in page.find_element(By.CSS_SELECTOR, ".heap pre").get_property(

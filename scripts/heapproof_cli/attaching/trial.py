@@ -33,13 +33,10 @@ class Trial:
 
     def run(self, *traces: list[str]) -> list[Any]:
         """A record for each trace, with its first finding as `failure`."""
-        programs = self.build.variants[0]
-        files = [programs.folder / f"trial-{number}.txt" for number in range(len(traces))]
-        for file, lines in zip(files, traces):
-            file.write_text("\n".join(lines) + "\n")
+        run = ToolRun(self.build.variants[0], ["replay", "steps"], map("\n".join, traces))
         return [
             record | {"failure": next((each for each in record["findings"] if each["counts"]), {})}
-            for record in ToolRun(programs, ["replay", "steps"], files).records()]
+            for record in run.records()]
 
     def grants_a_block(self) -> bool:
         return bool(self.run(FIRST)[0]["blocks"])

@@ -1,5 +1,4 @@
 """What --against adds to a campaign."""
-import zlib
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cached_property, partial
@@ -65,8 +64,7 @@ class EarlierVersion:
             return
         (traces, self.improvements), self.search = self.search.result(), None
         for rule, text in traces.items():
-            name = f"{self.new.variant.name}/{rule}.0.0.{zlib.crc32(text.encode())}.raw"
-            folders.put(folders.unconfirmed_inputs / name, text.encode())
+            folders.save_for_triage(self.new.variant.name, rule, text.encode())
 
     def has_too(self, finding: Finding, programs: Programs, trace: Path) -> bool:
         """The same damage may show there under another rule."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..builder.checked import measured_build
 from ..builder.programs import Built
-from ..costs.workloads import large_workloads, write_workloads
+from ..costs.workloads import large_workloads
 from ..costs.worst import TRACE_FILES, worst_costs
 from ..errors import CannotRun, Exit
 from ..findings.ci.files import write_ci_files
@@ -74,9 +74,9 @@ class Campaign:
 
     @property
     def is_hopeless(self) -> bool:
-        summary = self.summary
-        tried_enough = summary.seconds > HOPELESS_SECONDS and summary.inputs > HOPELESS_INPUTS
-        return summary.blocks == 0 and tried_enough
+        totals = self.summary.totals
+        tried_enough = self.summary.seconds > HOPELESS_SECONDS and totals.inputs > HOPELESS_INPUTS
+        return totals["blocks"] == 0 and tried_enough
 
     def prepare(self) -> None:
         self.folders.create()
@@ -96,19 +96,8 @@ class Campaign:
             self.workers = LocalWorkers(plan, variants, folders, seed_runs)
 
     def take_stock(self, seconds: float) -> None:
-        summary = self.summary
-        totals = self.workers.totals
-        summary.seconds, summary.inputs, summary.calls = seconds, totals.inputs, totals.calls
-        summary.blocks, summary.most_live = totals["blocks"], totals["most_live"]
-        summary.skipped_calls, summary.cut_short = totals["skipped_calls"], totals.cut_short
-        summary.most_live_bytes = totals["most_live_bytes"]
-        summary.most_calls = totals["most_calls"]
-        summary.pool_filled = totals["pool_filled"] / 1000 or None
-        summary.declined_pools = totals["declined_pools"]
-        summary.declined_size = totals["declined_size"] or None
-        summary.never_succeeded = sorted(totals.operations("tried") - totals.succeeded)
-        summary.searches = totals["searches"]
-        summary.searches_cut_short = totals["searches_cut_short"]
+        summary, totals = self.summary, self.workers.totals
+        summary.seconds, summary.totals = seconds, totals
         summary.not_retested, summary.unconfirmed = self.store.not_retested, self.store.unconfirmed
         summary.findings, summary.notes = self.store.findings, self.store.notes
         summary.accepted, summary.old = self.store.accepted, self.store.old
@@ -128,8 +117,8 @@ class Campaign:
             return True
         # A worker that stands still at the end is either a hang or about to go on.
         may_end = self.workers.is_at_work or seconds >= self.plan.seconds + 2 * STALL_SECONDS
-        has_begun = self.summary.inputs > 0 and self.workers.has_run_seeds
-        has_begun = has_begun and not needs_more_inputs(self.summary)
+        has_begun = self.summary.totals.inputs > 0 and self.workers.has_run_seeds
+        has_begun = has_begun and not needs_more_inputs(self.summary.totals)
         return seconds >= self.plan.seconds and may_end and (
             has_begun or seconds >= STARTUP_SECONDS)
 
@@ -182,11 +171,10 @@ class Campaign:
     def add_costs(self) -> None:
         summary, traces = self.summary, self.folders.traces
         seconds = min(summary.seconds * COST_SHRINKING_SHARE, MOST_COST_SHRINKING_SECONDS)
-        blocks = min(1 + summary.calls // CALLS_FOR_EACH_LARGE_BLOCK, MOST_LARGE_BLOCKS)
+        blocks = min(1 + summary.totals.calls // CALLS_FOR_EACH_LARGE_BLOCK, MOST_LARGE_BLOCKS)
         try:
-            programs = self.measured_build()
-            large = write_workloads(large_workloads(blocks), programs.folder / "large")
-            summary.costs = worst_costs(programs, traces + large, seconds)
+            large = [workload.text() for workload in large_workloads(blocks)]
+            summary.costs = worst_costs(self.measured_build(), [*traces, *large], seconds)
         except CannotRun as error:
             summary.costs_problem = f"costs were not measured: {error}"
         for cost in (cost for cost in summary.costs if cost.trace):
@@ -203,7 +191,7 @@ class Campaign:
                 summary.coverage, called = measure_coverage(self.built, self.folders)
             except CannotRun as error:
                 summary.coverage_problem = f"coverage was not measured: {error}"
-        summary.untested = untested(self.built.interface, self.workers.totals.succeeded, called)
+        summary.untested = untested(self.built.interface, summary.totals.succeeded, called)
 
     def verdict(self) -> Exit:
         stalled_seconds = self.workers.stalled_seconds
@@ -222,7 +210,7 @@ class Campaign:
                 summary.problem = str(error)
             self.save()
             self.finish_triage()
-            if not (self.interrupted or self.has_its_first or summary.inputs == 0):
+            if not (self.interrupted or self.has_its_first or summary.totals.inputs == 0):
                 costs = self.background.submit(self.add_costs)
                 self.add_coverage()
                 costs.result()

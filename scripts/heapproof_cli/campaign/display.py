@@ -19,10 +19,10 @@ LONGEST_LOG_PAUSE = 60.0
 
 
 def progress_text(summary: Summary) -> str:
-    rate = summary.calls / max(summary.seconds, 0.01) / 1e6
-    edges = summary.samples[-1].edges if summary.samples else 0
-    parts = [f"{summary.seconds:.0f} s", plural(summary.inputs, "input")]
-    parts += [f"{plural(summary.calls, 'call')} ({rate:.2f} M/s)"]
+    totals, edges = summary.totals, summary.totals["edges"]
+    rate = totals.calls / max(summary.seconds, 0.01) / 1e6
+    parts = [f"{summary.seconds:.0f} s", plural(totals.inputs, "input")]
+    parts += [f"{plural(totals.calls, 'call')} ({rate:.2f} M/s)"]
     parts += [plural(edges, "edge")] if edges else []
     return "  ".join([*parts, plural(len(summary.findings), "finding")])
 
@@ -107,7 +107,7 @@ class Display:
             say(f"  {finding.folder}: no longer shows; its trace stays as a regression", "green")
         for finding, why in summary.not_retested:
             say(f"  {finding.folder}: not retested: {why}", "yellow")
-        for line in [*(summary.depth_lines if summary.blocks and not plan.first else []),
+        for line in [*(summary.depth_lines if summary.totals["blocks"] and not plan.first else []),
                      *summary.coverage_lines, *self.cost_lines(summary),
                      *(summary.against.lines if summary.against else [])]:
             say(line)

@@ -1,6 +1,5 @@
 """How each engine is started, and where it leaves what it found."""
 import hashlib
-import zlib
 from functools import cache
 from pathlib import Path
 
@@ -99,11 +98,9 @@ def keep_input(folders: Folders, content: bytes, is_crash: bool) -> None:
 
 
 def keep_stalled_input(folders: Folders, build: str, announced: bytes) -> None:
-    """Takes what announce_input wrote, and names it as fuzz/programs/engine/unconfirmed.c would."""
-    content = announced[4:][: int.from_bytes(announced[:4], "little")]
-    if content:
-        name = f"hang.0.0.{zlib.crc32(content)}.raw"
-        folders.put(folders.unconfirmed_inputs / build / name, content)
+    """Takes what announce_input wrote."""
+    if content := announced[4:][: int.from_bytes(announced[:4], "little")]:
+        folders.save_for_triage(build, "hang", content)
 
 
 class AflHarvest:

@@ -1,5 +1,6 @@
 """The folders of a campaign under --out."""
 import shlex
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,11 @@ class Folders:
         partial.write_bytes(content)
         path.parent.mkdir(exist_ok=True)
         partial.replace(path)
+
+    def save_for_triage(self, build: str, rule: str, content: bytes) -> None:
+        """Under a name like those that the harness gives, without a signature or a length."""
+        name = f"{rule}.0.0.{zlib.crc32(content)}.raw"
+        self.put(self.unconfirmed_inputs / build / name, content)
 
     def create(self) -> None:
         for folder in (self.corpus, self.unconfirmed_inputs, self.seeds, self.out / "findings"):

@@ -53,8 +53,8 @@ def sightings_in(record: dict[str, Any], saved: Sighting, programs: Programs) ->
     entries = record.get("findings", [])
     for entry in entries:
         shown = decode_finding(entry, programs)
-        called = [step.op for step in [shown.step_at_fault] if step and shown.rule != "race"]
-        places = sorted(map(str, shown.places[:2 if shown.rule == "race" else 1]))
+        called = [step.op for step in [shown.step_at_fault] if step and not shown.is_race]
+        places = sorted(map(str, shown.noticed_at))
         look = " ".join([shown.rule, *places, *called, *sorted(shown.stimuli)])
         # Triage concludes this from the rule that broke first.
         rule = saved.rule if shown.rule == "usable-too-large" else shown.rule

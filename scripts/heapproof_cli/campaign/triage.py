@@ -74,7 +74,7 @@ class Job:
         self.triage.explainer.explain(finding, self.saved.programs, self.draft / "trace.txt")
         if self.triage.earlier:
             self.triage.earlier.judge(finding, self.saved.programs, self.draft / "trace.txt")
-        if finding.rule == "race" and not self.saved.programs.target.library:
+        if finding.is_race and not self.saved.programs.target.library:
             finding.variable = variable_at(finding.bad[0], self.saved.programs)
         complete_repro(self.draft, finding, self.saved.programs)
         note_needed_options(self.draft / "trace.txt", self.saved.programs, finding)

@@ -7,10 +7,10 @@ from .. import processes
 from ..builder.programs import Programs
 from ..errors import CannotRun
 from ..report.summary import HostResult
+from ..status import PAUSE_AT, STATUS, Totals, totals_from
 from .engines import AflHarvest, engine_launch, keep_stalled_input, status_file
 from .folders import Folders
 from .plan import Plan
-from .status import PAUSE_AT, STATUS, Totals, totals_from
 
 TURN_SECONDS = 0.2
 FRUITLESS_STARTS = 3

@@ -1,12 +1,11 @@
 """Runs traces in the measured build: see fuzz/programs/triage/measure.h."""
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from ..builder.programs import Programs
 from ..errors import CannotRun
-from ..harness_tool import ToolRun
+from ..harness_tool import ToolRun, Trace
 
 
 class Limits(NamedTuple):
@@ -36,7 +35,7 @@ class Measurement:
         return max(self.worst[cost], default=0)
 
 
-def measure(programs: Programs, traces: Iterable[Path], limits: Limits = Limits(),
+def measure(programs: Programs, traces: Iterable[Trace], limits: Limits = Limits(),
             seconds: float | None = None) -> list[Measurement]:
     records = ToolRun(programs, ["measure", *map(str, limits)], traces).records(seconds)
     for record in (record for record in records if "error" in record):

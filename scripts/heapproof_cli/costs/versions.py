@@ -1,12 +1,10 @@
 """Finds the workloads on which one version of an allocator is clearly worse than another. The
 harness judges each, given the other version's figures: see fuzz/drivers/costs.c."""
-import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from math import isqrt
-from pathlib import Path
 
 from ..builder.programs import Programs
 from ..errors import CannotRun
@@ -57,12 +55,8 @@ class Version:
     def run(self, texts: list[str], work: int) -> list[Measurement]:
         if self.is_stopped:
             raise CannotRun("the comparison was stopped")
-        with tempfile.TemporaryDirectory(dir=self.programs.folder) as folder:
-            files = [Path(folder, str(number)) for number in range(len(texts))]
-            for file, text in zip(files, texts):
-                file.write_text(text)
-            limits = Limits(work=work * WORK_PER_BLOCK * self.blocks)
-            return measure(self.programs, files, limits) if files else []
+        limits = Limits(work=work * WORK_PER_BLOCK * self.blocks)
+        return measure(self.programs, texts, limits) if texts else []
 
     def measured(self, workloads: list[Workload]) -> list[Measurement]:
         new = [each for each in dict.fromkeys(workloads) if each not in self.known]

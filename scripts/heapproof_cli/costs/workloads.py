@@ -1,6 +1,5 @@
 """Ordinary loops with varied sizes, on which two versions of an allocator are compared."""
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 FILL = "{n} times: small += malloc {small}"
 FILL_WITH_LARGE = "{few} times: large += malloc {large}"
@@ -99,10 +98,3 @@ def filling_workloads(blocks: int) -> list[Workload]:
     workloads = [Workload(shape, SHAPES[shape], least, blocks)
                  for shape in FILLING_SHAPES for least in LEAST_SIZES[:-1:2]]
     return [replace(each, pool=power_of_two_above(each.payload // 4)) for each in workloads]
-
-
-def write_workloads(workloads: list[Workload], folder: Path) -> list[Path]:
-    folder.mkdir()
-    for number, workload in enumerate(workloads):
-        (folder / str(number)).write_text(workload.text())
-    return sorted(folder.iterdir())

@@ -1,10 +1,9 @@
 """The worst costs among some traces, and how each grows with the heap."""
 from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 
 from ..builder.programs import Programs
-from ..harness_tool import ToolRun
+from ..harness_tool import ToolRun, Trace
 from ..text import size_text
 from .measure import Limits, Measurement, measure
 
@@ -78,7 +77,7 @@ def costs_in(measurements: list[Measurement]) -> list[Cost]:
             for name, curve in curves.items()]
 
 
-def worst_costs(programs: Programs, traces: list[Path], seconds: float) -> list[Cost]:
+def worst_costs(programs: Programs, traces: list[Trace], seconds: float) -> list[Cost]:
     """Each with a trace, which is shrunk for so many seconds."""
     measured = {trace: each for trace, each in zip(traces, measure(programs, traces, OF_A_CORPUS))
                 if each.finished and each.calls}

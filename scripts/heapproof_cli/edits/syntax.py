@@ -72,7 +72,6 @@ class Node:
     first: Token | None
     last: Token | None
     children: list["Node"]
-    conversions: set[str]
     # The text that is this node and nothing else. A part of a macro's body has none.
     span: tuple[int, int] | None = None
     is_in_macro: bool = False
@@ -133,14 +132,13 @@ class Reader:
                      spelled["file"] == self.file and start < at < end)
 
     def node(self, record: Json) -> Node:
-        kind, conversions = record.get("type", {}), set()
+        kind = record.get("type", {})
         while record.get("kind") in UNWRITTEN:
-            conversions.add(record.get("castKind", ""))
             record = record["inner"][0]
         ends = record.get("range", {})
         return Node(record, kind.get("desugaredQualType") or kind.get("qualType", ""),
                     self.token(ends.get("begin", {})), self.token(ends.get("end", {})),
-                    [self.node(child) for child in record.get("inner", [])], conversions)
+                    [self.node(child) for child in record.get("inner", [])])
 
     def find_spans(self, node: Node, shared: frozenset[int] = frozenset()) -> None:
         """`shared` has the start of each macro that also makes code outside this node."""

@@ -30,11 +30,11 @@ def name_of(finding: Finding, blamed: Place | None = None) -> str:
     """A finding's identity: its rule, its line, and what it takes to break the rule there. Many
     bugs can end on one line, and they mostly differ in the calls and stimuli that they need.
     `blamed` is the line of a finding that has no place, since the model noticed it."""
-    places = finding.places[:2 if finding.rule == "race" else 1]
+    places = finding.noticed_at
     if finding.rule == "max-steps":  # its line is just one of a loop's
         places = [replace(place, line=0) for place in places]
     needed = finding.triggers if finding.fatal or not places else finding.stimuli
-    facts = [] if finding.rule == "race" else sorted(needed)
+    facts = [] if finding.is_race else sorted(needed)
     if finding.kind == "regression":  # it holds against one earlier version, on one workload
         facts += [*finding.environment, *(step.text for step in finding.steps if step.op == LOOP)]
     called = [step.op for step in [finding.step_at_fault] if step]

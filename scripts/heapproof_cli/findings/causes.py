@@ -15,8 +15,7 @@ def share_a_repair(known: Finding, new: Finding) -> bool:
 
 def share_a_function(known: Finding, new: Finding) -> bool:
     """In which they were noticed, or else in which they are suspected."""
-    ours, theirs = ({(place.file, place.function) for place in
-                     each.places[:2 if each.rule == "race" else 1] or each.suspects[:1]}
+    ours, theirs = ({(place.file, place.function) for place in each.noticed_at or each.suspects[:1]}
                     for each in (known, new))
     return bool(ours & theirs)
 
@@ -50,7 +49,7 @@ def same_cause(known: Finding, new: Finding) -> bool:
     is_one_object = known.rule == new.rule == "misaligned-access" and known.remark == new.remark
     if share_a_repair(known, new) or is_one_report and new.places or is_one_object:
         return True
-    if known.rule == new.rule == "race":
+    if known.is_race and new.is_race:
         ours, theirs = ([step.text for step in each.steps] for each in (known, new))
         return share_a_function(known, new) or ours == theirs
     if surely_differ(known, new):

@@ -145,6 +145,15 @@ class Finding:
         return self.counts and not self.accepted
 
     @property
+    def is_race(self) -> bool:
+        return self.rule == "race"
+
+    @property
+    def noticed_at(self) -> list[Place]:
+        """Its places, less the callers."""
+        return self.places[:2 if self.is_race else 1]
+
+    @property
     def names(self) -> list[str]:
         return [self.name, *(other.name for other in self.also)]
 

@@ -63,7 +63,7 @@ def finding_lines(finding: Finding, last_line: str = "") -> Iterator[Line]:
     yield f"{label}: {finding.headline}", "bold red" if finding.fails else "yellow"
     yield from (BLANK, *step_lines(finding.environment, finding.steps, finding), BLANK)
     for depth, place in enumerate(finding.places):
-        later = "and" if finding.rule == "race" else "called from"
+        later = "and" if finding.is_race else "called from"
         yield f"{later if depth else 'at'} {place}", ""
     if finding.suspects:
         yield from suspect_lines(*finding.suspects[:SHOWN_SUSPECTS])

@@ -8,12 +8,12 @@ from threading import Event, Lock
 from ..builder.programs import Built, Programs
 from ..campaign.plan import Plan
 from ..campaign.sightings import Sighting
-from ..campaign.status import Totals
 from ..campaign.verdict import NEVER_GRANTED
 from ..costs.versions import Comparison, Version
 from ..edits.switching import Edited, Run
 from ..errors import CannotRun
 from ..seeds import write_seeds
+from ..status import Totals
 from ..text import plural
 from .results import KILLED, SURVIVED, UNREACHED, Mutant
 from .search import searching
@@ -36,7 +36,7 @@ def left_untested(unedited: Totals, edited: Totals) -> str | None:
         return "it never grants a block"
     if edited["declined_size"] and not unedited["declined_size"]:
         return "it declines a pool within the promised range"
-    lost = edited.operations("tried") & unedited.succeeded - edited.succeeded
+    lost = edited.never_succeeded & unedited.succeeded
     return f"{min(lost)} never succeeds" if lost else None
 
 

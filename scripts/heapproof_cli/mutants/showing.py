@@ -67,7 +67,7 @@ def source_around(mutant: Mutant) -> list[Line]:
 
 def write_page(path: Path, results: Results, built: Built) -> None:
     jinja = templates()
-    jinja.filters.update(plural=plural, source_around=source_around)
+    jinja.filters.update(source_around=source_around)
     write_whole(path, jinja.get_template("mutants.html").render(
         results=results, groups=groups_of(results), description=built.description,
         title=title_of(built.target)))

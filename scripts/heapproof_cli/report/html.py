@@ -33,7 +33,7 @@ def passages(lines: list[Line]) -> list[list[Line]]:
 
 
 def templates() -> Environment:
-    return Environment(
+    jinja = Environment(
         loader=FileSystemLoader(PAGE),
         autoescape=True,
         undefined=StrictUndefined,
@@ -41,12 +41,14 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    jinja.filters.update(plural=plural, sentence=lambda text: f"{text[:1].upper()}{text[1:]}.")
+    return jinja
 
 
 def write_report(path: Path, summary: Summary) -> None:
     jinja = templates()
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    jinja.filters.update(plural=plural, quote=shlex.quote, passages=passages)
+    jinja.filters.update(quote=shlex.quote, passages=passages)
     jinja.globals.update(advice_for=advice_for, history_of=history_of, MOST_LINES=MOST_LINES)
     jinja.globals.update(text_at=text_at, cost_chart=cost_chart, TRACE_FILES=TRACE_FILES)
     jinja.tests["beside_the_report"] = lambda name: (path.parent / name).is_file()

@@ -8,6 +8,7 @@ from typing import Any
 from ..costs.worst import TRACE_FILES, Cost
 from ..findings.ci.suite import Case, Suite
 from ..findings.model import Finding
+from ..status import Totals
 from ..tables import CUTS
 from ..target.imports import not_simulated_lines
 from ..target.target import Target
@@ -17,6 +18,9 @@ FORMAT = 1
 SHOWN_UNTRIAGED = 10
 SHOWN_FILES = 8
 LONGEST_TITLE = 40
+# The counters that summary.json has as they are.
+COUNTERS = ("inputs", "calls", "blocks", "most_live", "most_live_bytes", "most_calls",
+            "declined_pools", "skipped_calls", "searches", "searches_cut_short")
 SOURCE_FOLDERS = ("", "src", "source", "sources", "lib", "include")
 
 
@@ -76,20 +80,7 @@ class Summary:
     description: list[tuple[str, str]]  # the first lines of output, as label and text
     title: str = ""  # the target's short name, if it has one
     seconds: float = 0.0
-    inputs: int = 0
-    calls: int = 0
-    blocks: int = 0  # allocations that succeeded
-    most_live: int = 0
-    most_live_bytes: int = 0
-    most_calls: int = 0  # on one heap
-    pool_filled: float | None = None  # the share of a fresh pool that blocks could take
-    declined_pools: int = 0  # inputs that ran with another pool
-    declined_size: int | None = None  # one that init declined although it was promised
-    never_succeeded: list[str] = field(default_factory=list)  # operations that many inputs tried
-    skipped_calls: int = 0  # that the target lacks, or that the options rule out
-    cut_short: dict[str, int] = field(default_factory=dict)  # inputs, the commonest cause first
-    searches: int = 0  # for lost memory
-    searches_cut_short: int = 0
+    totals: Totals = Totals()
     untested: dict[str, str] = field(default_factory=dict)  # a function's name, and why
     not_simulated: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -111,20 +102,26 @@ class Summary:
     old: list[Finding] = field(default_factory=list)  # the version of --against has them too
 
     @property
+    def pool_filled(self) -> float | None:
+        """The share of a fresh pool that blocks could take."""
+        return self.totals["pool_filled"] / 1000 or None
+
+    @property
     def depth_lines(self) -> list[str]:
-        lines = [f"at most {plural(self.most_calls, 'call')} on one heap, and "
-                 f"{plural(self.most_live, 'block')} and {size_text(self.most_live_bytes)} live"]
+        totals = self.totals
+        live = f"{plural(totals['most_live'], 'block')} and {size_text(totals['most_live_bytes'])}"
+        lines = [f"at most {plural(totals['most_calls'], 'call')} on one heap, and {live} live"]
         if self.pool_filled:
             lines.append(f"blocks can fill {self.pool_filled:.0%} of a fresh pool")
-        if self.declined_pools:
-            lines.append(f"init declined the pool of {plural(self.declined_pools, 'input')}, "
+        if totals["declined_pools"]:
+            lines.append(f"init declined the pool of {plural(totals['declined_pools'], 'input')}, "
                          "which ran with another")
         return lines
 
     @property
     def cut_lines(self) -> list[str]:
         return [f"{plural(count, 'input')} cut short ({cause}): {CUTS[cause]}"
-                for cause, count in self.cut_short.items()
+                for cause, count in self.totals.cut_short.items()
                 ] + not_simulated_lines(self.not_simulated)
 
     @property
@@ -193,18 +190,9 @@ def summary_json(summary: Summary) -> str:
         "engine": summary.engine,
         "seed": summary.seed,
         "seconds": round(summary.seconds, 2),
-        "inputs": summary.inputs,
-        "calls": summary.calls,
-        "blocks": summary.blocks,
-        "most_live": summary.most_live,
-        "most_live_bytes": summary.most_live_bytes,
-        "most_calls": summary.most_calls,
+        **{name: summary.totals[name] for name in COUNTERS},
         "pool_filled": summary.pool_filled,
-        "declined_pools": summary.declined_pools,
-        "skipped_calls": summary.skipped_calls,
-        "cut_short": summary.cut_short,
-        "searches": summary.searches,
-        "searches_cut_short": summary.searches_cut_short,
+        "cut_short": summary.totals.cut_short,
         "untested": list(summary.untested),
         "not_simulated": summary.not_simulated,
         "findings": [finding_entry(finding) for finding in summary.findings],
@@ -239,8 +227,9 @@ def summary_suite(summary: Summary, out: Path) -> Suite:
     cases += [Case(finding.folder) for finding in summary.fixed]
     cases += [Case(finding.folder, skipped=why) for finding, why in summary.not_retested]
     cases += [Case(f"host {host.host}", skipped=host.problem) for host in summary.hosts]
-    figures = {"engine": summary.engine, "seed": str(summary.seed), "calls": str(summary.calls)}
-    figures["inputs"] = str(summary.inputs)
-    figures |= {f"cut_short.{cause}": str(count) for cause, count in summary.cut_short.items()}
+    totals = summary.totals
+    figures = {"engine": summary.engine, "seed": str(summary.seed), "calls": str(totals.calls),
+               "inputs": str(totals.inputs)}
+    figures |= {f"cut_short.{cause}": str(count) for cause, count in totals.cut_short.items()}
     figures |= {"untested": " ".join(summary.untested)} if summary.untested else {}
     return Suite(summary.target, cases, summary.seconds, figures)

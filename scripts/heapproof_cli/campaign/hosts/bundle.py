@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...builder.programs import Programs
+from ...status import PAUSE_AT, STALLED_AT, STATUS
 from ..engines import engine_launch
 from ..folders import Folders
-from ..status import PAUSE_AT, STALLED_AT, STATUS
 
 # Placeholders for the two arguments of a launch script.
 NAME, SEED = "@name@", "@seed@"

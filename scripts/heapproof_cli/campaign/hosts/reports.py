@@ -6,9 +6,9 @@ import tarfile
 import zlib
 from pathlib import PurePosixPath
 
+from ...status import STATUS, Totals, totals_from
 from ..engines import keep_input, keep_stalled_input
 from ..folders import Folders
-from ..status import STATUS, Totals, totals_from
 
 REPORT = b"report "
 UNCONFIRMED = re.compile(r"\.suspects/([a-z]+/[a-z-]+\.\d+\.\d+\.[\d-]+\.raw)")

@@ -8,10 +8,10 @@ from typing import Callable
 from ...builder.programs import Programs
 from ...errors import CannotRun
 from ...report.summary import HostResult
+from ...status import Totals
 from ...tools import require
 from ..folders import Folders
 from ..plan import Plan
-from ..status import Totals
 from ..workers import STALL_SECONDS
 from .bundle import write_bundle
 from .logins import Login

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ... import VERSION
+from ...tables import KINDS
 from ...text import printable
 from ..model import Finding, Place
 from ..terminal import finding_text
@@ -15,26 +16,6 @@ from .suite import Case, Suite
 SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-DESCRIPTIONS = {
-    "overlap": "Two live blocks share memory",
-    "misaligned": "A block or an access is not aligned",
-    "corrupted": "A live block was changed or released",
-    "out-of-bounds": "A block or an access lies outside the allocator's memory",
-    "impossible-size": "A request succeeded that cannot be met",
-    "realloc-contents": "realloc lost the block's contents",
-    "calloc-dirty": "calloc returned bytes that are not zero",
-    "usable-size": "The usable size of a block is wrong",
-    "lost-memory": "Freed memory cannot be had again",
-    "contract": "A call reports success or failure in the wrong way",
-    "checker": "The allocator's own checker failed",
-    "lock": "A lock is used in the wrong way",
-    "race": "Threads race within the allocator",
-    "crash": "The allocator crashes, or its behaviour is undefined",
-    "hang": "A call does not return",
-    "statistics": "The allocator's own count of bytes is wrong",
-    "steps": "A call takes more steps than --max-steps allows",
-    "regression": "The allocator is clearly worse than an earlier version",
-}
 Json = dict[str, Any]
 
 
@@ -108,7 +89,7 @@ def rule(kind: str, description: str) -> Json:
 
 def sarif_text(runs: list[Json]) -> str:
     """As one run, since GitHub takes only one of each tool from a file."""
-    rules = [rule(kind, description) for kind, description in DESCRIPTIONS.items()]
+    rules = [rule(kind, description) for kind, description in KINDS.items()]
     joined: Json = {"tool": {"driver": {"name": "heapproof", "version": VERSION, "rules": rules}}}
     for name in ("invocations", "results"):
         joined[name] = [entry for run in runs for entry in run[name]]

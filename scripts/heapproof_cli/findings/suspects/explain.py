@@ -114,7 +114,7 @@ class Explainer:
         if not finding.counts or not finding.is_confirmed:
             return
         is_short = finding.call <= MOST_WATCHED_CALLS
-        watched = self.watched_build(programs) if is_short and finding.rule != "race" else None
+        watched = self.watched_build(programs) if is_short and not finding.is_race else None
         cures, writer, contrast = list[Cure](), list[Suspect](), list[Suspect]()
         if watched:
             evidence = self.evidence_for(watched, finding, trace)

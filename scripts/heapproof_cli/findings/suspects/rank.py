@@ -32,7 +32,7 @@ def avoided_by(cures: list[Cure]) -> list[Suspect]:
 
 
 def on_the_stack(finding: Finding) -> list[Suspect]:
-    if finding.rule == "race":
+    if finding.is_race:
         return [Suspect.at(place, "makes one of the two accesses that race")
                 for place in finding.places]
     return [Suspect.at(place, f"was {'on the stack' if depth else 'running'} when "
@@ -45,7 +45,7 @@ def at_pauses(finding: Finding) -> list[Suspect]:
     return [Suspect.at(step.stopped_at, f"is where call {step.number} must be paused for this "
                                         "finding to show", step.number)
             for step in finding.steps
-            if step.stopped_at and step.stop.startswith("pauses") and finding.rule != "race"]
+            if step.stopped_at and step.stop.startswith("pauses") and not finding.is_race]
 
 
 def one_for_each_function(suspects: list[Suspect]) -> list[Suspect]:

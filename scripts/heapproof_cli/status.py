@@ -1,10 +1,10 @@
-"""A worker's running totals: struct status of fuzz/programs/engine/status.h."""
+"""A worker's running totals: struct status of fuzz/search/status.h."""
 import operator
 import struct
 from dataclasses import dataclass, field
 from typing import Callable
 
-from ..tables import CUTS, OPERATIONS, table
+from .tables import CUTS, OPERATIONS, table
 
 COMBINE: dict[str, Callable[[int, int], int]] = {
     "sum": operator.add, "max": max, "or": operator.or_
@@ -41,6 +41,11 @@ class Totals:
     @property
     def succeeded(self) -> set[str]:
         return self.operations("succeeded")
+
+    @property
+    def never_succeeded(self) -> set[str]:
+        """Operations that many inputs have tried."""
+        return self.operations("tried") - self.succeeded
 
     def operations(self, counter: str) -> set[str]:
         return {op.word for op in OPERATIONS.values() if self[counter] >> op.number & 1}
