@@ -7,7 +7,7 @@ from heapproof_cli.paths import ROOT
 
 PACKAGE = ROOT / "scripts/heapproof_cli"
 # The lowest first. Modules that are not named lie below them all.
-LAYERS = ["prove", "target", "builder", "harness_tool", "attaching costs seeds trace_files",
+LAYERS = ["target", "builder", "harness_tool prove", "attaching costs seeds trace_files",
           "edits", "findings", "report", "campaign compare", "mutants", "commands", "main"]
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
 FILES = {".".join(file.relative_to(PACKAGE).with_suffix("").parts): file

@@ -11,8 +11,9 @@ import pytest
 
 from heapproof_cli.commands import replay
 from heapproof_cli.errors import CannotRun
+from heapproof_cli.main import load
 from heapproof_cli.target.compiler_line import read_compiler_line
-from heapproof_cli.target.options import parse_with_flags
+from heapproof_cli.target.options import SHARED_OPTIONS, parse_with_flags
 
 SHAPES = Path(__file__).with_name("shapes")
 QUICK = ("--time", 0.3)
@@ -96,6 +97,19 @@ def test_each_build_that_differs_is_tested(heapproof, tmp_path, body, more, opti
     (tmp_path / "one.txt").write_text("calloc 1 16" if more else "malloc 16")
     run = heapproof("replay", "one.txt", "heap.c", *options)
     assert run.status == status and re.search(says, run.output), run.output
+
+
+def test_every_command_passes_over_the_options_of_another():
+    parsers = {name: argparse.ArgumentParser()
+               for name in ("fuzz", "replay", "mutants", "compare", "build")}
+    for name, parser in parsers.items():
+        load(name).add_arguments(parser)
+    options = [{name: int(action.nargs != 0) for action in parser._actions
+                for name in action.option_strings} for parser in parsers.values()]
+    of_some = {name: count for each in options for name, count in each.items()
+               if not all(name in other for other in options)}
+    # These two change what the targets mean.
+    assert of_some == SHARED_OPTIONS | {"--each": 0, "--row": 1}
 
 
 def test_any_words_are_read_or_refused():

@@ -49,6 +49,14 @@ def test_both_programs_run_elsewhere_and_their_crashes_replay(heapproof, allocat
     assert len(shown) == count and all("overlap: call" in text for text in shown), replay.output
 
 
+def test_no_build_replaces_a_file_of_the_users(heapproof, allocator, tmp_path):
+    mine = tmp_path / "my_malloc-measured-libfuzzer"
+    mine.write_text("mine")
+    run = heapproof("build", allocator(), ONE_BUILD, "--max-steps", 900, "--engine", "libfuzzer",
+                    "--out", ".")
+    assert run.status == 2 and "in the way" in run.output and mine.read_text() == "mine"
+
+
 def test_lost_memory_is_in_its_crash_file(heapproof, allocator, tmp_path):
     source = allocator("LEAK")
     [command] = commands_in(heapproof("build", source, ONE_BUILD, "--engine", "libfuzzer"))

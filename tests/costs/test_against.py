@@ -1,8 +1,11 @@
 """heapproof fuzz --against"""
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from heapproof_cli.costs.earlier import EarlierSources
 
 LISTED, SLOTS = (Path(__file__).with_name(name) for name in ("listed.c", "slots.c"))
 BRIEF = ("--inputs", 60, "--seed", 1)
@@ -36,6 +39,28 @@ def test_a_refactoring_into_two_files_changes_no_result(heapproof, tmp_path):
     run = heapproof("fuzz", "src", "--against", "HEAD", *BRIEF)
     assert run.status == 0 and "against HEAD: no result differs" in run.output
     assert run.summary["against"]["inputs"] > 50
+
+
+@pytest.mark.parametrize("name", ["target/heap.c", "unshipped/heap.c", "link.c"])
+def test_no_file_of_the_earlier_version_is_passed_over(tmp_path, name):
+    old, new = tmp_path / "old", tmp_path / "new"
+    for file in ("target/heap.c", "unshipped/heap.c"):
+        edited(LISTED, new / file)
+    (new / "link.c").symlink_to("target/heap.c")
+    (new / "outward.h").symlink_to(tmp_path / "absent.h")
+    (new / ".gitattributes").write_text("unshipped export-ignore\n")
+    shutil.copytree(new, old, symlinks=True)
+    for words in (["init"], ["add", "."], ["commit", "-m", "A heap"]):
+        git(new, *words)
+    edited(LISTED, new / name, NO_MERGING)
+    index = (new / ".git/index").read_bytes()
+    of_folder, of_revision = (EarlierSources(tmp_path / each) for each in ("a", "b"))
+    of_folder.take_folder(old, [new / name])
+    of_revision.take_revision("HEAD", [new / name])
+    for earlier in (of_folder, of_revision):
+        assert earlier.place_of(new / name).read_text() == LISTED.read_text()
+        assert not earlier.place_of(new / "outward.h").is_symlink()
+    assert (new / ".git/index").read_bytes() == index
 
 
 def test_a_heap_that_stops_merging_is_a_regression(heapproof, tmp_path):

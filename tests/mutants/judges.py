@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 
 from heapproof_cli.paths import ALLOCATOR, CORPUS, FUZZ, ROOT
-from heapproof_cli.prove import wp
 from heapproof_cli.prove.proof import open_proof
 from heapproof_cli.prove.runner import DEFAULT_STEPS, Configuration
+from prove.first_goal import first_open_goal
 
 
 class Prover:
@@ -49,7 +49,7 @@ class Prover:
                 return None
             proof.runner.configuration = replace(
                 configuration, steps=self.steps_for(mutant.function, configuration))
-            return wp.first_open_goal(proof.runner, proof.tasks[mutant.function])
+            return first_open_goal(proof.runner, proof.tasks[mutant.function])
 
 
 class Fuzzer:

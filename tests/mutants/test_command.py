@@ -79,3 +79,9 @@ def test_memory_is_compared_only_after_the_same_calls():
 def test_a_target_without_sources_is_refused(heapproof):
     run = heapproof("mutants", "glibc")
     assert run.status == 2 and "C and C++ sources" in run.output
+
+
+def test_code_that_only_gcc_compiles_is_refused(heapproof, tmp_path):
+    (tmp_path / "nested.c").write_text(SLOTS.read_text() + "void outer(void) { void inner() {} }")
+    run = heapproof("mutants", "nested.c", "-UNDEBUG")
+    assert run.status == 2 and "clang, which rejects nested.c" in run.output

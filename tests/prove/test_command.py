@@ -30,7 +30,7 @@ def test_a_proof_passes_and_writes_only_its_report_and_cache(tiny, monkeypatch, 
     assert result.returncode == 0, result.stdout + result.stderr
     assert {path.name for path in set(tiny.folder.rglob("*")) - before} == {
         "heapproof-out", "proofs.json", ".heapproof-digests"}
-    assert not list(shared_cache.glob("prove/run-*"))
+    assert not list(shared_cache.glob("target-*"))
 
     summary = tiny.summary()
     assert summary["format"] == 1 and summary["passed"] and summary["complete"]

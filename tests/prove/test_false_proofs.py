@@ -10,6 +10,7 @@ from heapproof_cli.prove import wp
 from heapproof_cli.prove.own_files import Request, open_own_proof
 from heapproof_cli.prove.proof import open_proof
 from heapproof_cli.prove.runner import Configuration
+from prove.first_goal import first_open_goal
 
 START = """#include <setjmp.h>
 #include <stdint.h>
@@ -203,7 +204,7 @@ def test_wrong_edits_of_the_heap_leave_a_goal_open(tmp_path, monkeypatch, functi
     def is_open():
         with open_proof(ROOT, code.parent, Configuration(steps=500_000)) as proof:
             del proof.runner.provers[1:]
-            return wp.first_open_goal(proof.runner, proof.tasks[function]) is not None
+            return first_open_goal(proof.runner, proof.tasks[function]) is not None
 
     assert not is_open()
     code.write_text(code.read_text().replace(old, new))

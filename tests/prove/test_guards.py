@@ -85,6 +85,20 @@ def test_code_behind_an_unlisted_switch(tiny):
     expect(tiny.problems(), "tiny.c:24: code that depends on NDEBUG", "depends on __arm__")
 
 
+def test_no_text_or_comment_hides_a_switch(tiny):
+    tiny.append(tiny.code, """
+        #define OPENING "/*"
+        #ifdef __arm__
+        #endif
+        #if HP_ALIGN == 8 /* and on the
+            next line */ && defined(NDEBUG)
+        #endif
+    """)
+    (tiny.root / tiny.code).write_text(
+        "\ufeff#ifdef __riscv\n#endif\n" + (tiny.root / tiny.code).read_text())
+    expect(tiny.problems(), "depends on __arm__", "depends on NDEBUG", "depends on __riscv")
+
+
 def test_accesses_that_bypass_the_accessor(tiny):
     tiny.edit(tiny.code, "    int value;", "    int value, words[2];")
     tiny.append(tiny.code, """

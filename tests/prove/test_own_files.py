@@ -7,6 +7,7 @@ from heapproof_cli.paths import ROOT
 from heapproof_cli.prove import wp
 from heapproof_cli.prove.own_files import Request, open_own_proof
 from heapproof_cli.prove.runner import Configuration
+from prove.first_goal import first_open_goal
 
 HEAP = """
 #include <heapproof/heap.h>
@@ -110,7 +111,7 @@ def test_true_claims_about_blocks_are_proved_and_false_ones_are_not(tmp_path):
     with open_own_proof(ROOT, request, Configuration(steps=1_500_000)) as proof:
         assert list(proof.problems()) == []
         del proof.runner.provers[1:]  # each would take all its steps on each false goal
-        found = {name: wp.first_open_goal(proof.runner, task) for name, task in proof.tasks.items()}
+        found = {name: first_open_goal(proof.runner, task) for name, task in proof.tasks.items()}
     assert found.keys() == {*bodies, "no_heap"}
     assert [name for name, goal in found.items() if goal is None] == ["survives"]
 

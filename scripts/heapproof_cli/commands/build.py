@@ -15,7 +15,7 @@ from ..arguments import DEFAULT_OUT
 from ..attaching.attached import attached, with_own_adapter
 from ..builder.contract import ENGINE_VARIABLE, Contract, built_under, contract_from_environment
 from ..builder.programs import Built, Programs
-from ..builder.recipe import DEFAULT, OWN, RELEASE, THREADS, ZEROED, Variant
+from ..builder.recipe import DEFAULT, Variant
 from ..campaign.engines import AFL_LIMITS, ENGINES, afl_settings
 from ..errors import CannotRun, Exit
 from ..output import in_the_way, require_folder, require_ours
@@ -159,12 +159,11 @@ def build_plain(target: Target, engine: str | None, stem: Path) -> None:
     engines = [engine] if engine else ["libfuzzer"] if target.bits == 32 else list(ENGINES)
     folder = Path(f"{stem}_seed_corpus")
     require_folder(folder)
-    require_room(stem, [program_path(stem, variant, name)
-                        for variant in (DEFAULT, RELEASE, ZEROED, OWN, THREADS)
-                        for name in engines])
     for name in engines:
         with attached(target, name, stem.parent) as build:
             if name == engines[0]:
+                require_room(stem, [program_path(stem, programs.variant, each)
+                                    for programs in build.variants for each in engines])
                 describe(build)
                 seeds = seeds_of(build.variants[0])
                 folder.mkdir(parents=True, exist_ok=True)

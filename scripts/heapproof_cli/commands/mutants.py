@@ -44,12 +44,12 @@ def run(args: argparse.Namespace) -> Exit:
     target = resolve(args.targets, options_from(args))
     if not any(map(language_of, target.sources)):
         raise CannotRun(f"mutants are made in C and C++ sources, and {target.name} has none")
-    if target.compiler:
-        raise CannotRun(f"mutants are made with clang, which does not compile {target.name}")
     with reserved(args.out) as folders, workspace() as scratch:
         require_replaceable(folders.out, ["mutants.json"])
         remove_results(folders.out, ["mutants.html"])
         with attached(target, None, args.out) as built:
+            if built.target.compiler:
+                raise CannotRun(f"mutants are made with clang, which rejects {target.name}")
             results = earlier_results(folders.out / "mutants.json", built.fingerprint)
             if results is None or args.seed not in (None, results.seed):
                 seed = random.randrange(1_000_000) if args.seed is None else args.seed

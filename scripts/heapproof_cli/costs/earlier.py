@@ -1,9 +1,7 @@
 """The target of --against: the same options, with the files of an earlier version."""
-import io
 import os
 import shutil
 import subprocess
-import tarfile
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,24 +51,30 @@ class EarlierSources:
         root = max(shared, key=lambda parent: (shared[parent], len(parent.parts)))
         if shared[root] == 0:
             raise CannotRun(f"--against {old}: this folder holds none of the target's files")
-        shutil.copytree(old, self.place_of(root), ignore=shutil.ignore_patterns(*NOT_SOURCES),
+        names = {name for file in files for name in file.parts}
+        ignored = shutil.ignore_patterns(*NOT_SOURCES)
+        shutil.copytree(old, self.place_of(root), ignore=lambda *listing: ignored(*listing) - names,
                         ignore_dangling_symlinks=True)
 
     def take_revision(self, revision: str, files: list[Path]) -> None:
+        """Through an index of our own. `git archive` would leave out what has export-ignore."""
         def git(folder: Path, *words: str) -> bytes | None:
-            done = subprocess.run([require("git"), "-C", folder, *words], capture_output=True)
+            done = subprocess.run(
+                [require("git"), "-C", folder, "-c", f"core.hooksPath={os.devnull}", "-c",
+                 "core.splitIndex=false", *words], capture_output=True,
+                env=os.environ | {"GIT_INDEX_FILE": f"{self.tree}.index"})
             return done.stdout if done.returncode == 0 else None
 
         folder = max(files, key=lambda file: file.stat().st_size).parent
-        commit = git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-        way_up = git(folder, "rev-parse", "--show-cdup")
-        root = folder / os.fsdecode(way_up or b"").strip()
-        archive = commit and git(root, "archive", commit.decode().strip())
-        if not archive:
+        root = folder / os.fsdecode(git(folder, "rev-parse", "--show-cdup") or b"").strip()
+        self.tree.mkdir(parents=True)
+        if None in (git(root, "read-tree", "--end-of-options", f"{revision}^{{commit}}"),
+                    git(root, "checkout-index", "--all", f"--prefix={self.place_of(root)}/")):
             raise CannotRun(f"--against {revision}: this is no file, no folder, and no revision of "
                             f"a Git repository around {folder}")
-        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-            tar.extractall(self.place_of(root), [member for member in tar if member.isfile()])
+        for link in list(filter(Path.is_symlink, self.tree.rglob("*"))):
+            if not (link.exists() and link.resolve().is_relative_to(self.tree.resolve())):
+                link.unlink()  # or today's file would be copied through it
 
     def moved(self, value: T) -> T:
         """With each path that has a place in the tree, also within a compiler's flag."""

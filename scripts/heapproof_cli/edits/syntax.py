@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from ..builder.call_graph import compiled_sources, front_end_output
 from ..builder.programs import Programs
 from ..builder.run_tool import in_parallel
+from ..c_text import without_comments
 
 Json = dict[str, Any]
 DEEPEST_TREE = 10_000
@@ -23,9 +24,6 @@ FUNCTIONS = ("FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestruct
              "CXXConversionDecl")
 UNWRITTEN = ("ImplicitCastExpr", "ExprWithCleanups", "MaterializeTemporaryExpr",
              "CXXBindTemporaryExpr")
-COMMENT_OR_TEXT = re.compile(
-    r"(/\*.*?\*/|//(?:\\\r?\n|[^\n])*|\\(?=\r?\n))"
-    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.S)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +37,7 @@ class Source:
 
     @cached_property
     def code(self) -> str:
-        """With spaces in place of the comments."""
-        return COMMENT_OR_TEXT.sub(
-            lambda match: re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0], self.text)
+        return without_comments(self.text)
 
     def line_at(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1

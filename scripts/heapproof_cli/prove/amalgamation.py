@@ -2,17 +2,13 @@
 import re
 from pathlib import Path
 
+from ..target.builtins import AMALGAMATION
 from .plan import PLANS
 
-SOURCE = "hp_heap.c"
-HEADER = "hp_heap.h"
+SOURCE, HEADER = AMALGAMATION
 MODEL = "hp_heap_model.h"  # SOURCE includes it, for the prover alone
 UNIT = "proofs/heap/unit.c"
 INCLUDE = re.compile(r'^#include ["<](.+?)[">].*\n', re.M)
-
-
-def is_amalgamation(folder: Path) -> bool:
-    return (folder / SOURCE).is_file()
 
 
 def code_and_model(home: Path) -> tuple[list[Path], list[str], list[Path]]:

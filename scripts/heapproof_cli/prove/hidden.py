@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from ..c_text import without_comments
 from .program import words
 from .runner import Runner
 
@@ -53,14 +54,14 @@ def differences(compiled: dict[str, Tokens], proved: list[dict[str, Tokens]]) ->
 
 def unlisted_switches(runner: Runner, name: str) -> Iterator[str]:
     """Code under `#ifdef NDEBUG` or `#ifdef __arm__` is in neither view, and still ships."""
-    text = re.sub(r"/\*.*?\*/|//[^\n]*", lambda comment: "\n" * comment[0].count("\n"),
-                  runner.tree.read(name), flags=re.S)
-    for test in re.finditer(r"^[ \t]*#[ \t]*((?:el)?if(?:n?def)?)\b((?:\\\n|.)*)", text, re.M):
+    written = runner.tree.read(name)
+    text = without_comments(written, keeps_lines=False)
+    for test in re.finditer(r"^[^\S\n]*#[ \t]*((?:el)?if(?:n?def)?)\b(.*)", text, re.M):
         macros = set(re.findall(r"\b[A-Za-z_]\w*", test[2]))
         defined_next = re.match(r"\s*#\s*define\s+(\w+)", text[test.end():])
         if test[1] == "ifndef" and defined_next and words(defined_next[1]) == macros:
             continue  # an include guard, or a default
         for macro in sorted(macros - {"defined", "__FRAMAC__", *runner.plan.switches}):
-            line = text.count("\n", 0, test.start()) + 1
+            line = written.count("\n", 0, test.start(1)) + 1
             yield (f"{name}:{line}: code that depends on {macro} may be hidden from the prover: "
                    "name it with -D or -U, or among the switches of a plan.toml")

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..builder.workspace import workspace
+from ..c_text import without_comments
 from ..errors import CannotRun
 from ..paths import shown_path
 from ..text import names_in_rule
@@ -15,7 +17,7 @@ from . import constructs, heap_user, hidden, wp
 from .plan import AllowedWarning, Plan, Trusted, Unit
 from .pointers import punned_pointers, types_behind_void
 from .program import Program, reachable, words
-from .proof import Proof, private_folders
+from .proof import Proof
 from .runner import Configuration
 from .syntax import Node, ShippedSource, place_of
 from .tree import Tree
@@ -95,14 +97,15 @@ class OwnProof(Proof):
     tree: OwnTree
 
     def __init__(self, tree: OwnTree, request: Request, configuration: Configuration,
-                 cache: Path) -> None:
+                 use_cache: bool) -> None:
         self.request = request
         self.refusals: list[str] = []
-        super().__init__(tree, configuration, cache)
+        super().__init__(tree, configuration, use_cache)
 
     def read_plan(self) -> Plan:
         request, tree = self.request, self.tree
-        defined = re.findall(r"^\s*#\s*define\s+(\w+)", "\n".join(map(tree.read, tree.own)), re.M)
+        code = "\n".join(without_comments(tree.read(name)) for name in tree.own)
+        defined = re.findall(r"^\s*#\s*define\s+(\w+)", code, re.M)
         named = [macro.partition("=")[0] for macro in request.defines + request.undefines]
         return Plan(
             ships=[UNIT], unit=[Unit(FOLDER, UNIT, "Typed+cast" if tree.uses_heap else "Typed")],
@@ -238,5 +241,5 @@ class OwnProof(Proof):
 @contextmanager
 def open_own_proof(home: Path, request: Request, configuration: Configuration,
                    use_cache: bool = True) -> Iterator[Proof]:
-    with private_folders(use_cache) as (top, cache):
-        yield OwnProof(OwnTree(home, request, top), request, configuration, cache)
+    with workspace() as top:
+        yield OwnProof(OwnTree(home, request, top.resolve()), request, configuration, use_cache)

@@ -1,12 +1,12 @@
 """The whole proof of one tree: its tasks, and all that is wrong with it besides open goals."""
 import math
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
+from ..builder.workspace import workspace
 from ..errors import CannotRun
 from ..paths import cache_dir
 from . import constructs, hidden, ledger, plan, program, wp
@@ -29,12 +29,12 @@ LARGEST_BATCH = 12
 
 
 class Proof:
-    def __init__(self, tree: Tree, configuration: Configuration, cache: Path) -> None:
+    def __init__(self, tree: Tree, configuration: Configuration, use_cache: bool) -> None:
         self.tree = tree
         self.plan_files = tree.glob(PLANS)
         self.plan = self.read_plan()
         self.runner = Runner(tree, self.plan, configuration)
-        self.cache = Cache(self.runner, cache)
+        self.cache = Cache(self.runner, (cache_dir() if use_cache else tree.top) / "prove")
         self.parse_warnings: list[str] = []
         sources = dict.fromkeys(unit.source for unit in self.plan.unit)
         self.programs = {source: self.parse(source) for source in sources}
@@ -209,17 +209,7 @@ class Proof:
 
 
 @contextmanager
-def private_folders(use_cache: bool) -> Iterator[tuple[Path, Path]]:
-    """Where the tree goes, and the cache."""
-    folder = cache_dir() / "prove"
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="run-", dir=folder) as name:
-        top = Path(name).resolve()
-        yield top, folder if use_cache else top / "cache"
-
-
-@contextmanager
 def open_proof(home: Path, source: Path | None, configuration: Configuration,
                use_cache: bool = True) -> Iterator[Proof]:
-    with private_folders(use_cache) as (top, cache):
-        yield Proof(Tree(home, source, top), configuration, cache)
+    with workspace() as top:
+        yield Proof(Tree(home, source, top.resolve()), configuration, use_cache)

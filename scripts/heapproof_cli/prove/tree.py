@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ..errors import CannotRun
 from ..paths import shown_path
-from .amalgamation import adapt, is_amalgamation
+from ..target.builtins import is_amalgamation
+from .amalgamation import adapt
 
 TOPS = ("allocator", "proofs")
 PROVERS = "proofs/common/provers"
@@ -93,7 +94,7 @@ class Tree:
         return re.sub(r"(?<![\w/])(allocator|proofs)/[\w/-]*\.\w+", original, text)
 
     def read(self, name: str) -> str:
-        return (self.top / name).read_text("utf-8", "replace")
+        return (self.top / name).read_text("utf-8-sig", "replace")
 
     def glob(self, *patterns: str) -> list[str]:
         return sorted({str(path.relative_to(self.top)) for pattern in patterns

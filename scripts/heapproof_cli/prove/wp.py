@@ -22,10 +22,8 @@ SMOKE_SECONDS = 20  # z3 counts no steps in some searches over products, and the
 # Steps decide every answer. This only ends a prover that has stopped counting them.
 BACKSTOP_SECONDS = 3600
 STAGE = "[wp] Running WP plugin...\n"
-# The report comes too late to stop at an open goal, and takes a crash on a smoke test for a pass.
-OPEN_GOAL = re.compile(r"\[wp\] (?:(?:\[[^]]+\] )?Goal (\S+)(?!\S| : Valid)"
-                       r"|\[(?:Unknown|Stepout|Timeout|Invalid|Failure)\] (\S+))")
-# Crashes and failed smoke tests count together: for each prover, or in later versions for all.
+# The report takes a crash on a smoke test for a pass. In the log, crashes and failed smoke tests
+# count together: for each prover, or in later versions for all.
 FAILURES = re.compile(r"^  (?:\S.*\(failed:|Failed:) +(\d+)", re.M)
 SOLVER_ERROR = "(Solver Error)"  # later versions may also name the goal
 CONTRACT_KINDS = "ensures exits assert check assigns requires terminates decreases " \
@@ -162,22 +160,6 @@ def outcome_of(task: Task, goals: list[Goals], clauses: list[OpenGoal]) -> Outco
                    sum(each.passed for each in goals),
                    max((each.steps for each in goals), default=0),
                    clauses or [OpenGoal(each.name) for each in unproved])
-
-
-def first_open_goal(runner: Runner, task: Task) -> str | None:
-    """Stops as soon as every prover has failed on one goal, or at a warning that is not listed."""
-    command = [*wp_command(runner, task), "-wp-steps", str(runner.configuration.steps),
-               *stage(runner, task, runner.provers, "-wp-par", "1")]
-    log = ""
-    with runner.launch(command) as process:
-        for line in lines_of(process):
-            log += line
-            if goal := OPEN_GOAL.match(line):
-                return (goal[1] or goal[2]).partition(f"{task.name}_")[2]
-        if process.wait() != 0:
-            raise CannotRun(runner.tree.shown(f"Frama-C failed on {task.name}:\n{log}"))
-    unlisted = (text for text in warnings_in(log) if not runner.plan.allows(text, task.name))
-    return next(unlisted, None)
 
 
 def without_other_smoke_tests(release: int) -> list[str]:

@@ -5,6 +5,8 @@ from pathlib import Path
 from ..errors import CannotRun
 from ..paths import ALLOCATOR, OWN_ADAPTERS
 
+AMALGAMATION = "hp_heap.c", "hp_heap.h"  # of `make amalgamation`
+
 
 @dataclass(frozen=True)
 class Builtin:
@@ -28,6 +30,10 @@ BUILTINS = {
     "aligned": Builtin(("aligned", "heap"), "aligned"),
     "dropin": Builtin(("dropin",), "dropin", flags=("-DDROPIN_TARGET",)),
 }
+
+
+def is_amalgamation(folder: Path) -> bool:
+    return (folder / AMALGAMATION[0]).is_file()
 
 
 def library_files(builtin: Builtin, copy: Path | None) -> tuple[list[Path], Path]:

@@ -3,6 +3,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..c_text import code_of
 from ..errors import CannotRun
 from ..paths import LAB_FILES
 from ..tools import reply, require
@@ -31,13 +32,8 @@ LABS = {
 }
 
 
-def code_of(files: list[Path]) -> str:
-    text = "\n".join(file.read_text(errors="replace") for file in files)
-    return re.sub(r"/\*.*?\*/|//[^\n]*", " ", text, flags=re.DOTALL)
-
-
 def detect_lab(sources: list[Path]) -> Lab | None:
-    code = code_of(sources)
+    code = code_of(*sources)
     if not re.search(r"\bmm_init\b", code) or not re.search(r"\bmem_sbrk\b|memlib\.h", code):
         return None
     if re.search(r"\b(bool|_Bool)\s+mm_init\b", code):
@@ -62,8 +58,8 @@ def as_the_course_set_it(lab: Lab, sources: list[Path], bits: int) -> Lab:
     """The driver takes its alignment and heap limit from config.h, and courses edit both."""
     config, driver = sources[0].with_name("config.h"), sources[0].with_name("mdriver.c")
     if driver.is_file():
-        lab = replace(lab, needs_checker="mm_checkheap" in code_of([driver]))
-    if not config.is_file() or not re.search(r"ALIGNMENT|MAX_\w*HEAP", code_of([config])):
+        lab = replace(lab, needs_checker="mm_checkheap" in code_of(driver))
+    if not config.is_file() or not re.search(r"ALIGNMENT|MAX_\w*HEAP", code_of(config)):
         return lab
     listing = reply(require("clang"), f"-m{bits}", "-w", "-S", "-emit-llvm", "-o", "-", "-DDRIVER",
                     "-include", "stddef.h", "-include", "stdint.h", "-include", str(config),
@@ -82,7 +78,7 @@ def as_the_course_set_it(lab: Lab, sources: list[Path], bits: int) -> Lab:
 def lab_flags(lab: Lab, sources: list[Path]) -> list[str]:
     """The width of mem_sbrk's argument follows the hand-in's own memlib.h, if it has one."""
     headers = [source.with_name("memlib.h") for source in sources]
-    declared = re.search(r"mem_sbrk\s*\(\s*(\w+)", code_of([h for h in headers if h.is_file()]))
+    declared = re.search(r"mem_sbrk\s*\(\s*(\w+)", code_of(*filter(Path.is_file, headers)))
     takes_int = declared[1] == "int" if declared else lab.generation < 2016
     flags = [f"-DHEAPPROOF_LAB={lab.generation}"]
     flags += ["-DDRIVER"] if lab.generation > 2002 else []

@@ -23,7 +23,8 @@ COMPILER_FLAGS = (
     "compiler's build is tested too. @FILE stands for the targets and options in that file.")
 # An @file may hold these for every command. One that lacks such an option passes over it.
 SHARED_OPTIONS = {"--engine": 1, "--time": 1, "--jobs": 1, "--hosts": 1, "--seed": 1, "--first": 0,
-                  "--accept": 1, "--score-on": 1, "--against": 1}
+                  "--accept": 1, "--score-on": 1, "--against": 1, "--inputs": 1, "--from": 1,
+                  "--count": 1, "--name": 1, "--format": 1}
 
 
 def size_range(text: str) -> tuple[int, int]:

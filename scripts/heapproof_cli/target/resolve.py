@@ -3,10 +3,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from ..c_text import code_of
 from ..errors import CannotRun
-from ..prove.amalgamation import HEADER, is_amalgamation
 from ..toolchain import installed_library
-from .builtins import BUILTINS, library_files
+from .builtins import AMALGAMATION, BUILTINS, is_amalgamation, library_files
 from .compiler_line import static_libraries
 from .database import flags_in, is_database, read_database
 from .kinds import HandIn, Library, RustTarget
@@ -26,7 +26,7 @@ def builtin(name: str, options: Options) -> Target:
     sources, include = library_files(chosen, options.source)
     flags = [f"-I{include}", *chosen.flags] + (["-DHP_ALIGN=16"] if options.align == 16 else [])
     if options.source and is_amalgamation(options.source):  # the adapter must see its header too
-        flags += ["-include", str((options.source / HEADER).absolute())]
+        flags += ["-include", str((options.source / AMALGAMATION[1]).absolute())]
     sources += chosen.adapter_sources
     return Target(name, options, options.word_size or 64, tuple(sources), tuple(flags),
                   is_builtin=True,
@@ -63,7 +63,7 @@ def sources_in(word: str) -> list[Path]:
 
 def includes_in(source: Path, others: list[Path]) -> list[Path]:
     """Each is looked for beside the source, and then beside the others."""
-    text = source.read_text(errors="surrogateescape") if language_of(source) else ""
+    text = code_of(source) if language_of(source) else ""
     places = ([file.parent / name for file in (source, *others)] for name in INCLUDE.findall(text))
     return [file.resolve() for each in places if (file := next(filter(Path.is_file, each), None))]
 
