@@ -1,11 +1,21 @@
 #include "trace/loops.h"
 
+#include <sys/param.h>
+
 bool is_plain_trace(const struct trace *trace)
 {
     FOR_EACH_CALL(call, trace)
         if (!is_plain_line(call))
             return false;
     return true;
+}
+
+unsigned threads_in(const struct trace *trace)
+{
+    unsigned last = 0;
+    FOR_EACH_CALL(call, trace)
+        last = MAX(last, (unsigned)call->thread + call->thread_spread);
+    return last + 1;
 }
 
 size_t end_of_statement(const struct trace *trace, size_t index)

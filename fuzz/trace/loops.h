@@ -7,6 +7,9 @@
 
 bool is_plain_trace(const struct trace *trace);
 
+/* One more than the highest thread that any line may run on. */
+unsigned threads_in(const struct trace *trace);
+
 /* The index after the statement that starts here. */
 size_t end_of_statement(const struct trace *trace, size_t index);
 

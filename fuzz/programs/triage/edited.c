@@ -1,11 +1,9 @@
-#include "programs/triage/edited.h"
+#include "programs/triage/commands.h"
 
-#include "base/array.h"
 #include "base/process.h"
 #include "programs/triage/neighbours.h"
 #include "programs/triage/watch.h"
 #include "run/edits.h"
-#include "run/guard.h"
 #include "trace/loops.h"
 #include "trace/read.h"
 
@@ -54,8 +52,7 @@ static struct {
     } * standings;  /* by the number of the edit */
 } job;
 
-/* A fork takes far longer than most runs, so one child makes as many as it survives, and the next
-   goes on from here. */
+/* One child makes as many runs as it survives, and the next goes on from here. */
 static struct batch {
     uint64_t work;
     size_t trace, next, count;
@@ -94,8 +91,9 @@ static uint64_t most_steps(const struct trace *trace, unsigned edit)
 }
 
 /* Returns whether the process is fit for another run. */
-static bool run_next(struct run *run, const struct trace *trace)
+static bool run_next(const struct trial *trial, const struct trace *trace)
 {
+    struct run *run = trial->run;
     struct edits *edits = edits_of_target();
     struct edited_run *result = &batch->runs[batch->next++];
     edits->chosen = result->edit;
@@ -106,7 +104,7 @@ static bool run_next(struct run *run, const struct trace *trace)
     result->broken = rule_bit(RULE_CRASH); /* it stays if the run ends this process */
     /* An edit can wreck the thread's own record, and libc then blocks where no watchdog looks. */
     alarm(job.seeks_repair ? LONGEST_RUN_SECONDS : 0);
-    run_guarded(run, &job.options, drive_trace, trace);
+    trial->execute(run, &job.options, drive_trace, trace);
     alarm(0);
 
     struct outcome *outcome = run->outcome;
@@ -212,7 +210,7 @@ static bool has_used_its_share(void)
                              : batch->next == 0 && batch->work > MOST_WORK;
 }
 
-static void work_in_child(struct run *run, const struct trace *unused)
+static void work_in_child(struct trial trial, void *unused)
 {
     (void)unused;
     while (batch->trace < job.trace_count) {
@@ -222,7 +220,7 @@ static void work_in_child(struct run *run, const struct trace *unused)
                !has_used_its_share()) {
             if (batch->next == batch->count)
                 add_reached_edits();
-            else if (processor_seconds() > job.seconds_left || !run_next(run, &trace))
+            else if (processor_seconds() > job.seconds_left || !run_next(&trial, &trace))
                 return;
         }
         end_trace();
@@ -230,39 +228,30 @@ static void work_in_child(struct run *run, const struct trace *unused)
     }
 }
 
-static void read_paths(void)
-{
-    char *path = NULL;
-    for (size_t capacity = 0; getdelim(&path, &capacity, '\0', stdin) > 0; path = NULL) {
-        job.paths = grow_array(job.paths, job.path_count, job.path_count + 1, sizeof *job.paths);
-        job.paths[job.path_count++] = path;
-    }
-    free(path);
-}
-
-void run_with_edits(struct json *out, struct trial trial, char **arguments)
+void run_with_edits(struct json *out, struct trial trial, char **paths, char **words)
 {
     size_t numbers = edits_of_target()->count;
-    double seconds = strtod(arguments[1], NULL);
+    double seconds = strtod(words[1], NULL);
     job.out = out;
     job.options = trial.options;
-    job.is_quick = strcmp(arguments[0], "full") != 0;
-    job.seeks_repair = strcmp(arguments[0], "repair") == 0;
+    job.is_quick = strcmp(words[0], "full") != 0;
+    job.seeks_repair = strcmp(words[0], "repair") == 0;
     job.standings = shared_memory(numbers * sizeof *job.standings);
-    job.edits = arguments + 2;
+    job.edits = words + 2;
     if (job.is_quick) {
         job.options.depth = WHOLE_BLOCKS;
         job.options.timeout = WATCHED_TIMEOUT;
         job.options.budget = WATCHED_BUDGET;
         job.options.most_work = MOST_WATCHED_WORK;
     }
-    read_paths();
+    for (job.paths = paths; paths[job.path_count] != NULL;)
+        job.path_count++;
     job.trace_count = job.path_count + (job.seeks_repair ? MADE_TRACES : 0);
     batch = shared_memory(sizeof *batch + numbers * sizeof *batch->runs);
     start_trace(0);
     while (batch->trace < job.trace_count &&
            (job.seconds_left = seconds - seconds_with_children()) > 0)
-        run_isolated(trial.run, &trial.options, work_in_child, NULL);
+        in_one_child(&trial, work_in_child, NULL);
     while (batch->trace < job.trace_count)
         end_trace();
 }

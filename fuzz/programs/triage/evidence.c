@@ -1,4 +1,4 @@
-#include "programs/triage/evidence.h"
+#include "programs/triage/commands.h"
 
 #include "programs/triage/watch.h"
 
@@ -35,8 +35,9 @@ static void write_stores(struct json *out, const struct watch *watch)
     json_close(out, ']');
 }
 
-void gather_evidence(struct json *out, struct trial trial, struct trace *trace, enum rule rule)
+void gather_evidence(struct json *out, struct trial trial, struct trace *trace, char **words)
 {
+    enum rule rule = rule_named(words[0]);
     struct watch *watch = the_watch();
     trace_forget_names(trace);
     trial.options.timeout = WATCHED_TIMEOUT;

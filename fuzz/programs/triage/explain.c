@@ -1,6 +1,5 @@
 #include "programs/triage/explain.h"
 
-#include "programs/triage/needs.h"
 #include "run/admit.h"
 #include "trace/write.h"
 

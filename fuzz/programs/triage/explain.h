@@ -14,6 +14,11 @@ void explain_run(struct json *out, const struct journal *journal, const struct t
 void explain_finding(struct json *out, const struct trial *trial, const struct trace *trace,
                      const struct finding *finding);
 
+/* needs.c. The member "needs": the stimuli without which the trace passes. The trace is that of
+   the trial's journal, which stays as it is. */
+void explain_needs(struct json *out, const struct trial *trial, const struct trace *trace,
+                   const struct finding *finding);
+
 /* Adds its text. */
 void explain_trace(struct json *out, const struct trace *trace);
 

@@ -1,9 +1,10 @@
-#include "programs/triage/measure.h"
+#include "programs/triage/commands.h"
 
-#include "programs/triage/explain.h"
+#include "base/process.h"
 #include "run/admit.h"
 #include "run/guard.h"
 #include "shrink/shrink.h"
+#include "trace/read.h"
 
 #include <string.h>
 
@@ -21,25 +22,36 @@ struct worst_case {
     uint64_t value;
 };
 
-static void prepare_measurement(struct trial *trial, struct trace *trace,
-                                struct measure_limits limits)
+/* The places of the command's words. */
+enum { MOST_LINES, MOST_LINES_WITH_COSTS, MOST_MEASURED_WORK, GIVEN_POOL, COST_NAME, SECONDS };
+
+/* In memory that children share. */
+struct measuring {
+    struct json *out;
+    char **words, **next_path;
+    unsigned hangs;
+};
+
+static void prepare_measurement(struct trial *trial, struct trace *trace, char **words)
 {
     struct environment *environment = &trace->environment;
-    uint64_t lines = environment->costs ? limits.lines_with_costs : limits.lines;
+    uint64_t lines =
+        strtoull(words[environment->costs ? MOST_LINES_WITH_COSTS : MOST_LINES], NULL, 10);
+    uint64_t pool = strtoull(words[GIVEN_POOL], NULL, 10);
     if (lines != 0) {
         environment->stop_after = lines;
         environment->budget = 0;
     }
     environment->repeat = environment->whole_pool = false;
     environment->costs = true;
-    environment->pool_size = limits.pool != 0 ? limits.pool : environment->pool_size;
+    environment->pool_size = pool != 0 ? pool : environment->pool_size;
     trace_forget_names(trace);
     enum op ending = target_has(OP_FREE) ? OP_FREE_ALL : OP_RESET;
     if (trace->length == 0 || trace->calls[trace->length - 1].op != ending)
         trace_append(trace, (struct call){.op = ending});
     trial->options.depth = SAMPLED;
     trial->options.timeout = MEASURING_TIMEOUT;
-    trial->options.most_work = limits.work;
+    trial->options.most_work = strtoull(words[MOST_MEASURED_WORK], NULL, 10);
     trial->options.compares_costs = trial->options.limits_memory_per_call = true;
 }
 
@@ -59,15 +71,8 @@ static void write_worst(struct json *out, const char *name, const struct worst *
     json_close(out, ']');
 }
 
-void measure_trace(struct json *out, struct trial trial, struct trace *trace,
-                   struct measure_limits limits)
+static void write_measurement(struct json *out, struct outcome *outcome, const struct trace *trace)
 {
-    static unsigned hangs;
-    struct outcome *outcome = trial.run->outcome;
-    prepare_measurement(&trial, trace, limits);
-    trial.options.timeout /= hangs < FEW_HANGS ? 1 : HURRY;
-    run_isolated(trial.run, &trial.options, drive_trace, trace);
-    hangs += find_cause(&trial, &(struct cause){.rule = RULE_HANG}) != NULL;
     json_open(out, NULL, '{');
     json_number(out, "finished", outcome->finished && outcome->cut == NOT_CUT);
     json_number(out, "ran_out_of_work", ran_out_of_work(outcome, trace));
@@ -88,6 +93,49 @@ void measure_trace(struct json *out, struct trial trial, struct trace *trace,
         write_worst(out, cost_names[cost], &outcome->costs.worst[cost]);
     json_close(out, '}');
     json_close(out, '}');
+}
+
+/* In a process that has made other runs, a bad end may be their doing. It then returns false, and
+   leaves the trace for a fresh one. */
+static bool measure_next(struct trial trial, struct measuring *all)
+{
+    struct outcome *outcome = trial.run->outcome;
+    struct trace trace = {0};
+    char error[READ_ERROR_SIZE];
+    if (trace_read(&trace, *all->next_path, error)) {
+        prepare_measurement(&trial, &trace, all->words);
+        trial.options.timeout /= all->hangs < FEW_HANGS ? 1 : HURRY;
+        trial.execute(trial.run, &trial.options, drive_trace, &trace);
+        if (trial.execute == run_guarded && !outcome->finished && outcome->cut != CUT_DECLINED)
+            return false;
+        all->hangs += find_cause(&trial, &(struct cause){.rule = RULE_HANG}) != NULL;
+        write_measurement(all->out, outcome, &trace);
+    } else {
+        json_error(all->out, error);
+    }
+    fflush(all->out->out);
+    trace_destroy(&trace);
+    all->next_path++;
+    return true;
+}
+
+static void measure_until_trouble(struct trial trial, void *subject)
+{
+    struct measuring *all = subject;
+    while (*all->next_path != NULL && measure_next(trial, all))
+        continue;
+}
+
+void measure_traces(struct json *out, struct trial trial, char **paths, char **words)
+{
+    struct measuring *all = shared_memory(sizeof *all);
+    *all = (struct measuring){out, words, paths};
+    while (*all->next_path != NULL) {
+        if (all->next_path[1] != NULL)
+            in_one_child(&trial, measure_until_trouble, all);
+        if (*all->next_path != NULL)
+            measure_next(trial, all);
+    }
 }
 
 static uint64_t cost_of_trace(const struct worst_case *worst, const struct trace *trace)
@@ -131,14 +179,13 @@ static uint64_t cost_on_larger_heap(struct worst_case *worst, struct trace *trac
     return cost_of_trace(worst, trace);
 }
 
-void shrink_worst_case(struct json *out, struct trial trial, struct trace *trace,
-                       struct measure_limits limits, const char *cost, double seconds)
+void shrink_worst_case(struct json *out, struct trial trial, struct trace *trace, char **words)
 {
     const struct outcome *outcome = trial.run->outcome;
-    prepare_measurement(&trial, trace, limits);
+    prepare_measurement(&trial, trace, words);
     guard_process();
     struct worst_case worst = {trial};
-    while (worst.cost + 1 < COST_COUNT && strcmp(cost_names[worst.cost], cost) != 0)
+    while (worst.cost + 1 < COST_COUNT && strcmp(cost_names[worst.cost], words[COST_NAME]) != 0)
         worst.cost++;
     worst.value = cost_of_trace(&worst, trace);
     admit_environment(&trace->environment);
@@ -149,7 +196,7 @@ void shrink_worst_case(struct json *out, struct trial trial, struct trace *trace
     worst.trial.options.most_work *= 2;
     trace_repair(trace);
     try_plain_environment(&worst, trace);
-    shrink(trace, (struct predicate){is_as_costly, NULL, &worst}, seconds);
+    shrink(trace, (struct predicate){is_as_costly, NULL, &worst}, strtod(words[SECONDS], NULL));
     json_open(out, NULL, '{');
     json_number(out, "value", cost_of_trace(&worst, trace));
     explain_trace(out, trace);

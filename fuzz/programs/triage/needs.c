@@ -1,4 +1,5 @@
-#include "programs/triage/needs.h"
+/* What a trace does that a platform, or the target's documentation, may rule out. */
+#include "programs/triage/explain.h"
 
 #include "run/admit.h"
 

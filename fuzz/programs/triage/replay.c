@@ -1,6 +1,8 @@
-#include "programs/triage/replay.h"
+#include "programs/triage/commands.h"
 
 #include "run/admit.h"
+
+#include <string.h>
 
 enum { SHOWN_CALLS = 4096, POOL_GROWTH = 16 };
 #define FIRST_LARGER_POOL (UINT64_C(16) << 20)
@@ -50,16 +52,6 @@ static bool ask_the_lab(struct json *out, const struct trial *trial, const struc
     return fails;
 }
 
-static unsigned threads_in(const struct trace *trace)
-{
-    unsigned count = 1;
-    FOR_EACH_CALL(call, trace)
-        count = call->thread + call->thread_spread < count
-                    ? count
-                    : call->thread + call->thread_spread + 1U;
-    return count;
-}
-
 static bool is_pool_changed(const struct environment *wanted)
 {
     struct environment given = *wanted;
@@ -73,9 +65,11 @@ static bool has_earlier_costs(const struct environment *environment)
            environment->earlier_kept != 0 || environment->earlier_steps != 0;
 }
 
-void replay(struct json *out, struct trial trial, struct trace *trace, bool with_steps)
+void replay(struct json *out, struct trial trial, struct trace *trace, char **words)
 {
-    bool shown = with_steps && trace->length <= SHOWN_CALLS;
+    bool shown = strcmp(words[0], "steps") == 0 && trace->length <= SHOWN_CALLS;
+    if (words[1] != NULL)
+        trace->environment.pool_size = strtoull(words[1], NULL, 10);
     trial.options.limits_memory_per_call = planned_calls(trace) > SHOWN_CALLS;
     json_open(out, NULL, '{');
     if (!(trace->is_rep && is_lab() && !has_threads() && ask_the_lab(out, &trial, trace)))

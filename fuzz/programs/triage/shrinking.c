@@ -1,7 +1,6 @@
 #include "programs/triage/shrinking.h"
 
 #include "base/process.h"
-#include "run/guard.h"
 #include "shrink/shrink.h"
 
 #define QUICK_TIMEOUT 0.015
@@ -11,6 +10,7 @@
 struct search {
     struct trial trial;
     struct cause cause;
+    struct trace *trace;
     double deadline;
 };
 
@@ -21,7 +21,6 @@ struct shrunk {
     struct call calls[JOURNAL_ENTRIES];
 };
 
-static struct search search_in_child;
 static struct shrunk *shrunk;
 
 static bool shows_the_cause(void *subject, const struct trace *trace)
@@ -39,41 +38,37 @@ static void expand_probes(void *subject, struct trace *trace)
         recorded_calls(search->trial.journal, trace, finding);
 }
 
-static void shrink_for(struct search *search, struct trace *trace)
+static void shrink_for(struct search *search)
 {
-    shrink(trace, (struct predicate){shows_the_cause, expand_probes, search},
+    shrink(search->trace, (struct predicate){shows_the_cause, expand_probes, search},
            search->deadline - seconds_now());
 }
 
-static void shrink_in_child(struct run *run, const struct trace *original)
+static void shrink_in_child(struct trial trial, void *subject)
 {
-    (void)run;
-    struct trace trace = {0};
-    trace_copy(&trace, original);
+    struct search *search = subject;
+    search->trial = trial;
     /* A target that is not put back whole, or that wrecks this process, stops showing the cause. */
-    if (!shows_the_cause(&search_in_child, &trace))
+    if (!shows_the_cause(search, search->trace))
         return;
-    shrink_for(&search_in_child, &trace);
-    if (trace.length > JOURNAL_ENTRIES || !shows_the_cause(&search_in_child, &trace))
+    shrink_for(search);
+    if (search->trace->length > JOURNAL_ENTRIES || !shows_the_cause(search, search->trace))
         return;
     shrunk->trace = (struct trace){.calls = shrunk->calls, .capacity = JOURNAL_ENTRIES};
-    trace_copy(&shrunk->trace, &trace);
+    trace_copy(&shrunk->trace, search->trace);
     shrunk->is_finished = true;
 }
 
-/* A fork takes far longer than a short trace. False if each run needs one all the same,
-   as it does for what a sanitizer reports. */
-static bool shrink_in_one_process(const struct search *search, struct trace *trace)
+/* False if each run needs a process of its own, as it does for what a sanitizer reports. */
+static bool shrink_in_one_process(struct search *search)
 {
     if (shrunk == NULL)
         shrunk = shared_memory(sizeof *shrunk);
     shrunk->is_finished = false;
-    search_in_child = *search;
-    search_in_child.trial.execute = run_guarded;
     if (search->cause.tries == 1 && !rule_has(search->cause.rule, REPORTED_ONCE))
-        run_isolated(search->trial.run, &search->trial.options, shrink_in_child, trace);
+        in_one_child(&search->trial, shrink_in_child, search);
     if (shrunk->is_finished)
-        trace_copy(trace, &shrunk->trace);
+        trace_copy(search->trace, &shrunk->trace);
     return shrunk->is_finished;
 }
 
@@ -82,7 +77,7 @@ static bool overlaps_without_zero(const struct trial *trial, struct trace *trace
 {
     struct trace variant = {0};
     trace_copy(&variant, trace);
-    for (struct call *call = variant.calls; call < variant.calls + variant.length; call++) {
+    FOR_EACH_CALL(call, &variant) {
         call->size += has_trait(call->op, REQUESTS) && call->size == 0;
         call->extra += call->op == OP_CALLOC && call->extra == 0;
     }
@@ -97,7 +92,7 @@ static bool overlaps_without_zero(const struct trial *trial, struct trace *trace
 void shrink_to_cause(const struct trial *trial, bool is_quick, struct trace *trace,
                      struct cause *cause, double seconds)
 {
-    struct search search = {*trial, *cause, seconds_now() + seconds};
+    struct search search = {*trial, *cause, trace, seconds_now() + seconds};
     search.cause.shows_when_quick = is_quick;
     search.trial.options.timeout =
         is_quick && rules[cause->rule].kind == KIND_HANG ? QUICK_TIMEOUT : SHRINKING_TIMEOUT;
@@ -113,8 +108,8 @@ void shrink_to_cause(const struct trial *trial, bool is_quick, struct trace *tra
     }
     if (is_quick && !is_plain_trace(trace))
         search.trial.options.most_work = LEAST_WORK + (uint64_t)(4e9 * (seconds_now() - start));
-    if (!is_quick || !shrink_in_one_process(&search, trace))
-        shrink_for(&search, trace);
+    if (!is_quick || !shrink_in_one_process(&search))
+        shrink_for(&search);
     if (cause->rule == RULE_ZERO_SHARED && overlaps_without_zero(trial, trace)) {
         cause->rule = RULE_OVERLAP;
         shrink_to_cause(trial, is_quick, trace, cause, seconds);

@@ -1,4 +1,4 @@
-#include "programs/triage/triage.h"
+#include "programs/triage/commands.h"
 
 #include "base/process.h"
 #include "programs/triage/repro_write.h"
@@ -19,6 +19,11 @@ enum {
     UNSTEADY_TRIES = 6,
     MOST_UNROLLED_CALLS = 512,
     DEEP_CALLS = 20000
+};
+
+struct suspicion {
+    enum rule rule;
+    char **known_sites; /* in decimal, up to a NULL */
 };
 
 struct tally {
@@ -278,11 +283,13 @@ static void confirm_and_shrink(const struct trial *trial, struct json *out, stru
             (struct tally){replays.sightings + confirmed, replays.runs + 1});
 }
 
-void triage(struct json *out, struct trial trial, struct trace *trace, struct suspicion suspicion,
-            const char *folder, double seconds)
+void triage(struct json *out, struct trial trial, struct trace *trace, char **words)
 {
+    struct suspicion suspicion = {rule_named(words[0]), words + 3};
+    /* The engine samples large blocks, so filling them takes more memory than it needed. */
+    trial.options.limits_memory_per_call = !is_plain_trace(trace);
     trace_forget_names(trace);
     json_open(out, NULL, '{');
-    confirm_and_shrink(&trial, out, trace, suspicion, folder, seconds);
+    confirm_and_shrink(&trial, out, trace, suspicion, words[1], strtod(words[2], NULL));
     json_close(out, '}');
 }

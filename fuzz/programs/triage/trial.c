@@ -1,6 +1,7 @@
 #include "programs/triage/trial.h"
 
 #include "base/process.h"
+#include "run/guard.h"
 
 #include <stdio.h>
 
@@ -17,6 +18,26 @@ struct journal *journal_create(void)
 struct trial trial_create(void)
 {
     return (struct trial){run_create(), full_options(), journal_create(), run_isolated};
+}
+
+static struct {
+    struct trial trial;
+    void (*work)(struct trial trial, void *subject);
+    void *subject;
+} errand;
+
+static void run_errand(struct run *run, const struct trace *unused)
+{
+    (void)run, (void)unused;
+    errand.trial.execute = run_guarded;
+    errand.work(errand.trial, errand.subject);
+}
+
+void in_one_child(const struct trial *trial, void (*work)(struct trial trial, void *subject),
+                  void *subject)
+{
+    errand = (__typeof__(errand)){*trial, work, subject};
+    run_isolated(trial->run, &trial->options, run_errand, NULL);
 }
 
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause)

@@ -5,14 +5,14 @@
 #include "drivers/drivers.h"
 #include "run/isolate.h"
 
-/* What the runs of one trace and of its variants share. */
 enum { JOURNAL_ENTRIES = 1 << 19 }; /* holds any input of an engine */
 
+/* What the runs of one trace and of its variants share. */
 struct trial {
     struct run *run;
     struct run_options options;
     struct journal *journal; /* of the latest recorded run */
-    /* run_isolated, or run_guarded in a child process that makes many runs */
+    /* run_isolated, or run_guarded under in_one_child */
     void (*execute)(struct run *run, const struct run_options *options, driver *drive,
                     const struct trace *trace);
 };
@@ -26,6 +26,11 @@ struct cause {
 
 struct trial trial_create(void);
 struct journal *journal_create(void);
+
+/* A fork takes far longer than most runs. So this does the work in a child, with a trial whose runs
+   all stay in that process. It may end at any point, and only shared memory comes back. */
+void in_one_child(const struct trial *trial, void (*work)(struct trial trial, void *subject),
+                  void *subject);
 
 /* In the outcome of the latest run, or NULL. */
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause);

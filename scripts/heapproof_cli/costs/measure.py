@@ -1,4 +1,4 @@
-"""Runs traces in the measured build: see fuzz/programs/triage/measure.h."""
+"""Runs traces in the measured build: see fuzz/programs/triage/commands.h."""
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple

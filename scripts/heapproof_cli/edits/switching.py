@@ -116,7 +116,7 @@ class Edited(Programs):
 
     def trials(self, mode: str, seconds: float, numbers: Iterable[int],
                traces: list[Path]) -> list["Trial"]:
-        """See fuzz/programs/triage/edited.h. What there was no time for is left out."""
+        """See fuzz/programs/triage/commands.h. What there was no time for is left out."""
         arguments = ["edits", mode, str(seconds), *map(str, numbers)]
         return [Trial(**record | {"runs": {run.pop("edit"): Run(**run) for run in record["runs"]}})
                 for record in ToolRun(self, arguments, traces).records()]

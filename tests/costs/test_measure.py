@@ -1,0 +1,38 @@
+"""Many traces are measured in one process, and none may change what another gets."""
+from heapproof_cli.builder.checked import build_alone
+from heapproof_cli.builder.variants import MEASURED
+from heapproof_cli.costs.measure import measure
+from heapproof_cli.target.options import Options
+from heapproof_cli.target.resolve import resolve
+
+# The environment lies outside what is put back between two runs.
+SOURCE = """
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void *target_malloc(size_t size)
+{
+    if (size == 1)
+        syscall(SYS_exit_group, 3);
+    if (size == 2 || (size == 3 && getenv("WRECKED") != NULL))
+        abort();
+    if (size == 4)
+        putenv("WRECKED=1");
+    return size > 999 ? NULL : sbrk(1024);
+}
+"""
+TRACES = ["malloc 8", "malloc 1", "99 times: malloc 8", "malloc 2", "malloc 4", "malloc 3",
+          "malloc 8"]
+
+
+def test_each_trace_is_measured_as_if_alone(tmp_path):
+    (source := tmp_path / "wrecking.c").write_text(SOURCE)
+    programs = build_alone(resolve([str(source)], Options()), MEASURED, tmp_path)
+    paths = [tmp_path / f"{number}.txt" for number in range(len(TRACES))]
+    for path, trace in zip(paths, TRACES):
+        path.write_text(trace)
+    together = measure(programs, paths)
+    broken = {trace: [*each.broken] for trace, each in zip(TRACES, together) if each.broken}
+    assert broken == {"malloc 1": ["crash"], "malloc 2": ["assertion"]}
+    assert together == [measure(programs, [path])[0] for path in paths]
