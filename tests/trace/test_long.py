@@ -25,3 +25,9 @@ def test_a_pipe(heapproof):
         "replay", "/dev/stdin", input="malloc 8\nmalloc SIZE_MAX\n").output
     assert "/dev/stdin:2: 'b' was never" in heapproof(
         "replay", "/dev/stdin", input="a = malloc 8\nfree b\n").output
+
+
+def test_the_steps_shown_are_those_in_the_pool_that_grew(heapproof, tmp_path):
+    (tmp_path / "t.txt").write_text("5000 times: small += malloc 400\nlast = malloc 100000\n")
+    run = heapproof("replay", "t.txt", "buddy")
+    assert run.status == 0 and "last = malloc 100000" in run.output and "NULL" not in run.output

@@ -8,18 +8,20 @@ enum { SHOWN_CALLS = 4096, POOL_GROWTH = 16 };
 #define FIRST_LARGER_POOL (UINT64_C(16) << 20)
 
 /* In the default pool, most calls of a real program might fail, and so check little. */
-static void run_in_larger_pools(const struct trial *trial, struct trace *trace)
+static void run_in_larger_pools(struct run *run, const struct run_options *options,
+                                struct trace *trace)
 {
-    struct outcome *outcome = trial->run->outcome;
+    const struct outcome *outcome = run->outcome;
     uint64_t *pool = &trace->environment.pool_size;
     for (uint64_t wanted = FIRST_LARGER_POOL;
          outcome->failed > 0 && outcome->finding_count == 0 && admit_pool_size(wanted) > *pool;
          wanted *= POOL_GROWTH) {
-        struct outcome before = *outcome;
+        uint64_t smaller = *pool;
         *pool = admit_pool_size(wanted);
-        run_isolated(trial->run, &trial->options, drive_trace, trace);
+        run_isolated(run, options, drive_trace, trace);
         if (outcome->cut != NOT_CUT && outcome->calls == 0) {
-            *outcome = before;
+            *pool = smaller;
+            run_isolated(run, options, drive_trace, trace);
             return;
         }
     }
@@ -33,7 +35,7 @@ static void run_under_every_rule(const struct trial *trial, struct trace *trace,
     bool is_short = planned_calls(trace) <= SHOWN_CALLS || trace->environment.stop_after != 0;
     run_isolated(trial->run, &options, drive_trace, trace);
     if (!is_short && has_memory(MEMORY_POOL) && trace->environment.pool_size == 0)
-        run_in_larger_pools(trial, trace);
+        run_in_larger_pools(trial->run, &options, trace);
     if (!shown && outcome->finding_count > 0)
         run_recorded(trial, trace);
 }
