@@ -16,8 +16,7 @@ void open_loop(struct reader *reader)
     if (reader->loop_depth == MAX_LOOP_DEPTH)
         read_fail(reader, "more than %d loops within one another", MAX_LOOP_DEPTH);
     reader->loops[reader->loop_depth++] =
-        (struct open_loop){reader->line, reader->trace->length,
-                           reader->names.first_variable + reader->names.variables, has_braces};
+        (struct open_loop){reader->line, reader->trace->length, has_braces};
     add_call(reader, (struct call){.op = OP_LOOP, .size = passes}, no_name, no_name);
 }
 

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MANY_SPARE_VARIABLES = 256, FIRST_CAPACITY = 64, SHORT_NAME = 15 };
+enum { MANY_SPARE_VARIABLES = 256, FIRST_CAPACITY = 1024, SHORT_NAME = 15 };
+#define NO_VARIABLE UINT32_MAX
 
 /* A place in an open-addressed table. A short name is stored in place, which saves a malloc. */
 struct name {
@@ -18,7 +19,9 @@ struct name {
     };
     uint32_t hash;
     uint32_t variable;
-    uint32_t line; /* where `holds` last changed */
+    uint32_t line;        /* where `holds` last changed */
+    uint32_t assigned_at; /* the length of the trace then */
+    uint32_t needed_by;   /* 1 plus the index of a loop whose next pass uses this variable again */
     uint8_t holds;
     uint8_t length; /* 0 in an empty place */
 };
@@ -40,7 +43,6 @@ static void clear_name(struct name *name)
     if (name->length > SHORT_NAME)
         free(name->long_text);
     name->length = 0;
-    name->holds = HOLDS_UNKNOWN;
 }
 
 /* FNV-1a, blind to capitals. */
@@ -54,25 +56,21 @@ static uint32_t hash_of(struct word word)
 
 static void apply_free_all(const struct names *names, struct name *name)
 {
-    if (name->holds == HOLDS_BLOCK && name->variable < names->first_unfreed) {
+    if (name->holds == HOLDS_BLOCK && name->assigned_at < names->freed_before) {
         name->holds = HOLDS_FREED;
         name->line = names->free_all_line;
     }
 }
 
-/* A name without a block serves only a better message, so a long trace does not keep it. */
-static bool is_worth_keeping(const struct names *names, const struct name *name)
-{
-    return !names->is_long || name->holds == HOLDS_BLOCK || name->holds == HOLDS_NULL;
-}
-
-/* Leaves it between a quarter and a half full. */
+/* Leaves it at most half full. A name without a block serves only a better message, so a long trace
+   does not keep it. */
 static void rebuild_table(struct names *names)
 {
     struct name *old = names->table, *end = old == NULL ? NULL : old + names->capacity;
     for (struct name *name = old; name != end; name++) {
         apply_free_all(names, name);
-        if (name->length != 0 && !is_worth_keeping(names, name)) {
+        if (names->is_long && name->length != 0 && name->holds != HOLDS_BLOCK &&
+            name->holds != HOLDS_NULL) {
             clear_name(name);
             names->count--;
         }
@@ -106,22 +104,25 @@ static struct name *find(struct names *names, struct word word)
     }
 }
 
-/* Moves later names back, so that no search stops short at the hole. */
-static void remove_name(struct names *names, struct name *name)
-{
-    size_t mask = names->capacity - 1, hole = (size_t)(name - names->table);
-    clear_name(name);
-    for (size_t at = (hole + 1) & mask; names->table[at].length != 0; at = (at + 1) & mask)
-        if (((at - names->table[at].hash) & mask) >= ((at - hole) & mask)) {
-            names->table[hole] = names->table[at];
-            names->table[hole = at] = (struct name){0};
-        }
-    names->count--;
-}
-
 enum holding name_holds(struct reader *reader, struct word word)
 {
     return find(&reader->names, word)->holds;
+}
+
+static bool is_needed_by_a_loop(const struct reader *reader, const struct name *name)
+{
+    for (size_t depth = 0; depth < reader->loop_depth; depth++)
+        if (reader->loops[depth].index + 1 == name->needed_by)
+            return true;
+    return false;
+}
+
+/* The outermost loop that began after the assignment comes back to this use. */
+static void note_use_in_loops(const struct reader *reader, struct name *name)
+{
+    for (size_t depth = 0; depth < reader->loop_depth; depth++)
+        if (reader->loops[depth].index >= name->assigned_at && !is_needed_by_a_loop(reader, name))
+            name->needed_by = (uint32_t)reader->loops[depth].index + 1;
 }
 
 static void assign(struct reader *reader, struct word word, enum holding holds, uint32_t variable)
@@ -139,33 +140,35 @@ static void assign(struct reader *reader, struct word word, enum holding holds, 
     if (name->holds == HOLDS_BLOCK && memcmp(text, word.text, word.length) != 0)
         read_fail(reader, "'%.*s' and '%s' (line %u) differ only in capitals; rename one",
                   QUOTED(word), text, name->line);
+    /* Each new block has a variable of its own, so the next pass would still use the old one. */
+    if (holds == HOLDS_BLOCK && variable != name->variable && is_needed_by_a_loop(reader, name))
+        read_fail(reader, "'%.*s' would carry a block from one pass to the next; use a group",
+                  QUOTED(word));
     for (int i = 0; i < word.length; i++)
         text[i] = word.text[i];
     text[word.length] = '\0';
     name->holds = holds;
-    name->variable = reader->names.first_variable + variable;
+    name->variable = variable;
+    name->assigned_at = (uint32_t)reader->trace->length;
     name->line = reader->line;
 }
 
 void name_set_null(struct reader *reader, struct word word)
 {
-    assign(reader, word, HOLDS_NULL, 0);
+    assign(reader, word, HOLDS_NULL, NO_VARIABLE);
 }
 
 static void vacate(struct reader *reader, struct name *name, enum holding holds)
 {
-    name->holds = holds;
+    name->holds = reader->names.is_long ? HOLDS_UNKNOWN : holds;
     name->line = reader->line;
-    if (!is_worth_keeping(&reader->names, name))
-        remove_name(&reader->names, name);
 }
 
 void name_move(struct reader *reader, struct word from, struct word to)
 {
     struct name *name = find(&reader->names, from);
-    uint32_t variable = name->variable - reader->names.first_variable;
     vacate(reader, name, HOLDS_MOVED);
-    assign(reader, to, HOLDS_BLOCK, variable);
+    assign(reader, to, HOLDS_BLOCK, name->variable);
 }
 
 static _Noreturn void fail_no_block(struct reader *reader, const struct name *name,
@@ -195,29 +198,9 @@ static uint32_t take_variable(struct names *names, unsigned thread)
     return variable;
 }
 
-/* Each new block has a variable of its own, so the next pass would still use the old one. */
-static uint32_t variable_in_loop(struct reader *reader, struct word result)
-{
-    const struct open_loop *loop = &reader->loops[reader->loop_depth - 1];
-    const struct name *name = find(&reader->names, result);
-    for (size_t i = loop->index;
-         name->length > 0 && name->holds != HOLDS_NULL && name->variable < loop->first_variable &&
-         name->line >= loop->line && i < reader->trace->length;
-         i++) {
-        const struct call *call = &reader->trace->calls[i];
-        if (has_variable(call) && call->block + reader->names.first_variable == name->variable)
-            read_fail(reader, "'%.*s' would carry a block from one pass to the next; use a group",
-                      QUOTED(result));
-    }
-    return reader->names.variables++;
-}
-
 static void spare_variable(struct names *names, unsigned thread, uint32_t variable)
 {
-    if (variable >= names->below_capacity) {
-        names->below_capacity = 2 * (size_t)names->variables;
-        names->below = or_exit(reallocarray(names->below, names->below_capacity, sizeof variable));
-    }
+    RESERVE(names->below, names->below_capacity, names->variables);
     names->below[variable] = names->spare[thread];
     names->spare[thread] = variable + 1;
     names->spare_count++;
@@ -228,37 +211,24 @@ static void free_every_name(struct reader *reader)
     struct names *names = &reader->names;
     memset(names->spare, 0, sizeof names->spare);
     names->spare_count = 0;
-    names->first_unfreed = names->first_variable + names->variables;
+    names->freed_before = (uint32_t)reader->trace->length + 1;
     names->free_all_line = reader->line;
-    if (reader->loop_depth == 0) {
-        names->first_variable = names->first_unfreed;
+    if (reader->loop_depth == 0)
         names->variables = 0;
-    }
-}
-
-static void become_long(struct names *names, struct trace *trace)
-{
-    for (size_t i = 0; trace->names != NULL && i < trace->length; i++)
-        free(trace->names[i]);
-    free(trace->names);
-    trace->names = NULL;
-    names->is_long = true;
-    rebuild_table(names); /* what is left may well fit in the cache */
 }
 
 /* Records the name for the call that is about to be appended. */
 static void keep_shown_name(struct names *names, struct trace *trace, struct word word)
 {
-    if (trace->length == MAX_NAMED_CALLS)
-        become_long(names, trace);
+    if (trace->length == MAX_NAMED_CALLS) {
+        trace_forget_names(trace);
+        names->is_long = true;
+        rebuild_table(names); /* what is left may well fit in the cache */
+    }
     if (names->shown_prefix == NULL || names->is_long)
         return;
-    if (trace->names == NULL || trace->length == names->shown_capacity) {
-        names->shown_capacity = 2 * trace->length + 16;
-        trace->names = or_exit(reallocarray(trace->names, names->shown_capacity, sizeof(char *)));
-    }
+    RESERVE(trace->names, names->shown_capacity, trace->length + 1);
     char **shown = &trace->names[trace->length];
-    *shown = NULL;
     if (word.length > 0 && asprintf(shown, "%s%.*s", names->shown_prefix, QUOTED(word)) < 0)
         or_exit(NULL);
 }
@@ -279,12 +249,13 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
     if (uses_block(&call)) {
         struct name *name = find(names, argument);
         bool ends = has_trait(call.op, ENDS_BLOCK);
+        note_use_in_loops(reader, name);
         if (!ends && result.length == 0)
             result = argument;
         if (name->holds == HOLDS_NULL) {
             call.extra = FROM_NULL;
         } else if (name->holds == HOLDS_BLOCK) {
-            call.block = name->variable - names->first_variable;
+            call.block = name->variable;
             vacate(reader, name, ends ? HOLDS_FREED : HOLDS_MOVED);
             if (ends && reader->loop_depth == 0) /* the next pass comes back to it */
                 spare_variable(names, call.thread, call.block);
@@ -292,10 +263,9 @@ void add_call(struct reader *reader, struct call call, struct word result, struc
             fail_no_block(reader, name, argument);
         }
     }
-    if (creates_block(&call) && reader->loop_depth > 0)
-        call.block = variable_in_loop(reader, result);
-    else if (creates_block(&call))
-        call.block = take_variable(names, call.thread);
+    if (creates_block(&call))
+        call.block =
+            reader->loop_depth > 0 ? names->variables++ : take_variable(names, call.thread);
     if (result.length > 0)
         assign(reader, result, HOLDS_BLOCK, call.block);
     if (has_trait(call.op, ENDS_ALL))

@@ -35,8 +35,8 @@ struct names {
     uint32_t *below;
     size_t below_capacity;
     uint32_t variables;
-    /* The table counts variables on across each free-all, while the trace starts again at 0. */
-    uint32_t first_variable, first_unfreed, free_all_line;
+    /* The latest free-all: the length of the trace after it, and its line. */
+    uint32_t freed_before, free_all_line;
     const char *shown_prefix; /* NULL if the names mean nothing to a person */
     size_t shown_capacity;
     bool is_long; /* past MAX_NAMED_CALLS */
@@ -44,9 +44,8 @@ struct names {
 
 struct open_loop {
     uint32_t line;
-    size_t index;            /* in the trace */
-    uint32_t first_variable; /* that was made in it */
-    bool has_braces;         /* otherwise it ends with its line */
+    size_t index;    /* in the trace */
+    bool has_braces; /* otherwise it ends with its line */
 };
 
 struct group_name {
@@ -120,10 +119,10 @@ bool scan_pick(struct reader *reader, struct call *call); /* "oldest of", "every
 uint8_t group_named(struct reader *reader, struct word word, bool is_filled);
 void check_loops_and_groups(struct reader *reader); /* at the end of the file */
 
-/* The formats. Each is given the file one line at a time. */
-/* For a file that cannot be read: the tool that wrote it, as "a valgrind", or NULL. */
+/* read_logs.c. For a file that cannot be read: the tool that wrote it, as "a valgrind", or NULL. */
 const char *tool_of_log(const struct reader *reader);
 
+/* The formats. Each is given the file one line at a time. */
 bool looks_like_mtrace(const char *line);
 void read_mtrace_line(struct reader *reader);
 bool looks_like_rep(const char *line);

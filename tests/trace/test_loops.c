@@ -22,6 +22,10 @@ static void loops_read_as_people_type_them(void **state)
                         "4096 times: group1 += malloc 40; free oldest of group1\nfree a\n");
     expect_reads_as("3 times: 2 times: thread 1..4: g += calloc 2 8",
                     "3 times {\n    2 times: thread 1..4: group1 += calloc 2 8\n}\n");
+    expect_reads_as("a = malloc 8\n9 times: b = realloc a 9; a = realloc b 8\na = malloc 7",
+                    "a = malloc 8\n9 times: a = realloc a 9; a = realloc a 8\nb = malloc 7\n");
+    expect_reads_as("9 times: a = NULL; a = realloc a 8; free a",
+                    "9 times: a = realloc NULL 8; free a\n");
     expect_reads_as("any = malloc 8; realloc any 9; free any",
                     "a = malloc 8\na = realloc a 9\nfree a\n");
 }
@@ -39,6 +43,10 @@ static void a_wrong_loop_is_refused_with_its_cause(void **state)
     expect_refused("g += malloc 8\na = realloc any of g 9", ":2: a block of a group stays");
     expect_refused("malloc 64..8", ":1: a range must have its smaller end first");
     expect_refused("a = malloc 8\n9 times: free a; a = malloc 8", ":2: 'a' would carry a block");
+    expect_refused("a = NULL\n9 times: a = realloc a 8", ":2: 'a' would carry a block");
+    expect_refused("a = NULL\n9 times: free a; a = malloc 8", ":2: 'a' would carry a block");
+    expect_refused("a = malloc 8\n9 times {\nfree a\n2 times: a = malloc 8\n}", ":4: 'a' would");
+    expect_refused("a = malloc 8; b = malloc 8\n9 times: free b; b = realloc a 9", ":2: 'b' would");
 }
 
 struct collector {
