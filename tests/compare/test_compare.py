@@ -105,6 +105,15 @@ def test_files_that_need_each_other_are_one_target(heapproof, tmp_path):
     assert "wrong.txt:2: 'b' was never" in run.output and "empty.txt: it allocates no" in run.output
 
 
+def test_a_trace_ends_where_it_says(heapproof, tmp_path):
+    (tmp_path / "traces").mkdir()
+    (tmp_path / "traces/plain.txt").write_text("stop-after 2\n" + "malloc 8\n" * 5)
+    (tmp_path / "traces/loops.txt").write_text("stop-after 3\n" + "1000 times: " * 6 + "malloc 8")
+    run = heapproof("compare", "traces", "buddy", "--time", 20)
+    traces = json.loads((run.out / "compare.json").read_text())["traces"]
+    assert run.status == 0 and sorted(trace["calls"] for trace in traces) == [2, 3]
+
+
 def test_a_mistyped_target_is_an_error(heapproof):
     run = heapproof("compare", CORPUS / "recorded", "refrence")
     assert run.status == 2 and "refrence: there is no such file" in run.output

@@ -1,7 +1,8 @@
 #include "programs/compare/metered.h"
 
 #include "base/process.h"
-#include "system/system.h"
+
+#include <stdint.h>
 
 struct source_meter source_meter;
 
@@ -18,8 +19,6 @@ static double begin_source_call(bool counts)
 
 static uintptr_t end_source_call(uintptr_t result, double began)
 {
-    if (current_system->grants.counts.held > source_meter.most_held)
-        source_meter.most_held = current_system->grants.counts.held;
     if (source_meter.is_timed)
         source_meter.seconds += seconds_now() - began;
     return result;

@@ -7,7 +7,6 @@
 
 struct source_meter {
     size_t calls;
-    size_t most_held; /* since it was last cleared */
     bool is_timed;
     size_t timings;
     double seconds;

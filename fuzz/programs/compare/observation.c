@@ -45,6 +45,7 @@ static void note_grants(void)
 static void observe_steps(void)
 {
     const struct workload *workload = observed->workload;
+    struct grant_counts *counts = &current_system->grants.counts;
     void **slots = observed_slots;
     bool started = start_as_observed(observed);
     for (size_t i = 0; started && i < workload->length; observed->steps_done = ++i) {
@@ -56,12 +57,9 @@ static void observe_steps(void)
         leave_target();
         if (block == NULL && gives_block(step) && step->size != 0)
             break;
-        size_t held = source_meter.most_held > current_system->grants.counts.held
-                          ? source_meter.most_held
-                          : current_system->grants.counts.held;
-        observed->answers[i] = (struct answer){(uintptr_t)block, usable,
-                                               held - current_system->pieces.first_pool.size};
-        source_meter.most_held = 0;
+        size_t held = counts->later_peak - current_system->pieces.first_pool.size;
+        observed->answers[i] = (struct answer){(uintptr_t)block, usable, held};
+        counts->later_peak = counts->held;
         if (i == workload->peak_step)
             note_grants();
     }

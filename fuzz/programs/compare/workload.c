@@ -21,7 +21,6 @@ struct held_block {
 };
 
 struct lowering {
-
     FILE *out;
     struct held_block *blocks; /* by variable, and from `variables` on those that lost theirs */
     size_t variables, count, capacity;
@@ -168,12 +167,16 @@ static void lower_call(struct lowering *state, const struct call *call)
         state->summary.left_out++;
 }
 
-static bool append_plain_line(void *plain, struct call *call, const char *name)
+static struct unroller unroller;
+
+static bool append_plain_line(void *subject, struct call *call, const char *name)
 {
     (void)name;
-    if (((struct trace *)plain)->length < MAX_LINES)
-        trace_append(plain, *call);
-    return ((struct trace *)plain)->length < MAX_LINES;
+    struct trace *plain = subject;
+    trace_append(plain, *call);
+    unroller.has_stopped =
+        plain->length == plain->environment.stop_after || plain->length == MAX_LINES;
+    return true;
 }
 
 static uint32_t next_variable(void *plain)
@@ -184,16 +187,15 @@ static uint32_t next_variable(void *plain)
 /* Every request is taken to succeed, so that all targets get the same calls. */
 static bool read_unrolled(struct trace *plain, const char *path, char error[READ_ERROR_SIZE])
 {
-    static struct unroller unroller = {append_plain_line, next_variable};
     if (!trace_read(plain, path, error))
         return false;
-    if (is_plain_trace(plain))
+    if (is_plain_trace(plain) && plain->environment.stop_after == 0)
         return true;
     struct trace trace = *plain;
     *plain = (struct trace){trace.environment, .blocks = trace.blocks};
-    unroller.subject = plain;
+    unroller = (struct unroller){append_plain_line, next_variable, plain};
     unroller_reset(&unroller, trace.environment.choice);
-    for (size_t i = 0; i < trace.length;)
+    for (size_t i = 0; i < trace.length && !unroller.has_stopped;)
         i = unroll_statement(&unroller, &trace, i);
     if (plain->length == MAX_LINES)
         snprintf(error, READ_ERROR_SIZE, "%.4096s: its loops make more than %d calls", path,
