@@ -100,7 +100,9 @@ static _Thread_local int own = 5;
 static void *help(void *argument)
 {
     assert(own++ == 5);
+    errno = EDOM;
     sem_wait(&go);
+    assert(errno == EDOM);
     pthread_mutex_lock(&mutex);
     stage = 1;
     pthread_cond_signal(&changed);

@@ -86,16 +86,17 @@ int simulated_cond_broadcast(void *condition)
     return signal_condition(condition, INT_MAX, CALLER);
 }
 
-/* The real functions keep the count, and never have to wait. */
+/* The real functions keep the count, and never have to wait. A try that fails would set errno. */
 static int take_semaphore(sem_t *semaphore, uint64_t deadline, uintptr_t site)
 {
+    int count;
     scheduling_point(&current_system->scheduler, site, "before the semaphore");
-    while (sem_trywait(semaphore) != 0)
+    while (sem_getvalue(semaphore, &count) == 0 && count == 0)
         if (deadline == 0 ||
             !await_wake(current_system, semaphore, deadline, site, "waits for a semaphore"))
             return (int)fail_with(deadline == 0 ? EAGAIN : ETIMEDOUT);
     sync_acquire(current_system, semaphore);
-    return 0;
+    return sem_trywait(semaphore);
 }
 
 int simulated_sem_wait(sem_t *semaphore)
