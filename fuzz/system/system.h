@@ -2,13 +2,8 @@
 #ifndef SYSTEM_SYSTEM_H
 #define SYSTEM_SYSTEM_H
 
-#include "system/libc/clock.h"
-#include "system/libc/descriptors.h"
-#include "system/libc/entropy.h"
-#include "system/libc/processors.h"
-#include "system/libc/signals.h"
-#include "system/linking/library.h"
-#include "system/linking/unsimulated.h"
+#include "system/libc/libc.h"
+#include "system/linking/linking.h"
 #include "system/memory/annotations.h"
 #include "system/memory/grants.h"
 #include "system/memory/mappings.h"

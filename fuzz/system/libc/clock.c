@@ -124,8 +124,7 @@ int simulated_clock_nanosleep(clockid_t clock, int flags, const struct timespec 
 
 int simulated_nanosleep(const struct timespec *duration)
 {
-    return simulated_clock_nanosleep(CLOCK_MONOTONIC, 0, duration) == 0 ? 0
-                                                                        : (int)fail_with(EINVAL);
+    return or_errno(simulated_clock_nanosleep(CLOCK_MONOTONIC, 0, duration));
 }
 
 int simulated_usleep(unsigned microseconds)

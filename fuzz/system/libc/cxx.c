@@ -26,11 +26,6 @@ void *simulated_nothrow_aligned_new(size_t size, size_t alignment)
     return block;
 }
 
-void *simulated_nothrow_new(size_t size)
-{
-    return simulated_nothrow_aligned_new(size, NEW_ALIGNMENT);
-}
-
 void *simulated_aligned_new(size_t size, size_t alignment)
 {
     void *block;

@@ -28,9 +28,7 @@ int simulated_pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 
 int simulated_sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
-    if (simulated_pthread_sigmask(how, set, old) == 0)
-        return 0;
-    return (int)fail_with(EINVAL);
+    return or_errno(simulated_pthread_sigmask(how, set, old));
 }
 
 int simulated_sigaction(int number, const struct sigaction *action, struct sigaction *old)

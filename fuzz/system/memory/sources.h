@@ -58,10 +58,9 @@ void release_piece(uintptr_t start);
 void *simulated_memalign(size_t alignment, size_t size);
 void simulated_free(void *block);
 
-/* C++'s new. The first two throw where the others give NULL. */
+/* C++'s new. The first two throw where the last gives NULL. */
 void *simulated_new(size_t size);
 void *simulated_aligned_new(size_t size, size_t alignment);
-void *simulated_nothrow_new(size_t size);
 void *simulated_nothrow_aligned_new(size_t size, size_t alignment);
 
 #endif

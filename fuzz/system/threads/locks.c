@@ -221,16 +221,7 @@ static int lock_spin(const void *lock, uint64_t deadline, uintptr_t site)
 EVERY_WAY(mutex, lock_mutex)
 EVERY_WAY(read, lock_for_reading)
 EVERY_WAY(write, lock_for_writing)
-
-int simulated_spin_lock(void *lock)
-{
-    return lock_spin(lock, NEVER, CALLER);
-}
-
-int simulated_spin_trylock(void *lock)
-{
-    return lock_spin(lock, ONLY_TRIES, CALLER);
-}
+EVERY_WAY(spin, lock_spin)
 
 int simulated_mutex_unlock(pthread_mutex_t *mutex)
 {

@@ -1,11 +1,24 @@
-/* What the simulation does not cover. The command finds such functions and instructions in the
-   target's objects, and learns here of system calls, flags and files. */
-#ifndef SYSTEM_LINKING_UNSIMULATED_H
-#define SYSTEM_LINKING_UNSIMULATED_H
+/* What the linking of a target needs at run time. */
+#ifndef SYSTEM_LINKING_LINKING_H
+#define SYSTEM_LINKING_LINKING_H
 
 #include "base/bytes.h"
 
 struct system;
+
+/* library.c. A prebuilt library is loaded into a namespace of its own, with its own copy of libc,
+   as if it had been preloaded into another program. That libc's calls to the system are then
+   replaced, and all the namespace's state can be reset without touching the harness's. */
+
+struct replacement;
+
+struct library {
+    const struct replacement *replacements;
+    int *(*errno_location)(void); /* of its libc; NULL for any other target */
+};
+
+/* unsimulated.c. What the simulation does not cover. The command finds such functions and
+   instructions in the target's objects, and learns here of system calls, flags and files. */
 
 /* Adds a line to the file named by HEAPPROOF_UNSIMULATED, once in a process. */
 __attribute__((format(printf, 1, 2))) void name_unsimulated(const char *format, ...);
