@@ -26,11 +26,15 @@ const struct tier tiers[TIERS] = {
 };
 
 static double spent[TIERS];
-static size_t latest;
+static size_t latest = TIERS;
 
+/* A seed, or another worker's input, belongs to no tier. Were it the first tier's, short inputs
+   would wait until all other tiers had caught up with it. */
 void charge_work(uint64_t work)
 {
-    spent[latest] += (double)work;
+    if (latest < TIERS)
+        spent[latest] += (double)work;
+    latest = TIERS;
 }
 
 /* On threads a loss may need one schedule in thousands, while calls are too slow to go deep. */

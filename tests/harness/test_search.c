@@ -37,6 +37,20 @@ static void each_tier_gets_its_share_of_the_work(void **state)
     }
 }
 
+static void seeds_do_not_hold_back_short_inputs(void **state)
+{
+    (void)state;
+    size_t short_inputs = 0;
+    fresh_run();
+    for (size_t turn = 0; turn < 100; turn++) {
+        size_t tier = next_tier();
+        charge_work((uint64_t)tiers[tier].aim);
+        charge_work(UINT64_C(1) << 32); /* an input that the mutator did not make */
+        short_inputs += tier == 0;
+    }
+    assert_in_range(short_inputs, 5, 100);
+}
+
 /* Each input is charged what it is forecast to cost, and none is run. */
 static void the_mutator_plans_deep_states(void **state)
 {
@@ -216,6 +230,7 @@ static void the_shrinker_first_tries_a_long_life_as_one_loop(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(seeds_do_not_hold_back_short_inputs),
         cmocka_unit_test(each_tier_gets_its_share_of_the_work),
         cmocka_unit_test(the_mutator_plans_deep_states),
         cmocka_unit_test(a_budget_ends_a_loop_at_a_line_that_a_replay_can_stop_at),
