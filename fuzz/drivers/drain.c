@@ -71,6 +71,7 @@ struct drained drain_heap(struct run *run, const struct trace *trace)
     int64_t in_large = 0;
     bool is_refused = stop_growth(run);
     sample_blocks(run, true);
+    run->model.patterned_whole = 0; /* writing to these blocks would cost a page fault each */
     /* A target that may grow is asked for few sizes, since each brings it more to drain. */
     for (uint64_t size = is_refused ? held : largest; size > LEAST_STEP;) {
         drain_call(run, &drained, (struct call){.op = OP_MALLOC, .size = size}, threads);
