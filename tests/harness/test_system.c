@@ -39,8 +39,8 @@ static void the_break_is_guarded_to_the_byte(void **state)
 static void a_new_mapping_is_zero_where_an_earlier_one_was_written(void **state)
 {
     (void)state;
-    static const size_t sizes[] = {MIB, 8 * MIB, 2 * KEPT_BYTES};
-    for (size_t turn = 0; turn < 24; turn++) {
+    static const size_t sizes[] = {MIB, 8 * MIB, 64 * MIB, 300 * MIB, KEPT_BYTES + MIB};
+    for (size_t turn = 0; turn < 40; turn++) {
         size_t size = sizes[turn % LENGTH_OF(sizes)];
         fresh_run();
         char *start = simulated_mmap(NULL, size, turn % 2 ? PROT_NONE : READ_WRITE,

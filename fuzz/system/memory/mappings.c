@@ -12,11 +12,12 @@
 #define SMALLEST_PAGE 4096
 #define PLACING_FLAGS (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)
 
-static void reclaim_all(struct system *system, struct range_set *set)
+static void reclaim_all(struct system *system, struct range_set *set,
+                        void (*reclaim)(struct space *, uintptr_t start, uintptr_t end))
 {
     for (const struct range *r = range_after(set, 0); r != NULL; r = range_after(set, r->end))
         if (space_contains(&system->space, r->start))
-            space_reclaim(&system->space, r->start, r->end);
+            reclaim(&system->space, r->start, r->end);
         else
             mprotect((void *)r->start, r->end - r->start, READ_WRITE); /* in a static array */
     range_clear(set);
@@ -27,8 +28,8 @@ void mappings_reset(struct system *system)
     struct mappings *mappings = &system->mappings;
     unlock_and_unguard(mappings, 0, UINTPTR_MAX);
     mappings->locks_new = false;
-    reclaim_all(system, &mappings->restricted);
-    reclaim_all(system, &mappings->backed);
+    reclaim_all(system, &mappings->backed, space_replace);
+    reclaim_all(system, &mappings->restricted, space_reclaim);
     range_clear(&mappings->mapped);
     range_clear(&mappings->huge);
     mappings->search_from = system->space.areas[AREA_MAPPED].start;
@@ -68,9 +69,10 @@ void unmap(struct system *system, uintptr_t start, uintptr_t end)
     struct mappings *mappings = &system->mappings;
     count_released(system, start, end);
     unlock_and_unguard(mappings, start, end);
-    if (range_exclude(&mappings->restricted, start, end) +
-            range_exclude(&mappings->backed, start, end) >
-        0)
+    bool was_restricted = range_exclude(&mappings->restricted, start, end) > 0;
+    if (range_exclude(&mappings->backed, start, end) > 0)
+        space_replace(&system->space, start, end);
+    else if (was_restricted)
         space_reclaim(&system->space, start, end);
     else
         space_close(&system->space, start, end);
@@ -115,7 +117,7 @@ static intptr_t back_mapping(struct system *system, uintptr_t start, size_t size
                   (flags & ~(PLACING_FLAGS | MAP_HUGETLB | MAP_POPULATE)) | MAP_FIXED, file,
                   offset) != start) {
         int error = errno;
-        space_reclaim(&system->space, start, start + size);
+        space_replace(&system->space, start, start + size);
         return fail_with(error);
     }
     space_lend(&system->space, start, start + size);

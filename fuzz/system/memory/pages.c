@@ -4,15 +4,19 @@
 #include "base/process.h"
 #include "base/work.h"
 #include "system/memory/space.h"
+#include "target/target.h"
+#include "verdict/context.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #define CLEARED_WHOLE ((size_t)128 << 10)
 #define FAR_CLEARED_WHOLE ((size_t)2 * PAGE_BYTES)
+#define KEPT_OF_A_BLOCK (32 * MIB) /* for a huge request, of which few pages are touched */
 #define MOST_KEPT (96 * MIB)
 #define FILLED_WHOLE MIB
 #define FILLED_END ((size_t)64 << 10)
@@ -20,7 +24,7 @@
 enum {
     SPARSE_ONE_IN = 4, /* of a large range's pages are taken to be in use, for counting work */
     FAR_SPARSE_ONE_IN = 32,
-    DROPPED_ONE_IN = 61, /* a page fault costs as much as looking at a page so many times */
+    MOST_LOOKS_IN_VAIN = 4096,
 };
 
 static void *(*real_memset)(void *to, int byte, size_t size);
@@ -74,27 +78,52 @@ UNSANITIZED static bool is_zero_page(uintptr_t page)
     return true;
 }
 
-/* Clears the pages that were written. Now and then it drops the others, so that they stop costing
-   time. One that is not resident is always dropped, since it may be swapped out. */
-UNSANITIZED static void zero_pages(uintptr_t start, uintptr_t end, size_t used_one_in)
+/* Whether a page that is not resident may still hold something. */
+static bool is_swap_in_use(void)
+{
+    struct sysinfo machine;
+    return syscall(SYS_sysinfo, &machine) != 0 || machine.freeswap < machine.totalswap;
+}
+
+/* The first from this one on that is resident, or the count. Most are not, so it skips by words. */
+static size_t next_resident(const uint8_t *residency, size_t page, size_t count)
+{
+    typedef uint64_t word __attribute__((aligned(1), may_alias));
+    while (page + sizeof(word) <= count && *(const word *)(residency + page) == 0)
+        page += sizeof(word);
+    while (page < count && !(residency[page] & 1))
+        page++;
+    return page;
+}
+
+/* Clears the pages that were written. The others are dropped once looking at them has cost about as
+   much as the page faults that they may save. */
+static void zero_pages(uintptr_t start, uintptr_t end, size_t used_one_in)
 {
     static uint8_t residency[KEPT_BYTES / PAGE_BYTES];
-    static unsigned calls;
-    size_t count = (end - start < KEPT_BYTES ? end - start : KEPT_BYTES) / PAGE_BYTES;
-    counted_work += WORK_PER_SYSTEM_CALL + count * (PAGE_BYTES / BYTES_PER_WORK / used_one_in);
+    static size_t looks_in_vain;
+    size_t of_a_block = end - start < KEPT_OF_A_BLOCK ? end - start : KEPT_OF_A_BLOCK;
+    size_t of_an_arena = end - start < KEPT_BYTES ? end - start : KEPT_BYTES;
+    size_t count = (is_huge(&context.call) ? of_a_block : of_an_arena) / PAGE_BYTES;
+    counted_work += WORK_PER_SYSTEM_CALL + of_a_block / BYTES_PER_WORK / used_one_in;
     if (!may_keep_pages() || syscall(SYS_mincore, start, count * PAGE_BYTES, residency) != 0)
         count = 0;
+    bool drops_unused = looks_in_vain > MOST_LOOKS_IN_VAIN;
+    bool drops_gaps = drops_unused || is_swap_in_use();
+    looks_in_vain = drops_unused ? 0 : looks_in_vain;
     uintptr_t done = start;
-    bool drops_unused = ++calls % DROPPED_ONE_IN == 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; (i = next_resident(residency, i, count)) < count; i++) {
         uintptr_t page = start + i * PAGE_BYTES;
-        bool is_written = (residency[i] & 1) && !is_zero_page(page);
-        if (!is_written && (drops_unused || !(residency[i] & 1)))
+        bool is_written = !is_zero_page(page);
+        if (!is_written && drops_unused)
             continue;
-        drop_pages(done, page);
+        if (drops_gaps)
+            drop_pages(done, page);
         done = page + PAGE_BYTES;
         if (is_written)
             fill_bytes(page, done, 0);
+        else
+            looks_in_vain++;
     }
     drop_pages(done, end);
 }

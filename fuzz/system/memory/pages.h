@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 
 /* Only so much at the start of a range is ever kept. */
-#define KEPT_BYTES (32 * MIB)
+#define KEPT_BYTES (1024 * MIB)
 
 /* libc's memset, past the sanitizers. */
 void fill_bytes(uintptr_t start, uintptr_t end, uint8_t byte);

@@ -39,7 +39,7 @@ static bool move_in_kernel(struct system *system, struct move move)
     int flags = in_place ? 0 : MREMAP_MAYMOVE | MREMAP_FIXED | (move.flags & MREMAP_DONTUNMAP);
     if (syscall(SYS_mremap, move.from, move.old_size, move.size, flags, move.to) == -1) {
         int error = errno;
-        space_reclaim(&system->space, fresh, end);
+        space_replace(&system->space, fresh, end);
         return fail_with(error) == 0;
     }
     space_lend(&system->space, fresh, end);
@@ -49,7 +49,7 @@ static bool move_in_kernel(struct system *system, struct move move)
     if (was_held)
         count_granted(system, fresh, end);
     if (!in_place && !(move.flags & MREMAP_DONTUNMAP) && move.old_size > 0)
-        space_reclaim(&system->space, move.from, move.from + move.old_size);
+        space_replace(&system->space, move.from, move.from + move.old_size);
     return true;
 }
 

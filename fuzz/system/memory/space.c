@@ -237,10 +237,15 @@ void space_close(struct space *space, uintptr_t start, uintptr_t end)
 
 void space_reclaim(struct space *space, uintptr_t start, uintptr_t end)
 {
-    uintptr_t far = border(space, start, end);
+    if (!space->protects_near)
+        protect(start, border(space, start, end), PROT_READ | PROT_WRITE);
+    space_close(space, start, end);
+}
+
+void space_replace(struct space *space, uintptr_t start, uintptr_t end)
+{
     counted_work += 4 * WORK_PER_SYSTEM_CALL;
     if (map_closed(start, end - start, MAP_FIXED) == 0)
         err(2, "taking back simulated memory");
-    protect(start, far, closed_near_access(space));
-    poison(start, far);
+    space_reclaim(space, start, end);
 }

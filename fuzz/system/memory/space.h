@@ -64,9 +64,11 @@ static inline bool space_contains(struct space *space, uintptr_t address)
 void space_open(struct space *space, uintptr_t start, uintptr_t end);
 void space_close(struct space *space, uintptr_t start, uintptr_t end);
 
-/* Hands whole pages to the kernel, for any protection or kind of mapping; and takes them back, closed. */
+/* Hands whole pages to the kernel, for any protection or kind of mapping. They come back closed:
+   reclaimed if only their protection has changed, and otherwise replaced by new ones. */
 void space_lend(struct space *space, uintptr_t start, uintptr_t end);
 void space_reclaim(struct space *space, uintptr_t start, uintptr_t end);
+void space_replace(struct space *space, uintptr_t start, uintptr_t end);
 
 /* The kernel's mmap, past the sanitizers, which would go over the shadow of all of it. -1 if it fails. */
 uintptr_t real_mmap(uintptr_t at, size_t size, int access, int flags, int file, int64_t offset);
