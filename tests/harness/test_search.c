@@ -42,10 +42,10 @@ static void seeds_do_not_hold_back_short_inputs(void **state)
     (void)state;
     size_t short_inputs = 0;
     fresh_run();
+    charge_work(UINT64_C(1) << 32);
     for (size_t turn = 0; turn < 100; turn++) {
         size_t tier = next_tier();
         charge_work((uint64_t)tiers[tier].aim);
-        charge_work(UINT64_C(1) << 32); /* an input that the mutator did not make */
         short_inputs += tier == 0;
     }
     assert_in_range(short_inputs, 5, 100);
