@@ -29,6 +29,7 @@ void mappings_reset(struct system *system)
     unlock_and_unguard(mappings, 0, UINTPTR_MAX);
     mappings->locks_new = false;
     reclaim_all(system, &mappings->backed, space_replace);
+    reclaim_all(system, &mappings->moved, space_replace);
     reclaim_all(system, &mappings->restricted, space_reclaim);
     range_clear(&mappings->mapped);
     range_clear(&mappings->huge);
@@ -70,7 +71,8 @@ void unmap(struct system *system, uintptr_t start, uintptr_t end)
     count_released(system, start, end);
     unlock_and_unguard(mappings, start, end);
     bool was_restricted = range_exclude(&mappings->restricted, start, end) > 0;
-    if (range_exclude(&mappings->backed, start, end) > 0)
+    bool was_moved = range_exclude(&mappings->moved, start, end) > 0;
+    if (range_exclude(&mappings->backed, start, end) > 0 || was_moved)
         space_replace(&system->space, start, end);
     else if (was_restricted)
         space_reclaim(&system->space, start, end);

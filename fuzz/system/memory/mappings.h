@@ -17,7 +17,8 @@ struct mappings {
     struct range_set mapped;     /* by mmap, with or without access */
     struct range_set restricted; /* whose protection is not READ_WRITE, be they mapped or not */
     struct range_set backed;     /* by a file, or shared */
-    struct range_set huge;       /* by MAP_HUGETLB */
+    struct range_set moved; /* by the kernel, which never again joins these to their neighbours */
+    struct range_set huge;  /* by MAP_HUGETLB */
     struct range_set
         locked; /* by mlock. Nothing really is, since that would outlast the sequence */
     struct range_set guarded; /* by MADV_GUARD_INSTALL, which the real kernel carries out */

@@ -43,6 +43,7 @@ static bool move_in_kernel(struct system *system, struct move move)
         return fail_with(error) == 0;
     }
     space_lend(&system->space, fresh, end);
+    range_include(&mappings->moved, fresh, end);
     for (size_t i = 0; i < 3; i++)
         if (touches(kinds[i], move.from, move.from + 1))
             range_include(kinds[i], fresh, end);

@@ -89,6 +89,11 @@ static struct area make_area(struct space *space, const char *name, uintptr_t st
 {
     if (start == 0)
         return (struct area){name};
+    /* Linux joins two pieces again only if it tracks their pages together. It does so for all
+       pieces of a mapping that was written before it was split. */
+    protect(start, start + PAGE_BYTES, PROT_READ | PROT_WRITE);
+    *(volatile char *)start = 0;
+    protect(start, start + PAGE_BYTES, PROT_NONE);
     protect(start, start + near, closed_near_access(space));
     poison(start, start + near);
     return (struct area){name, start + PAGE_BYTES, start + near, start + size};
