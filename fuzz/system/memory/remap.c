@@ -26,6 +26,19 @@ static void copy_plain(struct system *system, struct move move)
     // NOLINTEND(clang-analyzer-core.NonNullParamChecker)
 }
 
+/* Earlier mappings may have left the real one in pieces where the simulated one is whole. */
+static bool move_really(struct move move, bool is_whole)
+{
+    if (syscall(SYS_mremap, move.from, move.old_size, move.size, move.flags, move.to) != -1)
+        return true;
+    size_t half = round_down(move.old_size / 2, PAGE_BYTES);
+    struct move rest = {move.from + half, move.to + half, move.old_size - half, move.size - half,
+                        move.flags};
+    move.old_size = move.size = half;
+    return errno == EFAULT && is_whole && half > 0 && move_really(move, true) &&
+           move_really(rest, true);
+}
+
 /* The kernel keeps the pages' protection and file. False, with errno, if it refuses. */
 static bool move_in_kernel(struct system *system, struct move move)
 {
@@ -33,11 +46,15 @@ static bool move_in_kernel(struct system *system, struct move move)
     struct range_set *const kinds[3] = {&mappings->mapped, &mappings->restricted,
                                         &mappings->backed};
     bool in_place = move.to == move.from, was_held = granted_from(system, move.from) > 0;
-    uintptr_t fresh = in_place ? move.from + move.old_size : move.to, end = move.to + move.size;
+    uintptr_t old_end = move.from + move.old_size;
+    uintptr_t fresh = in_place ? old_end : move.to, end = move.to + move.size;
     if (in_place)
         syscall(SYS_munmap, fresh, end - fresh);
-    int flags = in_place ? 0 : MREMAP_MAYMOVE | MREMAP_FIXED | (move.flags & MREMAP_DONTUNMAP);
-    if (syscall(SYS_mremap, move.from, move.old_size, move.size, flags, move.to) == -1) {
+    move.flags = in_place ? 0 : MREMAP_MAYMOVE | MREMAP_FIXED | (move.flags & MREMAP_DONTUNMAP);
+    bool is_whole = !touches(&mappings->backed, move.from, old_end) &&
+                    (covers(&mappings->restricted, move.from, old_end) ||
+                     !touches(&mappings->restricted, move.from, old_end));
+    if (!move_really(move, is_whole)) {
         int error = errno;
         space_replace(&system->space, fresh, end);
         return fail_with(error) == 0;
@@ -50,7 +67,7 @@ static bool move_in_kernel(struct system *system, struct move move)
     if (was_held)
         count_granted(system, fresh, end);
     if (!in_place && !(move.flags & MREMAP_DONTUNMAP) && move.old_size > 0)
-        space_replace(&system->space, move.from, move.from + move.old_size);
+        space_replace(&system->space, move.from, old_end);
     return true;
 }
 
@@ -72,9 +89,6 @@ static intptr_t carry_out(struct system *system, struct move move)
         if (move.flags & MREMAP_DONTUNMAP)
             discard_pages(system, move.from, old_end);
     } else if (!move_in_kernel(system, move)) {
-        /* The real mappings under plain memory may be split where the simulated ones are not. */
-        if (is_plain)
-            cut_short(system->verdict, CUT_REMAP);
         return -1;
     }
     if (move.to != move.from && !(move.flags & MREMAP_DONTUNMAP) && move.old_size > 0)
