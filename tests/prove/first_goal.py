@@ -2,19 +2,19 @@
 import re
 
 from heapproof_cli.errors import CannotRun
+from heapproof_cli.prove import wp
 from heapproof_cli.prove.messages import warnings_in
 from heapproof_cli.prove.runner import Runner, lines_of
-from heapproof_cli.prove.wp import Task, stage, wp_command
 
 # The report comes too late to stop at an open goal.
 OPEN_GOAL = re.compile(r"\[wp\] (?:(?:\[[^]]+\] )?Goal (\S+)(?!\S| : Valid)"
                        r"|\[(?:Unknown|Stepout|Timeout|Invalid|Failure)\] (\S+))")
 
 
-def first_open_goal(runner: Runner, task: Task) -> str | None:
+def first_open_goal(runner: Runner, task: wp.Task) -> str | None:
     """Stops as soon as every prover has failed on one goal, or at a warning that is not listed."""
-    command = [*wp_command(runner, task), "-wp-steps", str(runner.configuration.steps),
-               *stage(runner, task, runner.provers, "-wp-par", "1")]
+    command = [*wp.wp_command(runner, task), "-wp-steps", str(runner.configuration.steps),
+               *wp.stage(runner, task, runner.provers, "-wp-par", "1")]
     log = ""
     with runner.launch(command) as process:
         for line in lines_of(process):

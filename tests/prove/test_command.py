@@ -153,7 +153,7 @@ def test_an_edited_copy_of_the_real_heap_is_what_gets_proved(tiny):
     (["--function", "choose"], "trusted list"),
     (["mine.c"], "not for your own files"),
     (["-DX"], "none is named"),
-    (["--jobs", "0"], "not a whole number"),
+    (["--jobs", "0"], "not a number from 1"),
     (["--source", "nowhere"], "no such folder"),
     (["--source", ROOT / "scripts"], "not a copy of"),
 ])

@@ -13,7 +13,7 @@ sys.path.insert(0, str(HERE.parents[1] / "scripts"))
 
 from heapproof_cli.builder.checked import built  # noqa: E402
 from heapproof_cli.builder.harness import UNITS, Harness, Unit  # noqa: E402
-from heapproof_cli.campaign.status import STATUS  # noqa: E402
+from heapproof_cli.status import STATUS  # noqa: E402
 from heapproof_cli.paths import FUZZ, ROOT  # noqa: E402
 from heapproof_cli.target.options import Options  # noqa: E402
 from heapproof_cli.target.resolve import builtin  # noqa: E402

@@ -51,10 +51,14 @@ class EarlierSources:
         root = max(shared, key=lambda parent: (shared[parent], len(parent.parts)))
         if shared[root] == 0:
             raise CannotRun(f"--against {old}: this folder holds none of the target's files")
-        names = {name for file in files for name in file.parts}
-        ignored = shutil.ignore_patterns(*NOT_SOURCES)
-        shutil.copytree(old, self.place_of(root), ignore=lambda *listing: ignored(*listing) - names,
-                        ignore_dangling_symlinks=True)
+        needed = {name for file in files for name in file.parts}
+
+        def ignored(folder: str, names: list[str]) -> set[str]:
+            """copytree's own test for a dangling link takes every relative one for such."""
+            dangling = {name for name in names if not Path(folder, name).exists()}
+            return shutil.ignore_patterns(*NOT_SOURCES)(folder, names) - needed | dangling
+
+        shutil.copytree(old, self.place_of(root), ignore=ignored)
 
     def take_revision(self, revision: str, files: list[Path]) -> None:
         """Through an index of our own. `git archive` would leave out what has export-ignore."""
