@@ -9,9 +9,19 @@ enum {
     LINES_BETWEEN_LOOKS = 256,
     COUNTERS_PER_LINE = 8, /* so that adding them up costs a line about a unit of work */
     FIRST_CHECKED_LIVE = 512,
+    LONE_THREAD_BITS = 21,
     CACHED_BLOCKS = 1 << 13,
     MOST_MAPPINGS = 28000, /* each may take two of the 65,530 that Linux allows by default */
 };
+
+void limit_lone_thread(struct trace *trace)
+{
+    FOR_EACH_CALL(call, trace)
+        if (!has_threads() || call->thread != 0 || call->thread_spread != 0)
+            return;
+    if (trace->environment.budget > LONE_THREAD_BITS)
+        trace->environment.budget = LONE_THREAD_BITS;
+}
 
 static void plan_look(struct run *run)
 {

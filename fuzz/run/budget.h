@@ -4,6 +4,10 @@
 
 #include "run/run.h"
 
+/* The other builds' deep inputs reach the one for threads through the corpus, and would take most of
+   its time. */
+void limit_lone_thread(struct trace *trace);
+
 /* From now on. Either limit may be 0, for none. */
 void start_budget(struct run *run, uint64_t work, uint64_t lines);
 

@@ -3,6 +3,7 @@
 #include "drivers/drivers.h"
 #include "mutator/schedule.h"
 #include "run/admit.h"
+#include "run/budget.h"
 #include "run/guard.h"
 #include "search/observe.h"
 #include "search/prefix.h"
@@ -24,7 +25,6 @@ enum {
     SMALLEST_POOL_ONE_IN = 16, /* of the inputs whose pool is declined */
     LARGEST_SMALL_POOL = 1 << 16,
     SEEDS_ROUNDS_BITS = 18,
-    LONE_THREAD_BITS = 21,
     OFTEN_TRIED = 32,          /* inputs */
     WORK_PER_STORED_LINE = 32, /* to mutate and to decode it */
     WORK_OF_FILLING_THE_MACHINE = 1 << 28,
@@ -157,14 +157,6 @@ static enum depth depth_for(const struct trace *trace)
                : SAMPLED;
 }
 
-static bool names_a_thread(const struct trace *trace)
-{
-    FOR_EACH_CALL(call, trace)
-        if (call->thread != 0 || call->thread_spread != 0)
-            return true;
-    return false;
-}
-
 static void run_input(struct trace *trace, enum cut avoided)
 {
     struct environment *environment = &trace->environment;
@@ -173,10 +165,8 @@ static void run_input(struct trace *trace, enum cut avoided)
     /* A seed has no budget, and runs to its end. */
     if (environment->budget == 0 || environment->budget > LARGEST_BUDGET)
         environment->budget = is_measurement ? SEEDS_ROUNDS_BITS : LARGEST_BUDGET;
-    /* The other builds' deep inputs arrive through the corpus, and would take most of the time. */
-    if (has_threads() && !is_measurement && environment->budget > LONE_THREAD_BITS &&
-        !names_a_thread(trace))
-        environment->budget = LONE_THREAD_BITS;
+    if (!is_measurement)
+        limit_lone_thread(trace);
     options.depth = depth_for(trace);
     /* A crash file cannot be rewritten. A seed keeps its counts, and so does a record of costs. */
     options.shorten_loop =

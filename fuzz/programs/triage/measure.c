@@ -7,6 +7,7 @@
 #include "trace/read.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define MEASURING_TIMEOUT 0.25
 
@@ -189,11 +190,12 @@ void shrink_worst_case(struct json *out, struct trial trial, struct trace *trace
         worst.cost++;
     worst.value = cost_of_trace(&worst, trace);
     admit_environment(&trace->environment);
+    uint64_t own_budget = UINT64_C(1) << MIN(trace->environment.budget, 62);
+    worst.trial.options.most_work = 2 * MAX(trial.options.most_work, own_budget);
     trace->environment.budget = 0;
     trace->environment.stop_after = outcome->stopped_after;
     if (worst.cost != KEPT_BYTES_WHEN_EMPTY && worst.value != 0)
         trace->length = end_of_statement(trace, outcome->costs.worst[worst.cost].statement);
-    worst.trial.options.most_work *= 2;
     trace_repair(trace);
     try_plain_environment(&worst, trace);
     shrink(trace, (struct predicate){is_as_costly, NULL, &worst}, strtod(words[SECONDS], NULL));

@@ -2,6 +2,7 @@
    input, each ended by a NUL, and as arguments one of the commands in commands.h or of these two. */
 #include "base/array.h"
 #include "programs/triage/commands.h"
+#include "run/budget.h"
 #include "run/guard.h"
 #include "trace/raw.h"
 #include "trace/read.h"
@@ -33,6 +34,7 @@ static void cover(struct trial trial, struct trace *trace, size_t index)
     trial.options.timeout = COVER_TIMEOUT;
     trial.options.depth = SAMPLED;
     trace->environment.repeat = trace->environment.whole_pool = trace->environment.costs = false;
+    limit_lone_thread(trace);
     run_guarded(trial.run, &trial.options, drive_trace, trace);
 }
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from ..builder.checked import measured_build
 from ..builder.programs import Built
-from ..costs.workloads import large_workloads
 from ..costs.worst import TRACE_FILES, worst_costs
 from ..errors import CannotRun, Exit
 from ..findings.ci.files import write_ci_files
@@ -43,7 +42,6 @@ LATE_REPLAY_SECONDS = 20.0
 STARTUP_SECONDS = 30.0  # however short a campaign is, it gets this long to run its seeds
 HOPELESS_SECONDS, HOPELESS_INPUTS = 4.0, 5000
 MOST_SAMPLES = 600
-CALLS_FOR_EACH_LARGE_BLOCK, MOST_LARGE_BLOCKS = 1000, 16_000  # in the workloads for the costs
 COST_SHRINKING_SHARE, MOST_COST_SHRINKING_SECONDS = 0.04, 8.0
 
 
@@ -171,10 +169,9 @@ class Campaign:
     def add_costs(self) -> None:
         summary, traces = self.summary, self.folders.traces
         seconds = min(summary.seconds * COST_SHRINKING_SHARE, MOST_COST_SHRINKING_SECONDS)
-        blocks = min(1 + summary.totals.calls // CALLS_FOR_EACH_LARGE_BLOCK, MOST_LARGE_BLOCKS)
         try:
-            large = [workload.text() for workload in large_workloads(blocks)]
-            summary.costs = worst_costs(self.measured_build(), [*traces, *large], seconds)
+            summary.costs = worst_costs(self.measured_build(), traces, summary.totals.calls,
+                                        seconds)
         except CannotRun as error:
             summary.costs_problem = f"costs were not measured: {error}"
         for cost in (cost for cost in summary.costs if cost.trace):

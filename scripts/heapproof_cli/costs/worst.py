@@ -1,4 +1,5 @@
 """The worst costs among some traces, and how each grows with the heap."""
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -6,12 +7,16 @@ from ..builder.programs import Programs
 from ..harness_tool import ToolRun, Trace
 from ..text import size_text
 from .measure import Limits, Measurement, measure
+from .workloads import large_workloads
 
 STEPS, FOOTPRINT, KEPT = COSTS = ("call_steps", "footprint", "kept_bytes")
 TRACE_FILES = {name: f"costs/{name}.txt" for name in COSTS}  # under --out
 STEPS_WITH_ROOM = "call_steps_with_room"
 # An input that was not made to be costly is there for the branches that it takes.
-OF_A_CORPUS = Limits(lines=512, work=1 << 27)
+LINES_OF_AN_INPUT = 512
+# Measuring keeps in proportion to the calls that the campaign made.
+WORK_FOR_EACH_CALL, LEAST_WORK, MOST_WORK = 16, 1 << 22, 1 << 27
+CALLS_FOR_EACH_LARGE_BLOCK, MOST_LARGE_BLOCKS = 1000, 16_000
 CONSTANT, SUBLINEAR, LINEAR = "constant", "sublinear", "linear"
 GROWTH_WORDS = {CONSTANT: "constant", SUBLINEAR: "growing slowly with the number of blocks",
                 LINEAR: "linear in the number of blocks"}
@@ -77,9 +82,14 @@ def costs_in(measurements: list[Measurement]) -> list[Cost]:
             for name, curve in curves.items()]
 
 
-def worst_costs(programs: Programs, traces: list[Trace], seconds: float) -> list[Cost]:
-    """Each with a trace, which is shrunk for so many seconds."""
-    measured = {trace: each for trace, each in zip(traces, measure(programs, traces, OF_A_CORPUS))
+def worst_costs(programs: Programs, corpus: Sequence[Trace], calls: int,
+                seconds: float) -> list[Cost]:
+    """After a campaign of so many calls. Each has a trace, which is shrunk for so many seconds."""
+    limits = Limits(lines=LINES_OF_AN_INPUT,
+                    work=min(LEAST_WORK + calls * WORK_FOR_EACH_CALL, MOST_WORK))
+    blocks = min(1 + calls // CALLS_FOR_EACH_LARGE_BLOCK, MOST_LARGE_BLOCKS)
+    traces = [*corpus, *(workload.text() for workload in large_workloads(blocks))]
+    measured = {trace: each for trace, each in zip(traces, measure(programs, traces, limits))
                 if each.finished and each.calls}
     measurements = list(measured.values())
     costs = costs_in(measurements)
@@ -87,7 +97,7 @@ def worst_costs(programs: Programs, traces: list[Trace], seconds: float) -> list
     def shrinking(name: str) -> ToolRun:
         worst = max(measured, key=lambda each: (measured[each].most(name), -measured[each].calls))
         time = seconds if name in COSTS else 0
-        return ToolRun(programs, ["worst", *map(str, OF_A_CORPUS), name, str(time)], [worst])
+        return ToolRun(programs, ["worst", *map(str, limits), name, str(time)], [worst])
 
     def growth(name: str) -> str | None:
         factor = records[name]["when_larger"] / max(records[name]["value"], 1)
