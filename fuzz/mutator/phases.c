@@ -301,12 +301,14 @@ static struct call new_maker(struct phase *phase)
 }
 
 /* A campaign affords only dozens of peaks, so their sizes are spread evenly and not drawn: steps of
-   the golden ratio leave no magnitude out for long. Small sizes come twice as often as large ones. */
-static uint64_t next_peak_size(double work)
+   the golden ratio leave no magnitude out for long. Small sizes come twice as often as large ones.
+   Only the start is drawn, so that workers and campaigns do not repeat one another. */
+static uint64_t next_peak_size(struct random *random, double work)
 {
     static uint32_t turns[64];
-    uint32_t turn = turns[__builtin_clzll((uint64_t)work | 1)] += UINT32_C(0x9E3779B9);
-    double part = turn * 0x1p-32, place = PEAK_MAGNITUDES * part * (2 + part) / 3;
+    uint32_t *turn = &turns[__builtin_clzll((uint64_t)work | 1)];
+    *turn += *turn == 0 ? below(random, UINT32_MAX) : UINT32_C(0x9E3779B9);
+    double part = *turn * 0x1p-32, place = PEAK_MAGNITUDES * part * (2 + part) / 3;
     return (uint64_t)((1 + place - (unsigned)place) * (8 << (unsigned)place));
 }
 
@@ -330,7 +332,7 @@ static struct phase next_phase(struct random *random, const struct style *style,
 void append_peak(struct random *random, const struct style *style, struct trace *trace, double work)
 {
     struct phase phase = {random, style, trace, work, {.group = 1}, .is_peak = true};
-    phase.maker = plain_maker(&phase, next_peak_size(work));
+    phase.maker = plain_maker(&phase, next_peak_size(random, work));
     append_growth(&phase);
     /* A peak is costly to reach, so every kind of call goes a little further. */
     phase.work = forecast_of(trace, UINT32_MAX, cost_of_call).cost / 32;
@@ -341,7 +343,7 @@ void append_cycles(struct random *random, const struct style *style, struct trac
                    double work)
 {
     struct phase phase = {random, style, trace, work, {.group = 1}, .is_peak = true};
-    phase.maker = plain_maker(&phase, next_peak_size(work));
+    phase.maker = plain_maker(&phase, next_peak_size(random, work));
     (one_in(random, 3) ? append_waves : append_churn)(&phase);
 }
 
