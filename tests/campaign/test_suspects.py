@@ -155,3 +155,25 @@ def test_every_edit_is_tried_only_if_no_earlier_repair_helps(known, searches):
     watched = Watched(SimpleNamespace(trials=trials), EDITS, {EDITS[known]})
     trials_of(watched, SimpleNamespace(places=[], rule="crash"), None)
     assert asked == searches
+
+
+def test_the_code_that_prints_a_failed_check_is_no_suspect(heapproof, tmp_path):
+    reporting = """#include <stdio.h>
+#include <stdlib.h>
+static void say(const char *text)
+{
+    while (*text)
+        putchar(*text++);
+}
+static void fatal(const char *why)
+{
+    say(why);
+    abort();
+}
+"""
+    source = SLOTS.replace("    if (size > 4096", '    if (size == 24)\n        fatal("no");\n'
+                                                  "    if (size > 4096")
+    run = replay(heapproof, tmp_path, reporting + source + "\n" * MOST_EDITED_LINES,
+                 "a = malloc 24\n")
+    assert re.search(r"suspect: heap.c:\d+ in target_malloc", run.output), run.output
+    assert " in say" not in run.output

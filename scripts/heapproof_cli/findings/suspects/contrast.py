@@ -4,23 +4,37 @@ from collections import Counter
 
 from ...builder.programs import Programs
 from ...edits.switching import Trial
+from ...tables import RULES
 from ...text import plural
 from ..decode import places_by_site
-from ..model import Suspect
+from ..model import Finding, Place, Suspect
 from ..source import text_at
 from .repairs import passes, rules_at_fault
 
 
-def contrast_in(trials: list[Trial], rule: str, watched: Programs) -> list[Suspect]:
+def after_the_check(finding: Finding, places: dict[int, Place | None], run: Trial) -> list[int]:
+    """What runs once a check has failed only reports that, although every failing trace runs it."""
+    if "STOPS" not in RULES[finding.rule].traits or not finding.places:
+        return []
+    in_check = [index for index, site in enumerate(run.branches)
+                if (place := places[site]) and place.function == finding.places[0].function]
+    return run.branches[in_check[-1] + 1:] if in_check else []
+
+
+def contrast_in(trials: list[Trial], finding: Finding, watched: Programs) -> list[Suspect]:
     """Of lines with one score, the one that was reached last comes first."""
-    rules = rules_at_fault(trials, rule)
+    rules = rules_at_fault(trials, finding.rule)
     failing = [trial for trial in trials if not rules.isdisjoint(trial.runs[0].broken)]
     passing = [trial for trial in trials if passes(trial.runs[0], rules)]
+    if not failing:
+        return []
     fails, passed = (Counter(site for trial in group for site in trial.branches)
                      for group in (failing, passing))
-    sites = sorted(reversed(trials[0].branches) if failing else [], key=lambda site: (
+    places = places_by_site(set(trials[0].branches), watched)
+    reporting = set(after_the_check(finding, places, trials[0])) - passed.keys()
+    sites = [site for site in reversed(trials[0].branches) if site not in reporting]
+    sites.sort(key=lambda site: (
         -fails[site] / math.sqrt(len(failing) * (fails[site] + passed[site]))))
-    places = places_by_site(set(sites), watched)
     return [Suspect.at(place, f"runs in {fails[site]} of {plural(len(failing), 'failing trace')}, "
                               f"and in {passed[site] or 'none'} of {len(passing)} that pass")
             for site in sites if (place := places[site]) and text_at(place) not in ("{", "}")]

@@ -120,7 +120,7 @@ class Explainer:
             evidence = self.evidence_for(watched, finding, trace)
             cures = cures_in(evidence.trials, watched.edits, finding.rule)
             watched.repairs.update(cure.edit for cure in best_repairs(cures))
-            contrast = contrast_in(evidence.trials, finding.rule, watched.programs)
+            contrast = contrast_in(evidence.trials, finding, watched.programs)
             if evidence.stores:
                 writer = writer_of(finding, evidence.stores, watched.programs)
                 finding.writes = writes_of(finding, evidence.stores, watched.programs)
