@@ -3,7 +3,7 @@
 
 #include "run/summary.h"
 
-enum { LONG_LOOP_CALLS = 1024 };
+enum { LONG_LOOP_CALLS = 1024, MOST_FILLED = 32 << 20 };
 
 static bool run_plain_line(struct run *run, struct call *call, const char *name)
 {
@@ -32,6 +32,10 @@ static bool run_line_of_trace(void *subject, struct call *call, const char *name
 {
     struct run *run = subject;
     bool is_wanted = run->needed_traits == 0 || has_trait(call->op, run->needed_traits);
+    /* A loop can make gigabytes of blocks, and filling them would fill the machine. */
+    if (run->model.patterned_whole > QUICK_PATTERN && run->unroller.has_members &&
+        run->model.live_bytes > MOST_FILLED)
+        run->model.patterned_whole = QUICK_PATTERN;
     return is_wanted && run_plain_line(run, call, name);
 }
 

@@ -17,6 +17,8 @@ struct pattern {
 
 /* As `whole`, for the blocks of a long loop. Their two ends are quick to write and to check. */
 enum { SAMPLED_PATTERN = 64 };
+/* The same for a campaign's other blocks. */
+enum { QUICK_PATTERN = 2048 };
 
 struct pattern pattern_numbered(size_t number, size_t whole);
 

@@ -13,7 +13,6 @@ enum {
     CHECKER_COST_PER_BLOCK = 32,
     AUDIT_OVERHEAD = 1024,
     PROBE_CALLS = 2048, /* in one sequence, so that no input takes long */
-    QUICK_PATTERN = 2048,
     SMALLEST_DEFAULT_POOL = 64
 };
 

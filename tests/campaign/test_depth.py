@@ -1,4 +1,6 @@
 """Campaigns reach deep states, show them as loops, and can be repeated."""
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -63,3 +65,10 @@ def test_the_build_for_threads_cuts_short_a_deep_input_on_one_thread(heapproof, 
         encode_traces(build.variants[0], [tmp_path / "deep.txt"], corpus)
     run = heapproof("fuzz", slots, "--threads", 2, "--inputs", 12, "--allow", "lost-memory")
     assert 2_000_000 <= run.summary["calls"] < 3_000_000
+
+
+def test_a_replay_does_not_fill_the_gigabyte_that_a_loop_holds(tmp_path):
+    (tmp_path / "t.txt").write_text("900 times: large += malloc 1000000\n")
+    replay = subprocess.Popen([ROOT / "scripts/heapproof", "replay", "t.txt"], cwd=tmp_path)
+    _, status, usage = os.wait4(replay.pid, 0)
+    assert status == 0 and usage.ru_maxrss < 600 << 10
