@@ -1,6 +1,7 @@
 #include "run/budget.h"
 
 #include "model/checker.h"
+#include "trace/loops.h"
 
 #define MOST_RESIDENT (416 * MIB)
 #define CACHED_BYTES (64 * MIB)
@@ -16,10 +17,7 @@ enum {
 
 void limit_lone_thread(struct trace *trace)
 {
-    FOR_EACH_CALL(call, trace)
-        if (!has_threads() || call->thread != 0 || call->thread_spread != 0)
-            return;
-    if (trace->environment.budget > LONE_THREAD_BITS)
+    if (has_threads() && trace->environment.budget > LONE_THREAD_BITS && threads_in(trace) == 1)
         trace->environment.budget = LONE_THREAD_BITS;
 }
 
