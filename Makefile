@@ -130,8 +130,11 @@ $(HARNESS_TESTS): build/%: %.c build/tests/parts.a $(TEST_HEADERS)
 test: test-unit test-python ## every test
 
 test-unit:
-	@$(MAKE) --no-print-directory -j2 $(UNIT_TESTS)
-	@set -e; for program in $(UNIT_TESTS); do echo $$program; $$program; done
+	@$(MAKE) --no-print-directory -j2 --output-sync $(UNIT_TESTS:=.run)
+
+.PHONY: $(UNIT_TESTS:=.run)
+$(UNIT_TESTS:=.run): %.run: %
+	$<
 
 test-python:
 	$(call need,pytest-3,python3-pytest)
