@@ -3,6 +3,8 @@
 #include "base/process.h"
 #include "shrink/shrink.h"
 
+#include <sys/param.h>
+
 #define QUICK_TIMEOUT 0.015
 #define QUICK_BUDGET (UINT64_C(1) << 17)
 #define LEAST_WORK (UINT64_C(1) << 26) /* that a variant of a trace with loops may do */
@@ -104,7 +106,7 @@ void shrink_to_cause(const struct trial *trial, bool is_quick, struct trace *tra
         search.cause = is_last ? *cause : search.cause;
         if (is_last)
             break;
-        search.trial.options.budget *= 8;
+        search.trial.options.budget = MIN(8 * search.trial.options.budget, FULL_BUDGET);
     }
     if (is_quick && !is_plain_trace(trace))
         search.trial.options.most_work = LEAST_WORK + (uint64_t)(4e9 * (seconds_now() - start));
