@@ -1,6 +1,7 @@
 /* What a trace does that a platform, or the target's documentation, may rule out. */
 #include "programs/triage/explain.h"
 
+#include "programs/triage/shrinking.h"
 #include "run/admit.h"
 
 #define TIMEOUT_WITHOUT 0.15
@@ -69,6 +70,8 @@ static void remove_stimulus(unsigned stimulus, struct trace *trace)
 {
     size_t kept = 0;
     clear_settings_with(stimulus, &trace->environment);
+    if (stimulus == STIMULUS_ZERO)
+        raise_zero_sizes(trace);
     FOR_EACH_CALL(call, trace)
         if (!(stimuli_of_line(call) & stimulus))
             trace->calls[kept++] = *call;

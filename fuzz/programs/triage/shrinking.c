@@ -74,15 +74,20 @@ static bool shrink_in_one_process(struct search *search)
     return shrunk->is_finished;
 }
 
+void raise_zero_sizes(struct trace *trace)
+{
+    FOR_EACH_CALL(call, trace) {
+        call->size += has_trait(call->op, REQUESTS) && call->size == 0;
+        call->extra += call->op == OP_CALLOC && call->extra == 0;
+    }
+}
+
 /* Any overlap can also happen to a block of size 0. If that is all it is, changes the trace. */
 static bool overlaps_without_zero(const struct trial *trial, struct trace *trace)
 {
     struct trace variant = {0};
     trace_copy(&variant, trace);
-    FOR_EACH_CALL(call, &variant) {
-        call->size += has_trait(call->op, REQUESTS) && call->size == 0;
-        call->extra += call->op == OP_CALLOC && call->extra == 0;
-    }
+    raise_zero_sizes(&variant);
     bool overlaps =
         shows(trial, &variant, &(struct cause){.rule = RULE_OVERLAP, .tries = 1}) != NULL;
     if (overlaps)

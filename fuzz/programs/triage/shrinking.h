@@ -12,4 +12,7 @@
 void shrink_to_cause(const struct trial *trial, bool is_quick, struct trace *trace,
                      struct cause *cause, double seconds);
 
+/* Shrinking often leaves a size 0 where any small one would do. */
+void raise_zero_sizes(struct trace *trace);
+
 #endif

@@ -176,8 +176,8 @@ static void rewrite_with_care(const struct trial *trial, struct trace *trace,
     struct trace before = {0};
     trace_copy(&before, trace);
     rewrite_as_run(trial, trace, finding);
-    cause.tries = UNSTEADY_TRIES;
-    if (!rule_has(cause.rule, SLOW) && shows(trial, trace, &cause) == NULL)
+    cause.tries = rule_has(cause.rule, SLOW) ? 1 : UNSTEADY_TRIES;
+    if (rules[cause.rule].kind != KIND_HANG && shows(trial, trace, &cause) == NULL)
         trace_copy(trace, &before);
     trace_destroy(&before);
 }

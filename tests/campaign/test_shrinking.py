@@ -1,0 +1,30 @@
+"""What the tool makes of one saved input."""
+from pathlib import Path
+
+from faults import catalog
+from heapproof_cli.builder.checked import built
+from heapproof_cli.harness_tool import ToolRun
+from heapproof_cli.target.options import Options
+from heapproof_cli.target.resolve import resolve
+
+# Written out as its first round ran, it frees in another order, and then loses nothing.
+LOSS = """repeat; choice 217; a = realloc NULL 4096; b = calloc 1 8143; c = aligned_alloc 65536 10
+d = aligned_alloc 64 0; e = aligned_alloc 64 4; f = memalign 32 97; f = realloc f 12479
+refuse 100; g = memalign 64 76; refuse 100; g = realloc g 0; h = calloc 10 9; free h
+g = realloc g 914"""
+
+
+def test_a_loss_survives_triage(tmp_path):
+    [fault] = (each for each in catalog.faults() if each.name == "tags/gap-never-released")
+    sources = fault.write(tmp_path / "source")
+    with built(resolve(list(map(str, sources)), Options())) as build:
+        [record] = ToolRun(build.variants[0], ["triage", "lost-memory", str(tmp_path), "0"],
+                           [LOSS]).records(100)
+    assert record["rule"] == "lost-memory"
+
+
+def test_a_size_0_is_not_called_needed_where_1_would_do(heapproof, tmp_path):
+    (tmp_path / "trace.txt").write_text("a = malloc 8\nb = malloc 0\n")
+    run = heapproof("replay", "trace.txt", Path(__file__).with_name("counting.c"), "-UNDEBUG",
+                    "-DMOST_LIVE=2")
+    assert run.status == 1 and "--without zero" not in run.output
