@@ -124,6 +124,7 @@ def test_a_program_gets_its_features_flags_patches_and_destructors(heapproof, tm
         "my crate/Cargo.toml": MANIFEST + '[features]\ndefault = ["fast"]\nfast = []\n'
         '[dependencies]\nhelper = "0.1"\n[patch.crates-io]\nhelper = { path = "../fork" }\n',
         ".cargo/config.toml": 'build.rustflags = ["--cfg", "configured"]\nnet.offline = true\n',
+        "my crate/rust-toolchain": "1.0.0",  # one compiler must still build everything
         "fork/Cargo.toml": MANIFEST.replace("my-heap", "helper"),
         "fork/src/lib.rs": "pub const PATCHED: usize = 8;",
         "traces/1.txt": "choice 1\nmemalign 64 8\n",
@@ -133,4 +134,4 @@ def test_a_program_gets_its_features_flags_patches_and_destructors(heapproof, tm
         (tmp_path / name).write_text(text)
     output = heapproof("replay", "traces", folder, "--threads", 2).output
     assert "call 1 returned a" in output and "at my crate/src/main.rs:6 in drop" in output, output
-    assert sorted(entry.name for entry in folder.iterdir()) == ["Cargo.toml", "src"]
+    assert {entry.name for entry in folder.iterdir()} == {"Cargo.toml", "rust-toolchain", "src"}

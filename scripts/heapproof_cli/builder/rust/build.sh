@@ -10,6 +10,9 @@ object=$1 machine=$2 emulation=$3 flags=$4
 shift 4
 # Stable rustc has the sanitizers, but offers them only with this.
 export RUSTC_BOOTSTRAP=1 RUSTC="${RUSTC:-rustc}"
+# A crate's rust-toolchain file would give cargo another compiler than the rest is built with.
+sysroot=$("$RUSTC" --print sysroot)
+case $sysroot in */toolchains/*) export RUSTUP_TOOLCHAIN="$sysroot" ;; esac
 common="-Cpanic=abort -Crelocation-model=static -Cembed-bitcode=no -Ccodegen-units=1
     -Cforce-frame-pointers=yes -Cforce-unwind-tables=yes --cap-lints=allow"
 # The standard library is prebuilt, and so has no sanitizer. Newer rustc wants that acknowledged.
