@@ -24,8 +24,7 @@ static void judge_answer(struct run *run, const struct call *call, bool was_refu
         fail_heap_limit(verdict);
     if (!gave_block && call->size != 0)
         fail(verdict, RULE_LAB_DRIVER, NO_BYTES, "it returned NULL");
-    /* The 2002 driver accepts no result of realloc to size 0, so this rule is for the later
-       ones. */
+    /* This is the later drivers' rule: that of 2002 accepts no result of realloc to size 0. */
     if (gave_block && call->op == OP_REALLOC && call->size == 0 && profile.frees_null)
         fail(verdict, RULE_LAB_DRIVER, NO_BYTES, "realloc to size 0 must return NULL");
     if (gave_block && (block->address < brk->start || block->address + block->size > brk->now))

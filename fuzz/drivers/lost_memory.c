@@ -115,8 +115,8 @@ static size_t count_rounds(struct experiment *e)
 {
     struct run *run = e->run;
     uint64_t last_work = run->budget.work + e->budget, state = 0;
-    /* That total is seldom brought up to date. Costly rounds would leave a search no work for the
-       rest of its measurement. */
+    /* budget.work is updated only now and then, so a short search also watches counted_work.
+       Otherwise a few costly rounds would use up the work that the later measurements need. */
     uint64_t last_counted = e->budget < FULL_BUDGET ? counted_work + e->budget : UINT64_MAX;
     int64_t failures = run_round(e);
     forget_peak(run);
@@ -193,8 +193,7 @@ static struct measurement measure(const struct experiment *e, size_t rounds, str
     return take_stock(e, rounds, churn);
 }
 
-/* Measures after as many rounds as room and budget allow. If those are too few, it gives 0
-   rounds. */
+/* Measures after as many rounds as room and budget allow, or gives 0 rounds if they are too few. */
 static struct measurement measure_most(struct experiment *e)
 {
     size_t rounds = count_rounds(e);

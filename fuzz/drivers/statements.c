@@ -69,9 +69,9 @@ static size_t run_compound_statement(struct run *run, const struct trace *trace,
         run->options.shorten_loop(index, run->unroller.outer_pass + 1);
     if (is_sampled)
         sample_blocks(run, false);
-    /* Each time that the calls have doubled, so that filing costs less than they do. */
-    if (is_sampled && (run->outcome->calls >= 2 * run->model.filed_at || journal != NULL))
-        file_blocks(&run->model);
+    /* Indexing visits every block, so it waits until the number of calls has doubled. */
+    if (is_sampled && (run->outcome->calls >= 2 * run->model.indexed_at || journal != NULL))
+        index_blocks(&run->model);
     run->is_summarised = was_summarised;
     if (journal != NULL && !was_summarised) {
         journal->is_in_window = false;

@@ -391,7 +391,7 @@ void checked_call(struct model *model, const struct call *call, const char *name
     } else if (uses_block(call)) {
         /* From here until the call returns, the block is the target's. */
         struct block *block = block_in(model, call->block);
-        if (!block->is_filed && bytes_owned(model, block->address, block->size) < block->size)
+        if (!block->is_indexed && bytes_owned(model, block->address, block->size) < block->size)
             fail(model->verdict, RULE_RELEASED_LIVE, block_bytes(block), "it held %s",
                  describe_block(block));
         check_contents(model, block, RULE_CORRUPTED);

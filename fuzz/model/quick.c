@@ -48,7 +48,7 @@ static void quick_malloc(struct model *model, const struct call *call, struct bl
                             .made_by = OP_MALLOC};
     pattern_write(block->pattern, address, size);
     outcome->blocks++;
-    model->unfiled_count++;
+    model->unindexed_count++;
     count_as_live(model, block);
 }
 
@@ -74,15 +74,15 @@ static bool allows_quick_calls(void)
 bool quick_call(struct model *model, const struct call *call)
 {
     struct block *block = block_in(model, call->block);
-    if (!model->defers_filing || model->meter.is_on || !allows_quick_calls() ||
+    if (!model->defers_indexing || model->meter.is_on || !allows_quick_calls() ||
         model->verdict->outcome->calls % OBSERVED_ONE_IN == 0 || model->mark_count > 0 ||
         model->was_destroyed)
         return false;
     if (call->op == OP_FREE)
         return block->state == BLOCK_LIVE && block->alignment == 0 && !passes_null(call) &&
                target.free != NULL && quick_free(model, call, block);
-    if (call->op != OP_MALLOC || block->state == BLOCK_LIVE || call->size - 1 >= LARGEST_UNFILED ||
-        call->size > profile.largest_argument)
+    if (call->op != OP_MALLOC || block->state == BLOCK_LIVE ||
+        call->size - 1 >= LARGEST_UNINDEXED || call->size > profile.largest_argument)
         return false;
     quick_malloc(model, call, block);
     return true;

@@ -5,7 +5,7 @@
 
 #include "model/shadow.h"
 
-/* False if the call has not been made, and takes the usual way, as all do unless filing is deferred. */
+/* Returns false if it has not made the call. It makes none unless `defers_indexing` is set. */
 bool quick_call(struct model *model, const struct call *call);
 
 #endif

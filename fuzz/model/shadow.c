@@ -4,8 +4,7 @@
 #include "model/excuses.h"
 #include "trace/write.h"
 
-/* A smaller block that exceeds the granted memory counts as out of bounds, not as a wrapped
-   size. */
+/* A smaller block that exceeds the granted memory is out of bounds, and not a wrapped size. */
 #define PLAUSIBLE_SIZE ((size_t)1 << 16)
 
 enum { CACHED_RANGES = 1 << 15, SPARE_VARIABLES = 1024, MOST_COUNTED = 2048 };
@@ -42,10 +41,10 @@ void model_reset(struct model *model, uint32_t variables)
     model->verdict->subject = model;
     model->mark_count = model->stack_count = model->freed_count = model->bytes_requested = 0;
     model->blocks_were_dropped = model->was_freed_by_realloc = model->was_misused = false;
-    model->defers_filing = model->was_destroyed = false;
-    model->live_bytes = model->most_live_bytes = model->live_count = model->unfiled_count = 0;
+    model->defers_indexing = model->was_destroyed = false;
+    model->live_bytes = model->most_live_bytes = model->live_count = model->unindexed_count = 0;
     model->lowest = UINTPTR_MAX;
-    model->highest = model->filed_at = 0;
+    model->highest = model->indexed_at = 0;
     model->largest_served = model->needless_null.size = 0;
     model->skips_checker = (model->verdict->muted & rule_bit(RULE_CHECKER)) != 0;
     model->last_freed.size = model->largest.size = 0;
@@ -85,9 +84,9 @@ static const struct range *occupy(struct model *model, const struct block *block
 
 void forget(struct model *model, struct block *block)
 {
-    if (block->is_filed)
+    if (block->is_indexed)
         range_remove(&model->live, block->address);
-    model->unfiled_count -= !block->is_filed;
+    model->unindexed_count -= !block->is_indexed;
     model->live_count--;
     model->live_bytes -= block->size;
     block->state = BLOCK_UNSET;
@@ -100,7 +99,7 @@ void vacate(struct model *model, uint32_t variable)
     struct block *moved = block_in(model, new_variable(model));
     *moved = model->blocks[variable];
     model->blocks[variable].state = BLOCK_UNSET;
-    if (moved->is_filed) {
+    if (moved->is_indexed) {
         range_remove(&model->live, moved->address);
         occupy(model, moved, moved->usable);
     }
@@ -109,7 +108,7 @@ void vacate(struct model *model, uint32_t variable)
 struct block *block_after(struct model *model, const struct block *previous)
 {
     if (previous == NULL) {
-        file_blocks(model);
+        index_blocks(model);
         return block_overlapping(model, 0, UINTPTR_MAX);
     }
     uintptr_t end = previous->address + (previous->usable == 0 ? 1 : previous->usable);
@@ -236,32 +235,32 @@ static bool settle(struct model *model, struct block *block, struct block *other
     return block->size != 0;
 }
 
-static bool file_block(struct model *model, struct block *block)
+static bool index_block(struct model *model, struct block *block)
 {
     const struct range *other;
     while ((other = occupy(model, block, block->usable)) != NULL)
         if (!settle(model, block, &model->blocks[other->tag]))
             return false;
-    return block->is_filed = true;
+    return block->is_indexed = true;
 }
 
-void file_blocks(struct model *model)
+void index_blocks(struct model *model)
 {
-    model->defers_filing = false;
-    model->filed_at = model->verdict->outcome->calls;
-    for (struct block *block = model->blocks; model->unfiled_count > 0; block++)
-        if (block->state == BLOCK_LIVE && !block->is_filed) {
-            file_block(model, block);
-            model->unfiled_count--;
+    model->defers_indexing = false;
+    model->indexed_at = model->verdict->outcome->calls;
+    for (struct block *block = model->blocks; model->unindexed_count > 0; block++)
+        if (block->state == BLOCK_LIVE && !block->is_indexed) {
+            index_block(model, block);
+            model->unindexed_count--;
         }
 }
 
-void unfile_blocks(struct model *model)
+void unindex_blocks(struct model *model)
 {
-    model->defers_filing = true;
+    model->defers_indexing = true;
     for (uint32_t i = 0; i < model->block_count; i++)
-        model->blocks[i].is_filed = false;
-    model->unfiled_count = model->live_count;
+        model->blocks[i].is_indexed = false;
+    model->unindexed_count = model->live_count;
     range_clear(&model->live);
 }
 
@@ -275,11 +274,11 @@ bool adopt(struct model *model, struct block *block, size_t usable)
     } else if (usable > block->size && bytes_owned(model, block->address, usable) < usable) {
         distrust_usable_size(model, block, "pass the end of granted memory");
     }
-    block->is_filed = false;
+    block->is_indexed = false;
     block->state = BLOCK_UNSET;
-    if (model->defers_filing && block->size - 1 < LARGEST_UNFILED)
-        model->unfiled_count++;
-    else if (!file_block(model, block))
+    if (model->defers_indexing && block->size - 1 < LARGEST_UNINDEXED)
+        model->unindexed_count++;
+    else if (!index_block(model, block))
         return false;
     block->state = BLOCK_LIVE;
     count_as_live(model, block);
@@ -316,7 +315,7 @@ void check_contents(struct model *model, const struct block *block, enum rule ru
 size_t check_all_contents(struct model *model)
 {
     size_t work = 0;
-    file_blocks(model);
+    index_blocks(model);
     /* Walking the ranges lets the next block be prefetched while this one is checked. */
     for (const struct range *r = range_after(&model->live, 0), *next; r != NULL; r = next) {
         const struct block *block = &model->blocks[r->tag];

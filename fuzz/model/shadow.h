@@ -25,7 +25,7 @@ struct block {
     uint16_t offset; /* of the byte that is aligned */
     uint8_t state;   /* enum block_state */
     uint8_t made_by; /* enum op */
-    bool is_filed;   /* in the model's set of ranges */
+    bool is_indexed; /* in the model's set of ranges */
 };
 
 /* A block that the rules of policy.c remember. */
@@ -41,7 +41,7 @@ struct mark {
     size_t number;
 };
 
-enum { MOST_MARKS = 64, FREED_KEPT = 4, LARGEST_UNFILED = 16 << 10 };
+enum { MOST_MARKS = 64, FREED_KEPT = 4, LARGEST_UNINDEXED = 16 << 10 };
 
 struct model {
     struct system *system;
@@ -53,16 +53,16 @@ struct model {
     struct block *blocks; /* by variable */
     uint32_t block_count, block_capacity;
     struct range_set live; /* usable bytes, tagged with the variable; one byte for size 0 */
-    size_t live_count, unfiled_count;
+    size_t live_count, unindexed_count;
     uint64_t live_bytes, most_live_bytes; /* as asked for; the most since the last reset */
     bool blocks_were_dropped;  /* the target may count a block as live that the model does not */
     bool was_freed_by_realloc; /* to size 0, with NULL as its answer */
     bool was_destroyed, was_misused;
     bool skips_checker; /* it has failed, or is too slow for so large a heap */
     /* While this is set, new small blocks stay out of `live`. Their contents show most overlaps, and
-       file_blocks shows the rest. */
-    bool defers_filing;
-    size_t filed_at;           /* the number of the call after which file_blocks last ran */
+       index_blocks shows the rest. */
+    bool defers_indexing;
+    size_t indexed_at;         /* the number of the call after which index_blocks last ran */
     uint64_t address_sum;      /* a hash of where blocks have been */
     uintptr_t lowest, highest; /* of those addresses */
     size_t largest_served;     /* by malloc */
@@ -116,11 +116,11 @@ void check_new_block(struct model *model, const struct block *block);
 bool adopt(struct model *model, struct block *block, size_t usable);
 void forget(struct model *model, struct block *block);
 
-/* Ends `defers_filing`, and reports any overlap that it has hidden. */
-void file_blocks(struct model *model);
+/* Ends `defers_indexing`, and reports any overlap that it has hidden. */
+void index_blocks(struct model *model);
 
 /* Starts it, also for the blocks that are live, which are all about to be freed. */
-void unfile_blocks(struct model *model);
+void unindex_blocks(struct model *model);
 
 /* All that the target has for its heap, static objects included. */
 size_t memory_held(const struct model *model);

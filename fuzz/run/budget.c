@@ -63,7 +63,7 @@ void lift_budget(struct run *run)
     start_budget(run, 0, 0);
 }
 
-/* Each time that the heap has doubled, so that a checker which is slow shows it in time. */
+/* A slow checker is noticed on a small heap, before it could look hung on a large one. */
 static void check_if_doubled(struct run *run)
 {
     if (has_threads() || run->model.live_count < 2 * run->budget.checked_live)

@@ -4,8 +4,8 @@
 
 #include "run/run.h"
 
-/* The other builds' deep inputs reach the one for threads through the corpus, and would take most of
-   its time. */
+/* In the build for threads, lowers the budget of an input that uses only one thread. Such inputs
+   come from the other builds through the corpus, and would take most of its time. */
 void limit_lone_thread(struct trace *trace);
 
 /* From now on. Either limit may be 0, for none. */

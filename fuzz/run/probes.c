@@ -79,14 +79,14 @@ void apply_free_all(struct run *run, const struct call *probe, const char *name)
         return;
     }
     RESERVE(run->freed, run->freed_capacity, model->live_count);
-    file_blocks(model);
+    index_blocks(model);
     for (const struct range *r = range_after(&model->live, 0); r;
          r = range_after(&model->live, r->end))
         run->freed[count++] = r->tag;
 
     bool is_sampled = run->options.depth == SAMPLED && count >= MANY_FREED;
     if (is_sampled)
-        unfile_blocks(model);
+        unindex_blocks(model);
     size_t stride = probe->extra == EVERY_OTHER_FIRST ? 2 : 1;
     for (size_t i = 0; probe->extra == FALLING && i < count / 2; i++) {
         uint32_t other = run->freed[count - 1 - i];
@@ -101,7 +101,7 @@ void apply_free_all(struct run *run, const struct call *probe, const char *name)
             release(run, run->freed[i]);
         }
     if (is_sampled)
-        file_blocks(model);
+        index_blocks(model);
 }
 
 static int by_age(const void *a, const void *b, void *model)

@@ -147,9 +147,9 @@ bool restart_target(struct run *run, uint32_t variables, size_t pool_size)
 void sample_blocks(struct run *run, bool is_sampled)
 {
     /* Blocks that all hold the same byte would not show an overlap. */
-    run->model.defers_filing = is_sampled && run->options.depth == SAMPLED &&
-                               !run->system.environment.plain_contents &&
-                               !profile.frees_in_stack_order;
+    run->model.defers_indexing = is_sampled && run->options.depth == SAMPLED &&
+                                 !run->system.environment.plain_contents &&
+                                 !profile.frees_in_stack_order;
     run->model.patterned_whole = is_sampled                    ? SAMPLED_PATTERN
                                  : run->options.depth <= QUICK ? QUICK_PATTERN
                                                                : MIB;

@@ -133,7 +133,7 @@ bool restart_target(struct run *run, uint32_t variables, size_t pool_size);
 /* Checks every block, and runs the target's checker. */
 void audit(struct run *run);
 
-/* Sampled blocks are written only at their ends, and at depth SAMPLED are not filed. */
+/* Sampled blocks are written only at their ends, and at depth SAMPLED stay out of the index. */
 void sample_blocks(struct run *run, bool is_sampled);
 
 #endif

@@ -37,9 +37,8 @@ struct profile {
     unsigned memory;           /* enum memory */
     bool is_simulated_library; /* prebuilt, and not being timed on the real system */
     struct {
-        unsigned threads; /* above 1 only in the build for threads */
-        bool
-            ignores_races; /* they are allowed, or atomics that are not seen would look like them */
+        unsigned threads;   /* above 1 only in the build for threads */
+        bool ignores_races; /* by --allow, or since hidden atomics would look like races */
         bool may_pause;
         bool asks_page_size;
         bool allows_misaligned_access;

@@ -36,8 +36,7 @@ static void measure_stride(struct stride *stride)
         count++;
     if (count > 0 && target.usable_size != NULL)
         stride->usable = target.usable_size((void *)blocks[0]);
-    /* If each block is a grant of its own, their distance shows the source's spacing, not a
-       header. */
+    /* If each block is a grant of its own, their distance is the source's doing, not a header. */
     size_t bytes = count < 2 || counts_as_used(probed, blocks[0])
                        ? SIZE_MAX
                        : current_system->grants.counts.held / count;

@@ -24,20 +24,20 @@ static struct {
     struct trial trial;
     void (*work)(struct trial trial, void *subject);
     void *subject;
-} errand;
+} child;
 
-static void run_errand(struct run *run, const struct trace *unused)
+static void run_child_work(struct run *run, const struct trace *unused)
 {
     (void)run, (void)unused;
-    errand.trial.execute = run_guarded;
-    errand.work(errand.trial, errand.subject);
+    child.trial.execute = run_guarded;
+    child.work(child.trial, child.subject);
 }
 
 void in_one_child(const struct trial *trial, void (*work)(struct trial trial, void *subject),
                   void *subject)
 {
-    errand = (__typeof__(errand)){*trial, work, subject};
-    run_isolated(trial->run, &trial->options, run_errand, NULL);
+    child = (__typeof__(child)){*trial, work, subject};
+    run_isolated(trial->run, &trial->options, run_child_work, NULL);
 }
 
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause)

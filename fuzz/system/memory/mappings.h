@@ -17,10 +17,9 @@ struct mappings {
     struct range_set mapped;     /* by mmap, with or without access */
     struct range_set restricted; /* whose protection is not READ_WRITE, be they mapped or not */
     struct range_set backed;     /* by a file, or shared */
-    struct range_set moved; /* by the kernel, which never again joins these to their neighbours */
-    struct range_set huge;  /* by MAP_HUGETLB */
-    struct range_set
-        locked; /* by mlock. Nothing really is, since that would outlast the sequence */
+    struct range_set moved;   /* by the kernel, which never again joins these to their neighbours */
+    struct range_set huge;    /* by MAP_HUGETLB */
+    struct range_set locked;  /* by mlock; a real lock would outlast the sequence */
     struct range_set guarded; /* by MADV_GUARD_INSTALL, which the real kernel carries out */
     bool locks_new;           /* after MCL_FUTURE */
     uintptr_t search_from;    /* spares a walk over the full part of the area */
