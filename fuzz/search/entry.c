@@ -109,9 +109,10 @@ static void run_and_report(const struct trace *trace)
     } else if (may_hang) {
         run->outcome->cut = CUT_SLOW_CALL;
     }
+    uint64_t saved = 0;
     FOR_EACH_FINDING(finding, run->outcome)
         if (rules[finding->rule].kind != KIND_HANG || may_wait || !stands_alone())
-            save_unconfirmed(&options.muted, trace, run->outcome, finding);
+            save_unconfirmed(&options.muted, &saved, trace, run->outcome, finding);
 }
 
 /* In the smallest pool that init accepts, its own headers barely fit. */

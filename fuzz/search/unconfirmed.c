@@ -117,8 +117,8 @@ static struct trace as_it_ran(const struct trace *trace, const struct outcome *o
     return ran;
 }
 
-void save_unconfirmed(uint64_t *muted, const struct trace *trace, const struct outcome *outcome,
-                      const struct finding *finding)
+void save_unconfirmed(uint64_t *muted, uint64_t *saved, const struct trace *trace,
+                      const struct outcome *outcome, const struct finding *finding)
 {
     uint32_t signature = signature_of(finding);
     struct sighting *seen = sighting_of(signature);
@@ -127,7 +127,7 @@ void save_unconfirmed(uint64_t *muted, const struct trace *trace, const struct o
     if (stands_alone() && rule_counts(finding->rule))
         abort_with(finding);
     size_t calls = finding->context.phase == REPEATING ? trace->length : finding->context.number;
-    if (stands_alone() || !is_worth_saving(seen, calls))
+    if (stands_alone() || !is_worth_saving(seen, calls) || (*saved & rule_bit(finding->rule)))
         return;
 
     const char *folder = getenv("HEAPPROOF_UNCONFIRMED");
@@ -135,6 +135,8 @@ void save_unconfirmed(uint64_t *muted, const struct trace *trace, const struct o
     snprintf(path, sizeof path, "%s/%s.%" PRIu32 ".%zu.%d-%" PRIu64 ".raw", folder,
              rules[finding->rule].name, signature, calls, getpid(), seen->count);
     struct trace ran = as_it_ran(trace, outcome, finding);
-    if (!write_whole(path, &ran))
+    if (write_whole(path, &ran))
+        *saved |= rule_bit(finding->rule);
+    else
         seen->next_saved = 0; /* the disk may have room by its next sighting */
 }

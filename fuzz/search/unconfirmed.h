@@ -21,8 +21,9 @@ static inline bool stands_alone(void)
 void keep_crash_handler(void);
 
 /* Writes to the folder in HEAPPROOF_UNCONFIRMED. Without one, a finding aborts, as engines expect.
-   A note that has been seen often enough is added to the muted rules. */
-void save_unconfirmed(uint64_t *muted, const struct trace *trace, const struct outcome *outcome,
-                      const struct finding *finding);
+   A note that has been seen often enough is added to the muted rules. `saved` has the rules for
+   which this input is saved already, since its replay shows every place at which it breaks one. */
+void save_unconfirmed(uint64_t *muted, uint64_t *saved, const struct trace *trace,
+                      const struct outcome *outcome, const struct finding *finding);
 
 #endif

@@ -15,6 +15,7 @@ struct target {
 enum stimulus_number {
 #define STIMULUS(id, ...) STIMULUS_NUMBER_##id,
 #include "target/stimuli.def"
+    STIMULUS_COUNT
 };
 
 enum stimulus {

@@ -121,7 +121,7 @@ static void explain_frames(struct json *out, const struct finding *finding)
 }
 
 void explain_finding(struct json *out, const struct trial *trial, const struct trace *trace,
-                     const struct finding *finding)
+                     const struct finding *finding, struct reruns *reruns)
 {
     const struct rule_row *rule = &rules[finding->rule];
     json_text(out, "kind", kind_names[rule->kind]);
@@ -135,7 +135,7 @@ void explain_finding(struct json *out, const struct trial *trial, const struct t
     json_number(out, "fatal", rule->severity == FATAL);
     json_number(out, "call", finding->context.phase == REPEATING ? 0 : finding->context.number);
     json_pair(out, "bad", finding->bad.start, finding->bad.size);
-    explain_needs(out, trial, trace, finding);
+    explain_needs(out, trial, trace, finding, reruns);
     explain_frames(out, finding);
     explain_run(out, trial->journal, trace, finding);
 }

@@ -79,44 +79,55 @@ static void remove_stimulus(unsigned stimulus, struct trace *trace)
     trace_repair(trace);
 }
 
-/* The same fault may well show at another line then, or under another rule. */
-static bool fails_without(unsigned stimulus, const struct trial *trial, const struct trace *trace,
-                          const struct finding *finding)
+static void rerun_without(unsigned stimulus, struct trial trial, const struct trace *trace,
+                          struct rerun *rerun)
 {
     static struct journal *journal;
-    struct trial other = *trial;
     struct trace plainer = {0};
-    bool fails = false;
-    other.journal = journal = journal != NULL ? journal : journal_create();
-    other.options.timeout = rules[finding->rule].kind == KIND_HANG ? TIMEOUT_WITHOUT : HANG_SECONDS;
+    trial.journal = journal = journal != NULL ? journal : journal_create();
     trace_copy(&plainer, trace);
     remove_stimulus(stimulus, &plainer);
-    run_recorded(&other, &plainer);
-    FOR_EACH_FINDING(f, other.run->outcome) {
-        bool is_alike = (f->rule == finding->rule && f->site == finding->site) ||
-                        (rules[f->rule].severity == FATAL && rule_has(finding->rule, DAMAGE));
-        fails |= is_alike && !(stimuli_up_to(f, journal, &plainer) & stimulus);
-    }
+    run_recorded(&trial, &plainer);
+    rerun->is_done = true;
+    FOR_EACH_FINDING(f, trial.run->outcome)
+        if (!(stimuli_up_to(f, journal, &plainer) & stimulus))
+            rerun->causes[rerun->count++] = (struct cause){.rule = f->rule, .site = f->site};
     trace_destroy(&plainer);
-    return fails;
+}
+
+/* The same fault may well show at another line then, or under another rule. */
+static bool shows_the_like(const struct rerun *rerun, const struct finding *finding)
+{
+    for (const struct cause *each = rerun->causes; each < rerun->causes + rerun->count; each++)
+        if ((each->rule == finding->rule && each->site == finding->site) ||
+            (rules[each->rule].severity == FATAL && rule_has(finding->rule, DAMAGE)))
+            return true;
+    return false;
 }
 
 void explain_needs(struct json *out, const struct trial *trial, const struct trace *trace,
-                   const struct finding *finding)
+                   const struct finding *finding, struct reruns *reruns)
 {
     static const struct {
         unsigned bit;
         const char *word;
-    } needs[] = {
+    } needs[NEED_COUNT] = {
 #define STIMULUS(id, word, ...) {STIMULUS_##id, word},
 #include "target/stimuli.def"
         {POOL_ADDRESS, "pool-address"},
         {POOL_OF_ODD_SIZE, "pool-size"},
     };
     unsigned present = stimuli_up_to(finding, trial->journal, trace);
+    struct trial other = *trial;
+    other.options.timeout = rules[finding->rule].kind == KIND_HANG ? TIMEOUT_WITHOUT : HANG_SECONDS;
     json_open(out, "needs", '[');
-    for (size_t i = 0; i < LENGTH_OF(needs); i++)
-        if ((present & needs[i].bit) && !fails_without(needs[i].bit, trial, trace, finding))
+    for (size_t i = 0; i < NEED_COUNT; i++) {
+        if (!(present & needs[i].bit))
+            continue;
+        if (!reruns->without[i].is_done)
+            rerun_without(needs[i].bit, other, trace, &reruns->without[i]);
+        if (!shows_the_like(&reruns->without[i], finding))
             json_text(out, NULL, needs[i].word);
+    }
     json_close(out, ']');
 }

@@ -78,6 +78,7 @@ void replay(struct json *out, struct trial trial, struct trace *trace, char **wo
         run_under_every_rule(&trial, trace, shown);
 
     struct outcome result = *trial.run->outcome;
+    struct reruns reruns = {0};
     json_number(out, "calls", result.calls);
     json_number(out, "blocks", result.blocks);
     json_number(out, "failed", result.failed);
@@ -92,7 +93,7 @@ void replay(struct json *out, struct trial trial, struct trace *trace, char **wo
         json_open(out, NULL, '{');
         record_last_calls(&trial, trace, finding);
         blame_usable_size(&trial, trace, finding);
-        explain_finding(out, &trial, trace, finding);
+        explain_finding(out, &trial, trace, finding, &reruns);
         json_close(out, '}');
     }
     json_close(out, ']');

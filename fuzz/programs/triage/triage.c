@@ -189,7 +189,7 @@ static void deliver(const struct trial *trial, struct json *out, const char *fol
     write_files(folder, trace, finding);
     json_number(out, "shrunk_from", original_calls);
     json_pair(out, "replays", replays.sightings, replays.runs);
-    explain_finding(out, trial, trace, finding);
+    explain_finding(out, trial, trace, finding, &(struct reruns){0});
 }
 
 static void keep_unconfirmed(const struct trial *trial, struct json *out, struct trace *trace,
