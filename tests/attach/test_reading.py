@@ -77,7 +77,9 @@ def test_the_reading(tmp_path, signatures, expected):
     else:
         assert expected in " ".join(reading.doubts)
     command = ["clang", "-fsyntax-only", "-Wall", "-Werror", f"-I{PUBLIC_HEADERS}", "-xc", "-"]
-    subprocess.run(command, input=Adapter(reading, 64).text(), text=True, check=True)
+    text = Adapter(reading, 64).text()
+    subprocess.run(command, input=text, text=True, check=True)
+    assert "size += size == 0;\n    if (size == 0" not in text
 
 
 def test_static_functions_of_a_header_count(tmp_path):

@@ -1,7 +1,8 @@
-"""Many traces are measured in one process, and none may change what another gets."""
+"""Measures traces in the build whose costs count."""
 from heapproof_cli.builder.checked import build_alone
 from heapproof_cli.builder.variants import MEASURED
 from heapproof_cli.costs.measure import measure
+from heapproof_cli.costs.worst import worst_costs
 from heapproof_cli.target.options import Options
 from heapproof_cli.target.resolve import resolve
 
@@ -27,6 +28,7 @@ TRACES = ["malloc 8", "malloc 1", "99 times: malloc 8", "malloc 2", "malloc 4", 
 
 
 def test_each_trace_is_measured_as_if_alone(tmp_path):
+    """Many are measured in one process, and none may change what another gets."""
     (source := tmp_path / "wrecking.c").write_text(SOURCE)
     programs = build_alone(resolve([str(source)], Options()), MEASURED, tmp_path)
     paths = [tmp_path / f"{number}.txt" for number in range(len(TRACES))]
@@ -36,3 +38,31 @@ def test_each_trace_is_measured_as_if_alone(tmp_path):
     broken = {trace: [*each.broken] for trace, each in zip(TRACES, together) if each.broken}
     assert broken == {"malloc 1": ["crash"], "malloc 2": ["assertion"]}
     assert together == [measure(programs, [path])[0] for path in paths]
+
+
+SLOW_ONCE = """
+#include <sys/resource.h>
+#include <unistd.h>
+
+static long milliseconds(void)
+{
+    struct rusage used;
+    getrusage(RUSAGE_SELF, &used);
+    return (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000
+           + (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000;
+}
+
+void *target_malloc(size_t size)
+{
+    for (long start = milliseconds(); size == 777 && milliseconds() < start + 350;)
+        continue;
+    return size > 999 ? NULL : sbrk(1024);
+}
+"""
+
+
+def test_a_call_that_takes_a_third_of_a_second_is_the_worst_case(tmp_path):
+    (source := tmp_path / "slow.c").write_text(SLOW_ONCE)
+    programs = build_alone(resolve([str(source)], Options()), MEASURED, tmp_path)
+    steps, *_ = worst_costs(programs, ["malloc 8", "malloc 777"], calls=0, seconds=0)
+    assert steps.value > 1000 and "malloc 777" in steps.trace

@@ -9,10 +9,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define MEASURING_TIMEOUT 0.25
+/* The worst call may well be a slow one. It must not be ended when it is run again. */
+#define MEASURING_TIMEOUT 0.9
+#define WORST_CASE_TIMEOUT (2 * MEASURING_TIMEOUT)
 
 enum { SCALE = 4 };
-enum { FEW_HANGS = 4, HURRY = 32 }; /* the optimiser can make a bug hang on a whole corpus */
+enum { MOST_HALVINGS = 7 };
 
 static const char *const cost_names[COST_COUNT] = {"call_steps", "call_steps_with_room",
                                                    "footprint", "kept_bytes"};
@@ -105,7 +107,8 @@ static bool measure_next(struct trial trial, struct measuring *all)
     char error[READ_ERROR_SIZE];
     if (trace_read(&trace, *all->next_path, error)) {
         prepare_measurement(&trial, &trace, all->words);
-        trial.options.timeout /= all->hangs < FEW_HANGS ? 1 : HURRY;
+        /* The optimiser can make a bug hang on a whole corpus. */
+        trial.options.timeout /= 1 << MIN(all->hangs, MOST_HALVINGS);
         trial.execute(trial.run, &trial.options, drive_trace, &trace);
         if (trial.execute == run_guarded && !outcome->finished && outcome->cut != CUT_DECLINED)
             return false;
@@ -184,6 +187,7 @@ void shrink_worst_case(struct json *out, struct trial trial, struct trace *trace
 {
     const struct outcome *outcome = trial.run->outcome;
     prepare_measurement(&trial, trace, words);
+    trial.options.timeout = WORST_CASE_TIMEOUT;
     guard_process();
     struct worst_case worst = {trial};
     while (worst.cost + 1 < COST_COUNT && strcmp(cost_names[worst.cost], words[COST_NAME]) != 0)

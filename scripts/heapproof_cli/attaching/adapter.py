@@ -211,7 +211,7 @@ class Adapter:
 
     def refusals(self, call: Call) -> list[str]:
         """Conditions under which the function is not called, and the adapter returns NULL."""
-        conditions = [] if self.reading.is_libc_like else ["size == 0"]
+        conditions = [] if self.reading.is_libc_like or call.takes("block") else ["size == 0"]
         conditions += [] if call.takes("size") else ["size > BLOCK_SIZE"]
         return conditions + [
             f"{argument} > {value.largest:#x}"
