@@ -43,6 +43,7 @@ def test_symptoms_of_one_bug_are_grouped(known, new):
     (OVERLAP, ("calloc-dirty", "malloc free calloc", "")),
     (OVERLAP, ("crash", "malloc", "", "refusal", 7)),
     (("crash", "malloc", "", "huge", 7), ("crash", "malloc", "", "jump", 9)),
+    (("wrote-outside", "", "", "pool-size", 7), ("lost-memory", "memalign realloc", "")),
     (("misaligned", "malloc", ""), ("misaligned", "memalign", "")),
     (("misaligned", "memalign", ""), ("crash", "malloc", "", "refusal", 7)),
     (("race", "malloc free", "", "", 7, 7), ("race", "realloc free", "", "", 8, 8)),

@@ -30,13 +30,18 @@ def may_follow_damage(finding: Finding) -> bool:
         *VAGUE_KINDS, "usable-size", "race")
 
 
+def conditions(finding: Finding) -> set[str]:
+    """Damage may show in one pool by chance, but init sees nothing else."""
+    return finding.stimuli if finding.calls else set(finding.needs)
+
+
 def surely_differ(known: Finding, new: Finding) -> bool:
     """For findings without a common repair. Damage that needs no stimulus may show with any."""
     if known.repairs and new.repairs or (known.build == "threads") != (new.build == "threads"):
         return True
-    plainer, other = sorted((known, new), key=lambda finding: len(finding.stimuli))
-    return plainer.stimuli != other.stimuli and bool(
-        known.repairs or new.repairs or not plainer.stimuli < other.stimuli
+    plainer, other = sorted((known, new), key=lambda finding: len(conditions(finding)))
+    return conditions(plainer) != conditions(other) and bool(
+        known.repairs or new.repairs or not conditions(plainer) < conditions(other)
         or not damages_the_heap(plainer))
 
 
@@ -65,4 +70,4 @@ def burden(finding: Finding) -> tuple[int, ...]:
     """The least stands for its group. A trace that needs a stimulus may be waved away."""
     is_vague = finding.kind in VAGUE_KINDS and finding.rule not in EXACT_RULES
     vagueness = VAGUE_KINDS.index(finding.kind) if is_vague else -1
-    return len(finding.stimuli), vagueness, len(finding.needs), finding.calls
+    return len(conditions(finding)), vagueness, len(finding.needs), finding.calls
