@@ -365,6 +365,7 @@ static uint64_t any_setting(struct random *random, enum setting setting)
         return !one_in(random, 8);
     case SETTING_REPEAT: /* the schedule decides when there is time for these */
     case SETTING_WHOLE_POOL:
+    case SETTING_SAMPLED:
     case SETTING_BUDGET:
     case SETTING_STOP_AFTER:
     case SETTING_COSTS:

@@ -159,7 +159,9 @@ bool run_begin(struct run *run, const struct environment *wanted, uint32_t varia
 {
     struct environment environment = *wanted;
     admit_environment(&environment);
-    if ((environment.repeat || environment.whole_pool) && run->options.depth > QUICK)
+    if (environment.sampled)
+        run->options.depth = SAMPLED;
+    else if ((environment.repeat || environment.whole_pool) && run->options.depth > QUICK)
         run->options.depth = QUICK;
     else if (has_threads() && run->options.depth == THOROUGH)
         run->options.depth = WHOLE_BLOCKS;

@@ -28,3 +28,36 @@ def test_a_size_0_is_not_called_needed_where_1_would_do(heapproof, tmp_path):
     run = heapproof("replay", "trace.txt", Path(__file__).with_name("counting.c"), "-UNDEBUG",
                     "-DMOST_LIVE=2")
     assert run.status == 1 and "--without zero" not in run.output
+
+
+# It takes a block for free if most of its old marks are still there.
+STALE_MARKS = """
+#include <assert.h>
+#include <stdlib.h>
+enum { WORDS = 2048, MARK = 0x1F2E3D4C };
+void *target_malloc(size_t size)
+{
+    int *block = size == WORDS * sizeof(int) ? malloc(size) : NULL;
+    for (int i = 0; block != NULL && i < WORDS; i++)
+        block[i] = MARK;
+    return block;
+}
+void target_free(void *block)
+{
+    int marks = 0;
+    for (int i = 0; block != NULL && i < WORDS; i++)
+        marks += ((int *)block)[i] == MARK;
+    assert(marks < WORDS / 2);
+    free(block);
+}
+"""
+
+
+def test_a_bug_that_needs_unwritten_bytes_is_confirmed(heapproof, tmp_path):
+    (source := tmp_path / "stale.c").write_text(STALE_MARKS)
+    with built(resolve([str(source)], Options())) as build:
+        [record] = ToolRun(build.variants[0], ["triage", "assertion", str(tmp_path), "1"],
+                           ["malloc 8; a = malloc 8192; free a"]).records(100)
+    assert record["replays"] == [11, 11]
+    assert (tmp_path / "trace.txt").read_text().endswith("\nsampled\na = malloc 8192\nfree a\n")
+    assert heapproof("replay", "trace.txt", source, "-UNDEBUG").status == 1

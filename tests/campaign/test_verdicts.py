@@ -120,6 +120,7 @@ def test_an_input_that_never_replays_is_kept_and_is_no_finding(heapproof, tmp_pa
     run = heapproof("fuzz", AWKWARD, f'-DFAILS_ONCE="{tmp_path}/once"', "--time", 0.5)
     [entry] = run.summary["unconfirmed"]
     assert run.status == 2 and run.summary["findings"] == []
+    assert "use --without" not in run.output
     assert "unconfirmed" in run.output and (run.out / entry["folder"] / "trace.txt").exists()
 
 

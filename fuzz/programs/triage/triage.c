@@ -65,14 +65,18 @@ static const struct finding *choose_finding(const struct trial *trial, struct su
     return chosen;
 }
 
-static struct tally first_sighting(const struct trial *trial, const struct trace *trace,
+/* A bug may need the old bytes that the engine's run left in a block, so every other try is sampled
+   as that run was. The trace keeps that setting if it has helped. */
+static struct tally first_sighting(const struct trial *trial, struct trace *trace,
                                    struct suspicion suspicion, struct finding *finding)
 {
     enum rule suspected = suspicion.rule;
     struct tally tally = {0};
+    bool was_sampled = trace->environment.sampled;
     unsigned most = (suspected != RULE_COUNT && rule_has(suspected, SLOW)) ? 1 : UNSTEADY_RUNS;
     for (double start = seconds_now(); tally.sightings == 0 && may_run(tally.runs, most, start);
          tally.runs++) {
+        trace->environment.sampled = was_sampled || tally.runs % 2 == 1;
         run_recorded(trial, trace);
         const struct finding *chosen = choose_finding(trial, suspicion);
         if (chosen != NULL) {
@@ -80,6 +84,8 @@ static struct tally first_sighting(const struct trial *trial, const struct trace
             tally.sightings++;
         }
     }
+    if (tally.sightings == 0)
+        trace->environment.sampled = was_sampled;
     return tally;
 }
 

@@ -19,15 +19,15 @@ BUILDS = {
 
 
 def advice_for(finding: Finding) -> list[str]:
+    shown, runs = finding.replays
+    if not finding.is_confirmed:  # so nothing is known of what it needs
+        return [f"unconfirmed: the campaign saw this once, and none of {runs} replays did"]
     lines = [ADVICE[need] for need in finding.shared_needs]
     if finding.fails and STIMULI.keys() & finding.shared_needs:
         lines.insert(0, ACCEPT_FIRST)
     if finding.build in BUILDS:
         lines.append(BUILDS[finding.build])
-    shown, runs = finding.replays
-    if not finding.is_confirmed:
-        lines.append(f"unconfirmed: the campaign saw this once, and none of {runs} replays did")
-    elif not finding.is_steady:
+    if not finding.is_steady:
         lines.append(f"flaky: it replays only sometimes ({shown} of {runs} runs)")
     if finding.accepted:
         lines.append("old: the version of --against has it too" if finding.is_old
