@@ -57,7 +57,11 @@ size_t work(size_t n)
     auto twice = [](size_t x) { return x * 2; };
     if (box)
         box.more();
-    return rounded(n) + twice(box.value) + length;
+    struct { unsigned low : 5, high : 3; } bits = {};
+    bits.low += n;
+    for (int i = 0; i < 2; bits.high ^= 1, ++bits.high)
+        i++;
+    return rounded(n) + twice(box.value) + length + bits.low;
 }
 """
 MAIN = r"""
@@ -81,7 +85,8 @@ def compiled(source, *flags):
     ("work.c", C, ["`n <= 5` in place", "without `SET(other)`", "`n - 1` in place", "`sum - 10`",
                    "`if (!found) return 0;`", "`n < sum ? n : sum`", "n > SIZE_MAX / 2 ?"],
      ["of `BARE`", "BOTH", "> 99", "of `2 - 1`"]),
-    ("work.cpp", CXX, ["`n - 7`", "`value >= 3`", "`value -= 2`", "`x + 2`", "of `box`"],
+    ("work.cpp", CXX, ["`n - 7`", "`value >= 3`", "`value -= 2`", "`x + 2`", "of `box`",
+                       "`bits.low -= n`"],
      ["2 * 4", "sizeof(T)"]),
 ], ids=["c", "c++"])
 def test_the_switch_agrees_with_the_source(name, code, wanted, unwanted, tmp_path, monkeypatch):

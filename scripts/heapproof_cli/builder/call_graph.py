@@ -14,6 +14,8 @@ NAME = r'@("[^"]+"|[\w.$-]+)'
 DEFINITION = re.compile(rf"^define ([^@\n]*){NAME}(.*?)^}}|^(){NAME} = ([^\n]*)", re.M | re.S)
 HIDDEN = re.compile(r"\b(internal|private|linkonce\w*|available_externally)\b")
 CONSTRUCTORS = "llvm.global_ctors"
+AS_PLAIN_IR = ("-S", "-emit-llvm", "-O0", "-g0", "-fno-sanitize=all", "-Xclang",
+               "-disable-llvm-passes", "-o")
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,8 @@ def symbol_of(name: str) -> str:
 
 
 def call_graph(programs: Programs) -> CallGraph:
-    flags = ["-S", "-emit-llvm", "-O0", "-g0", "-fno-sanitize=all", "-Xclang",
-             "-disable-llvm-passes", "-o", "-"]
     uses, public = defaultdict[str, set[str]](set), set()
-    for code in in_parallel(partial(front_end_output, programs, index, *flags)
+    for code in in_parallel(partial(front_end_output, programs, index, *AS_PLAIN_IR, "-")
                             for index in compiled_sources(programs)):
         for match in DEFINITION.finditer(code):
             linkage, name, body = (part for part in match.groups() if part is not None)

@@ -70,7 +70,8 @@ class Changes:
         fits &= new != "*" or not any(POINTER.fullmatch(part.type) for each in operands
                                       if each.operator == "-" for part in each.children)
         if fits and not is_sign and (place := self.operator_place()):
-            yield self.edit("operator", new, Form.CONDITION if old == "!" else Form.VALUE, place)
+            form = Form.EFFECT if self.site.is_statement else Form.VALUE
+            yield self.edit("operator", new, Form.CONDITION if old == "!" else form, place)
 
     def is_own_number(self) -> bool:
         """A literal, a sizeof or a named constant, but not one of the system's, such as a flag."""

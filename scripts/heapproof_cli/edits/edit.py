@@ -15,7 +15,8 @@ class Form(IntEnum):
     INSERTION = 0  # a new statement
     STATEMENT = 1  # which is dropped
     CONDITION = 2
-    VALUE = 3
+    EFFECT = 3  # an expression whose value is not used
+    VALUE = 4
 
 
 def on_one_line(code: str) -> str:

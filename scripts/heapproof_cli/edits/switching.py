@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
-from ..builder.call_graph import compiled_sources, front_end_output
+from ..builder.call_graph import AS_PLAIN_IR, compiled_sources, front_end_output
 from ..builder.programs import Programs
 from ..builder.run_tool import ToolFailed, in_parallel
 from ..harness_tool import ToolRun
@@ -37,11 +37,12 @@ def switch_of(edits: dict[int, Edit], statements: Iterator[int]) -> tuple[str, s
                        for number, edit in edits.items()), ""
     if form == Form.STATEMENT:
         return f"if (HEAPPROOF_DROPS({first}, {next(statements)})) ; else ", ""
-    truth = "!!" if form == Form.CONDITION else ""
+    # In C++, clang cannot choose between two assignments to a bit-field unless they are void.
+    cast = {Form.CONDITION: "!!", Form.EFFECT: "(void)"}.get(form, "")
     *others, last = edits
-    choice = "".join(f"HEAPPROOF_ON({number}, 1) ? {truth}({edits[number].new}) : "
-                     for number in others) + f"{truth}({edits[last].new})"
-    return f"(HEAPPROOF_ON({first}, {len(edits)}) ? {choice} : {truth}(", "))"
+    choice = "".join(f"HEAPPROOF_ON({number}, 1) ? {cast}({edits[number].new}) : "
+                     for number in others) + f"{cast}({edits[last].new})"
+    return f"(HEAPPROOF_ON({first}, {len(edits)}) ? {choice} : {cast}(", "))"
 
 
 def rewritten(source: Source, edits: list[Edit], statements: Iterator[int]) -> bytes:
@@ -85,8 +86,8 @@ def compilable(programs: Programs, edits: Iterable[Edit], folder: Path) -> list[
         recipe = replace(programs.recipes["tool"], target=with_edits(programs, kept, folder))
         trial = replace(programs, recipes={"tool": recipe})
         try:
-            in_parallel(partial(front_end_output, trial, index, "-fsyntax-only", "-ferror-limit=0")
-                        for index in compiled_sources(programs))
+            in_parallel(partial(front_end_output, trial, index, *AS_PLAIN_IR, os.devnull,
+                                "-ferror-limit=0") for index in compiled_sources(programs))
             return kept
         except ToolFailed as error:
             lines = {(real_path(file), int(line)) for file, line in COMPLAINT.findall(error.output)}
