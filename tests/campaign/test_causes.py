@@ -8,6 +8,7 @@ from heapproof_cli.findings.advice import advice_for
 from heapproof_cli.findings.causes import same_cause
 from heapproof_cli.findings.model import Finding, Place, Step, Suspect
 from heapproof_cli.findings.store import Origin, Store
+from heapproof_cli.findings.suspects.rank import on_the_stack
 from heapproof_cli.tables import RULES, table
 
 KINDS = {rule: kind.lower().replace("_", "-") for _, rule, kind, *_ in table("rules")}
@@ -44,6 +45,7 @@ def test_symptoms_of_one_bug_are_grouped(known, new):
     (OVERLAP, ("crash", "malloc", "", "refusal", 7)),
     (("crash", "malloc", "", "huge", 7), ("crash", "malloc", "", "jump", 9)),
     (("wrote-outside", "", "", "pool-size", 7), ("lost-memory", "memalign realloc", "")),
+    (("block-outside", "memalign realloc", ""), ("crash", "malloc", "", "refusal", 7)),
     (("misaligned", "malloc", ""), ("misaligned", "memalign", "")),
     (("misaligned", "memalign", ""), ("crash", "malloc", "", "refusal", 7)),
     (("race", "malloc free", "", "", 7, 7), ("race", "realloc free", "", "", 8, 8)),
@@ -109,3 +111,13 @@ def test_one_misaligned_object_is_one_finding_on_whatever_line():
 
     assert same_cause(access(7, "tree at 0x9"), access(9, "tree at 0x9"))
     assert not same_cause(access(7, "tree at 0x9"), access(9, "block at 0x21"))
+
+
+def test_a_crash_in_a_system_header_is_known_by_its_caller():
+    def crash(line):
+        made = finding("crash", "malloc", "", "", line)
+        made.places.insert(0, Place("/usr/lib/gcc/../../include/c++/12/atomic", 271, "store"))
+        return made
+
+    assert name_of(crash(7)) != name_of(crash(9))
+    assert [suspect.line for suspect in on_the_stack(crash(7))] == [7, 271]

@@ -36,13 +36,14 @@ def conditions(finding: Finding) -> set[str]:
 
 
 def surely_differ(known: Finding, new: Finding) -> bool:
-    """For findings without a common repair. Damage that needs no stimulus may show with any."""
+    """For findings without a common repair. Damage that needs no stimulus may show with any, but
+    hardly without the calls that it needs."""
     if known.repairs and new.repairs or (known.build == "threads") != (new.build == "threads"):
         return True
     plainer, other = sorted((known, new), key=lambda finding: len(conditions(finding)))
     return conditions(plainer) != conditions(other) and bool(
         known.repairs or new.repairs or not conditions(plainer) < conditions(other)
-        or not damages_the_heap(plainer))
+        or not (damages_the_heap(plainer) and plainer.triggers <= other.triggers))
 
 
 def same_cause(known: Finding, new: Finding) -> bool:

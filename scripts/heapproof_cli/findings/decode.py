@@ -23,7 +23,6 @@ STOPPING_HELPER = re.compile(
     r"_?(handler|hook|func|called|msg|exit|f)?_*$", re.IGNORECASE)
 # The sources of Rust's standard library, where they are installed, and our own beside it.
 RUNTIME = re.compile(rf"/rust(c-[\d.]+)?/library/|^{re.escape(str(RUST_FILES))}/")
-SYSTEM_HEADER = re.compile(r"^/usr/include/|/lib(64)?/(clang|gcc)/.*/include/")
 
 
 def ask_symbolizer(module: Path, questions: list[str], *options: str) -> list[Any]:
@@ -92,7 +91,7 @@ def places_by_site(sites: set[int], programs: Programs) -> dict[int, Place | Non
     stacks = symbolize(programs.tool, [site - 1 for site in sites]) if sites else []
     shown = {place: replace(place, file=shown_path(place.file))
              for place in {place for stack in stacks for place in stack}
-             if is_the_targets(place) and not SYSTEM_HEADER.search(os.path.normpath(place.file))}
+             if is_the_targets(place) and not place.is_in_system_header}
     return {site: next((shown[place] for place in stack if place in shown), None)
             for site, stack in zip(sites, stacks)}
 

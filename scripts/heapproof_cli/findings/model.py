@@ -1,4 +1,6 @@
 """A finding, as fuzz/programs/triage/explain.c describes it."""
+import os
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +14,7 @@ INCIDENTAL_NEEDS = {"dirt", "pool-size", "pool-address"}
 SYSTEM_LINES = operations_with("EVENT")
 ALIGNED_CALLS = operations_with("ALIGNS")
 GOES_ON = "goes on"
+SYSTEM_HEADER = re.compile(r"^/usr/include/|/lib(64)?/(clang|gcc)/.*/include/")
 ANSWERING = operations_with("ANSWERS", "ALLOCATES")
 
 
@@ -24,6 +27,10 @@ class Place:
     def __str__(self) -> str:
         position = f"{self.file}:{self.line}" if self.line else self.file
         return f"{position} in {self.function}" if self.function else position
+
+    @property
+    def is_in_system_header(self) -> bool:
+        return bool(SYSTEM_HEADER.search(os.path.normpath(self.file)))
 
 
 @dataclass(frozen=True)
@@ -150,8 +157,9 @@ class Finding:
 
     @property
     def noticed_at(self) -> list[Place]:
-        """Its places, less the callers."""
-        return self.places[:2 if self.is_race else 1]
+        """Its places, less the callers. A line of std::atomic says little without its caller."""
+        own = (n for n, place in enumerate(self.places, 1) if not place.is_in_system_header)
+        return self.places[:2 if self.is_race else next(own, 1)]
 
     @property
     def names(self) -> list[str]:

@@ -35,9 +35,10 @@ def on_the_stack(finding: Finding) -> list[Suspect]:
     if finding.is_race:
         return [Suspect.at(place, "makes one of the two accesses that race")
                 for place in finding.places]
-    return [Suspect.at(place, f"was {'on the stack' if depth else 'running'} when "
-                              f"{finding.headline}", finding.call)
-            for depth, place in enumerate(finding.places)]
+    stack = [Suspect.at(place, f"was {'on the stack' if depth else 'running'} when "
+                               f"{finding.headline}", finding.call)
+             for depth, place in enumerate(finding.places)]
+    return sorted(stack, key=lambda suspect: suspect.is_in_system_header)
 
 
 def at_pauses(finding: Finding) -> list[Suspect]:
