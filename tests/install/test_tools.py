@@ -134,6 +134,23 @@ def test_a_machine_with_only_clang_19(run, tmp_path):
                                tmp_path / "heapproof-out/findings/overlap-1/.heapproof-build/0.o")
 
 
+LAST_ARRAY = """#include <stdlib.h>
+struct { long count; char classes[8]; } tables[2];
+void *target_malloc(size_t size) { return tables[0].classes[size % 9] ? NULL : malloc(size); }
+"""
+
+
+def test_clang_19_checks_a_last_array_beside_objects_with_asan(run, tmp_path):
+    (tmp_path / "heap.c").write_text(LAST_ARRAY)
+    (tmp_path / "trace.txt").write_text("malloc 8")
+    for name in ("one", "two"):
+        (tmp_path / f"{name}.c").write_text(f"int {name} = 1;")
+    run("clang-19", "-fsanitize=address", "-c", "one.c", "two.c", cwd=tmp_path)
+    text = run(COMMAND, "replay", "trace.txt", "heap.c", "one.o", "two.o", cwd=tmp_path, status=1,
+               CLANG="clang-19")
+    assert "Index 8 out of bounds" in text
+
+
 def test_a_clang_with_libraries_of_its_own(run, tmp_path):
     """As from conda-forge: programs need its libstdc++, and its sysroot's glibc is no target."""
     own = tmp_path / "lib"

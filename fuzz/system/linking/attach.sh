@@ -24,7 +24,8 @@ heap=$(awk 'FILENAME != "target.symbols" { role[$1] = $2; next } $2 == "UND" { u
     END { print !("heap_start" in used) ? 0 : "heap_end" in used || "heap_size" in used ? 262144 : 16777216 }' "$simulated" target.symbols)
 
 for object; do
-    "${OBJCOPY:-objcopy}" --redefine-syms=target.renames "$object"
+    # ASan's flag is a common symbol, which a prebuilt object now defines, as every other does.
+    "${OBJCOPY:-objcopy}" --redefine-syms=target.renames --weaken-symbol=___asan_globals_registered "$object"
     # A constructor is the compiler's own if it leads to one of its functions.
     "${READELF:-readelf}" --relocs --wide "$object" | awk -v object="$object" '
         /^Relocation section/ { split($3, quoted, "\047"); name = quoted[2]; sub(/^\.rela?/, "", name) }

@@ -11,7 +11,7 @@ from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ
 from ..target.compilers import driver_of, is_clang, takes
 from ..target.target import Target
 from ..toolchain import run_path_flags
-from ..tools import require
+from ..tools import clang_major, require
 from .rust import RUST_FILES, RUST_LIBRARIES, coverage_flags, rust_arguments
 
 TARGET_FLAGS = [
@@ -31,6 +31,8 @@ CHECKED_FLAGS = ["-fno-builtin", "-fno-optimize-sibling-calls"]
 TOLERATED = "-fno-sanitize=null,pointer-overflow,object-size,vptr"
 # The optimiser would pick a harmless value for a local that is not initialised, and hide the bug.
 FOREIGN_CHECKS = [TOLERATED, "-ftrivial-auto-var-init=pattern"]
+# From clang 16 on, UBSan checks no index into a struct's last array unless it is told to.
+LAST_ARRAYS = "-fstrict-flex-arrays=1"
 # The driver of clang 14 refuses this one.
 ZERO_LOCALS = ("-Xclang", "-ftrivial-auto-var-init=zero")
 
@@ -119,6 +121,7 @@ class Recipe:
         flags = [*LITERAL_FLAGS, *(CHECKED_FLAGS if variant.is_checked else [])]
         if variant.sanitizers:
             flags += [f"-fsanitize={variant.sanitizers}", "-O2" if target.is_builtin else "-O1"]
+            flags += [LAST_ARRAYS] if clang_major() >= 16 else []
         if not target.is_builtin:
             flags += ["-fno-strict-aliasing", *(FOREIGN_CHECKS if variant.is_checked else [])]
         return flags

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..builder.harness import HARNESS_FLAGS, PARTS, UNITS, Unit
 from ..builder.programs import CATCHING, GENERATED, Programs
-from ..builder.recipe import Recipe
+from ..builder.recipe import LAST_ARRAYS, Recipe
 from ..builder.rust import RUST_FILES, SCRIPTS
 from ..paths import ATTACH, COMPILE_FOR_THREADS, FUZZ, PUBLIC_HEADERS, SIMULATED
 from ..tools import clang_major
@@ -21,9 +21,13 @@ class Variable(str):
     """One of make's. No text of the user's is one."""
 
 
+# Flags that not every compiler takes.
+BY_COMPILER = {"-Xclang": Variable("$(XCLANG)"), LAST_ARRAYS: Variable("$(LAST_ARRAYS)")}
+
+
 def words(arguments: list[str]) -> str:
     """Quoted for the shell, and then for make."""
-    arguments = [Variable("$(XCLANG)") if word == "-Xclang" else word for word in arguments]
+    arguments = [BY_COMPILER.get(word, word) for word in arguments]
     text = " ".join(word if isinstance(word, Variable) else shlex.quote(word).replace("$", "$$")
                     for word in arguments)
     return f"{text} $(UNOPTIMISED)" if arguments and isinstance(arguments[0], Variable) else text
@@ -101,7 +105,9 @@ def makefile(programs: Programs) -> str:
         "ifeq ($(origin CXX),default)\n"
         "CXX := $(if $(findstring clang,$(CC)),$(CC) --driver-mode=g++,c++)\n"
         "endif\n"
-        "XCLANG := $(if $(findstring clang,$(shell $(CC) --version)),-Xclang)\n\n"
+        "XCLANG := $(if $(findstring clang,$(shell $(CC) --version)),-Xclang)\n"
+        f"LAST_ARRAYS := $(shell $(CC) {LAST_ARRAYS} -E -xc /dev/null >/dev/null 2>&1 "
+        f"&& echo {LAST_ARRAYS})\n\n"
         ".PHONY: run build debug\n"
         f"run: build\n\t@{settings} {BUILD}/repro\n\n"
         "# Opens gdb, stopped at the first suspect.\n"
