@@ -61,6 +61,8 @@ static void apply_goes_on(struct run *run, const struct call *call, const char *
 static __attribute__((noinline)) void take_usual_step(struct run *run, struct call *call,
                                                       const char *name)
 {
+    if (run->options.journal != NULL && has_trait(call->op, IS_CALL))
+        end_after_window(run, run->options.journal);
     if (run->is_summarised && run->options.journal != NULL)
         choose_journal(run, run->options.journal);
     if (!admit_call(&run->model, call)) {

@@ -36,6 +36,15 @@ void journal_state(struct run *run, struct journal *journal)
     }
 }
 
+/* On threads, a call of the window may return much later. */
+void end_after_window(struct run *run, struct journal *journal)
+{
+    if (journal->window.last == 0 || run->outcome->calls < journal->window.last || has_threads())
+        return;
+    journal->is_partial = true;
+    cut_short(&run->verdict, CUT_OUT_OF_TIME);
+}
+
 void choose_journal(struct run *run, struct journal *journal)
 {
     size_t next = run->outcome->calls + 1;

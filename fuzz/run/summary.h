@@ -4,7 +4,10 @@
 
 #include "run/run.h"
 
-/* Before each such call: has it recorded only if it is in the journal's window. */
+/* Before any call. A run that records a window need not go on, which may take long or hang. */
+void end_after_window(struct run *run, struct journal *journal);
+
+/* Before a call that is no line of the trace: has it recorded only if it is in the journal's window. */
 void choose_journal(struct run *run, struct journal *journal);
 
 /* Records roughly what is granted and live, in place of the calls that were left out. */

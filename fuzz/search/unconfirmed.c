@@ -104,6 +104,18 @@ static bool write_whole(const char *path, const struct trace *trace)
 }
 
 /* A replay counts other work than the engine does, so it is told the line at which to stop. */
+static uint64_t last_line(const struct outcome *outcome, const struct finding *finding)
+{
+    const struct finding *last = &outcome->findings[outcome->finding_count - 1];
+    /* The hang is saved on its own, and would take seconds in each replay of an earlier finding. */
+    if (rules[last->rule].kind == KIND_HANG && finding->position.lines < last->position.lines &&
+        !has_threads())
+        return last->position.lines - 1;
+    if (outcome->stopped_after != 0 || outcome->finished)
+        return outcome->stopped_after;
+    return outcome->position.lines + MAX_THREADS;
+}
+
 static struct trace as_it_ran(const struct trace *trace, const struct outcome *outcome,
                               const struct finding *finding)
 {
@@ -111,9 +123,7 @@ static struct trace as_it_ran(const struct trace *trace, const struct outcome *o
     if (!trace->environment.repeat || finding->context.phase == REPEATING)
         ran.environment.budget = 0;
     if (!trace->environment.repeat && !trace->environment.whole_pool)
-        ran.environment.stop_after = outcome->stopped_after != 0 ? outcome->stopped_after
-                                     : outcome->finished         ? 0
-                                                         : outcome->position.lines + MAX_THREADS;
+        ran.environment.stop_after = last_line(outcome, finding);
     return ran;
 }
 

@@ -46,6 +46,7 @@ def test_symptoms_of_one_bug_are_grouped(known, new):
     (("crash", "malloc", "", "huge", 7), ("crash", "malloc", "", "jump", 9)),
     (("wrote-outside", "", "", "pool-size", 7), ("lost-memory", "memalign realloc", "")),
     (("block-outside", "memalign realloc", ""), ("crash", "malloc", "", "refusal", 7)),
+    (("overlap", "malloc malloc", ""), ("crash", "malloc", "", "refusal", 7)),
     (("misaligned", "malloc", ""), ("misaligned", "memalign", "")),
     (("misaligned", "memalign", ""), ("crash", "malloc", "", "refusal", 7)),
     (("race", "malloc free", "", "", 7, 7), ("race", "realloc free", "", "", 8, 8)),
@@ -109,7 +110,7 @@ def test_one_misaligned_object_is_one_finding_on_whatever_line():
     def access(line, remark):
         return replace(finding("misaligned-access", "malloc", "", "", line), remark=remark)
 
-    assert same_cause(access(7, "tree at 0x9"), access(9, "tree at 0x9"))
+    assert same_cause(access(7, "tree at 0x9"), access(9, "tree_t at 0x9"))
     assert not same_cause(access(7, "tree at 0x9"), access(9, "block at 0x21"))
 
 

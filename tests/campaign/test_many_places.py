@@ -21,6 +21,9 @@ void *target_malloc(size_t size)
     if (getenv("RUNS") != NULL)
         write(open(getenv("RUNS"), O_WRONLY | O_CREAT | O_APPEND, 0600), ".", 1);
     STORES
+    while (*(volatile size_t *)&size == 777)
+        if (getenv("RUNS") != NULL)
+            exit(write(open(getenv("RUNS"), O_WRONLY | O_APPEND), "!", 1));
     return sbrk(0) != NULL && size <= 8 ? malloc(size) : NULL;
 }
 """.replace("STORES", "*(int *)(header + 1 + size % 2 * 4) = 1;\n" * PLACES)
@@ -42,14 +45,24 @@ def test_its_findings_share_the_run_without_a_stimulus(programs, tmp_path):
     assert runs.read_text() == "..."  # plain, recorded, and without the dirt
 
 
-def test_the_engine_saves_its_input_once(programs, tmp_path):
+def test_the_run_for_a_finding_in_a_loop_ends_at_it(programs, tmp_path):
+    runs = tmp_path / "runs"
+    ToolRun(programs, ["replay", "findings"], ["2 times: malloc 8\nmalloc 777"],
+            RUNS=str(runs)).records()
+    assert runs.read_text().count("!") == 3  # plain, recorded, and for the last finding
+
+
+def test_the_engine_saves_its_input_once_and_without_a_later_hang(programs, tmp_path):
     folders = Folders(tmp_path)
     folders.create()
-    ToolRun(programs, ["encode", str(folders.seeds)], [TRACE]).records()
+    ToolRun(programs, ["encode", str(folders.seeds)], [f"{TRACE}malloc 777"]).records()
     worker = Worker(Plan("libfuzzer", 1, 1, 1, False, inputs=1), programs, folders, 0)
     try:
         worker.keep_running()
         wait_until(lambda: worker.is_done)
     finally:
         worker.stop()
-    assert len(list(folders.unconfirmed_inputs.glob("*/misaligned-access.*"))) == 1
+    [saved] = folders.unconfirmed_inputs.glob("*/misaligned-access.*")
+    [record] = ToolRun(programs, ["replay", "findings"], [saved]).records()
+    assert [finding["rule"] for finding in record["findings"]] == ["misaligned-access"] * PLACES
+    assert any(folders.unconfirmed_inputs.glob("*/hang.*"))

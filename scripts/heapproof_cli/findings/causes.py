@@ -1,4 +1,6 @@
 """Decides whether two shrunk findings have one cause. docs/suspects.md gives the reasoning."""
+import re
+
 from ..tables import RULES
 from .model import Finding
 
@@ -37,13 +39,14 @@ def conditions(finding: Finding) -> set[str]:
 
 def surely_differ(known: Finding, new: Finding) -> bool:
     """For findings without a common repair. Damage that needs no stimulus may show with any, but
-    hardly without the calls that it needs."""
+    hardly without the calls that it needs, and not in the first call."""
     if known.repairs and new.repairs or (known.build == "threads") != (new.build == "threads"):
         return True
     plainer, other = sorted((known, new), key=lambda finding: len(conditions(finding)))
     return conditions(plainer) != conditions(other) and bool(
         known.repairs or new.repairs or not conditions(plainer) < conditions(other)
-        or not (damages_the_heap(plainer) and plainer.triggers <= other.triggers))
+        or not (damages_the_heap(plainer) and plainer.triggers <= other.triggers)
+        or other.calls <= 1)
 
 
 def same_cause(known: Finding, new: Finding) -> bool:
@@ -51,8 +54,9 @@ def same_cause(known: Finding, new: Finding) -> bool:
         return known.counts == new.counts and known.rule == new.rule
     # What a sanitizer reports and goes on from is the line's own doing.
     is_one_report = known.rule == new.rule and not new.fatal and known.places[:1] == new.places[:1]
-    # The remark has the address and the type, and one such object is used on many lines.
-    is_one_object = known.rule == new.rule == "misaligned-access" and known.remark == new.remark
+    # One misaligned object is used on many lines, and under several names of its type.
+    addresses = [re.findall(r"0x\w+", each.remark) for each in (known, new)]
+    is_one_object = known.rule == new.rule == "misaligned-access" and addresses[0] == addresses[1]
     if share_a_repair(known, new) or is_one_report and new.places or is_one_object:
         return True
     if known.is_race and new.is_race:
