@@ -65,7 +65,7 @@ def names_in_rule(rule: str) -> list[str]:
 
 def size_text(size: float) -> str:
     for unit, name in ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")):
-        if size >= unit:
+        if round(size / (unit >> 10), 1) >= 1024:  # as the next smaller unit would show it
             return f"{size / unit:.{2 if size < 10 * unit else 1}f} {name}"
     return f"{size:.0f} B"
 
