@@ -23,6 +23,8 @@ def file_in_memory() -> IO[bytes]:
 
 
 class ToolRun:
+    """It runs in `folder`, or else in the build's, since an allocator may write files there."""
+
     def __init__(
         self,
         programs: Programs,
@@ -34,20 +36,21 @@ class ToolRun:
     ) -> None:
         self.files = ExitStack()
         self.output, self.errors = (self.files.enter_context(file_in_memory()) for _ in range(2))
+        self.start = os.path.join(os.getcwd(), ".", "")  # of relative paths, and of no others
         with file_in_memory() as paths:
             for trace in traces:
                 if isinstance(trace, str):
                     file = self.files.enter_context(NamedTemporaryFile("w", dir=programs.folder))
                     print(trace, file=file, flush=True)
                     trace = file.name
-                paths.write(os.fsencode(trace) + b"\0")
+                paths.write(os.fsencode(os.path.join(self.start, trace)) + b"\0")
             paths.seek(0)
             self.process = processes.start(
                 [str(program or programs.tool), *arguments],
                 stdin=paths,
                 stdout=self.output,
                 stderr=self.errors,
-                cwd=folder,
+                cwd=folder or programs.folder,
                 env=programs.environment | settings,
             )
 
@@ -58,6 +61,12 @@ class ToolRun:
     def cancel(self) -> None:
         processes.stop(self.process)
         self.files.close()
+
+    def record_from(self, line: bytes) -> Any:
+        record = json.loads(line.decode(errors="replace"))
+        if "error" in record:
+            record["error"] = record["error"].removeprefix(self.start)
+        return record
 
     def records(self, seconds: float | None = None) -> list[Any]:
         """Waits for the end, and returns each line of JSON."""
@@ -70,7 +79,7 @@ class ToolRun:
                     or f"the harness ended with {self.process.returncode}"
                 )
             self.output.seek(0)
-            return [json.loads(line.decode(errors="replace")) for line in self.output]
+            return [self.record_from(line) for line in self.output]
         except subprocess.TimeoutExpired as error:
             raise CannotRun(f"the harness took over {seconds} seconds") from error
         finally:

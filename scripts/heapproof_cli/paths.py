@@ -19,9 +19,8 @@ OWN_ADAPTERS = FUZZ / "adapters"
 
 def cache_dir() -> Path:
     chosen = os.environ.get("HEAPPROOF_CACHE")
-    if chosen:
-        return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heapproof"
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heapproof"
+    return Path(chosen or usual).absolute()
 
 
 def shown_path(path: str | Path) -> str:

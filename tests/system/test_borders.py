@@ -90,3 +90,22 @@ void *target_malloc(size_t size) { return (long)sbrk(0) < 0 ? sbrk(0) : sbrk(siz
     (tmp_path / "t.txt").write_text("low-break\na = malloc 8\n")
     run = heapproof("replay", "t.txt", "signed.c", "--bits", 32)
     assert run.status == 0, run.output
+
+
+def test_files_that_the_allocator_writes_stay_out_of_the_users_folders(heapproof, tmp_path):
+    (tmp_path / "logs.c").write_text("""
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+void *target_malloc(size_t size)
+{
+    char name[32];
+    snprintf(name, sizeof name, "heap-%zu.log", size % 4);
+    if (size < 16) close(open(name, O_WRONLY | O_CREAT, 0666));
+    return malloc(size == 9 ? 1 : size);
+}
+""")
+    run = heapproof("fuzz", "logs.c", "--time", 2, "--jobs", 1, "--without", "huge")
+    assert run.status == 1 and not list(tmp_path.rglob("heap-*.log"))
+    assert run.summary["not_simulated"] == ["heap-N.log"]

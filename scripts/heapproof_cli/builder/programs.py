@@ -113,7 +113,8 @@ class Built:
         """What the target imports, and what it has used so far."""
         lines = [line for programs in self.variants if programs.unsimulated.exists()
                  for line in programs.unsimulated.read_text(errors="replace").splitlines()]
-        used = (re.sub(r"(?<=/)\d+\b", "N", printable(line)) for line in lines)
+        # A file's name may hold the id of a process.
+        used = (re.sub(r"(?<=[-/._])\d+\b", "N", printable(line)) for line in lines)
         return not_simulated([*self.interface.imports, *used])
 
     @property

@@ -81,7 +81,7 @@ def lines_not_run(programs: Programs, trace: Path) -> set[tuple[str, int]]:
     """Empty for a target without clang's coverage."""
     raw = programs.folder / "one.profraw"
     with suppress(CannotRun):
-        ToolRun(programs, ["cover"], [trace], raw.parent, LLVM_PROFILE_FILE=raw.name).records()
+        ToolRun(programs, ["cover"], [trace], LLVM_PROFILE_FILE=raw.name).records()
         counts = line_counts(export([programs.tool], merged_profile([raw]), "lcov"))
         return {(shown, line) for file, lines in counts.items() for shown in [shown_path(file)]
                 for line, count in lines.items() if count == 0}

@@ -97,7 +97,7 @@ class Worker:
         environment = self.programs.environment | settings | self.plan.settings
         with self.log.open("wb") as log:
             self.process = processes.start(
-                command, env=environment, cwd=self.folders.work, stdout=log, stderr=log
+                command, env=environment, cwd=self.programs.folder, stdout=log, stderr=log
             )
 
     def stop(self) -> None:
