@@ -104,3 +104,24 @@ def test_many_races_do_not_hide_what_comes_after_them(tmp_path):
         [record] = run.records()
     rules = [finding["rule"] for finding in record["findings"]]
     assert rules.count("race") >= len(counters) and rules[-1] == "misaligned"
+
+
+@pytest.mark.parametrize("holder", ["pause 2", ""], ids=["is paused", "sleeps"])
+def test_a_thread_that_spins_on_a_sleep_of_no_time_lets_the_others_run(heapproof, tmp_path, holder):
+    (tmp_path / "naps.c").write_text("""
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+static atomic_int is_locked;
+void *target_malloc(size_t size)
+{
+    while (atomic_exchange(&is_locked, 1))
+        sleep(0);
+    usleep(10);
+    is_locked = 0;
+    return malloc(size);
+}
+""")
+    (tmp_path / "t.txt").write_text(f"thread 2: malloc 8 {holder}\nthread 1: malloc 8\n")
+    run = heapproof("replay", "t.txt", "naps.c", "--threads", 3)
+    assert run.status == 0 and "2 calls checked" in run.output, run.output

@@ -282,15 +282,23 @@ static bool has_company(struct scheduler *scheduler)
     return false;
 }
 
+/* For a thread that may be spinning. Time passes, so that a sleeper gets its turn in the end. */
+static void let_others_go_first(struct system *system)
+{
+    system->nanoseconds += 1000;
+    if (system->scheduler.running != NULL)
+        system->scheduler.running->priority = 0;
+}
+
 void yield_thread(struct system *system, uintptr_t site, const char *why)
 {
     struct scheduler *scheduler = &enter_system()->scheduler;
     struct thread *self = scheduler->running, *next;
     bool is_alone = !has_company(scheduler);
     scheduler->steps_left = STEPS_IN_A_TURN;
-    system->nanoseconds += is_alone ? 0 : 1000; /* so that a sleeper gets its turn in the end */
+    if (!is_alone)
+        let_others_go_first(system);
     if (!is_alone && self != NULL) {
-        self->priority = 0;
         stop_running(system, site, why);
     } else if (!is_alone && (next = next_thread(system, NULL)) != NULL) {
         give_turn(system, next, false);
@@ -389,6 +397,8 @@ bool await_wake(struct system *system, const void *address, uint64_t deadline, u
     self->awaited = address;
     self->deadline = deadline;
     self->was_woken = false;
+    if (can_run(system, self)) /* as after sleep(0) */
+        let_others_go_first(system);
     if (scheduler->running != NULL)
         stop_running(system, site, why);
     while (!can_run(system, self)) {
