@@ -131,3 +131,24 @@ def test_a_hidden_finding_is_not_called_fixed(heapproof, allocator):
         hidden = [entry["why"] for entry in run.summary["not_retested"]]
         assert run.summary["fixed"] == [] and "no longer shows" not in run.output
         assert hidden == [f"{' '.join(option)} hides it"]
+
+
+def test_a_finding_with_lines_that_only_threads_run_can_be_fixed(heapproof, tmp_path):
+    (tmp_path / "late.c").write_text("""
+#include <pthread.h>
+#include <stdlib.h>
+static pthread_key_t key;
+static _Thread_local int has_ended;
+static void end(void *value) { has_ended = IS_BROKEN; }
+int target_init(void) { return pthread_key_create(&key, end) == 0; }
+void *target_malloc(size_t size)
+{
+    if (has_ended) abort();
+    pthread_setspecific(key, &key);
+    return malloc(size);
+}
+""")
+    target = ("late.c", "--threads", 2, "--without", "huge")
+    assert heapproof("fuzz", *target, "-DIS_BROKEN=1", *FIRST).status == 1
+    run = heapproof("fuzz", *target, "-DIS_BROKEN=0", "--time", 0.01)
+    assert len(run.summary["fixed"]) == 1 and run.summary["not_retested"] == [], run.output

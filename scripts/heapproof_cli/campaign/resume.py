@@ -78,7 +78,9 @@ def why_not_retested(triage: Triage, earlier: Finding, trace: Path) -> str | Non
         return f"--without {stimulus} hides it"
     records = [ToolRun(each, ["replay", "findings"], [trace]).records()[0]
                for each in triage.variants]
-    if records[0]["skipped"] or records[0]["changed"]:
+    # Only the build for threads, which is the last, runs a thread's destructors.
+    record = records[-1] if earlier.build == "threads" else records[0]
+    if record["skipped"] or record["changed"]:
         return "the target or the options now rule out part of its trace"
     return why_no_pass(trace, trace, target, records)
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from ..builder.programs import Programs
 from ..harness_tool import ToolRun, Trace
-from ..text import size_text
+from ..text import plural, size_text
 from .measure import Limits, Measurement, measure
 from .workloads import large_workloads
 
@@ -46,7 +46,7 @@ class Cost:
         growth = f", {GROWTH_WORDS[self.growth]}" if self.growth else ""
         if self.growth_with_room == CONSTANT != self.growth:
             growth = f", constant until the heap is full, and then {growth[2:]}"
-        return f"{self.figure} steps in one call{growth}"
+        return f"{plural(round(self.value or 0), 'step')} in one call{growth}"
 
 
 def figure_of(name: str, value: float | None) -> str:
