@@ -125,3 +125,25 @@ void *target_malloc(size_t size)
     (tmp_path / "t.txt").write_text(f"thread 2: malloc 8 {holder}\nthread 1: malloc 8\n")
     run = heapproof("replay", "t.txt", "naps.c", "--threads", 3)
     assert run.status == 0 and "2 calls checked" in run.output, run.output
+
+
+def test_a_sleep_of_no_time_lets_the_allocators_own_thread_run(heapproof, tmp_path):
+    (tmp_path / "helped.c").write_text("""
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+static atomic_int is_ready;
+static void *prepare(void *nothing) { usleep(50); is_ready = 1; return nothing; }
+void *target_malloc(size_t size)
+{
+    pthread_t helper;
+    pthread_create(&helper, NULL, prepare, NULL);
+    while (!is_ready)
+        sleep(0);
+    return malloc(size);
+}
+""")
+    (tmp_path / "t.txt").write_text("malloc 8\n")
+    run = heapproof("replay", "t.txt", "helped.c")
+    assert run.status == 0, run.output

@@ -397,10 +397,13 @@ bool await_wake(struct system *system, const void *address, uint64_t deadline, u
     self->awaited = address;
     self->deadline = deadline;
     self->was_woken = false;
-    if (can_run(system, self)) /* as after sleep(0) */
+    bool is_a_yield = can_run(system, self); /* as sleep(0) is */
+    if (is_a_yield)
         let_others_go_first(system);
     if (scheduler->running != NULL)
         stop_running(system, site, why);
+    else if (is_a_yield)
+        yield_thread(system, site, why);
     while (!can_run(system, self)) {
         struct thread *next = next_thread(system, NULL);
         if (next != NULL)
