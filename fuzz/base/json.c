@@ -5,9 +5,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+/* A target may log to descriptor 3, and so may an edit of one that logs to 2. */
+enum { DESCRIPTOR_OUT_OF_THE_WAY = 100 };
+
 struct json json_on_standard_output(void)
 {
-    FILE *out = fdopen(dup(STDOUT_FILENO), "w");
+    FILE *out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD, DESCRIPTOR_OUT_OF_THE_WAY), "w");
     if (out == NULL || dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0)
         err(2, "standard output");
     return (struct json){.out = out};

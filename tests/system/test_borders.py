@@ -109,3 +109,19 @@ void *target_malloc(size_t size)
     run = heapproof("fuzz", "logs.c", "--time", 2, "--jobs", 1, "--without", "huge")
     assert run.status == 1 and not list(tmp_path.rglob("heap-*.log"))
     assert run.summary["not_simulated"] == ["heap-N.log"]
+
+
+def test_an_allocator_may_log_to_a_descriptor_that_it_did_not_open(heapproof, tmp_path):
+    (tmp_path / "logs.c").write_text("""
+#include <stdlib.h>
+#include <unistd.h>
+void *target_malloc(size_t size)
+{
+    for (int descriptor = 1; descriptor < 10; descriptor++)
+        write(descriptor, "malloc\\n", 7);
+    return malloc(size);
+}
+""")
+    (tmp_path / "t.txt").write_text("a = malloc 8\n")
+    run = heapproof("replay", "t.txt", "logs.c")
+    assert run.status == 0, run.output
