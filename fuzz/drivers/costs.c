@@ -34,7 +34,7 @@ static void compare_with_earlier(struct run *run)
     const struct outcome *outcome = run->outcome;
     uint64_t memory = outcome->costs.memory, steps = outcome->costs.steps;
     uint64_t kept = outcome->costs.worst[KEPT_BYTES_WHEN_EMPTY].value;
-    uint64_t payload = run->model.most_live_bytes;
+    uint64_t payload = outcome->most_live_bytes;
     enum phase phase = context.phase;
     context.phase = REPEATING;
     if (earlier->earlier_served && outcome->failed > 0)

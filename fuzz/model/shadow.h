@@ -95,6 +95,8 @@ static inline void count_as_live(struct model *model, const struct block *block)
         model->verdict->outcome->most_live = model->live_count;
     if ((model->live_bytes += block->size) > model->most_live_bytes)
         model->most_live_bytes = model->live_bytes;
+    if (model->live_bytes > model->verdict->outcome->most_live_bytes)
+        model->verdict->outcome->most_live_bytes = model->live_bytes;
 }
 
 /* Starts to fetch what two coming calls will need: for the later one, only its entry. */

@@ -78,7 +78,7 @@ static void run_counted(const struct run_options *chosen, const struct trace *tr
     if (trace->environment.repeat || trace->environment.whole_pool)
         return;
     raise_to(&status->most_live, outcome->most_live);
-    raise_to(&status->most_live_bytes, run->model.most_live_bytes);
+    raise_to(&status->most_live_bytes, outcome->most_live_bytes);
     raise_to(&status->most_calls, outcome->calls);
 }
 

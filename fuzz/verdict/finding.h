@@ -45,6 +45,7 @@ struct outcome {
     size_t blocks;          /* allocations that succeeded */
     size_t failed;          /* and those of a size above 0 that did not */
     size_t most_live;
+    uint64_t most_live_bytes;
     size_t skipped;            /* calls that the target lacks or the options rule out */
     uint64_t tried, succeeded; /* a bit for each enum op */
     unsigned pool_filled;      /* in thousandths; 0 unless the run measured it */

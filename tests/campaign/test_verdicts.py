@@ -152,3 +152,18 @@ void *target_malloc(size_t size)
     assert heapproof("fuzz", *target, "-DIS_BROKEN=1", *FIRST).status == 1
     run = heapproof("fuzz", *target, "-DIS_BROKEN=0", "--time", 0.01)
     assert len(run.summary["fixed"]) == 1 and run.summary["not_retested"] == [], run.output
+
+
+def test_the_most_live_bytes_outlast_the_end_of_the_heap(heapproof, tmp_path):
+    (tmp_path / "ends.c").write_text("""
+#include <stddef.h>
+static _Alignas(16) char pool[4096];
+static size_t used;
+void *target_malloc(size_t size)
+{
+    return size <= 16 && used < sizeof pool ? pool + (used += 16) - 16 : NULL;
+}
+void target_destroy(void) { used = 0; }
+""")
+    run = heapproof("fuzz", "ends.c", "--inputs", 300, "--seed", 1)
+    assert run.summary["most_live_bytes"] >= run.summary["most_live"] > 0, run.output
