@@ -9,12 +9,13 @@ __attribute__((weak)) void __ubsan_get_current_report_data(const char **kind, co
 __attribute__((weak)) const char *__asan_get_report_description(void);
 __attribute__((weak)) void *__asan_get_report_pc(void);
 
-#define OWN_SIGNALS                                                                                \
-    "symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigill=0:handle_abort=0"
+/* To choose colours a report would call isatty, which changes the target's errno. */
+#define PLAIN_REPORTS "symbolize=0:color=never"
+#define OWN_SIGNALS ":handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigill=0:handle_abort=0"
 
 const char *__asan_default_options(void)
 {
-    return OWN_SIGNALS
+    return PLAIN_REPORTS OWN_SIGNALS
         ":halt_on_error=0:detect_leaks=0:quarantine_size_mb=1:thread_local_quarantine_size_kb=64:"
         "malloc_context_size=0:allocator_may_return_null=1:detect_odr_violation=0:"
         "detect_stack_use_after_return=0:clear_shadow_mmap_threshold=16777216";
@@ -22,7 +23,7 @@ const char *__asan_default_options(void)
 
 const char *__ubsan_default_options(void)
 {
-    return "symbolize=0";
+    return PLAIN_REPORTS;
 }
 
 static bool is_running(void)

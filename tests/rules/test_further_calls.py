@@ -107,3 +107,16 @@ def test_newer_standards_and_promises(tmp_path, macros, options, expected):
 def test_what_is_stated_is_kept_to(heapproof, arguments):
     run = heapproof("fuzz", STRICT, *ONE_BUILD, *arguments.split(), "--time", 0.7)
     assert run.status == 0 and run.summary["untested"] == [], run.output
+
+
+def test_a_sanitizers_report_leaves_errno_alone(heapproof, tmp_path):
+    (tmp_path / "odd.c").write_text("""
+#include <errno.h>
+#include <stddef.h>
+static _Alignas(16) char pool[64];
+void *malloc(size_t size) { return size <= 16 ? pool + 16 : (errno = ENOMEM, NULL); }
+void free(void *block) { *(long *)((char *)block - 9) = 0; }
+""")
+    (tmp_path / "t.txt").write_text("a = malloc 8\nfree a\n")
+    run = heapproof("replay", "t.txt", "odd.c")
+    assert "misaligned" in run.output and "errno" not in run.output, run.output
