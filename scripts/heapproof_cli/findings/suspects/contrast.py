@@ -35,6 +35,11 @@ def contrast_in(trials: list[Trial], finding: Finding, watched: Programs) -> lis
     sites = [site for site in reversed(trials[0].branches) if site not in reporting]
     sites.sort(key=lambda site: (
         -fails[site] / math.sqrt(len(failing) * (fails[site] + passed[site]))))
-    return [Suspect.at(place, f"runs in {fails[site]} of {plural(len(failing), 'failing trace')}, "
-                              f"and in {passed[site] or 'none'} of {len(passing)} that pass")
+
+    def reason(site: int) -> str:
+        rest = f"in {passed[site] or 'none'} of {len(passing)} that pass"
+        return (f"runs in {fails[site]} of {plural(len(failing), 'failing trace')}, "
+                f"and {rest if passing else 'no trace passes'}")
+
+    return [Suspect.at(place, reason(site))
             for site in sites if (place := places[site]) and text_at(place) not in ("{", "}")]
