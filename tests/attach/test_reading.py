@@ -55,6 +55,11 @@ CASES = [
     ("void my_init(uintptr_t start, uintptr_t end); void *my_malloc(size_t n)",
      "my_malloc(size) my_init(memory,end)"),
     ("void *a_alloc(heap *a, size_t n); bool a_check_available(heap *a)", "a_alloc(handle,size)"),
+    ("void *m_alloc(size_t size); void *m_calloc(size_t size, enum result fit);"
+     "void *m_realloc(void *p, size_t new_size, size_t tag)", "m_alloc(size)"),
+    ("void *m_alloc(size_t size); void *m_calloc(size_t n, size_t width);"
+     "void *m_realloc(void *p, size_t old_size, size_t wanted)",
+     "m_alloc(size) m_calloc(count,size) m_realloc(block,old_size,size)"),
     ("void *heap_take(size_t a, size_t b)", "what to pass as b of heap_take"),
     ("void h_init(void *mem, size_t words); void *h_alloc(size_t n)", "whether words of h_init"),
     ("void *red_alloc(size_t n); void *blue_alloc(size_t n)", "that allocates, or"),
@@ -102,3 +107,15 @@ def test_a_prebuilt_object_gives_its_signatures(tmp_path, compiler):
     assert function.result.success == 300
     assert [(each.c_type, each.is_output) for each in function.parameters] == [
         ("uint16_t", False), ("void *", True)]
+
+
+def test_a_calloc_of_one_size_and_an_option_is_not_bound_by_its_name(heapproof, tmp_path):
+    (tmp_path / "mine.c").write_text("""
+#include <stdlib.h>
+void *my_malloc(size_t size) { return malloc(size); }
+void my_free(void *block) { free(block); }
+void *my_calloc(size_t size, int bank) { return calloc(1, size); }
+""")
+    (tmp_path / "t.txt").write_text("a = calloc 4 8\n")
+    run = heapproof("replay", "t.txt", "mine.c")
+    assert run.status == 0, run.output

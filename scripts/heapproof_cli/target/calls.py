@@ -115,6 +115,15 @@ def named_operand(call: Call, value: Value, shape: Shape) -> str | None:
     return "BLOCK_COUNT" if has_block_size and names.BLOCK_COUNT.search(name) else None
 
 
+def may_be_an_option(first: Value, second: Value, is_guess: bool) -> bool:
+    """As the second is in calloc(size_t size, int bank). Where the function's name settles its
+    role, only another type casts doubt on that."""
+    amounts = (names.BYTES, names.BLOCK_COUNT, names.OLD_SIZE, names.NEW_SIZE)
+    is_enough = "size" in first.name.lower() and not names.OLD_SIZE.search(first.name.lower())
+    return is_enough and not any(each.search(second.name.lower()) for each in amounts) and (
+        is_guess or first.c_type != second.c_type)
+
+
 def place_numbers(call: Call, shape: Shape) -> None:
     """Gives the shape's other numbers to the parameters that are left, in order."""
     role, is_guess = shape.role, not shape.result
@@ -130,6 +139,9 @@ def place_numbers(call: Call, shape: Shape) -> None:
         sized = [place for place in places if names.BYTES.search(name_at(place))]
         is_needed = role == "malloc" or call.takes("memory")  # then a rival number is a doubt
         places = (sized or (places if is_needed else []))[:len(wanted)]
+    if len(places) == 2 and may_be_an_option(call.parameters[places[0]],
+                                             call.parameters[places[1]], is_guess):
+        call.doubts.append(f"whether {name_at(places[1])} of {call.function.name} is a size")
     if "old_size?" in shape.written and len(places) == 2:
         first, second = map(name_at, places)
         if names.OLD_SIZE.search(second) or names.NEW_SIZE.search(first):
