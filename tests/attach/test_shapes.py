@@ -123,3 +123,45 @@ def test_an_adapter_includes_the_copy_that_is_named(heapproof, tmp_path):
     assert heapproof("replay", "one.txt", SHAPES / "class.cpp", "--out", ".").status == 0
     assert str(SHAPES) not in (tmp_path / "adapter.cpp").read_text()
     assert "the copy" in heapproof("replay", "one.txt", folder / "class.cpp", "adapter.cpp").output
+
+
+def test_a_stop_on_a_refusal_casts_no_doubt_on_the_adapter(heapproof, tmp_path):
+    (tmp_path / "chunks.c").write_text("""
+#include <stdlib.h>
+struct arena { char *chunk; size_t used; };
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    if (size > 4096) return NULL;
+    if (arena->chunk == NULL || arena->used + size > 8192)
+        *arena = (struct arena){malloc(8192), 0};
+    if (arena->chunk == NULL) abort();
+    size = (size + 15) / 16 * 16;
+    return arena->chunk + (arena->used += size) - size;
+}
+void arena_reset(struct arena *arena) { arena->used = 0; }
+""")
+    (tmp_path / "t.txt").write_text("refuse\na = malloc 8\n")
+    run = heapproof("replay", "t.txt", "chunks.c")
+    assert run.status == 1 and "stopped the program" in run.output, run.output
+
+
+def test_an_init_that_is_named_after_malloc_is_called(heapproof, tmp_path):
+    (tmp_path / "mine.c").write_text("""
+#include <stddef.h>
+static struct { char *next, *end; } *state;
+void init_malloc(void *memory, size_t size)
+{
+    state = memory;
+    state->next = (char *)memory + 16;
+    state->end = (char *)memory + size;
+}
+void *malloc(size_t size)
+{
+    if (size > 4096 || (size = size / 16 * 16 + 16) > (size_t)(state->end - state->next))
+        return NULL;
+    return (state->next += size) - size;
+}
+""")
+    (tmp_path / "t.txt").write_text("a = malloc 8\n")
+    run = heapproof("replay", "t.txt", "mine.c")
+    assert run.status == 0 and "init_malloc as init" in run.output, run.output

@@ -53,6 +53,8 @@ class Trial:
                         yield f"what alignment it promises ({text}): state that with --align N"
                 elif record is again and finding["kind"] == "lost-memory":
                     yield f"whether its free or reset is meant to give anything back ({text})"
+                elif any(step["op"] == "refused" for step in finding["steps"]):
+                    continue  # every call worked until the system said no
                 elif record is first or not reading.is_by_name:
                     yield f"whether it is called in the right way, since {text}"
         if not first["blocks"]:

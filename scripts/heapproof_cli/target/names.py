@@ -61,6 +61,9 @@ def strength(name: str, role: str) -> int | None:
         return 1 if words[-1:] == ["reset"] else None
     if "usable" in words:
         return VERBS[role].get("usable")
+    # In init_malloc, the second verb is only the name of what is set up.
+    if role == "init" and len(words) > 1 and words[-1] in ("malloc", "alloc"):
+        return 2 if VERBS[role].get(words[-2]) == 2 else None
     # The last verb counts, as in free_list_alloc. A weak one yields, as in alloc_new.
     weights = [(max(verbs.get(word, 0) for verbs in VERBS.values()) > 1, place)
                for place, word in enumerate(words) if word in ALL_VERBS]
