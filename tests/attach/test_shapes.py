@@ -165,3 +165,26 @@ void *malloc(size_t size)
     (tmp_path / "t.txt").write_text("a = malloc 8\n")
     run = heapproof("replay", "t.txt", "mine.c")
     assert run.status == 0 and "init_malloc as init" in run.output, run.output
+
+
+def test_a_header_of_cxx_with_a_constructor_and_other_plain_methods(heapproof, tmp_path):
+    (tmp_path / "arena.h").write_text("""
+#include <cstdlib>
+class Arena {
+    char *next, *end;
+public:
+    explicit Arena(std::size_t size) : next((char *)std::malloc(size)), end(next + size) {}
+    void *allocate(std::size_t size)
+    {
+        size = size > 64 ? ~0u : size / 16 * 16 + 16;
+        return size > std::size_t(end - next) ? nullptr : (next += size) - size;
+    }
+    void beginFrame() {}
+    void endFrame() {}
+};
+""")
+    (tmp_path / "t.txt").write_text("a = malloc 8\n")
+    run = heapproof("replay", "t.txt", "arena.h")
+    assert run.status == 2 and "-x c++" in run.output
+    run = heapproof("replay", "t.txt", "arena.h", "-std=c++17")
+    assert run.status == 0 and "Frame" not in run.output, run.output

@@ -124,7 +124,9 @@ def choose_setup(functions: list[Function], reading: Reading) -> None:
     if constructor := best_of(constructors, "constructs it", reading):
         reading.calls["constructor"] = constructor
     if not (constructor and constructor.takes("memory")):
-        methods = [call for call in inits if not call.function.is_constructor]
+        # After a constructor that is told a size, only its name makes a method an init.
+        methods = [call for call in inits if not call.function.is_constructor
+                   and (call.strength or not (constructor and constructor.takes("size")))]
         if init := best_of(methods, "sets it up", reading, family):
             reading.calls["init"] = init
     if not any(call.takes("memory") for call in reading.calls.values()):

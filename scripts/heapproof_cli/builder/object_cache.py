@@ -28,9 +28,12 @@ def own_sources_digest() -> bytes:
 def compile_object(recipe: Recipe, index: int, folder: Path) -> None:
     """Whatever reads a file of the user's is compiled anew."""
     target, command = recipe.target, recipe.compile(index)
-    hint = "(-I, -D and -include may help)" if recipe.variant.is_checked else "with -O2 -DNDEBUG"
+    unit = target.units[index]
+    may_be_cxx = unit.suffix == ".h" and target.language(unit) == "c"
+    hint = f"(-I, -D{', -x c++' if may_be_cxx else ''} and -include may help)"
+    hint = hint if recipe.variant.is_checked else "with -O2 -DNDEBUG"
     hint = f"with {recipe.own_compiler}" if recipe.own_compiler else hint
-    problem = f"does not compile {hint}" if language_of(target.units[index]) else "does not build"
+    problem = f"does not compile {hint}" if language_of(unit) else "does not build"
     failure = f"{target.labels[index]} {problem}"
     if target.rust and index == len(target.sources):
         command = ["env", *rust_tools(target.rust), *command]

@@ -43,8 +43,10 @@ class Target:
         return any(self.language(source) != "c" for source in self.sources)
 
     def language(self, source: Path) -> str | None:
-        """-x, and a compiler of C++, override the suffix."""
+        """-x, and a compiler of C++, override the suffix. So does -std, for a .h file."""
         chosen = [flag[2:] for flag in self.file_flags.get(source, ()) if flag in ("-xc", "-xc++")]
+        if source.suffix == ".h" and "++" in (self.options.standard or ""):
+            chosen.insert(0, "c++")
         return language_of(source) and (chosen[-1] if chosen else language_of(source))
 
     @property
