@@ -188,3 +188,20 @@ public:
     assert run.status == 2 and "-x c++" in run.output
     run = heapproof("replay", "t.txt", "arena.h", "-std=c++17")
     assert run.status == 0 and "Frame" not in run.output, run.output
+
+
+def test_a_limit_on_the_alignment_is_a_draft(heapproof, tmp_path):
+    (tmp_path / "mine.c").write_text("""
+#include <assert.h>
+#include <stddef.h>
+static _Alignas(16) char memory[1 << 16];
+static size_t used;
+void *arena_alloc(size_t size, size_t align)
+{
+    assert(align <= 16);
+    if (size > 4096 || (size = size / 16 * 16 + 16) > sizeof memory - used) return NULL;
+    return memory + (used += size) - size;
+}
+""")
+    run = heapproof("fuzz", "mine.c", *QUICK)
+    assert run.status == 2 and "how large an alignment arena_alloc takes" in run.output, run.output

@@ -19,6 +19,7 @@ SEVERAL = [*BLOCKS, "free b1", "free b3", "c = malloc 40", "d = malloc 9", "free
            "e = malloc 60", "f = malloc 24", "free-all", "reset", "g = malloc 24"]
 FILLING = [f"exhaust {size}" for size in (1000, 120, 60, 24, 8)]
 GROWING_SIZES = (8, 100, 110, 120, 300, 1000, 3000, 10000)
+GROWING_ALIGNMENTS = (4, 16, 256, 1 << 13)
 BAD_POOLS = {
     "small": [f"pool {size}" for size in (16, 64, 192, 1024, 4096)],
     "misaligned": [f"pool 0 offset {offset}" for offset in (1, 4, 8, 16)],
@@ -104,10 +105,23 @@ class Trial:
             yield (f"how large a size {malloc} takes ({text_of(failure)}): "
                    "state that with --sizes MIN..MAX")
 
+    def of_the_alignments(self, reading: Reading) -> Iterator[str]:
+        """Only libc's functions and a memory_resource are known to take any."""
+        memalign = reading.calls["memalign"].function
+        if reading.is_libc_like or memalign.is_resource:
+            return
+        small, *larger = (record["failure"] for record in self.run(
+            *([f"a = memalign {alignment} 8"] for alignment in GROWING_ALIGNMENTS)))
+        for failure in larger:
+            if failure and not small and "STOPS" in RULES[failure["rule"]].traits:
+                yield (f"how large an alignment {memalign.full_name} takes ({text_of(failure)}): "
+                       "have target_memalign return NULL for the others")
+
     def objection(self, reading: Reading) -> str | None:
         trials = [self.of_plain_calls(reading), self.of_a_full_pool(reading),
                   self.of_the_sizes(reading)]
         trials += [self.of_the_free(reading.calls["free"])] if "free" in reading.calls else []
+        trials += [self.of_the_alignments(reading)] if "memalign" in reading.calls else []
         return next((doubt for trial in trials for doubt in trial), None)
 
     def is_checked_by_init(self, pools: list[str]) -> bool:
