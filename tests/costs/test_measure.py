@@ -66,3 +66,38 @@ def test_a_call_that_takes_a_third_of_a_second_is_the_worst_case(tmp_path):
     programs = build_alone(resolve([str(source)], Options()), MEASURED, tmp_path)
     steps, *_ = worst_costs(programs, ["malloc 8", "malloc 777"], calls=0, seconds=0)
     assert steps.value > 1000 and "malloc 777" in steps.trace
+
+
+EXACT_FIT = """
+#include <unistd.h>
+
+static struct block { struct block *next; size_t size; } *freed;
+
+void *target_malloc(size_t size)
+{
+    struct block **link = &freed, *block;
+    while ((block = *link) != NULL && block->size != size)
+        link = &block->next;
+    if (block != NULL)
+        *link = block->next;
+    else if (size > 1 << 20 || (block = sbrk(size / 16 * 16 + 32)) == (void *)-1)
+        return NULL;
+    block->size = size;
+    return block + 1;
+}
+
+void target_free(void *payload)
+{
+    struct block *block = (struct block *)payload - 1;
+    block->next = freed;
+    freed = block;
+}
+"""
+
+
+def test_a_walk_of_the_free_blocks_is_linear_although_few_are_live(tmp_path):
+    (source := tmp_path / "exact.c").write_text(EXACT_FIT)
+    programs = build_alone(resolve([str(source)], Options()), MEASURED, tmp_path)
+    corpus = ["250 times: malloc 8", "costs\n9999 times: a = malloc 8..60000; free a"]
+    steps, *_ = worst_costs(programs, corpus, calls=0, seconds=0)
+    assert steps.growth == "linear"

@@ -180,6 +180,8 @@ static uint64_t cost_on_larger_heap(struct worst_case *worst, struct trace *trac
     environment->pool_size = SCALE * (environment->pool_size != 0 ? environment->pool_size : MIB);
     environment->limit *= SCALE;
     environment->stop_after *= SCALE;
+    /* Where steps are linear, the total work grows with the square. */
+    worst->trial.options.most_work *= SCALE;
     return cost_of_trace(worst, trace);
 }
 
