@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -40,14 +41,17 @@ class Background:
         self.folder = folder
         command = [ROOT / "scripts/heapproof", "fuzz", "--time", "600", *arguments]
         self.process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE,
-                                        stderr=subprocess.STDOUT, text=True)
+                                        stderr=subprocess.STDOUT, text=True,
+                                        env=os.environ | {"STARTED_IN": str(folder)})
 
     def children(self):
-        """Whatever works in the campaign's folder, besides the command itself."""
+        """Its engines and replays, and whatever else works in its folder. Orphans count too."""
+        marks = (f"STARTED_IN={self.folder}\0".encode(), b"HEAPPROOF_UNSIMULATED=")
         found = []
         for entry in Path("/proc").glob("[0-9]*"):
             try:
                 inside = (entry / "cwd").readlink().is_relative_to(self.folder)
+                inside |= all(mark in (entry / "environ").read_bytes() for mark in marks)
             except OSError:
                 continue
             if inside and int(entry.name) != self.process.pid:

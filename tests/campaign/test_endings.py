@@ -30,6 +30,7 @@ def test_a_signal_loses_nothing(background, heapproof, allocator, tmp_path, engi
     wait_until(has_finding(tmp_path))
     wait_until(lambda: any(tmp_path.glob("heapproof-out/corpus/*")))
     corpus = len(list(tmp_path.glob("heapproof-out/corpus/*")))
+    wait_until(campaign.children)
     campaign.process.send_signal(ending)
     assert campaign.process.wait(120) == (1 if ending == signal.SIGINT else -ending)
     wait_until(lambda: not campaign.children())
