@@ -135,3 +135,16 @@ def test_a_program_gets_its_features_flags_patches_and_destructors(heapproof, tm
     output = heapproof("replay", "traces", folder, "--threads", 2).output
     assert "call 1 returned a" in output and "at my crate/src/main.rs:6 in drop" in output, output
     assert {entry.name for entry in folder.iterdir()} == {"Cargo.toml", "rust-toolchain", "src"}
+
+
+def test_a_new_thread_has_fresh_thread_locals_in_the_standard_library_too(heapproof, tmp_path):
+    (tmp_path / "mine.rs").write_text("""
+#[no_mangle]
+pub extern "C" fn target_malloc(size: usize) -> *mut u8 {
+    std::thread::current().unpark();
+    Box::leak(vec![0u64; size.min(64)].into_boxed_slice()).as_mut_ptr().cast()
+}
+""")
+    (tmp_path / "t.txt").write_text("thread 1: a = malloc 8\nthread 1: exit\n" * 2)
+    run = heapproof("replay", "t.txt", "mine.rs", "--threads", 2, env=DEBIAN)
+    assert run.status == 0, run.output

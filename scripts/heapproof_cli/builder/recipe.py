@@ -182,8 +182,10 @@ class Recipe:
     def link(self, own: Iterable[Path], marks: Iterable[Path], program: Path) -> list[str]:
         """`own` are the objects of the harness and the binding. The marks go around the target."""
         target, (before, after) = self.target, marks
-        command = [*self.linker(target.has_cxx), *map(str, [*own, before, *self.objects, after])]
-        command += [*(RUST_LIBRARIES if target.rust else []), *target.options.link_flags]
+        # Rust's library has thread-local objects, which a new thread or input must find fresh.
+        marked = [*self.objects, *(RUST_LIBRARIES if target.rust else [])]
+        command = [*self.linker(target.has_cxx), *map(str, [*own, before, *marked, after])]
+        command += target.options.link_flags
         if any(source.suffix == ".a" for source in target.sources):
             command.append("-Wl,-z,muldefs")  # it may also hold the object of a source
         command += [*self.link_flags, f"-m{target.bits}", "-no-pie", "-pthread", "-lm"]
