@@ -93,8 +93,9 @@ static inline void count_as_live(struct model *model, const struct block *block)
 {
     if (++model->live_count > model->verdict->outcome->most_live)
         model->verdict->outcome->most_live = model->live_count;
-    if ((model->live_bytes += block->size) > model->most_live_bytes)
-        model->most_live_bytes = model->live_bytes;
+    if ((model->live_bytes += block->size) <= model->most_live_bytes)
+        return;
+    model->most_live_bytes = model->live_bytes;
     if (model->live_bytes > model->verdict->outcome->most_live_bytes)
         model->verdict->outcome->most_live_bytes = model->live_bytes;
 }

@@ -23,14 +23,13 @@ def file_in_memory() -> IO[bytes]:
 
 
 class ToolRun:
-    """It runs in `folder`, or else in the build's, since an allocator may write files there."""
+    """It runs in the build's folder, since an allocator may write files there."""
 
     def __init__(
         self,
         programs: Programs,
         arguments: list[str],
         traces: Iterable[Trace],
-        folder: Path | None = None,
         program: Path | None = None,
         **settings: str,
     ) -> None:
@@ -50,7 +49,7 @@ class ToolRun:
                 stdin=paths,
                 stdout=self.output,
                 stderr=self.errors,
-                cwd=folder or programs.folder,
+                cwd=programs.folder,
                 env=programs.environment | settings,
             )
 

@@ -51,7 +51,8 @@ class Background:
         for entry in Path("/proc").glob("[0-9]*"):
             try:
                 inside = (entry / "cwd").readlink().is_relative_to(self.folder)
-                inside |= all(mark in (entry / "environ").read_bytes() for mark in marks)
+                environment = (entry / "environ").read_bytes()
+                inside |= all(mark in environment for mark in marks)
             except OSError:
                 continue
             if inside and int(entry.name) != self.process.pid:

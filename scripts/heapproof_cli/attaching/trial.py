@@ -100,7 +100,7 @@ class Trial:
         if not gaps[0] or records[0]["failure"] or (reading.is_libc_like and not has_item_size):
             return
         failure, gap = failures[-1]
-        if failure and ("STOPS" in RULES[failure["rule"]].traits or gap == gaps[0]
+        if failure and (is_a_stop(failure) or gap == gaps[0]
                         or (gaps[0] < 0 and failure["rule"] == "block-outside")):
             yield (f"how large a size {malloc} takes ({text_of(failure)}): "
                    "state that with --sizes MIN..MAX")
@@ -113,7 +113,7 @@ class Trial:
         small, *larger = (record["failure"] for record in self.run(
             *([f"a = memalign {alignment} 8"] for alignment in GROWING_ALIGNMENTS)))
         for failure in larger:
-            if failure and not small and "STOPS" in RULES[failure["rule"]].traits:
+            if failure and not small and is_a_stop(failure):
                 yield (f"how large an alignment {memalign.full_name} takes ({text_of(failure)}): "
                        "have target_memalign return NULL for the others")
 
@@ -128,8 +128,7 @@ class Trial:
         """Whether init looks at such pools, or can take them. Otherwise it has a precondition."""
         records = self.run(*([pool, *SEVERAL] for pool in pools))
         failures = [record["failure"] for record in records if record["failure"]]
-        if any("STOPS" in RULES[each["rule"]].traits or each["kind"] == "misaligned"
-               for each in failures):
+        if any(is_a_stop(each) or each["kind"] == "misaligned" for each in failures):
             return False
         # An init that goes through a NULL of its own has noticed that the pool will not do.
         notices = any(each["call"] == 0 and each["rule"] == "crash" and each["bad"][0] < NULL_PAGE
@@ -139,6 +138,10 @@ class Trial:
     def pools_to_offer(self) -> frozenset[str]:
         return frozenset(sort for sort, pools in BAD_POOLS.items()
                          if self.is_checked_by_init(pools))
+
+
+def is_a_stop(finding: dict[str, Any]) -> bool:
+    return "STOPS" in RULES[finding["rule"]].traits
 
 
 def text_of(finding: dict[str, Any]) -> str:

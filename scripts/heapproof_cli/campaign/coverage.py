@@ -121,11 +121,11 @@ def measure_coverage(built: Built, folders: Folders) -> Coverage:
     """Of the default build, and of the one for threads."""
     builds = [built.variants[0], *(each for each in built.variants if COVER in each.recipes)]
     tools = [each.program(COVER) if COVER in each.recipes else each.tool for each in builds]
-    raw = [folders.work / f"{each.variant.name}.profraw" for each in builds]
+    raw = [each.folder / "all.profraw" for each in builds]
     traces = folders.traces
     # A relative name, since the runtime would expand a % in the path.
     for programs, tool, file in zip(builds, tools, raw):
-        ToolRun(programs, ["cover"], traces, folders.work, tool, LLVM_PROFILE_FILE=file.name,
+        ToolRun(programs, ["cover"], traces, tool, LLVM_PROFILE_FILE=file.name,
                 HEAPPROOF_BLOCKS=file.with_suffix(".blocks").name).records(COVER_SECONDS)
     target = built.target
     has_clang = any(map(language_of, target.sources))

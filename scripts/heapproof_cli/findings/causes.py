@@ -43,10 +43,10 @@ def surely_differ(known: Finding, new: Finding) -> bool:
     if known.repairs and new.repairs or (known.build == "threads") != (new.build == "threads"):
         return True
     plainer, other = sorted((known, new), key=lambda finding: len(conditions(finding)))
-    return conditions(plainer) != conditions(other) and bool(
-        known.repairs or new.repairs or not conditions(plainer) < conditions(other)
-        or not (damages_the_heap(plainer) and plainer.triggers <= other.triggers)
-        or other.calls <= 1)
+    fewer, more = conditions(plainer), conditions(other)
+    may_be_its_damage = (fewer < more and damages_the_heap(plainer)
+                         and plainer.triggers <= other.triggers and other.calls > 1)
+    return fewer != more and bool(known.repairs or new.repairs or not may_be_its_damage)
 
 
 def same_cause(known: Finding, new: Finding) -> bool:
