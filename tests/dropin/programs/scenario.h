@@ -4,6 +4,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -57,11 +58,12 @@ static inline bool is_filled(const void *block, size_t size, unsigned char byte)
 
 enum measure { MAPPED, RESIDENT };
 
+/* Not by stdio, whose malloc would change the figure: after a trim it may take a huge page. */
 static inline size_t bytes_now(enum measure measure)
 {
-    char line[100], *rest = line;
-    FILE *file = fopen("/proc/self/statm", "r");
-    CHECK(file != NULL && fgets(line, sizeof line, file) != NULL && fclose(file) == 0);
+    char line[100] = "", *rest = line;
+    int file = open("/proc/self/statm", O_RDONLY);
+    CHECK(file >= 0 && read(file, line, sizeof line - 1) > 0 && close(file) == 0);
     size_t mapped = strtoul(rest, &rest, 10), resident = strtoul(rest, &rest, 10);
     return (measure == MAPPED ? mapped : resident) * (size_t)getpagesize();
 }
