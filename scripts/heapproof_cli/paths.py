@@ -24,6 +24,8 @@ def cache_dir() -> Path:
 
 
 def shown_path(path: str | Path) -> str:
-    """Relative, if it lies below the current folder."""
+    """Relative, if it lies below the current folder. Places are compared by it, so a file that is
+    reached through `..` gets the same name as otherwise."""
+    path = os.path.realpath(path) if os.pardir in Path(path).parts else path
     relative = os.path.relpath(path)
     return str(path) if relative.startswith("..") else relative
