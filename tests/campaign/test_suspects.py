@@ -9,6 +9,7 @@ import pytest
 from heapproof_cli.edits.switching import Run, Trial
 from heapproof_cli.findings.suspects.explain import MOST_EDITED_LINES, Watched, trials_of
 from heapproof_cli.findings.suspects.repairs import cures_in
+from heapproof_cli.paths import shown_path
 
 SOURCE = """#include <stddef.h>
 #include <string.h>
@@ -121,6 +122,22 @@ def test_a_repair_leads_unless_it_only_refuses(heapproof, tmp_path, old, new, tr
     assert ("may not be the right fix" in output) == bool(repair) and (repair or "runs in") in first
 
 
+def test_a_calloc_that_does_not_clear_leads_the_code_that_reuses_blocks(
+        heapproof, allocator, tmp_path):
+    source = allocator("DIRTY").read_text()
+    run = replay(heapproof, tmp_path, source, "a = malloc 8\nfree a\nb = calloc 1 8\n")
+    assert re.search(r"^suspect: heap.c:\d+ in calloc ", run.output, re.M), run.output
+
+
+def test_a_file_has_one_name_however_it_is_reached(tmp_path, monkeypatch):
+    for folder in ("build", "src/inner"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "build/link").symlink_to("../src/inner")
+    monkeypatch.chdir(tmp_path / "build")
+    ways = ("src/heap.c", "build/../src/heap.c", "build/link/../heap.c")
+    assert {shown_path(tmp_path / way) for way in ways} == {str(tmp_path / "src/heap.c")}
+
+
 class FakeEdit(str):
     kind, new, function = "operator", "", SimpleNamespace(name="take")
 
@@ -133,7 +150,7 @@ def crashing_trials(count, numbers):
     outcomes = {1: (0, 7), 2: (30, 7), 3: (30, 7), 4: (40, 0)}
     runs = {number: Run([], True, 40, outcomes[number][0], 0, outcomes[number][1], [])
             for number in numbers}
-    return [Trial({0: Run(["crash"], False, 1, 0, 0, 0, []), **runs}, index > 10, [])
+    return [Trial({0: Run(["crash"], False, 1, 0, 0, 0, []), **runs}, index > 10, [], False)
             for index in range(count)]
 
 

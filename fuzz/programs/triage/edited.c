@@ -56,7 +56,7 @@ static struct {
 static struct batch {
     uint64_t work;
     size_t trace, next, count;
-    bool has_edits;
+    bool has_edits, has_only_malloc_and_free;
     struct edited_run runs[]; /* of that trace; the first is without an edit */
 } * batch;
 
@@ -77,6 +77,14 @@ static bool make_trace(struct trace *trace, size_t index)
     else if (trace_read(&first, job.paths[0], error))
         make_neighbour(trace, &first, (unsigned)index);
     trace_destroy(&first);
+    return true;
+}
+
+static bool has_only_malloc_and_free(const struct trace *trace)
+{
+    FOR_EACH_CALL(call, trace)
+        if (has_trait(call->op, IS_CALL) && call->op != OP_MALLOC && call->op != OP_FREE)
+            return false;
     return true;
 }
 
@@ -184,6 +192,7 @@ static void end_trace(void)
         job.standings[i].is_given_up = true;
     json_open(job.out, NULL, '{');
     json_number(job.out, "is_ordinary", is_ordinary(batch->trace));
+    json_number(job.out, "has_only_malloc_and_free", batch->has_only_malloc_and_free);
     json_open(job.out, "runs", '[');
     for (const struct edited_run *each = batch->runs; each < batch->runs + batch->next; each++) {
         bool is_given_up = job.seeks_repair && !may_be_repair(each, batch->runs);
@@ -216,6 +225,7 @@ static void work_in_child(struct trial trial, void *unused)
     while (batch->trace < job.trace_count) {
         struct trace trace = {0};
         bool is_made = make_trace(&trace, batch->trace);
+        batch->has_only_malloc_and_free = has_only_malloc_and_free(&trace);
         while (is_made && (batch->next < batch->count || !batch->has_edits) &&
                !has_used_its_share()) {
             if (batch->next == batch->count)

@@ -145,3 +145,4 @@ class Trial:
     runs: dict[int, Run]
     is_ordinary: bool
     branches: list[int]  # that a watched build takes without an edit, as sites
+    has_only_malloc_and_free: bool

@@ -6,6 +6,7 @@ from ...builder.programs import Programs
 from ...edits.switching import Trial
 from ...tables import RULES
 from ...text import plural
+from ..causes import may_follow_damage
 from ..decode import places_by_site
 from ..model import Finding, Place, Suspect
 from ..source import text_at
@@ -21,6 +22,15 @@ def after_the_check(finding: Finding, places: dict[int, Place | None], run: Tria
     return run.branches[in_check[-1] + 1:] if in_check else []
 
 
+def shared_with_malloc(finding: Finding, passing: list[Trial]) -> set[int]:
+    """When a call such as calloc neglects a duty of its own, what it shares with malloc and free
+    mostly just lets that show, by handing out a block that was used before, say."""
+    step = finding.step_at_fault
+    if not step or step.op in ("malloc", "free") or may_follow_damage(finding):
+        return set()
+    return {site for trial in passing if trial.has_only_malloc_and_free for site in trial.branches}
+
+
 def contrast_in(trials: list[Trial], finding: Finding, watched: Programs) -> list[Suspect]:
     """Of lines with one score, the one that was reached last comes first."""
     rules = rules_at_fault(trials, finding.rule)
@@ -33,8 +43,9 @@ def contrast_in(trials: list[Trial], finding: Finding, watched: Programs) -> lis
     places = places_by_site(set(trials[0].branches), watched)
     reporting = set(after_the_check(finding, places, trials[0])) - passed.keys()
     sites = [site for site in reversed(trials[0].branches) if site not in reporting]
+    shared = shared_with_malloc(finding, passing)
     sites.sort(key=lambda site: (
-        -fails[site] / math.sqrt(len(failing) * (fails[site] + passed[site]))))
+        site in shared, -fails[site] / math.sqrt(len(failing) * (fails[site] + passed[site]))))
 
     def reason(site: int) -> str:
         rest = f"in {passed[site] or 'none'} of {len(passing)} that pass"
