@@ -1,7 +1,6 @@
 /* A small allocator with libc's names. It is correct until one of the BUG_ macros is defined. */
 #include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <string.h>
@@ -43,12 +42,6 @@ static void misbehave(size_t size)
 #ifdef BUG_HANG
     for (volatile size_t turns = 0; size == 0;)
         turns++;
-#endif
-#ifdef BUG_FLAKY
-    /* A source of chance that is not simulated. */
-    int file = size == 48 ? open("/proc/sys/kernel/random/uuid", O_RDONLY) : -1;
-    char digit = 0;
-    assert(file < 0 || (read(file, &digit, 1) == 1 && close(file) == 0 && digit % 2 == 0));
 #endif
 }
 

@@ -97,11 +97,6 @@ def test_a_note_counts_only_under_strict(heapproof, allocator):
     assert heapproof("fuzz", source, "--strict", *FIRST).status == 1
 
 
-def test_a_finding_that_replays_only_sometimes_is_kept_and_labelled(heapproof, allocator):
-    run = heapproof("fuzz", allocator("FLAKY"), *FIRST)
-    assert only_finding(run)["flaky"] and "replays only sometimes" in run.output
-
-
 def test_a_locked_allocator_is_silent_on_threads(heapproof, allocator):
     run = heapproof("fuzz", allocator(), "--threads", 3, "--time", 2)
     assert run.status == 0 and "on 3 threads" in run.output

@@ -13,13 +13,7 @@
 /* One trace may run for seconds, so trying again is bounded in time too. */
 #define RETRY_SECONDS 8.0
 
-enum {
-    STEADY_RUNS = 10,
-    UNSTEADY_RUNS = 20,
-    UNSTEADY_TRIES = 6,
-    MOST_UNROLLED_CALLS = 512,
-    DEEP_CALLS = 20000
-};
+enum { STEADY_RUNS = 10, UNSTEADY_RUNS = 20, MOST_UNROLLED_CALLS = 512, DEEP_CALLS = 20000 };
 
 struct suspicion {
     enum rule rule;
@@ -182,7 +176,7 @@ static void rewrite_with_care(const struct trial *trial, struct trace *trace,
     struct trace before = {0};
     trace_copy(&before, trace);
     rewrite_as_run(trial, trace, finding);
-    cause.tries = rule_has(cause.rule, SLOW) ? 1 : UNSTEADY_TRIES;
+    cause.tries = most_tries(cause.rule);
     if (rules[cause.rule].kind != KIND_HANG && shows(trial, trace, &cause) == NULL)
         trace_copy(trace, &before);
     trace_destroy(&before);
@@ -270,7 +264,7 @@ static void confirm_and_shrink(const struct trial *trial, struct json *out, stru
                                 ? trace->length
                                 : finding.context.number - finding.position.restart_at;
     if (!is_slow && !is_steady(trial, trace, cause))
-        cause.tries = UNSTEADY_TRIES;
+        cause.tries = most_tries(cause.rule);
 
     bool confirmed = shrink_and_confirm(trial, trace, &cause, &finding, seconds);
     if (confirmed && !is_plain_trace(trace))

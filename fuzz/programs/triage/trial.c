@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+enum { UNSTEADY_TRIES = 6 };
 enum { LONG_TRACE = 64, SHOWN_CALLS_OF_A_LOOP = 3, CALLS_UNDER_WAY = 2 * MAX_THREADS };
 
 struct journal *journal_create(void)
@@ -38,6 +39,11 @@ void in_one_child(const struct trial *trial, void (*work)(struct trial trial, vo
 {
     child = (__typeof__(child)){*trial, work, subject};
     run_isolated(trial->run, &trial->options, run_child_work, NULL);
+}
+
+unsigned most_tries(enum rule rule)
+{
+    return rule_has(rule, SLOW) ? 1 : UNSTEADY_TRIES;
 }
 
 const struct finding *find_cause(const struct trial *trial, const struct cause *cause)
@@ -86,13 +92,15 @@ void run_recorded(const struct trial *trial, const struct trace *trace)
 static bool record_window(const struct trial *trial, const struct trace *trace,
                           struct finding *finding, struct window window)
 {
-    run_with_window(trial, trace, window);
-    FOR_EACH_FINDING(f, trial->run->outcome)
-        if (f->rule == finding->rule && f->site == finding->site &&
-            f->context.number == finding->context.number) {
-            *finding = *f;
-            return true;
-        }
+    for (unsigned i = 0; i < most_tries(finding->rule); i++) {
+        run_with_window(trial, trace, window);
+        FOR_EACH_FINDING(f, trial->run->outcome)
+            if (f->rule == finding->rule && f->site == finding->site &&
+                f->context.number == finding->context.number) {
+                *finding = *f;
+                return true;
+            }
+    }
     return false;
 }
 

@@ -24,6 +24,9 @@ struct cause {
     bool shows_when_quick; /* so that a long trace need not be audited after every call */
 };
 
+/* How often a trace is run before a finding that may be flaky counts as gone. */
+unsigned most_tries(enum rule rule);
+
 struct trial trial_create(void);
 struct journal *journal_create(void);
 
