@@ -161,7 +161,7 @@ static void rewrite_as_run(const struct trial *trial, struct trace *trace,
     admit_environment(&trace->environment);
     trace->environment.budget = is_measured && !is_of_whole ? trace->environment.budget : 0;
     if (is_measured && !is_of_whole)
-        unroll_trace(trial, trace, finding);
+        unroll_trace(trial, trace, finding, SIZE_MAX);
     else if (is_plain_trace(trace))
         recorded_calls(trial->journal, trace, finding);
     else if (!is_of_whole)
@@ -221,18 +221,21 @@ static bool shrink_and_confirm(const struct trial *trial, struct trace *trace, s
     return confirmed;
 }
 
-/* A few calls read better than a loop, and shrink further. */
+/* A few calls read better than a loop, and shrink further. A long loop may have been needed only to
+   draw the right size, so its last calls are tried alone. */
 static void prefer_plain_calls(const struct trial *trial, struct trace *trace, struct cause *cause,
                                struct finding *finding, double seconds)
 {
     struct trace plain = {0};
     struct finding of_plain = *finding;
     trace_copy(&plain, trace);
-    bool is_short =
-        finding->context.phase != REPEATING && finding->context.number <= MOST_UNROLLED_CALLS;
-    if (is_short && unroll_trace(trial, &plain, finding)) {
+    bool needs_all_calls =
+        finding->context.phase == REPEATING ||
+        (finding->context.phase == IDLE && finding->context.number > MOST_UNROLLED_CALLS);
+    if (!needs_all_calls && unroll_trace(trial, &plain, finding, MOST_UNROLLED_CALLS)) {
         trace_repair(&plain);
-        if (shrink_and_confirm(trial, &plain, cause, &of_plain, seconds) &&
+        if (shows(trial, &plain, cause) != NULL &&
+            shrink_and_confirm(trial, &plain, cause, &of_plain, seconds) &&
             plain.length <= trace->length + 2) {
             trace_copy(trace, &plain);
             *finding = of_plain;

@@ -4,6 +4,7 @@
 #include "run/guard.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 enum { UNSTEADY_TRIES = 6 };
 enum { LONG_TRACE = 64, SHOWN_CALLS_OF_A_LOOP = 3, CALLS_UNDER_WAY = 2 * MAX_THREADS };
@@ -115,11 +116,13 @@ void record_last_calls(const struct trial *trial, const struct trace *trace,
                                       last + (has_threads() ? CALLS_UNDER_WAY : 0)});
 }
 
-bool unroll_trace(const struct trial *trial, struct trace *trace, const struct finding *finding)
+bool unroll_trace(const struct trial *trial, struct trace *trace, const struct finding *finding,
+                  size_t most_calls)
 {
     struct finding again = *finding;
-    struct window window = {finding->position.restart_at + 1,
-                            finding->context.number + CALLS_UNDER_WAY};
+    size_t last = finding->context.number;
+    size_t calls = MIN(last - finding->position.restart_at, most_calls);
+    struct window window = {last - calls + 1, last + CALLS_UNDER_WAY};
     if (window.last - window.first > JOURNAL_ENTRIES / 2 ||
         !record_window(trial, trace, &again, window))
         return false;

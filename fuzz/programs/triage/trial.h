@@ -50,8 +50,10 @@ void run_recorded(const struct trial *trial, const struct trace *trace);
 void record_last_calls(const struct trial *trial, const struct trace *trace,
                        struct finding *finding);
 
-/* Replaces the trace by the plain calls that lead to its finding. False if they are too many. */
-bool unroll_trace(const struct trial *trial, struct trace *trace, const struct finding *finding);
+/* Replaces the trace's loops by the last of their calls that lead to its finding. False if those are
+   too many to record. */
+bool unroll_trace(const struct trial *trial, struct trace *trace, const struct finding *finding,
+                  size_t most_calls);
 
 /* Whether the entry comes no later than the call at fault. */
 bool leads_up_to(const struct journal *journal, const struct entry *entry,
