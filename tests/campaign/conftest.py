@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from heapproof_cli.builder.checked import built
+from heapproof_cli.harness_tool import ToolRun
 from heapproof_cli.paths import ROOT
+from heapproof_cli.target.options import Options
+from heapproof_cli.target.resolve import resolve
 
 ALLOCATOR = Path(__file__).with_name("allocator.c").read_text()
 
@@ -21,6 +25,19 @@ def allocator(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def triaged(tmp_path):
+    """What triage makes of one trace. It writes trace.txt to tmp_path."""
+
+    def run(sources, rule, trace, seconds):
+        with built(resolve(list(map(str, sources)), Options())) as build:
+            [record] = ToolRun(build.variants[0], ["triage", rule, str(tmp_path), str(seconds)],
+                               [trace]).records(100)
+        return record
+
+    return run
 
 
 @pytest.fixture

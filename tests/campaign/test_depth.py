@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from heapproof_cli.builder.checked import built
-from heapproof_cli.harness_tool import ToolRun
 from heapproof_cli.paths import ROOT
 from heapproof_cli.seeds import encode_traces
 from heapproof_cli.target.options import Options
@@ -27,17 +26,6 @@ def test_a_deep_finding_reads_as_a_loop(heapproof, reproduce, engine):
     assert " times" in (run.out / "report.html").read_text()
     assert "TIMES(" in (folder / "repro.c").read_text()
     assert "assertion failed" in reproduce(folder).stderr
-
-
-@pytest.mark.parametrize("loop", [
-    "2000 times: kept += malloc 1..1005", "90000 times {\na = malloc 1..9000\nfree a\n}",
-], ids=["held", "freed"])
-def test_a_long_loop_that_only_draws_the_right_size_is_dropped(allocator, tmp_path, loop):
-    with built(resolve([str(allocator("ASSERT"))], Options()), "libfuzzer") as build:
-        [record] = ToolRun(build.variants[0], ["triage", "assertion", str(tmp_path), "60"],
-                           [loop]).records()
-    assert record["shrunk_from"] > 600
-    assert (tmp_path / "trace.txt").read_text().splitlines()[1:] == ["a = malloc 777"]
 
 
 def test_one_seed_and_one_count_give_the_same_campaign(heapproof, tmp_path):

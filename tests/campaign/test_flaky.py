@@ -3,11 +3,6 @@ import re
 
 import pytest
 
-from heapproof_cli.builder.checked import built
-from heapproof_cli.harness_tool import ToolRun
-from heapproof_cli.target.options import Options
-from heapproof_cli.target.resolve import resolve
-
 SOURCE = """
 #undef NDEBUG
 #include <assert.h>
@@ -38,8 +33,6 @@ def test_a_finding_that_replays_only_sometimes_is_kept_and_labelled(heapproof, s
     assert run.status == 1 and finding["flaky"] and "replays only sometimes" in run.output
 
 
-def test_a_probe_becomes_plain_calls_although_the_next_run_passes(source, tmp_path):
-    with built(resolve([str(source)], Options()), "libfuzzer") as build:
-        ToolRun(build.variants[0], ["triage", "assertion", str(tmp_path), "60"],
-                ["whole-pool"]).records()
+def test_a_probe_becomes_plain_calls_although_the_next_run_passes(triaged, source, tmp_path):
+    triaged([source], "assertion", "whole-pool", 60)
     assert re.fullmatch(r"#.*\na = malloc \d+\n", (tmp_path / "trace.txt").read_text())

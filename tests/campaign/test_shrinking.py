@@ -1,11 +1,8 @@
 """What the tool makes of one saved input."""
 from pathlib import Path
 
+import pytest
 from faults import catalog
-from heapproof_cli.builder.checked import built
-from heapproof_cli.harness_tool import ToolRun
-from heapproof_cli.target.options import Options
-from heapproof_cli.target.resolve import resolve
 
 # Written out as its first round ran, it frees in another order, and then loses nothing.
 LOSS = """repeat; choice 217; a = realloc NULL 4096; b = calloc 1 8143; c = aligned_alloc 65536 10
@@ -14,12 +11,9 @@ refuse 100; g = memalign 64 76; refuse 100; g = realloc g 0; h = calloc 10 9; fr
 g = realloc g 914"""
 
 
-def test_a_loss_survives_triage(tmp_path):
+def test_a_loss_survives_triage(triaged, tmp_path):
     [fault] = (each for each in catalog.faults() if each.name == "tags/gap-never-released")
-    sources = fault.write(tmp_path / "source")
-    with built(resolve(list(map(str, sources)), Options())) as build:
-        [record] = ToolRun(build.variants[0], ["triage", "lost-memory", str(tmp_path), "0"],
-                           [LOSS]).records(100)
+    record = triaged(fault.write(tmp_path / "source"), "lost-memory", LOSS, 0)
     assert record["rule"] == "lost-memory"
 
 
@@ -53,11 +47,18 @@ void target_free(void *block)
 """
 
 
-def test_a_bug_that_needs_unwritten_bytes_is_confirmed(heapproof, tmp_path):
+def test_a_bug_that_needs_unwritten_bytes_is_confirmed(heapproof, triaged, tmp_path):
     (source := tmp_path / "stale.c").write_text(STALE_MARKS)
-    with built(resolve([str(source)], Options())) as build:
-        [record] = ToolRun(build.variants[0], ["triage", "assertion", str(tmp_path), "1"],
-                           ["malloc 8; a = malloc 8192; free a"]).records(100)
+    record = triaged([source], "assertion", "malloc 8; a = malloc 8192; free a", 1)
     assert record["replays"] == [11, 11]
     assert (tmp_path / "trace.txt").read_text().endswith("\nsampled\na = malloc 8192\nfree a\n")
     assert heapproof("replay", "trace.txt", source, "-UNDEBUG").status == 1
+
+
+@pytest.mark.parametrize("loop", [
+    "2000 times: kept += malloc 1..1005", "90000 times {\na = malloc 1..9000\nfree a\n}",
+], ids=["held", "freed"])
+def test_a_long_loop_that_only_draws_the_right_size_is_dropped(allocator, triaged, tmp_path, loop):
+    record = triaged([allocator("ASSERT")], "assertion", loop, 60)
+    assert record["shrunk_from"] > 600
+    assert (tmp_path / "trace.txt").read_text().splitlines()[1:] == ["a = malloc 777"]
