@@ -3,7 +3,7 @@
 
 #include "target/target.h"
 
-enum { PLAIN_SIZE = 8, EVERY_REQUEST = 100 };
+enum { PLAIN_SIZE = 8, EVERY_REQUEST = 100, HEADER_AND_PADDING = 128 };
 
 /* False if it has that value already. */
 static bool try_setting(struct shrinker *s, enum setting setting, uint64_t value)
@@ -146,16 +146,17 @@ static void lower_alignment(struct shrinker *s, struct place place)
             return;
 }
 
-/* Sizes that must match, as of a hole and of the block that fills it, can only fall together. */
-static void lower_equal_sizes(struct shrinker *s, size_t at)
+/* Sizes that must match, as of a hole and of the block that fills it, can only fall together. Those
+   that are at most `slack` larger fall by as much. */
+static void lower_matching_sizes(struct shrinker *s, size_t at, uint64_t slack)
 {
     uint64_t size = s->best->calls[at].size;
     for (uint64_t lower = PLAIN_SIZE; lower < size && lower <= HUGE_SIZE; lower *= 4) {
         size_t changed = 0;
         struct trace *trace = draft(s);
         for (struct call *call = trace->calls; call < trace->calls + trace->length; call++)
-            if (has_trait(call->op, REQUESTS) && call->size == size) {
-                call->size = lower;
+            if (has_trait(call->op, REQUESTS) && call->size >= size && call->size - size <= slack) {
+                call->size -= size - lower;
                 changed++;
             }
         if (changed < 2 || keep_draft(s))
@@ -167,8 +168,10 @@ static void lower_operand(struct shrinker *s, struct place place)
 {
     switch (place.operand) {
     case SIZE:
-        if (has_trait(s->best->calls[place.at].op, REQUESTS))
-            lower_equal_sizes(s, place.at);
+        if (has_trait(s->best->calls[place.at].op, REQUESTS)) {
+            lower_matching_sizes(s, place.at, 0);
+            lower_matching_sizes(s, place.at, HEADER_AND_PADDING);
+        }
         lower_number(s, place, PLAIN_SIZE);
         break;
     case POOL_SIZE:

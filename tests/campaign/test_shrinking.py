@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from faults import catalog
+from heapproof_cli.paths import ROOT
 
 # Written out as its first round ran, it frees in another order, and then loses nothing.
 LOSS = """repeat; choice 217; a = realloc NULL 4096; b = calloc 1 8143; c = aligned_alloc 65536 10
@@ -62,3 +63,10 @@ def test_a_long_loop_that_only_draws_the_right_size_is_dropped(allocator, triage
     record = triaged([allocator("ASSERT")], "assertion", loop, 60)
     assert record["shrunk_from"] > 600
     assert (tmp_path / "trace.txt").read_text().splitlines()[1:] == ["a = malloc 777"]
+
+
+def test_a_hole_and_the_block_that_nearly_fills_it_shrink_together(triaged, tmp_path):
+    trace = "a = malloc 204800; free a; b = malloc 204776; c = malloc 8"
+    triaged([ROOT / "examples/buggy/my_malloc.c"], "overlap", trace, 60)
+    assert (tmp_path / "trace.txt").read_text().splitlines()[1:] == [
+        "a = malloc 8", "free a", "b = malloc 8", "c = malloc 8"]
